@@ -11,7 +11,7 @@ from dataclasses import replace
 from typing import Literal, Self
 
 from sandbox.evals import Program
-from sandbox.jail.answer import failed, is_the_conditions_skip, read_answer
+from sandbox.jail.answer import failed, is_the_conditions_skip, read_answer, skipped
 from sandbox.jail.errors import JailBroke, StackOverflow
 from sandbox.jail.handover import SealedSession
 from sandbox.jail.jail import Jail
@@ -97,8 +97,8 @@ class Runner:
     ) -> Run | None:
         if owner is None or not (reason := self._skips.reason(owner, program, session)):
             return None
-        eval_ = program.eval
-        return Run(session.session_id, eval_.key, eval_.version, "skipped", reason_code=reason)
+        blank = Run(session.session_id, program.eval.key, program.eval.version, "skipped")
+        return skipped(blank, reason, session.how_to_record)
 
     async def _run_in(
         self, jail: Jail, program: Program, session: SealedSession, owner: str | None
@@ -114,7 +114,7 @@ class Runner:
         try:
             async with asyncio.timeout(eval_.timeout):
                 answer = await jail.exchange(session, request, program.libraries)
-            run, sound = read_answer(answer, program, blank), True
+            run, sound = read_answer(answer, program, blank, session.how_to_record), True
             if owner is not None and run.reason_code and is_the_conditions_skip(answer):
                 self._skips.learn(owner, program, session, run.reason_code)
         except TimeoutError:

@@ -16,6 +16,7 @@ from sandbox.guest.results import (
     clean_text,
     plain_result,
 )
+from sandbox.guest.session import NotRecorded, facts_missed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -43,6 +44,20 @@ def answer(
 
     Only a function eval has a `lead`, which is the key and the kind of its leading result.
     """
+    facts_missed.clear()
+    try:
+        reply = _answer(condition, code, lead, load_session)
+    except NotRecorded:
+        reply = b""
+    return _json({"unrecorded": facts_missed[0]}).encode() if facts_missed else reply
+
+
+def _answer(
+    condition: bytes | None,
+    code: bytes,
+    lead: tuple[str, str] | None,
+    load_session: "Callable[[], object]",
+) -> bytes:
     field = "condition"
     try:
         session = load_session()

@@ -12,6 +12,7 @@ from sandbox.guest.results import (
     Record,
     Score,
 )
+from sandbox.guest.session import NotRecorded
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -43,8 +44,8 @@ LIBRARIES = {
     "difflib": "SequenceMatcher context_diff get_close_matches ndiff unified_diff",
 }
 
-# No eval can spell this name. The checker has every `try` let the error through.
-OUT_OF_MEMORY = "_out_of_memory"
+# No eval can spell this name. The checker has every `try` let these errors through.
+ENDS_THE_RUN = "_ends_the_run"
 
 
 class Library(Record):
@@ -102,7 +103,7 @@ def _import(name: str, *_: object) -> Library | None:
 def function_builtins() -> "dict[str, Any]":
     """Return all the builtins that a function eval has."""
     names = {name: getattr(builtins, name) for name in FUNCTION_BUILTINS.split()}
-    return names | {"__import__": _import, OUT_OF_MEMORY: MemoryError}
+    return names | {"__import__": _import, ENDS_THE_RUN: (MemoryError, NotRecorded)}
 
 
 def as_result(value: "Any", key: str, kind: str) -> EvalResult | ConditionResult:

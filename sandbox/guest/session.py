@@ -2,7 +2,7 @@
 
 `sandbox.jail.handover` writes the layout. The events of one type are a table, and so is each view
 that is a sequence. Each attribute of a table's items is a column, decoded only when the eval
-reaches for it.
+reaches for it. An ellipsis stands for a value that was not recorded.
 """
 
 import marshal
@@ -15,6 +15,22 @@ if TYPE_CHECKING:
 
 TRAILER_BYTES = 16
 COLUMNS = ("id", "ts", "offset_ms", "payload", "agent_id")
+
+# Deployed evals compare, hash and print items, so fields that were added later take no part.
+_LATER_FIELDS = ("unrecorded", "cache_write_tokens")
+_FACT_OF_FIELD = {"error": "failed"}
+# The unrecorded facts that the current run has reached for.
+facts_missed: list[str] = []
+
+
+class NotRecorded(BaseException):
+    """Ends a run that read a fact which the session's source does not show.
+
+    A `finally` that returns can swallow any exception, so the fact is also kept in `facts_missed`.
+    """
+
+    def __init__(self, fact: str) -> None:
+        facts_missed.append(fact)
 
 
 class Event:
@@ -62,22 +78,38 @@ class Item:
             known = ", ".join(table.extents)
             raise AttributeError(f"a {table.name} has no attribute {name!r}; it has {known}")
         table.decode(name)
+        if name not in vars(self):
+            raise NotRecorded(_FACT_OF_FIELD.get(name, name))
         return getattr(self, name)
 
-    def _fields(self) -> "list[tuple[str, Any]]":
-        return [(name, getattr(self, name)) for name in self._table.extents]
+    def _recorded_fields(self) -> "dict[str, Any]":
+        """Return the fields that count, with an ellipsis for each that was not recorded."""
+        names = [name for name in self._table.extents if name not in _LATER_FIELDS]
+        for name in names:
+            self._table.decode(name)
+        return {name: vars(self).get(name, ...) for name in names}
 
     def __eq__(self, other: object) -> bool:
-        return self is other or (isinstance(other, Item) and self._fields() == other._fields())
+        if self is other:
+            return True
+        if not isinstance(other, Item) or self._table is not other._table:
+            return False
+        mine, theirs = self._recorded_fields(), other._recorded_fields()
+        unknown = [name for name in mine if mine[name] is ... or theirs[name] is ...]
+        if any(mine[name] != theirs[name] for name in mine if name not in unknown):
+            return False
+        if unknown:
+            raise NotRecorded(_FACT_OF_FIELD.get(unknown[0], unknown[0]))
+        return True
 
     def __hash__(self) -> int:
         # Only text is hashed, because arguments and outputs may be dicts.
-        fields = [value for _, value in self._fields() if isinstance(value, str)]
+        fields = [value for value in self._recorded_fields().values() if isinstance(value, str)]
         return hash(tuple(fields))
 
     def __repr__(self) -> str:
-        fields = ", ".join([f"{name}={value!r}" for name, value in self._fields()])
-        return f"{self._table.name}({fields})"
+        fields = [f"{name}={getattr(self, name)!r}" for name in self._recorded_fields()]
+        return f"{self._table.name}({', '.join(fields)})"
 
 
 class _Table:
@@ -89,6 +121,7 @@ class _Table:
         self._fd = fd
         self._kind = kind
         self._items: tuple[Any, ...] = ()
+        self._decoded: set[str] = set()
 
     def items(self) -> "tuple[Any, ...]":
         """Return the table's items, which are made once and start with nothing decoded."""
@@ -101,9 +134,13 @@ class _Table:
         return zip(self.items(), _load(self._fd, self.extents[name]), strict=True)
 
     def decode(self, name: str) -> None:
-        """Set one attribute on every item of the table."""
+        """Set one attribute on every item of the table that has it recorded."""
+        if name in self._decoded:
+            return
         for item, value in self.with_column(name):
-            setattr(item, name, value)
+            if value is not ...:
+                setattr(item, name, value)
+        self._decoded.add(name)
 
 
 class Session:
@@ -112,7 +149,8 @@ class Session:
     def __init__(self, fd: int) -> None:
         trailer = posix.pread(fd, TRAILER_BYTES, posix.fstat(fd).st_size - TRAILER_BYTES)
         extent = int.from_bytes(trailer[:8]), int.from_bytes(trailer[8:])
-        fields, index, sequences, self._values = _load(fd, extent)
+        fields, index, sequences, self._values, lacks = _load(fd, extent)
+        self._lacking, self._lacking_events = lacks
         vars(self).update(fields)
         self._fd = fd
         self._by_type = {name: _Table(fd, Event, name, entry) for name, entry in index.items()}
@@ -121,6 +159,8 @@ class Session:
     def __getattr__(self, name: str) -> "Any":
         if name == "events":
             value = self._events_as_sent()
+        elif name in self._lacking:
+            raise NotRecorded(name)
         elif name in self._sequences:
             value = self._sequences[name].items()
         elif name in self._values:
@@ -145,10 +185,22 @@ class Session:
     def events_of_type(self, event_type: object) -> tuple[Event, ...]:
         """Return the events of this type, in the order in which they were sent."""
         table = self._table(event_type)
+        if event_type == "tool_result" and "failed" in self._lacking:
+            raise NotRecorded("failed")
         return table.items() if table else ()
 
+    def recorded(self, view: object) -> "tuple[Item, ...]":
+        """Return the part of a view that the source shows, even if it does not show all."""
+        if not (isinstance(view, str) and view in self._sequences):
+            raise ValueError('recorded takes "tool_calls", "model_calls" or "messages"')
+        return self._sequences[view].items()
+
     def _table(self, event_type: object) -> _Table | None:
-        return self._by_type.get(event_type) if isinstance(event_type, str) else None
+        if not isinstance(event_type, str):
+            return None
+        if event_type in self._lacking_events:
+            raise NotRecorded(self._lacking_events[event_type])
+        return self._by_type.get(event_type)
 
     def decode_all(self) -> None:
         """Decode everything now, so that forked runs share the work."""
@@ -156,7 +208,8 @@ class Session:
             for name in table.extents.keys() - {"position"}:
                 table.decode(name)
         for name in ("events", *self._sequences, *self._values):
-            getattr(self, name)
+            if name not in self._lacking:
+                getattr(self, name)
 
     def __eq__(self, other: object) -> bool:  # drops the hash, which would be an address
         return self is other

@@ -1,6 +1,7 @@
 """Turns the untrusted bytes that a jail sent into a run."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -20,6 +21,7 @@ from sandbox.guest.results import (
 from sandbox.jail.errors import JailBroke
 from sandbox.language.problems import character_column, excerpt
 from sandbox.runs import Result, Run
+from sandbox.sessions.unrecorded import FACTS, NOT_RECORDED, explanation
 
 _HOW_TO_LEAD = {
     "score": "score=Score(...)",
@@ -28,16 +30,20 @@ _HOW_TO_LEAD = {
 }
 
 
-def read_answer(answer: bytes, program: Program, blank: Run) -> Run:
-    """Return `blank` filled in. Raise JailBroke for what an honest guest would not have sent."""
+def read_answer(answer: bytes, program: Program, blank: Run, advice: Mapping[str, str]) -> Run:
+    """Return `blank` filled in. Raise JailBroke for what an honest guest would not have sent.
+
+    `advice` says how the session's source would record what it lacks.
+    """
     eval_ = program.eval
     try:
         match json.loads(answer):
             case {"result": dict(fields)}:
                 return _with_results(blank, _checked_again(fields), eval_)
             case {"reason_code": reason}:
-                reason = ConditionResult(False, reason).reason_code
-                return replace(blank, status="skipped", reason_code=reason)
+                return skipped(blank, ConditionResult(False, reason).reason_code, advice)
+            case {"unrecorded": str(fact)} if fact in FACTS:
+                return replace(skipped(blank, NOT_RECORDED, {}), summary=explanation(fact, advice))
             case {"error_code": "memory_limit"}:
                 size = limits.MEMORY_BYTES // limits.MIB
                 return failed(blank, "memory_limit", f"the eval needed more than {size} MiB")
@@ -61,6 +67,14 @@ def read_answer(answer: bytes, program: Program, blank: Run) -> Run:
 def is_the_conditions_skip(answer: bytes) -> bool:
     """Tell whether a skip came from the condition, and not from a function that read on."""
     return bool(json.loads(answer).get("by") == "condition")
+
+
+def skipped(blank: Run, reason: str, advice: Mapping[str, str]) -> Run:
+    """Return `blank` as a skipped run. A reason such as `not_recorded_tokens` is explained."""
+    summary = None
+    if reason.startswith(NOT_RECORDED):
+        summary = explanation(reason.removeprefix(f"{NOT_RECORDED}_"), advice)
+    return replace(blank, status="skipped", reason_code=reason, summary=summary)
 
 
 def failed(blank: Run, error_code: str, message: str) -> Run:

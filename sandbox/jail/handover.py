@@ -9,10 +9,12 @@ import os
 import weakref
 from collections import defaultdict
 from collections.abc import Collection
+from typing import Any
 
 from sandbox.guest.session import TRAILER_BYTES
 from sandbox.limits import MIB
 from sandbox.sessions.model import Event, Session
+from sandbox.sessions.unrecorded import EVENTS_OF_VIEW
 from sandbox.sessions.views import SEQUENCES, Views
 
 # From linux/fcntl.h; some builds of Python leave the names out.
@@ -81,6 +83,7 @@ class SealedSession(SealedMemory):
         self.agent_id = session.agent_id
         self.environment = session.environment
         self.views = frozenset(views)
+        self.how_to_record = session.how_to_record
         reading = Views(session)
         content = io.BytesIO()
 
@@ -100,6 +103,7 @@ class SealedSession(SealedMemory):
 
         def view_table(view: str) -> tuple[str, tuple[int, dict[str, tuple[int, int]]]]:
             kind, items = SEQUENCES[view], getattr(reading, view)
+            items = list(map(_with_gaps, items))
             columns = {name: block([i[n] for i in items]) for n, name in enumerate(kind._fields)}
             return kind.__name__, (len(items), columns)
 
@@ -118,9 +122,26 @@ class SealedSession(SealedMemory):
             "duration_ms": reading.duration_ms,
             "event_count": len(session.events),
         }
-        for number in block((fields, index, sequences, values)):
+        for number in block((fields, index, sequences, values, _lacks(reading, views))):
             content.write(number.to_bytes(TRAILER_BYTES // 2))
         super().__init__(content.getbuffer())
+
+
+def _with_gaps(item: Any) -> Any:
+    """Return a view's item with an ellipsis in place of each field that was not recorded."""
+    if not (names := getattr(item, "unrecorded", ())):
+        return item
+    return item._replace(**dict.fromkeys([*names, "error"] if "failed" in names else names, ...))
+
+
+def _lacks(reading: Views, views: Collection[str]) -> tuple[set[str], dict[str, str]]:
+    """Return the facts that an eval cannot read, and the view that each such event type needs."""
+    facts = set(reading.unrecorded)
+    if "final_reply" in views and reading.lacks_final_reply:
+        facts.add("final_reply")
+    if reading.lacks_a_failure:
+        facts.add("failed")
+    return facts, {name: view for view in reading.unrecorded for name in EVENTS_OF_VIEW[view]}
 
 
 def _new_memory_file() -> int:

@@ -11,7 +11,7 @@ from itertools import chain, islice
 
 from sandbox import limits
 from sandbox.evals import Language
-from sandbox.language.functions import entry_refusals, let_memory_errors_through, result_faults
+from sandbox.language.functions import entry_refusals, let_ending_errors_through, result_faults
 from sandbox.language.identity import reads_only_identity
 from sandbox.language.likely_faults import (
     Finding,
@@ -111,7 +111,7 @@ def _of_a_function(tree: ast.Module, lead: tuple[str, str] | None) -> _Verdict:
 def _bytecode(tree: ast.Expression | ast.Module, field: str) -> bytes:
     mode, flags = "eval", 0
     if isinstance(tree, ast.Module):
-        let_memory_errors_through(tree)
+        let_ending_errors_through(tree)
         mode, flags = (
             "exec",
             __future__.annotations.compiler_flag,

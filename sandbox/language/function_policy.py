@@ -15,6 +15,7 @@ from sandbox import limits
 from sandbox.language import function_vocabulary as allowed
 from sandbox.language import vocabulary as words
 from sandbox.language.kinds import Kinds
+from sandbox.language.policy import views_given_to
 from sandbox.language.problems import nearest
 from sandbox.language.refusals import DICTS, SESSION, Refusal, unknown_attribute, unknown_name
 from sandbox.language.syntax import own_nodes
@@ -34,7 +35,7 @@ class FunctionPolicy(RestrictingNodeTransformer):
         self.libraries: set[str] = set()
         self._kinds = Kinds(tree)
         nodes = list(ast.walk(tree))
-        self._called = {node.func for node in nodes if isinstance(node, ast.Call)}
+        self._called = {node.func: node for node in nodes if isinstance(node, ast.Call)}
         imports = [each for node in nodes if isinstance(node, ast.Import) for each in node.names]
         self._modules = {each.asname or each.name: each.name for each in imports}
         self._assigns_session = any(
@@ -213,6 +214,8 @@ class FunctionPolicy(RestrictingNodeTransformer):
             self._refuse(unknown_attribute(node, kind, called, *advice))
         if name in VIEWS:
             self.views.add(name)
+        elif name == "recorded":
+            self.views.update(views_given_to(self._called.get(node)))
         self.visit(owner)
 
 

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterator
 
-from sandbox.guest.functions import OUT_OF_MEMORY
+from sandbox.guest.functions import ENDS_THE_RUN
 from sandbox.language.likely_faults import Finding, lead_faults, outcomes
 from sandbox.language.refusals import Refusal
 from sandbox.language.syntax import own_nodes
@@ -66,12 +66,12 @@ def _may_reach_the_end(block: list[ast.stmt]) -> bool:
     return True
 
 
-def let_memory_errors_through(tree: ast.Module) -> None:
-    """Have each `try` raise a MemoryError again.
+def let_ending_errors_through(tree: ast.Module) -> None:
+    """Have each `try` raise again a MemoryError, or the error for a fact that was not recorded.
 
     `except Exception` around `json.loads` would otherwise score a huge document as invalid.
     """
     for node in list(ast.walk(tree)):
         if isinstance(node, ast.Try) and node.handlers:
-            first = ast.ExceptHandler(ast.Name(OUT_OF_MEMORY, ast.Load()), None, [ast.Raise()])
+            first = ast.ExceptHandler(ast.Name(ENDS_THE_RUN, ast.Load()), None, [ast.Raise()])
             node.handlers.insert(0, ast.fix_missing_locations(ast.copy_location(first, node)))

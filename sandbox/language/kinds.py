@@ -67,7 +67,9 @@ class Kinds:
         match node:
             case ast.Attribute(attr="events") | ast.Call(ast.Attribute(attr="events_of_type")):
                 return words.EVENT
-            case ast.Attribute(ast.Name("session"), view):
+            case ast.Attribute(ast.Name("session"), view) | ast.Call(
+                ast.Attribute(ast.Name("session"), "recorded"), [ast.Constant(str(view))]
+            ):
                 return words.ITEM_OF_VIEW.get(view)
             case ast.Name(name):
                 return self._of_name(name, steps, items=True)

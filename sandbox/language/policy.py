@@ -12,7 +12,7 @@ from sandbox.language import vocabulary as words
 from sandbox.language.kinds import Kinds
 from sandbox.language.refusals import DICTS, SESSION, Refusal, unknown_attribute, unknown_name
 from sandbox.language.syntax import COMPREHENSIONS
-from sandbox.sessions.views import VIEWS
+from sandbox.sessions.views import SEQUENCES, VIEWS
 
 type Scope = frozenset[str]
 
@@ -25,7 +25,7 @@ class Policy:
         self.portable = sum(1 for _ in ast.walk(tree)) <= words.PORTABLE_NODE_COUNT
         self.views: set[str] = set()  # those that the expression may read
         self._kinds = Kinds(tree)
-        self._called: set[ast.AST] = set()
+        self._called: dict[ast.AST, ast.Call] = {}
         self._consumed: set[ast.AST] = set()
         self._scope: Scope = _assigned_in(tree)  # the variables in reach of the current node
         self._pending: list[tuple[ast.AST, Scope]] = [(tree, self._scope)]
@@ -97,6 +97,8 @@ class Policy:
             self.portable = False
         if name in VIEWS:
             self._note_view(node)
+        elif name == "recorded":
+            self.views.update(views_given_to(self._called.get(node)))
         self._queue([node.value], self._scope)
 
     def _is_session(self, node: ast.expr) -> bool:
@@ -138,7 +140,7 @@ class Policy:
         self._check_contents(node)
 
     def _check_call(self, node: ast.Call) -> None:
-        self._called.add(node.func)
+        self._called[node.func] = node
         builtin = None
         if isinstance(node.func, ast.Name) and node.func.id not in self._scope:
             builtin = node.func.id
@@ -195,6 +197,14 @@ _NO_ASSIGNMENT = "an attribute or item cannot be assigned to; use a plain name"
 _NAMES_IN_REACH = "an eval has `session`, its own variables and the builtins " + " ".join(
     sorted(name for name in words.GLOBAL_NAMES if name.islower() and name != "session")
 )
+
+
+def views_given_to(call: ast.Call | None) -> Iterable[str]:
+    """Return the views that a call of `session.recorded` may be asked for."""
+    match call:
+        case ast.Call(args=[ast.Constant(str(view))]) if view in SEQUENCES:
+            return [view]
+    return SEQUENCES
 
 
 def _assigned_in(body: ast.AST) -> Scope:

@@ -9,7 +9,7 @@ GLOBAL_NAMES = frozenset(["session", *BUILTINS, *(kind.__name__ for kind in RESU
 
 _SESSION_FACTS = "session_id agent_id environment started_at ended_at duration_ms event_count"
 SESSION_FIELDS = [*_SESSION_FACTS.split(), "events", *VIEWS]
-SESSION_METHODS = ["count", "events_of_type"]
+SESSION_METHODS = ["count", "events_of_type", "recorded"]
 EVENT_FIELDS = "id ts offset_ms event_type payload agent_id".split()
 EVENT = "an event"
 ITEM_OF_VIEW = {"tool_calls": "a tool call", "model_calls": "a model call", "messages": "a message"}
@@ -33,7 +33,7 @@ FIELDS = frozenset(SESSION_FIELDS).union(*ITEM_FIELDS.values())
 # because deployed evals may name them in a branch that never runs.
 VIEW_FIELDS = FIELDS - {*_SESSION_FACTS.split(), "events", *EVENT_FIELDS}
 METHODS = frozenset(SESSION_METHODS).union(*VALUE_METHODS.values())
-EXTENSION_FIELDS = VIEW_FIELDS | {"duration_ms", "offset_ms"}
+EXTENSION_FIELDS = VIEW_FIELDS | {"duration_ms", "offset_ms", "recorded"}
 
 # A generator or lambda prints as its address, so it may only go where it is used up at once.
 GENERATOR_CONSUMERS = "all any dict list max min set sorted sum tuple".split()

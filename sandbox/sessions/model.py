@@ -12,8 +12,12 @@ from typing import Any, NamedTuple
 PLACEHOLDER_TIME = "1970-01-01T00:00:00.000000Z"
 # The payload key that marks an event whose own time was not recorded, in a session that has times.
 TIME_UNKNOWN = "time_unknown"
-# The payload key that marks a model's response of which something was lost on the way.
+# The payload key that says whether a model's response may have had text that it does not show.
 INCOMPLETE = "incomplete_record"
+# The key of an `agent_end` that has the whole session's token counts, as its source states them.
+SESSION_USAGE = "session_usage"
+# The key of a `human_input` that says how long the agent had been waiting for it.
+WAITED_MS = "waited_ms"
 MILLISECOND = timedelta(milliseconds=1)
 _EVENTS_IN_A_PIECE = 100
 
@@ -30,7 +34,11 @@ class Event(NamedTuple):
 
 @dataclass(frozen=True)
 class Session:
-    """One conversation or task. `timed` is False when its times are only placeholders."""
+    """One conversation or task. `timed` is False when its times are only placeholders.
+
+    `unrecorded` names the facts that its source does not show, and `how_to_record` says by fact
+    what would record them.
+    """
 
     session_id: str
     agent_id: str
@@ -40,6 +48,8 @@ class Session:
     events: list[Event]
     attributes: dict[str, Any] = field(default_factory=dict)
     timed: bool = True
+    unrecorded: tuple[str, ...] = ()
+    how_to_record: dict[str, str] = field(default_factory=dict)
 
     def agent_of(self, event: Event) -> str:
         """Return the name of the agent that acted in this event."""
@@ -60,7 +70,9 @@ class Session:
         """Read what `to_json` wrote. For anything else, see `sandbox.sessions.parse`."""
         fields = json.loads(document)
         del fields["schema_version"]
-        return cls(**fields | {"events": [Event(**event) for event in fields["events"]]})
+        fields["events"] = [Event(**event) for event in fields["events"]]
+        fields["unrecorded"] = tuple(fields.get("unrecorded", ()))
+        return cls(**fields)
 
     def revision(self) -> str:
         """Hash the content. Spacing, key order and the spelling of times and ids do not count."""
@@ -77,8 +89,9 @@ class Session:
         """Give the JSON in pieces, because writing it at once would keep other threads waiting."""
         # Optional fields are left out at their defaults, so that stored revisions keep their names.
         document = {"schema_version": "1", **vars(self), "events": events}
-        if not self.attributes:
-            del document["attributes"]
+        for name in "attributes", "unrecorded", "how_to_record":
+            if not document[name]:
+                del document[name]
         if self.timed:
             del document["timed"]
         for place, name in enumerate(sorted(document) if sort_keys else document):

@@ -12,6 +12,13 @@ from typing import Any, NamedTuple
 from sandbox import limits
 from sandbox.sessions.model import Event, Session, json_bytes, time_text
 from sandbox.sessions.payloads import attributes_in, is_too_deep
+from sandbox.sessions.unrecorded import (
+    CALL_FACTS,
+    HOW_TO_RECORD,
+    SESSION_FACTS,
+    UNRECORDED,
+    advice_in,
+)
 from sandbox.sessions.views import Views
 
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")
@@ -106,8 +113,32 @@ def session_from_document(document: object) -> Session:
     end = end or max((event.ts for event in events), default=start)
     if not (start and end):
         raise BadSession("a session with no events needs started_at or ended_at")
-    timed = document.get("timed") is not False
-    return Session(session_id, agent_id, environment, start, end, events, attributes, timed)
+    return Session(
+        session_id,
+        agent_id,
+        environment,
+        start,
+        end,
+        events,
+        attributes,
+        timed=document.get("timed") is not False,
+        unrecorded=_declared(document, SESSION_FACTS),
+        how_to_record=advice_in(document.get(HOW_TO_RECORD)),
+    )
+
+
+def _declared(fields: dict[str, Any], known: tuple[str, ...]) -> tuple[str, ...]:
+    """Return the facts that are declared unrecorded. A misspelt one must not read as recorded."""
+    names = fields.get(UNRECORDED) or []
+    names = names if isinstance(names, list) else [names]
+    if not all(name in known for name in names):
+        raise BadSession(f"{UNRECORDED} must be an array of some of {', '.join(known)}")
+    return tuple(sorted(set(names)))
+
+
+def _check_declaration(event_type: object, payload: dict[str, Any]) -> None:
+    if UNRECORDED in payload and event_type in ("agent_start", "tool_use", "tool_result"):
+        _declared(payload, SESSION_FACTS if event_type == "agent_start" else CALL_FACTS)
 
 
 def flat_event(fields: object) -> FlatEvent:
@@ -121,6 +152,7 @@ def flat_event(fields: object) -> FlatEvent:
         )
     payload = {key: value for key, value in fields.items() if key not in _FLAT_FIELDS}
     check_nesting([payload])
+    _check_declaration(fields.get("type"), payload)
     return FlatEvent(
         identifier(fields.get("session_id"), "session_id"),
         *_agent_and_environment(fields),
@@ -240,6 +272,7 @@ def _event(fields: dict[str, Any], number: int, session_agent: str) -> Event:
         event_id = identifier(event_id, "id", required=False) or number
     if not isinstance(payload, dict):
         payload = {} if payload is None else {"value": payload}
+    _check_declaration(fields.get("event_type"), payload)
     ts = parse_time(fields.get("ts"), "ts")
     actor = None
     if "agent_id" in fields:

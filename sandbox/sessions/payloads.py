@@ -11,8 +11,11 @@ from sandbox.sessions.model import json_bytes
 TEXT_BLOCKS = (None, "text", "input_text", "output_text", "refusal")
 FAILED_STATUSES = ("error", "failed", "failure")
 _ERROR_FLAGS = ("is_error", "iserror")
-_MENTIONS_ERROR_FLAG = re.compile(r'"is_?error"', re.IGNORECASE)
+_MAY_SHOW_HOW_IT_WENT = re.compile(
+    r'"(is_?error|error|success|exit_?code|returncode|timed_out)"', re.IGNORECASE
+)
 _JSON_CONTAINER = re.compile(r"\s*[\[{]")
+_JSON_OBJECT = re.compile(r"\s*\{")
 # Without letter case and punctuation: OpenAI, Anthropic, Gemini, Bedrock, Cohere, Mistral and kin.
 _TOKEN_LIMIT_REASONS = frozenset("""
     length maxtokens maxtoken maxoutputtokens maxcompletiontokens maxnewtokens maxlength
@@ -27,15 +30,46 @@ _CACHE_READS = (
     ("prompt_tokens_details", "cached_tokens"),
     ("input_tokens_details", "cached_tokens"),
     ("input_token_details", "cache_read"),
+    ("cacheReadInputTokens",),
+    ("cachedContentTokenCount",),
+    ("cached_content_token_count",),
 )
+_CACHE_WRITES = (
+    ("cache_write_tokens",),
+    ("cache_creation_input_tokens",),
+    ("cacheWriteInputTokens",),
+    ("cache_write_input_tokens",),
+    ("prompt_tokens_details", "cache_write_tokens"),
+    ("input_tokens_details", "cache_write_tokens"),
+    ("input_token_details", "cache_creation"),
+)
+# Each provider's key for a count, with the keys that it gives on top of that count. Gateways repeat
+# Anthropic's cache counts beside `prompt_tokens`, which includes them.
+_INPUT_KEYS = (
+    ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"),
+    ("prompt_tokens",),
+    ("inputTokens", "cacheReadInputTokens", "cacheWriteInputTokens"),
+    ("promptTokenCount", "toolUsePromptTokenCount"),
+    ("prompt_token_count", "tool_use_prompt_token_count"),
+)
+_OUTPUT_KEYS = (
+    ("output_tokens",),
+    ("completion_tokens",),
+    ("outputTokens",),
+    ("candidatesTokenCount", "thoughtsTokenCount"),
+    ("candidates_token_count", "thoughts_token_count"),
+)
+_USAGE_KEYS = ("usage", "usageMetadata", "usage_metadata")
+_EXIT_CODE_KEYS = ("exit_code", "exitcode", "returncode")
 
 
 class Usage(NamedTuple):
-    """Token counts. `input_tokens` includes the cached ones, and None means not recorded."""
+    """Token counts. `input_tokens` includes cache reads and writes. None means not recorded."""
 
     input_tokens: int | None = None
     output_tokens: int | None = None
     cached_tokens: int | None = None
+    cache_write_tokens: int | None = None
 
 
 class Failure(NamedTuple):
@@ -85,8 +119,7 @@ def duration_of(value: object) -> float | None:
 
 def usage_of(payload: dict[str, Any]) -> Usage:
     """Return the token counts that stand at the top of a payload or under its `usage`."""
-    usage = payload.get("usage")
-    places = [payload, usage] if isinstance(usage, dict) else [payload]
+    places = [payload, *filter(None, (as_object(payload.get(key)) for key in _USAGE_KEYS))]
 
     def count(*path: str) -> int | None:
         for place in places:
@@ -97,18 +130,16 @@ def usage_of(payload: dict[str, Any]) -> Usage:
                 return found
         return None
 
-    input_tokens = count("input_tokens")
-    if input_tokens is None:
-        # Gateways repeat Anthropic's cache counts beside `prompt_tokens`, which includes them.
-        input_tokens = count("prompt_tokens")
-    else:
-        input_tokens += count("cache_read_input_tokens") or 0
-        input_tokens += count("cache_creation_input_tokens") or 0
-    output_tokens = count("output_tokens")
-    if output_tokens is None:
-        output_tokens = count("completion_tokens")
-    cached = (found for path in _CACHE_READS if (found := count(*path)) is not None)
-    return Usage(input_tokens, output_tokens, next(cached, None))
+    def total(spellings: tuple[tuple[str, ...], ...]) -> int | None:
+        for key, *on_top in spellings:
+            if (found := count(key)) is not None:
+                return found + sum(count(each) or 0 for each in on_top)
+        return None
+
+    def first(paths: tuple[tuple[str, ...], ...]) -> int | None:
+        return next((found for path in paths if (found := count(*path)) is not None), None)
+
+    return Usage(total(_INPUT_KEYS), total(_OUTPUT_KEYS), first(_CACHE_READS), first(_CACHE_WRITES))
 
 
 def reached_token_limit(stop_reason: str) -> bool:
@@ -123,9 +154,7 @@ def failure_of(result: dict[str, Any]) -> Failure | None:
     error, output = fields.get("error"), fields.get("output")
     if error and error is not True and (text := _as_text(error)).strip():
         return Failure(text, "error")
-    if isinstance(output, str) and _MENTIONS_ERROR_FLAG.search(output):
-        output = decoded(output)
-    inner = _by_lower_case(output) if isinstance(output, dict) else {}
+    inner = _fields_of_output(output)
     if error is True:
         key = "error"
     elif any(_says(fields.get(flag), "true") for flag in _ERROR_FLAGS):
@@ -136,10 +165,43 @@ def failure_of(result: dict[str, Any]) -> Failure | None:
         key = "success"
     elif _says(fields.get("status"), *FAILED_STATUSES):
         key = "status"
+    elif inner.get("error") and (text := _as_text(inner["error"])).strip():
+        return Failure(_as_text(output) if inner["error"] is True else text, "output.error")
+    elif _exit_code(fields) or _says(fields.get("timed_out"), "true"):
+        key = "exit_code"
+    elif _exit_code(inner) or _says(inner.get("timed_out"), "true"):
+        key = "output.exit_code"
     else:
         return None
     said = text_of(inner.get("content")) or (_as_text(output) if output else "")
     return Failure(said if said.strip() else "the tool failed, and gave no reason", key)
+
+
+def shows_how_it_went(result: dict[str, Any]) -> bool:
+    """Tell whether a result shows a failure, or has an output that says that it succeeded."""
+    inner = _fields_of_output(result.get("output"))
+    return (
+        failure_of(result) is not None
+        or any(_says(inner.get(flag), "false") for flag in _ERROR_FLAGS)
+        or _says(inner.get("success"), "true")
+        or _exit_code(inner) == 0
+    )
+
+
+def _fields_of_output(output: object) -> dict[str, Any]:
+    """Return the fields of an output that is an object, or the text of one."""
+    if isinstance(output, list) and len(output) == 1:
+        block = as_object(output[0])  # Providers wrap an output in one block of text or JSON.
+        if block.get("type") == "text" or block.keys() in ({"text"}, {"json"}):
+            output = block.get("json", block.get("text"))
+    if isinstance(output, str) and _JSON_OBJECT.match(output):
+        output = decoded(output) if _MAY_SHOW_HOW_IT_WENT.search(output) else None
+    return _by_lower_case(output) if isinstance(output, dict) else {}
+
+
+def _exit_code(fields: dict[str, Any]) -> int | None:
+    codes = (fields.get(key) for key in _EXIT_CODE_KEYS)
+    return next((code for code in codes if type(code) is int), None)
 
 
 def _by_lower_case(fields: dict[str, Any]) -> dict[str, Any]:

@@ -1,34 +1,48 @@
 """What the agent did: one reading of a session's events, for evals, the profile and the pages.
 
-What was not recorded is None. Each view is worked out when it is first asked for.
+A number that was not recorded is None. Any other view gives the part that is shown, and `lacking`
+says what is not; the jail skips an eval that reads such a thing. Each view is worked out when it is
+first asked for.
 """
 
-from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from functools import cached_property
+from itertools import pairwise
 from operator import attrgetter
 from typing import Any, NamedTuple
 
 from sandbox.sessions.agents import top_level_flags
+from sandbox.sessions.exchanges import Exchange, exchanges_in
 from sandbox.sessions.model import (
-    INCOMPLETE,
     MILLISECOND,
+    SESSION_USAGE,
     TIME_UNKNOWN,
+    WAITED_MS,
     Event,
     Session,
     milliseconds_between,
 )
 from sandbox.sessions.pairing import Pair, call_id, paired, tool_name
 from sandbox.sessions.payloads import (
+    Usage,
+    as_object,
     attributes_in,
     decoded,
     duration_of,
     failure_of,
     reached_token_limit,
+    shows_how_it_went,
     text_of,
     usage_of,
+)
+from sandbox.sessions.turns import Turn, turns_in
+from sandbox.sessions.unrecorded import (
+    CALL_FACTS,
+    SESSION_FACTS,
+    UNRECORDED,
+    WHOLE_VIEWS,
+    facts_in,
 )
 
 
@@ -45,6 +59,7 @@ class ToolCall(NamedTuple):
     duration_ms: float | None
     agent_id: str
     offset_ms: float | None
+    unrecorded: tuple[str, ...] = ()
 
 
 class ModelCall(NamedTuple):
@@ -60,6 +75,8 @@ class ModelCall(NamedTuple):
     duration_ms: float | None
     agent_id: str
     offset_ms: float | None
+    cache_write_tokens: int | None = None
+    unrecorded: tuple[str, ...] = ()
 
 
 class Message(NamedTuple):
@@ -76,32 +93,11 @@ SEQUENCES: dict[str, type[ToolCall | ModelCall | Message]] = {
     "model_calls": ModelCall,
     "messages": Message,
 }
-VIEWS = (*SEQUENCES, "final_reply", "input_tokens", "output_tokens", "outcome", "attributes")
-
-
-@dataclass
-class _Exchange:
-    request: Event | None
-    responses: list[Event]
-    top_level: bool
-
-    @cached_property
-    def text(self) -> str | None:
-        """Join the responses' texts. One that repeats and extends the last takes its place."""
-        parts: list[str] = []
-        for response in self.responses:
-            text = text_of(response.payload.get("content", response.payload.get("text")))
-            if text is None or (parts and not text):
-                continue
-            if parts and text.startswith(parts[-1]):
-                parts.pop()
-            parts.append(text)
-        return "\n".join(parts) if parts else None
-
-    @property
-    def is_incomplete(self) -> bool:
-        """Tell whether what this lacks may have been lost, so that no other call can stand in."""
-        return any(response.payload.get(INCOMPLETE) is True for response in self.responses)
+VIEWS = (
+    *SEQUENCES,
+    *("final_reply", "input_tokens", "output_tokens", "outcome", "attributes"),
+    *("active_ms", "unrecorded"),
+)
 
 
 class Views:
@@ -118,6 +114,52 @@ class Views:
             return None
         return milliseconds_between(session.started_at, session.ended_at)
 
+    @cached_property
+    def active_ms(self) -> float | None:
+        """Return the time inside turns, without the waits for a person between them."""
+        turns = self._turns
+        if "turns" in self.declared or not (turns and turns[0].is_opened):
+            return None
+        total = 0.0
+        for turn, following in pairwise([*turns, None]):
+            if not turn.has_work and len(turns) > 1:
+                continue
+            first, last, waited = turn.events[0], turn.events[-1], None
+            if following:
+                waited = duration_of(following.events[0].payload.get(WAITED_MS))
+                last = last if waited is None else following.events[0]
+            if not (self._has_time(first) and self._has_time(last)):
+                return None
+            total += max(0.0, milliseconds_between(first.ts, last.ts) - (waited or 0))
+        return total
+
+    @cached_property
+    def declared(self) -> set[str]:
+        """Return the facts that the session, or the start of one of its agents, says it lacks."""
+        facts = set(self._session.unrecorded)
+        for event in self._session.events:
+            if event.event_type == "agent_start" and UNRECORDED in event.payload:
+                facts |= facts_in(event.payload[UNRECORDED], SESSION_FACTS)
+        return facts
+
+    @property
+    def unrecorded(self) -> tuple[str, ...]:
+        """Return the sequences that the source does not show in full."""
+        return tuple(view for view in WHOLE_VIEWS if view in self.declared)
+
+    @property
+    def lacking(self) -> set[str]:
+        """Return every fact that is unrecorded, of the session or of any of its calls."""
+        facts = self.declared | ({"final_reply"} if self.lacks_final_reply else set())
+        return facts.union(*(call.unrecorded for call in (*self.tool_calls, *self.model_calls)))
+
+    @property
+    def lacks_a_failure(self) -> bool:
+        """Tell whether any tool call lacks `failed`."""
+        if not any(UNRECORDED in event.payload for event in self._session.events):
+            return False
+        return any("failed" in call.unrecorded for call in self.tool_calls)
+
     def offsets(self, events: Iterable[Event]) -> list[float | None]:
         """Return the milliseconds from the session's start to each event that has a time."""
         start = datetime.fromisoformat(self._session.started_at)
@@ -129,7 +171,7 @@ class Views:
     @cached_property
     def tool_pairs(self) -> list[Pair]:
         """Return the events behind `tool_calls`, in the same order."""
-        return paired(self.events)
+        return paired(self.events) or self._calls_in_responses()
 
     @cached_property
     def tool_calls(self) -> tuple[ToolCall, ...]:
@@ -157,7 +199,7 @@ class Views:
         replies = {id(exchange.responses[0]): exchange.text for exchange in self._exchanges}
         messages: list[tuple[Message, list[Event]]] = []
         first_logged_as = None
-        for event, top_level in zip(self.events, self.top_level, strict=True):
+        for event, top_level in self._flagged_events():
             if event.event_type == "agent_start" and top_level:
                 role, text = "user", text_of(event.payload.get("goal"))
             elif event.event_type == "human_input":
@@ -178,19 +220,25 @@ class Views:
 
     @property
     def final_reply(self) -> str | None:
-        """Return the top-level agent's last text, even if it is empty, or None if it was lost."""
-        own = (exchange for exchange in reversed(self._exchanges) if exchange.top_level)
-        return next((e.text for e in own if e.text is not None or e.is_incomplete), None)
+        """Return the top-level agent's last text in the last turn, even if it is empty."""
+        return None if self.lacks_final_reply else self._last_words[0]
+
+    @property
+    def lacks_final_reply(self) -> bool:
+        """Tell whether the last turn may have ended with a reply that is not shown."""
+        return "final_reply" in self.declared or self._last_words[1]
 
     @property
     def input_tokens(self) -> int | None:
-        """Return the sum of the known counts, cached tokens included."""
-        return self._sum_of_known(call.input_tokens for call in self.model_calls)
+        """Return the input of all model calls, cached tokens included, if all of it is known."""
+        counts = [call.input_tokens for call in self.model_calls]
+        return self._total(self._stated_usage.input_tokens, counts)
 
     @property
     def output_tokens(self) -> int | None:
-        """Return the sum of the known counts."""
-        return self._sum_of_known(call.output_tokens for call in self.model_calls)
+        """Return the output of all model calls, if all of it is known."""
+        counts = [call.output_tokens for call in self.model_calls]
+        return self._total(self._stated_usage.output_tokens, counts)
 
     @property
     def outcome(self) -> str | None:
@@ -219,42 +267,61 @@ class Views:
         events = ((agent_of(event), event.event_type, event.payload) for event in self.events)
         return list(top_level_flags(self._session.agent_id, events))
 
-    def _sum_of_known(self, counts: Iterable[int | None]) -> int | None:
-        known = []
-        for count, exchange in zip(counts, self._exchanges, strict=True):
-            if count is not None:
-                known.append(count)
-            elif exchange.is_incomplete:
-                return None
-        return sum(known) if known else None
-
-    def _top_level_events(self, event_type: str) -> list[Event]:
-        flagged = zip(self.events, self.top_level, strict=True)
-        return [event for event, top in flagged if top and event.event_type == event_type]
+    @cached_property
+    def _turns(self) -> list[Turn]:
+        return turns_in(self._flagged_events())
 
     @cached_property
-    def _exchanges(self) -> list[_Exchange]:
-        exchanges = []
-        answered: dict[tuple[str | None, str | None], _Exchange] = {}
-        requests = defaultdict[tuple[str | None, str | None], list[Event]](list)
-        for event, top_level in zip(self.events, self.top_level, strict=True):
-            if event.event_type not in ("model_request", "model_response"):
-                continue
-            request_id = event.payload.get("request_id")
-            named = type(request_id) in (str, int) and request_id != ""
-            key = event.agent_id, str(request_id) if named else None
-            if event.event_type == "model_request":
-                requests[key].append(event)
-            elif key in answered:
-                answered[key].responses.append(event)
-            else:
-                # Among several waiting requests, nothing tells which one this answers.
-                waiting = requests.pop(key, None) or requests.pop((event.agent_id, None), [])
-                request = waiting[0] if len(waiting) == 1 else None
-                exchanges.append(_Exchange(request, [event], top_level))
-                if named:
-                    answered[key] = exchanges[-1]
-        return exchanges
+    def _last_words(self) -> tuple[str | None, bool]:
+        """Return the last text of the last turn, and whether a later one may not be shown."""
+        last = next((turn for turn in reversed(self._turns) if turn.has_work), Turn([]))
+        inside = set(map(id, last.events))
+        own = [e for e in self._exchanges if e.top_level and id(e.responses[-1]) in inside]
+        lacks_messages = "messages" in self.declared
+        for exchange in reversed(own):
+            if exchange.text is not None or exchange.lacks_text(lacks_messages):
+                return exchange.text, exchange.text is None
+        # With every model call shown, a turn that has only an error truly had no reply.
+        has_failed = any(event.event_type == "error" for event in last.events)
+        is_shown = "model_calls" not in self.declared and has_failed
+        return None, lacks_messages and not (own or is_shown)
+
+    @property
+    def _stated_usage(self) -> Usage:
+        """Return the totals that the source states, unless a model was called after that."""
+        for event in reversed(self.events):
+            if event.event_type == "model_response":
+                break
+            if event.event_type == "agent_end" and SESSION_USAGE in event.payload:
+                return usage_of(as_object(event.payload[SESSION_USAGE]))
+        return Usage()
+
+    def _total(self, stated: int | None, counts: list[int | None]) -> int | None:
+        if stated is not None or not counts or None in counts or "model_calls" in self.declared:
+            return stated
+        return sum(filter(None, counts))
+
+    def _flagged_events(self) -> Iterator[tuple[Event, bool]]:
+        return zip(self.events, self.top_level, strict=True)
+
+    def _top_level_events(self, event_type: str) -> list[Event]:
+        return [e for e, top in self._flagged_events() if top and e.event_type == event_type]
+
+    @cached_property
+    def _exchanges(self) -> list[Exchange]:
+        return exchanges_in(self._flagged_events())
+
+    def _calls_in_responses(self) -> list[Pair]:
+        """Return the calls that models asked for, in a session that has no events of tools."""
+        pairs = []
+        for exchange in self._exchanges:
+            seen = set()  # The responses to one request may repeat each other.
+            for response in exchange.responses:
+                for use in _tool_uses_in(response):
+                    if call_id(use) is None or call_id(use) not in seen:
+                        seen.add(call_id(use))
+                        pairs.append(Pair(use))
+        return pairs
 
     def _tool_call(self, pair: Pair) -> ToolCall:
         use, result = pair.use, pair.result
@@ -262,6 +329,10 @@ class Views:
         assert first
         answer = result.payload if result else {}
         failure = failure_of(answer)
+        lacks = facts_in(first.payload.get(UNRECORDED), CALL_FACTS)
+        lacks |= facts_in(answer.get(UNRECORDED), CALL_FACTS)
+        if "failed" in lacks and shows_how_it_went(answer):
+            lacks.remove("failed")
         return ToolCall(
             name=tool_name(use) or tool_name(result),
             id=call_id(use) or call_id(result),
@@ -273,13 +344,14 @@ class Views:
             duration_ms=self._duration(use, result),
             agent_id=self._session.agent_of(first),
             offset_ms=self.offsets([first])[0],
+            unrecorded=tuple(sorted(lacks)),
         )
 
-    def _model_call(self, exchange: _Exchange) -> ModelCall:
+    def _model_call(self, exchange: Exchange) -> ModelCall:
         request, responses = exchange.request, exchange.responses
         latest_first = [response.payload for response in reversed(responses)]
         counts = zip(*map(usage_of, latest_first), strict=True)
-        input_tokens, output_tokens, cached_tokens = map(_first_known, counts)
+        input_tokens, output_tokens, cached_tokens, written_tokens = map(_first_known, counts)
         stop_reason = _first_text(latest_first, "stop_reason", "finish_reason")
         return ModelCall(
             model=_first_text([*latest_first, request.payload if request else {}], "model"),
@@ -292,6 +364,8 @@ class Views:
             duration_ms=self._duration(request, responses[-1]),
             agent_id=self._session.agent_of(responses[0]),
             offset_ms=self.offsets(responses[:1])[0],
+            cache_write_tokens=written_tokens,
+            unrecorded=("text",) if exchange.lacks_text("messages" in self.declared) else (),
         )
 
     def _has_time(self, event: Event) -> bool:
@@ -308,6 +382,27 @@ class Views:
 def is_recorded(value: object) -> bool:
     """Tell whether a view's value holds anything. Empty text and a count of 0 do."""
     return value is not None and value != () and value != {}
+
+
+def _tool_uses_in(response: Event) -> Iterator[Event]:
+    """Give a `tool_use` for each tool block of a response. What came of it is not shown."""
+    payload = response.payload
+    if not (isinstance(payload.get("content"), list) or payload.get("tool_calls")):
+        return
+    # Most sessions never need the parser of providers' messages, so it is loaded only here.
+    from sandbox.sessions.formats.spans.messages import message_in
+
+    blocks = {key: payload.get(key) for key in ("content", "tool_calls")}
+    message = message_in(blocks | {"role": "assistant"})
+    for request in message["requests"] if message else ():
+        use = {
+            "tool_name": request["name"],
+            "tool_call_id": request["id"],
+            "input": request["arguments"],
+            TIME_UNKNOWN: payload.get(TIME_UNKNOWN),
+            UNRECORDED: ["failed", "output"],
+        }
+        yield response._replace(event_type="tool_use", payload=use)
 
 
 def _first_known(counts: Iterable[int | None]) -> int | None:

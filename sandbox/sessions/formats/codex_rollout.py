@@ -50,7 +50,7 @@ class Rollout:
         self.outcome: str | None = None
         self.under_way = False
         self._model: str | None = None
-        self._totals = Usage(0, 0, 0)
+        self._totals = Usage(0, 0, 0, 0)
         self._counts_come_last = False
         self._marks_turns = False
         self._recorded: set[str] = set()  # The responses that have a record of their usage.

@@ -5,7 +5,7 @@ and has them written as events when the session is asked for.
 """
 
 from collections import defaultdict, deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,6 +13,11 @@ from sandbox.sessions.formats.log_fields import Fields
 from sandbox.sessions.formats.transcript import Step, Transcript
 from sandbox.sessions.model import Session
 from sandbox.sessions.payloads import Usage
+
+_NO_FLAG = (
+    "This form of log has no flag for a tool's failure. Have the tool return a JSON object with"
+    " `error` when it fails and `success` true when it works, or send traces."
+)
 
 
 @dataclass(slots=True, kw_only=True, eq=False)
@@ -42,6 +47,7 @@ class Reply(_Entry):
     usage: Usage = field(default_factory=Usage)
     stop_reason: str | None = None
     calls_tools: bool = False
+    incomplete: bool = False  # The model may have said something that the log does not show.
 
     @property
     def text(self) -> str | None:
@@ -68,6 +74,7 @@ class Result(_Entry):
     output: Any = None
     error: str | None = None
     duration_ms: float | None = None
+    can_flag_failure: bool = True
 
 
 @dataclass(slots=True, eq=False)
@@ -86,20 +93,31 @@ class Agent(_Entry):
     entries: list["Entry"] = field(default_factory=list)
     outcome: str | None = None
     ended_at: str | None = None
+    totals: Usage | None = None  # the whole session's, where the log states them
 
 
 type Entry = Said | Context | Reply | Call | Result | Fault | Agent
 
 
 def session_of(
-    lead: Agent, session_id: object, environment: object = "", attributes: Fields | None = None
+    lead: Agent,
+    session_id: object,
+    environment: object = "",
+    attributes: Fields | None = None,
+    lacks: Mapping[str, str | None] | None = None,
 ) -> Session:
-    """Write an agent's entries as a session. Raises BadSession past a session's limits."""
+    """Write an agent's entries as a session. Raises BadSession past a session's limits.
+
+    `lacks` has the facts that the log does not show, each with a sentence on how to record it.
+    """
     # A lone time among steps without any says when the session was, but not how long it took.
     timed = len(set(_times(lead))) > 1 or all(
         entry.ts for entry in lead.entries if isinstance(entry, Said | Reply)
     )
     transcript = Transcript()
+    for fact, how in (lacks or {}).items():
+        transcript.lacks(fact, how=how)
+    transcript.advise("failed", how=_NO_FLAG)
     _write(transcript, lead, None, timed)
     return transcript.session(session_id, lead.name, environment, attributes)
 
@@ -146,6 +164,7 @@ def _write(transcript: Transcript, agent: Agent, parent: str | None, timed: bool
                     model=entry.model,
                     usage=entry.usage,
                     stop_reason=entry.stop_reason,
+                    incomplete=entry.incomplete,
                 )
             case Call():
                 waiting.add(entry)
@@ -161,12 +180,13 @@ def _write(transcript: Transcript, agent: Agent, parent: str | None, timed: bool
                     entry.output,
                     error=entry.error,
                     duration_ms=entry.duration_ms,
+                    unrecorded=() if entry.can_flag_failure else ["failed"],
                 )
             case Fault():
                 transcript.error(here, entry.kind, entry.message)
             case Agent():
                 _write(transcript, entry, agent.name or "agent", timed)
-    transcript.end(step(max(times, default=None)), agent.outcome)
+    transcript.end(step(max(times, default=None)), agent.outcome, agent.totals)
 
 
 class _Waiting:

@@ -1,20 +1,26 @@
 """Writes what a reader found as the events that docs/sessions.md lists."""
 
 import hashlib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 from sandbox.sessions.model import (
     INCOMPLETE,
     PLACEHOLDER_TIME,
+    SESSION_USAGE,
     TIME_UNKNOWN,
+    WAITED_MS,
     Event,
     Session,
     json_bytes,
     milliseconds_between,
 )
 from sandbox.sessions.parse import check_nesting, identifier
-from sandbox.sessions.payloads import Usage
+from sandbox.sessions.payloads import Usage, failure_of, shows_how_it_went
+from sandbox.sessions.unrecorded import CALL_FACTS, UNRECORDED
+
+_ERROR_CHARACTERS = 2000
 
 
 @dataclass(frozen=True)
@@ -36,16 +42,32 @@ class Transcript:
     def __init__(self) -> None:
         self._events: list[tuple[Step, str, dict[str, Any]]] = []
         self._started = False
+        self._lacks: set[str] = set()
+        self._advice: dict[str, str] = {}
+
+    def lacks(self, *facts: str, how: str | None = None) -> None:
+        """State that the source does not show these facts of the session, and what would."""
+        self._lacks.update(facts)
+        self.advise(*facts, how=how)
+
+    def advise(self, *facts: str, how: str | None) -> None:
+        """Say in a sentence how to record these facts. The first advice on a fact stays."""
+        if how:
+            self._advice = dict.fromkeys(facts, how) | self._advice
 
     def start(self, step: Step, goal: str | None = None, parent_id: str | None = None) -> None:
         """Record that an agent began. A sub-agent has a `parent_id`, which must not be empty."""
         self._started = self._started or parent_id is None
         self._add(step, "agent_start", goal=goal, parent_id=parent_id)
 
-    def user_said(self, step: Step, text: str) -> None:
-        """Record a message of the user's. It starts the top-level agent if nothing else has."""
+    def user_said(self, step: Step, text: str | None, waited_ms: float | None = None) -> None:
+        """Record a message of the user's. It starts the top-level agent if nothing else has.
+
+        A turn whose words are not shown has no `text`. `waited_ms` is the time since the turn
+        before ended, where that is later than its last event.
+        """
         if self._started:
-            self._add(step, "human_input", response=text)
+            self._add(step, "human_input", response=text, **{WAITED_MS: waited_ms})
         else:
             self.start(step, goal=text)
 
@@ -60,7 +82,10 @@ class Transcript:
         requested_at: str | None = None,
         incomplete: bool = False,
     ) -> None:
-        """Record one whole call of a model. The step's time is that of its response."""
+        """Record one whole call of a model. The step's time is that of its response.
+
+        It is `incomplete` if the model may have said something that the source does not show.
+        """
         self._add(Step(requested_at, step.agent_id), "model_request", model=model)
         self._add(
             step,
@@ -73,9 +98,17 @@ class Transcript:
             **{INCOMPLETE: incomplete or None},
         )
 
-    def tool_use(self, step: Step, name: str | None, call_id: str | None, arguments: Any) -> None:
-        """Record that a tool was called."""
-        self._add(step, "tool_use", tool_name=name, tool_call_id=call_id, input=arguments)
+    def tool_use(
+        self,
+        step: Step,
+        name: str | None,
+        call_id: str | None,
+        arguments: Any,
+        unrecorded: Iterable[str] = (),
+    ) -> None:
+        """Record that a tool was called, and which facts of the call the source does not show."""
+        fields = {"tool_name": name, "tool_call_id": call_id, "input": arguments}
+        self._add(step, "tool_use", **fields, **{UNRECORDED: sorted(unrecorded) or None})
 
     def tool_result(
         self,
@@ -86,8 +119,17 @@ class Transcript:
         *,
         error: str | None = None,
         duration_ms: float | None = None,
+        unrecorded: Iterable[str] = (),
     ) -> None:
-        """Record a tool's answer. It failed if `error` is text that is not empty."""
+        """Record a tool's answer. It failed if `error` has text, or if its output says so."""
+        result = {"output": output, "error": error}
+        check_nesting([result])
+        # Portable evals look for failures under `error` alone.
+        if not error and (failure := failure_of(result)):
+            error = failure.text[:_ERROR_CHARACTERS]
+        lacks = set(unrecorded)
+        if "failed" in lacks and shows_how_it_went(result):
+            lacks.remove("failed")
         self._add(
             step,
             "tool_result",
@@ -96,15 +138,17 @@ class Transcript:
             output=output,
             error=error,
             duration_ms=duration_ms,
+            **{UNRECORDED: sorted(lacks) or None},
         )
 
     def error(self, step: Step, error_type: str | None, message: str | None) -> None:
         """Record a failure that is not a tool's, such as a model's provider refusing a call."""
         self._add(step, "error", error_type=error_type, message=message)
 
-    def end(self, step: Step, outcome: str | None = None) -> None:
-        """Record that an agent ended. `outcome` is None unless the source says how."""
-        self._add(step, "agent_end", outcome=outcome)
+    def end(self, step: Step, outcome: str | None = None, totals: Usage | None = None) -> None:
+        """Record that an agent ended, with the outcome and totals that the source states."""
+        usage = totals._asdict() if totals else None
+        self._add(step, "agent_end", outcome=outcome, **{SESSION_USAGE: usage})
 
     def session(
         self,
@@ -122,6 +166,8 @@ class Transcript:
             ts = step.ts or ts
             if known and not step.ts:
                 payload = payload | {TIME_UNKNOWN: True}
+            if "messages" in self._lacks and event_type == "model_response":
+                payload = {INCOMPLETE: False} | payload
             actor = identifier(step.agent_id, "agent_id", required=False) or agent
             events.append(Event(0, ts, event_type, payload, None if actor == agent else actor))
         events.sort(key=lambda event: event.ts)
@@ -135,7 +181,15 @@ class Transcript:
             [Event(number, *event[1:]) for number, event in enumerate(events, 1)],
             attributes or {},
             timed=bool(known),
+            unrecorded=tuple(sorted(self._lacks)),
+            how_to_record=self._needed_advice(),
         )
+
+    def _needed_advice(self) -> dict[str, str]:
+        """Leave out the advice on facts of tool calls that no call lacks."""
+        lacked = {fact for _, _, payload in self._events for fact in payload.get(UNRECORDED, ())}
+        advice = sorted(self._advice.items())
+        return {fact: how for fact, how in advice if fact in lacked or fact not in CALL_FACTS}
 
     def _add(self, step: Step, event_type: str, **fields: Any) -> None:
         payload = {name: value for name, value in fields.items() if value is not None}

@@ -1,0 +1,49 @@
+"""Divides a session's events into turns. A turn is a request of the user's, and the work on it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from sandbox.sessions.model import Event
+
+_WORK = ("model_request", "model_response", "tool_use", "tool_result", "error")
+_ABORTS = ("interrupted", "aborted", "cancelled", "canceled")
+
+
+@dataclass
+class Turn:
+    """The events from one request up to the next."""
+
+    events: list[Event]
+
+    @property
+    def is_opened(self) -> bool:
+        """Tell whether this begins with a request, and not in the middle of the work."""
+        return self.events[0].event_type in ("agent_start", "human_input")
+
+    @property
+    def has_work(self) -> bool:
+        """Tell whether the agent started on it. A closing "thanks" has no work."""
+        return any(event.event_type in _WORK or _is_abort(event) for event in self.events)
+
+
+def turns_in(events: Iterable[tuple[Event, bool]]) -> list[Turn]:
+    """Divide events that are in order of time. Each comes with whether its agent is top-level."""
+    turns: list[Turn] = []
+    has_ended = False
+    for event, top_level in events:
+        opens = event.event_type == "human_input"
+        if top_level and event.event_type == "agent_start":
+            # An agent that the session is handed to carries on with the same turn.
+            opens = bool(event.payload.get("goal")) or (has_ended and event.agent_id is None)
+        elif top_level and event.event_type == "agent_end" and event.agent_id is None:
+            has_ended = True
+        if opens or not turns:
+            turns.append(Turn([]))
+            has_ended = False
+        turns[-1].events.append(event)
+    return turns
+
+
+def _is_abort(event: Event) -> bool:
+    outcome = event.payload.get("outcome") if event.event_type == "agent_end" else None
+    return isinstance(outcome, str) and outcome.lower() in _ABORTS
