@@ -3,7 +3,6 @@ import sqlite3
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-import psycopg
 import pytest
 import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
@@ -16,6 +15,7 @@ from fleet.core.errors import CannotStart
 from fleet.store import evals, tables
 from fleet.store.migrate import migrate
 from sandbox.evals import Eval
+from tests.support.stored_samples import load_sample
 from tests.support.things import an_eval, document, eventually, fields, flat, scored
 
 
@@ -88,15 +88,7 @@ def test_a_database_of_format_2_opens_whole(tmp_path, as_operator):
 def test_a_busy_database_of_format_2_opens_with_the_right_current_scores(
     tmp_path, database_flags, as_operator
 ):
-    name = "postgres" if database_flags else "sqlite"
-    script = Path(__file__).with_name(f"format_2_busy.{name}.sql").read_text(encoding="utf-8")
-    if database_flags:
-        with psycopg.connect(database_flags[1]) as stored:
-            stored.execute(script)
-    else:
-        (tmp_path / "data").mkdir()
-        with closing(sqlite3.connect(tmp_path / "data/evalfleet.db")) as stored:
-            stored.executescript(script)
+    load_sample("format_2_busy", tmp_path, database_flags)
     with Process(tmp_path, *database_flags) as server:
         client = as_operator(server).client
         eventually(lambda: "queued" not in {each.state for each in client.list_sessions()})
