@@ -47,6 +47,12 @@ class Reader(ABC):
     def restart(self, path: Path) -> None:  # noqa: B027
         """Learn that a file is read from its top. Lines without ids cannot be told otherwise."""
 
+    def lost_a_value(self, path: Path) -> None:  # noqa: B027
+        """Learn that a value of this file, after those added so far, could not be decoded or read.
+
+        A session that it may have belonged to lacks whatever it could have held.
+        """
+
     def gathered(self) -> Iterator[Gathered]:
         """Give each session that spans several values and has changed since the last call.
 

@@ -1,9 +1,12 @@
 """What one span says, in words that no convention owns."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal
 
 from sandbox.sessions.formats.spans.span import Status
+from sandbox.sessions.messages import Message as Message
+from sandbox.sessions.messages import Request as Request
+from sandbox.sessions.messages import Result as Result
 from sandbox.sessions.model import json_bytes
 
 # A step is any other part of an agent's work, such as a chain. "other" is HTTP, SQL and the like.
@@ -13,32 +16,6 @@ LOST_ATTRIBUTES = (
     "Spans of model calls lost attributes to their sender's limit, so some messages and token"
     " counts are unknown. Set OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT=100000 where the agent runs."
 )
-
-
-class Request(TypedDict):
-    """A model's request to call a tool."""
-
-    id: str | None
-    name: str | None
-    arguments: Any
-
-
-class Result(TypedDict):
-    """A tool's answer, as it was shown to a model."""
-
-    id: str | None
-    name: str | None
-    output: Any
-    failed: bool
-
-
-class Message(TypedDict):
-    """One message. The role is user, assistant, tool or system."""
-
-    role: str
-    text: str | None
-    requests: list[Request]
-    results: list[Result]
 
 
 @dataclass

@@ -4,9 +4,9 @@ from typing import Any
 
 from sandbox.sessions.formats.spans.attributes import Attributes
 from sandbox.sessions.formats.spans.conventions import genai, langfuse, openinference, vercel
-from sandbox.sessions.formats.spans.messages import wrapped_result
 from sandbox.sessions.formats.spans.record import Kind, Record
 from sandbox.sessions.formats.spans.span import Span, as_label, first_of
+from sandbox.sessions.messages import wrapped_result
 from sandbox.sessions.model import json_bytes
 from sandbox.sessions.parse import check_nesting
 from sandbox.sessions.payloads import as_object, decoded

@@ -155,7 +155,7 @@ def test_a_flat_event_with_messages_is_no_chat_log():
 
 
 def test_tool_calls_in_another_form_are_refused_and_not_passed_over():
-    foreign = {"role": "assistant", "content": [{"type": "tool-call", "toolName": "look"}]}
+    foreign = {"role": "assistant", "content": [{"kind": "tool_request", "tool": "look"}]}
     with pytest.raises(BadSession, match=r"messages\[1\]\.content has tool calls"):
         sessions(ChatReader, [[ASK, foreign]])
 
@@ -213,13 +213,9 @@ def test_other_libraries_places_for_openais_calls(asks):
 
 
 @pytest.mark.parametrize(
-    "foreign",
-    [
-        DONE | {"toolInvocations": [{"toolName": "look"}]},
-        DONE | {"parts": [{"type": "tool-look"}]},
-        {"role": "model", "parts": [{"text": "Done."}]},
-    ],
+    "beside", [{"toolInvocations": [{"toolName": "look"}]}, {"parts": [{"type": "tool-look"}]}]
 )
-def test_words_and_calls_beside_the_content_are_refused_and_not_passed_over(foreign):
-    with pytest.raises(BadSession, match=r"messages\[1\]\.(parts|toolInvocations) is a form"):
-        sessions(ChatReader, [[ASK, foreign]])
+def test_calls_beside_the_content_are_read(beside):
+    found = views(ChatReader, [[ASK, DONE | beside]])
+    assert [c.name for c in found.tool_calls] == ["look"]
+    assert said(found)[-1] == ("assistant", "Done.")

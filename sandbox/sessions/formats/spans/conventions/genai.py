@@ -8,11 +8,10 @@ import re
 from typing import Any
 
 from sandbox.sessions.formats.spans.attributes import Attributes, is_withheld
-from sandbox.sessions.formats.spans.messages import history_in, message_in, reply_in
 from sandbox.sessions.formats.spans.record import Kind, Message, Record
 from sandbox.sessions.formats.spans.span import as_label, first_of
 from sandbox.sessions.formats.spans.tokens import offer_tokens
-from sandbox.sessions.formats.spans.tool_parts import requests_in
+from sandbox.sessions.messages import history_in, message_in, reply_in, requests_in
 from sandbox.sessions.payloads import as_object, decoded
 
 _OPERATIONS: dict[str | None, Kind] = {

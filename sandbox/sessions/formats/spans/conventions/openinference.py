@@ -1,10 +1,10 @@
 """The OpenInference conventions, which Arize Phoenix's instrumentations follow."""
 
 from sandbox.sessions.formats.spans.attributes import Attributes
-from sandbox.sessions.formats.spans.messages import history_in, reply_in
 from sandbox.sessions.formats.spans.record import Kind, Record
 from sandbox.sessions.formats.spans.span import as_label, first_of
 from sandbox.sessions.formats.spans.tokens import offer_tokens
+from sandbox.sessions.messages import history_in, reply_in
 from sandbox.sessions.payloads import as_object, decoded
 
 _KINDS: dict[str, Kind] = {

@@ -1,11 +1,10 @@
 """The `ai.*` attributes of the Vercel AI SDK."""
 
 from sandbox.sessions.formats.spans.attributes import Attributes
-from sandbox.sessions.formats.spans.messages import history_in, said
 from sandbox.sessions.formats.spans.record import Kind, Record
 from sandbox.sessions.formats.spans.span import as_label, unquoted
 from sandbox.sessions.formats.spans.tokens import offer_tokens
-from sandbox.sessions.formats.spans.tool_parts import requests_in
+from sandbox.sessions.messages import history_in, requests_in, said
 from sandbox.sessions.model import json_bytes
 
 
