@@ -102,7 +102,14 @@ def _tool_entry(part: Asked | Answered) -> Entry:
         request = part.request
         return Call(request["name"], request["id"], request["arguments"], source=part.unread)
     result = part.result
-    return Result(result["name"], result["id"], result["output"], part.error, source=part.unread)
+    return Result(
+        result["name"],
+        result["id"],
+        result["output"],
+        part.error,
+        can_flag_failure=result["failed"] is not None,
+        source=part.unread,
+    )
 
 
 def after_tags(text: str, tags: frozenset[str]) -> str:

@@ -12,8 +12,9 @@ from sandbox.sessions.payloads import TEXT_BLOCKS, as_object, decoded, text_of
 ROLES = {
     **dict.fromkeys(("user", "human", "humanmessage"), "user"),
     **dict.fromkeys(("assistant", "ai", "model", "aimessage", "aimessagechunk"), "assistant"),
-    **dict.fromkeys(("tool", "function", "ipython", "toolmessage", "tool-response"), "tool"),
-    **dict.fromkeys(("system", "developer", "systemmessage"), "system"),
+    **dict.fromkeys(("tool", "function", "ipython", "toolmessage"), "tool"),
+    **dict.fromkeys(("tool-response", "toolresult"), "tool"),
+    **dict.fromkeys(("system", "developer", "systemmessage", "exit"), "system"),
 }
 CONTENT_KEYS = ("parts", "content", "contents", "blocks")
 CALL_KEYS = ("tool_calls", "toolCalls", "function_call", "invalid_tool_calls", "toolInvocations")
