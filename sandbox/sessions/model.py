@@ -16,7 +16,7 @@ TIME_UNKNOWN = "time_unknown"
 INCOMPLETE = "incomplete_record"
 # The key of an `agent_end` that has the whole session's token counts, as its source states them.
 SESSION_USAGE = "session_usage"
-# The key of a `human_input` that says how long the agent had been waiting for it.
+# The key of an event that says how long the agent had been waiting, and not working, before it.
 WAITED_MS = "waited_ms"
 MILLISECOND = timedelta(milliseconds=1)
 _EVENTS_IN_A_PIECE = 100

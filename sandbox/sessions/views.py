@@ -130,7 +130,9 @@ class Views:
                 last = last if waited is None else following.events[0]
             if not (self._has_time(first) and self._has_time(last)):
                 return None
-            total += max(0.0, milliseconds_between(first.ts, last.ts) - (waited or 0))
+            inside = (duration_of(event.payload.get(WAITED_MS)) for event in turn.events[1:])
+            waited = sum(filter(None, (waited, *inside)))
+            total += max(0.0, milliseconds_between(first.ts, last.ts) - waited)
         return total
 
     @cached_property

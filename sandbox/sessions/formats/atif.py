@@ -6,15 +6,19 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from sandbox.sessions.formats.codex_outputs import shown_by
 from sandbox.sessions.formats.log_entries import (
     Agent,
     Call,
     Context,
     Entry,
+    Gap,
     Reply,
     Result,
     Said,
+    entries_within,
     session_of,
+    take_totals,
 )
 from sandbox.sessions.formats.log_fields import Fields, objects_in, rest, time_of, word
 from sandbox.sessions.formats.log_messages import error_of
@@ -22,12 +26,17 @@ from sandbox.sessions.formats.reader import Gathered, Reader
 from sandbox.sessions.formats.transcript import derived_id
 from sandbox.sessions.model import Session
 from sandbox.sessions.parse import BadSession, check_nesting
-from sandbox.sessions.payloads import as_object, decoded, text_of, usage_of
+from sandbox.sessions.payloads import Usage, as_object, count_of, decoded, text_of, usage_of
+from sandbox.sessions.unrecorded import SESSION_FACTS, WHOLE_VIEWS
 
 # These have a number for every token, and `prompt_token_ids` repeats the whole history.
 _TOKEN_ARRAYS = ("prompt_token_ids", "completion_token_ids", "logprobs")
 _STEP_KEYS = ("source", "timestamp", "message", "model_name", "tool_calls", "observation")
 _DEEPEST_SUB_AGENT = 50
+_GIVE_THE_FILES = "The trajectory refers to others of its run. Give the folder with all of them."
+_STEP_FOR_EACH_CALL = "Have the agent write a step for each call of a model."
+_NO_FLAG = "ATIF has no field for a tool's failure. Set `is_error` in each result's `extra`."
+_FLAGS = ("tool_result_is_error", "is_error", "isError", "success")
 
 
 @dataclass(eq=False)
@@ -41,6 +50,7 @@ class _Trajectory:
     # The file of each sub-agent, under the empty agent that holds its place.
     links: dict[Agent, str] = field(default_factory=dict)
     continued_in: str | None = None
+    totals: Usage = field(default_factory=Usage)
     given: bool = False
 
     def files(self) -> list[str]:
@@ -78,6 +88,11 @@ class AtifReader(Reader):
         trajectory.attributes = rest({"release": release}) | as_object(value.get("extra"))
         if following := word(value, "continued_trajectory_ref"):
             trajectory.continued_in = trajectory.beside(following)
+        elif not any(step.get("is_copied_context") for step in value["steps"]):
+            # In a run of several files, the totals may be those of one file or of all so far.
+            final = as_object(value.get("final_metrics"))
+            keys = "total_prompt_tokens", "total_completion_tokens", "total_cached_tokens"
+            trajectory.totals = Usage(*(count_of(final.get(key)) for key in keys))
         self._files.setdefault(os.path.abspath(path), {})[content] = trajectory
         self._changed.add(trajectory)
         return ()
@@ -97,6 +112,11 @@ class AtifReader(Reader):
             session: Session | BadSession | None = None
             try:
                 lead = self._joined(root, used, 0)
+                if not any(
+                    isinstance(entry, Gap) and entry.how == _GIVE_THE_FILES
+                    for entry in entries_within(lead)
+                ):
+                    take_totals(lead, root.totals, _STEP_FOR_EACH_CALL)
                 if not changed.isdisjoint(used):
                     session = session_of(lead, root.id, attributes=root.attributes)
             except BadSession as error:
@@ -128,6 +148,9 @@ class AtifReader(Reader):
             used.add(part)
             agent.entries += self._entries(part.agent, part, used, depth)
             following = self._in_file(part.continued_in)
+            if part.continued_in and not following:
+                facts = WHOLE_VIEWS if depth else SESSION_FACTS
+                agent.entries.append(Gap(_GIVE_THE_FILES, facts))
             part = None if following in used else following
         return agent
 
@@ -146,6 +169,8 @@ class AtifReader(Reader):
             elif (linked := self._in_file(trajectory.links[entry])) and linked not in used:
                 sub_agent = self._joined(linked, used, depth + 1)
             else:
+                if not linked:
+                    yield Gap(_GIVE_THE_FILES)
                 continue
             # A sub-agent often runs the same program as its parent, and has to be told from it.
             if sub_agent.name in ("", agent.name, trajectory.agent.name):
@@ -156,7 +181,7 @@ class AtifReader(Reader):
 
 def _agent(document: Fields, trajectory: _Trajectory) -> Agent:
     about = as_object(document.get("agent"))
-    agent = Agent(word(about, "name") or "")
+    agent = Agent(word(about, "name") or "", how_to_flag=_NO_FLAG)
     agent.source = rest(document, "steps", "subagent_trajectories")
     embedded: dict[str, Agent] = {}
     for position, inner in enumerate(
@@ -171,6 +196,7 @@ def _agent(document: Fields, trajectory: _Trajectory) -> Agent:
     if document.get("steps") is None:
         raise BadSession("steps is missing")
     side_chains: dict[str, Agent] = {}
+    unplaced = dict(embedded)
     for position, step in enumerate(objects_in(document["steps"], "steps")):
         if step.get("is_copied_context") is True:
             continue
@@ -187,27 +213,45 @@ def _agent(document: Fields, trajectory: _Trajectory) -> Agent:
                 as_object(step.get("observation")).get("results"), "observation.results"
             )
             own, answers = _step(step, results, word(about, "model_name"))
-            actor.entries += [*own, *_sub_agents(results, embedded, trajectory), *answers]
+            if agent.name == "codex":
+                _read_as_codex(own, answers)
+            sub_agents = _sub_agents(results, embedded, unplaced, trajectory)
+            actor.entries += [*own, *sub_agents, *answers]
         except BadSession as error:
             raise BadSession(f"steps[{position}].{error}") from None
-    agent.entries += embedded.values()
+    agent.entries += unplaced.values()
     return agent
 
 
+def _read_as_codex(own: list[Entry], answers: list[Result]) -> None:
+    """Find failures in the outputs, which Harbor passes on as Codex wrote them."""
+    names = {entry.id: entry.name for entry in own if isinstance(entry, Call)}
+    for answer in answers:
+        shown = shown_by(names.get(answer.id), answer.output)
+        answer.error = answer.error or shown.error
+        answer.can_flag_failure |= shown.failed is not None
+
+
 def _sub_agents(
-    results: list[Fields], embedded: dict[str, Agent], trajectory: _Trajectory
-) -> Iterator[Agent]:
+    results: list[Fields],
+    embedded: dict[str, Agent],
+    unplaced: dict[str, Agent],
+    trajectory: _Trajectory,
+) -> Iterator[Agent | Gap]:
     for result in results:
         references = result.get("subagent_trajectory_ref")
         if isinstance(references, dict):
             references = [references]
         for reference in objects_in(references, "subagent_trajectory_ref"):
             if (key := word(reference, "trajectory_id", "session_id")) and key in embedded:
-                yield embedded.pop(key)
+                if key in unplaced:
+                    yield unplaced.pop(key)
             elif file := word(reference, "trajectory_path"):
                 place = Agent("")
                 trajectory.links[place] = trajectory.beside(file)
                 yield place
+            else:
+                yield Gap(_GIVE_THE_FILES)
 
 
 def _step(
@@ -249,6 +293,8 @@ def _step(
         )
     else:
         head = Context(source=rest({"role": who, "text": text}) | source)
+    if (count_of(step.get("llm_call_count")) or 0) > 1:
+        return [head, *calls, Gap(_STEP_FOR_EACH_CALL, ("model_calls",))], answers
     return [head, *calls], answers
 
 
@@ -271,11 +317,22 @@ def _results(
         # The format has no field for a failure. Harbor's converters note one under `extra`.
         extra = as_object(result.get("extra"))
         flags = result | extra
-        if extra.get("tool_result_is_error") is True or (
-            len(results) == 1 and step_extra.get("tool_result_is_error") is True
-        ):
+        if len(results) == 1:
+            flags = {key: step_extra[key] for key in _FLAGS if key in step_extra} | flags
+        if flags.get("tool_result_is_error") is True:
             flags["is_error"] = True
         output = result.get("content")
-        source = rest(result, "source_call_id", "content")
-        answers.append(Result(name, call_id, output, error_of(flags, output), source=source))
+        answer = Result(name, call_id, output, error_of(flags, output))
+        answer.source = rest(result, "source_call_id", "content")
+        # Claude Code leaves its flag out where a call worked, and Harbor keeps that result whole.
+        answer.can_flag_failure = "tool_result_metadata" in extra or any(
+            isinstance(flags.get(key), bool) for key in _FLAGS
+        )
+        answers.append(answer)
+    if others:
+        # These calls were answered, but nothing tells which part of the observation is whose.
+        answers += [
+            Result(call.name, call.id, can_flag_failure=False, shows_output=False)
+            for call in unanswered
+        ]
     return answers, others

@@ -9,7 +9,17 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 
 from sandbox.sessions.formats.codex_tools import ToolCalls
-from sandbox.sessions.formats.log_entries import Call, Context, Entry, Fault, Reply, Result, Said
+from sandbox.sessions.formats.log_entries import (
+    Call,
+    Context,
+    Entry,
+    Fault,
+    LostLine,
+    Pause,
+    Reply,
+    Result,
+    Said,
+)
 from sandbox.sessions.formats.log_fields import Fields, rest, small, word
 from sandbox.sessions.formats.log_messages import absorb, after_tags, entries_of, stamp
 from sandbox.sessions.payloads import Usage, as_object, text_of, usage_of
@@ -41,6 +51,8 @@ class _Response:
     counted: bool = False
     counted_first: bool = False  # Old releases write the count before the items.
     closed: bool = False
+    compacts: bool = False  # It wrote a summary of the history, which is no message.
+    ends_turn: bool = False
 
 
 class Rollout:
@@ -52,12 +64,15 @@ class Rollout:
         self._model: str | None = None
         self._totals = Usage(0, 0, 0, 0)
         self._counts_come_last = False
-        self._marks_turns = False
+        self.marks_turns = False
+        self._turn_ended_at: str | None = None
         self._recorded: set[str] = set()  # The responses that have a record of their usage.
         self.forget()
 
     def forget(self) -> None:
         """Drop what was read, but not the totals from which later counts go on."""
+        self.outcome = self._turn_ended_at = None
+        self.spawned: set[str] = set()  # The threads of sub-agents, as far as events name them.
         self._entries: list[Entry] = []
         self._tools = ToolCalls(self._entries)
         self._responses: dict[Reply, _Response] = {}
@@ -75,7 +90,12 @@ class Rollout:
             if isinstance(entry, Reply):
                 response = self._responses[entry]
                 texts = entry.texts or response.shown
-                if texts or response.counted or not has_counts:
+                # A count follows the tools' results, so a turn that was broken off may lack it.
+                was_cut = entry.calls_tools and (response.ends_turn or response is self._last)
+                if response.compacts:
+                    found += [Context(source={"text": text}) for text in texts]
+                    found.append(replace(entry, texts=[]))
+                elif texts or response.counted or was_cut or not has_counts:
                     found.append(replace(entry, texts=texts))
             elif isinstance(entry, Said) and entry in self._replaced:
                 found += filter(None, [self._replaced[entry]])
@@ -89,6 +109,24 @@ class Rollout:
         if self._last and self._last.counted:
             self._last.closed = True
 
+    def compacted(self, record: Fields, ts: str | None) -> None:
+        """Take the line that follows a compaction, and find the model call that made it."""
+        last = self._last
+        texts = last.reply.texts or last.shown if last else []
+        is_summary = bool(texts) and (word(record, "message") or "").endswith(texts[-1])
+        is_bare_count = last is not None and last.counted and not (last.has_items or last.shown)
+        if last and not last.compacts and (is_summary or is_bare_count):
+            last.compacts = last.closed = True
+        elif self._responses and not self._recorded:
+            # The provider made it, and this release wrote no usage for that.
+            response = self._begin_response(ts)
+            response.compacts = response.closed = True
+        self.turn_context({})
+
+    def lost_a_line(self) -> None:
+        """Mark the place of a line that could not be read."""
+        self._entries.append(LostLine())
+
     def item(self, item: Fields, ts: str | None) -> None:
         """Take a response item."""
         entries = entries_of(item)
@@ -100,7 +138,7 @@ class Rollout:
                 if others and isinstance(call := others[0], Call):
                     result = others[-1] if isinstance(others[-1], Result) else None
                     self._tools.asked(call, result, late=response.counted_first)
-                if not self._marks_turns:
+                if not self.marks_turns:
                     self.under_way = part.text is None or item.get("phase") == "commentary"
             case [Result() as result]:
                 self._tools.answered(result)
@@ -123,24 +161,26 @@ class Rollout:
             case "agent_message" | "AgentMessage":
                 if (text := _words(event)) is not None:
                     self._response_for(text, ts, is_item=False).shown.append(text)
-                    if not self._marks_turns:
+                    if not self.marks_turns:
                         self.under_way = event.get("phase") == "commentary"
             case "token_count":
                 self._count(as_object(event.get("info")), ts)
             case "task_started" | "turn_started":
-                self._marks_turns = self.under_way = True
-                self._last = self.outcome = None
+                self.marks_turns = self.under_way = True
+                self._entries.append(Pause(self._turn_ended_at, ts=ts))
+                self._last = self.outcome = self._turn_ended_at = None
             case "task_complete" | "turn_complete":
                 if error := event.get("error"):
                     self._fault(as_object(error) or {"message": error}, ts)
-                self._end_turn("error" if error else None)
+                self._end_turn("error" if error else None, ts)
             case "turn_aborted":
-                self._end_turn(word(event, "reason") or "aborted")
+                self._end_turn(word(event, "reason") or "aborted", ts)
             case "error" | "stream_error":
                 self._fault(event, ts)
             case "context_compacted" | "ContextCompaction":
                 self.turn_context({})
             case _:
+                self.spawned.update(_spawned_in(event))
                 self._tools.reported(event, ts)
 
     def usage_record(self, record: Fields, ts: str | None) -> None:
@@ -155,8 +195,10 @@ class Rollout:
         kind = word(error, "codex_error_info", "type")
         self._entries.append(Fault(kind, word(error, "message"), ts=ts))
 
-    def _end_turn(self, outcome: str | None) -> None:
-        self.outcome, self.under_way = outcome, False
+    def _end_turn(self, outcome: str | None, ts: str | None) -> None:
+        self.outcome, self.under_way, self._turn_ended_at = outcome, False, ts
+        if self._last:
+            self._last.ends_turn = True
         self._user_items, self._user_events = [], set()
         if self._last and not self._last.counted_first:
             self._last.closed = True
@@ -190,7 +232,8 @@ class Rollout:
         self._begin_turn(Said(text, ts=ts))
 
     def _begin_turn(self, said: Said) -> None:
-        self._entries.append(said)
+        # Where turns are marked, a message comes when the work has begun, or is typed during it.
+        self._entries += [Pause(said.ts if self.marks_turns else None, ts=said.ts), said]
         self.outcome, self.under_way = None, True
         if self._last and (self._last.counted or not self._last.reply.calls_tools):
             self._last = None
@@ -254,6 +297,15 @@ def _growth(before: Usage, after: Usage) -> Usage:
     if any(new is not None and new < old for old, new in pairs):
         return after
     return Usage(*(None if new is None else new - old for old, new in pairs))
+
+
+def _spawned_in(event: Fields) -> list[str]:
+    """Return the threads of the sub-agents whose start an event reports."""
+    threads = event.get("receiver_thread_ids") if event.get("tool") == "spawn_agent" else None
+    named = [event.get("new_thread_id"), *(threads if isinstance(threads, list) else ())]
+    if event.get("kind") == "started":
+        named.append(event.get("agent_thread_id"))
+    return [thread for thread in named if isinstance(thread, str)]
 
 
 def _words(event: Fields) -> str | None:

@@ -1,15 +1,15 @@
 """Merges the several kinds of line that a Codex rollout has for one tool call."""
 
 import json
-import re
 from collections import deque
 from dataclasses import dataclass, field
 
-from sandbox.sessions.formats.log_entries import Call, Entry, Result
+from sandbox.sessions.formats.codex_outputs import exit_error, shown_by
+from sandbox.sessions.formats.log_entries import Call, Entry, Pause, Result
 from sandbox.sessions.formats.log_fields import Fields, first, rest, small, word
 from sandbox.sessions.formats.log_messages import error_of
 from sandbox.sessions.model import milliseconds_between
-from sandbox.sessions.payloads import as_object, decoded, duration_of, text_of
+from sandbox.sessions.payloads import as_object, decoded, duration_of
 
 # The tool behind each kind of event and of completed item. An MCP call names its own.
 _TOOLS = {
@@ -24,20 +24,8 @@ _TOOLS = {
 }
 _ARGUMENT_KEYS = ("command", "cwd", "changes", "query")
 _OUTPUT_KEYS = ("aggregated_output", "formatted_output", "stdout", "stderr", "results")
-# Codex writes a few lines of its own above a command's output. Only those are searched.
-_HEADER = re.compile(
-    r"(?:(?:Chunk ID|Exit code|Wall time|Process|Script|Original token count|Total output lines)"
-    r"[^\n]{0,100}\n){1,8}Output:"
-)
-_EXIT_CODE = re.compile(r"^(?:Exit code:|Process exited with code) (-?\d{1,10})$", re.MULTILINE)
-_WHOLE_NUMBER = re.compile(r"(-?[0-9]{1,10})(?:\.0*)?")
-_WALL_TIME = re.compile(r"^Wall time:? ([\d.]+) seconds$", re.MULTILINE)
-# How Codex itself says that a tool failed, where there is no exit code.
-_FAILURE_WORDS = {
-    "exec": "Script failed",
-    "wait": "Script failed",
-    "apply_patch": "apply_patch verification failed",
-}
+# These report how a call ended, and add nothing else to the model's own item.
+_ENDINGS = ("CollabAgentToolCall", "DynamicToolCall", "dynamic_tool_call_response")
 # In code mode the model's one tool is `exec`, and its scripts call the others under such ids.
 _SCRIPT_STEP_ID = "exec-"
 _SCRIPTS_TO_SEARCH = 32
@@ -65,6 +53,8 @@ class ToolCalls:
         # A search's item often lacks the id that its event has, so the two are paired by order.
         self._searches: deque[_Merged] = deque()
         self._scripts: deque[_Merged] = deque(maxlen=_SCRIPTS_TO_SEARCH)
+        # The calls whose command or script was left running, by the argument that asks for it.
+        self._running: dict[tuple[str, str], _Merged] = {}
 
     def asked(self, call: Call, result: Result | None, *, late: bool) -> None:
         """Take the model's item for a call, with its result if the provider ran the tool."""
@@ -84,36 +74,54 @@ class ToolCalls:
         if result:
             merged = self._result(known, None)
             merged.error = merged.error or result.error
+            merged.can_flag_failure |= result.can_flag_failure
             if merged.output is None:
                 merged.output = result.output
 
     def answered(self, result: Result) -> None:
         """Take the item with the output that the model was shown."""
         known = self._calls.get(result.id)
-        exit_code, duration_ms, output = _read_output(result.output)
-        result.error = _exit_error(exit_code, output) or result.error
-        result.duration_ms = duration_ms
+        shown = shown_by(known.call.name if known else result.name, result.output)
         if known is None:
+            result.error, result.duration_ms = shown.error or result.error, shown.duration_ms
+            result.can_flag_failure |= shown.failed is not None
             self._entries.append(result)
             return
+        if known.call.name == "request_user_input":
+            self._entries.append(Pause(ts=result.ts))
         merged = self._result(known, result.ts)
         merged.output = result.output
-        merged.error = merged.error or result.error or _stated_error(known.call, result.output)
-        merged.error = merged.error or known.step_error
         merged.source |= result.source
+        if shown.exited and shown.error:
+            self._fail(self._starter(known), shown.error)
+        else:
+            merged.error = merged.error or shown.error or result.error
+        merged.error = merged.error or known.step_error
+        # A script goes on after a command has failed, and need not print the exit code.
+        hides_a_command = "tools.exec_command" in _code(known.call) and not (
+            known.steps or shown.exited
+        )
+        is_shown = shown.failed is not None and not hides_a_command
+        merged.can_flag_failure |= is_shown or result.can_flag_failure
+        merged.can_flag_failure |= result.source.get("status") == "completed"
+        if shown.running and self._starter(known) is known:
+            self._running[shown.running] = known
         if not known.ended or merged.duration_ms is None:
-            merged.duration_ms = duration_ms
+            merged.duration_ms = shown.duration_ms
 
     def reported(self, event: Fields, ts: str | None) -> None:
         """Take an event or a completed item, if it is about the start or the end of a tool."""
         kind = word(event, "type") or ""
         family = kind.removesuffix("_begin").removesuffix("_end")
+        call_id = word(event, "call_id", "id")
+        known = self._calls.get(call_id)
+        if known and kind in _ENDINGS:
+            result = self._result(known, ts)
+            result.error, result.can_flag_failure = result.error or error_of(event, None), True
         if family not in _TOOLS or kind == "web_search_begin":
             return
         if event.get("source") == "user_shell":
             return
-        call_id = word(event, "call_id", "id")
-        known = self._calls.get(call_id)
         if known is None and self._scripts and (call_id or "").startswith(_SCRIPT_STEP_ID):
             if not kind.endswith("_begin"):
                 self._script_step(event, _call_in(event, _TOOLS[family], call_id))
@@ -134,10 +142,24 @@ class ToolCalls:
         output = first(answer, "Ok", "Err") or answer or _printed(event)
         if result.output is None:
             result.output = output
-        result.error = _event_error(event, answer, output) or result.error
+        result.can_flag_failure = True
+        if error := _event_error(event, answer, output):
+            self._result(self._starter(known), ts).error = error
         if (duration_ms := _duration(event.get("duration"))) is not None:
             result.duration_ms = duration_ms
         result.source |= small(event, "call_id", *_OUTPUT_KEYS)
+
+    def _starter(self, known: _Merged) -> _Merged:
+        """Return the call that started what this one asks for, so that one failure counts once."""
+        if known.call.name not in ("write_stdin", "wait"):
+            return known
+        arguments = as_object(known.call.arguments)
+        keys = ((name, word(arguments, name) or "") for name in arguments)
+        return next((self._running[key] for key in keys if key in self._running), known)
+
+    def _fail(self, known: _Merged, error: str) -> None:
+        result = self._result(known, None)
+        result.error = result.error or error
 
     def _script_step(self, event: Fields, step: Call) -> None:
         """Add what a script ran to the latest script that has its command, or else the latest."""
@@ -156,6 +178,7 @@ class ToolCalls:
         script.step_error = script.step_error or error
         if script.result:
             script.result.error = script.result.error or error
+            script.result.can_flag_failure = True
 
     def _begin(self, call: Call, is_search: bool) -> _Merged:
         known = self._calls[call.id] = _Merged(call)
@@ -176,7 +199,7 @@ class ToolCalls:
             call = known.call
             if known.late and call.ts and ts and milliseconds_between(call.ts, ts) < _ONE_WRITE_MS:
                 ts = None
-            known.result = Result(call.name, call.id, ts=ts)
+            known.result = Result(call.name, call.id, can_flag_failure=False, ts=ts)
             self._entries.append(known.result)
         return known.result
 
@@ -193,57 +216,18 @@ def _code(script: Call) -> str:
     return script.arguments if isinstance(script.arguments, str) else ""
 
 
-def _stated_error(call: Call, output: object) -> str | None:
-    words, text = _FAILURE_WORDS.get(call.name or ""), text_of(output) or ""
-    return error_of({"error": text}, None) if words and text.startswith(words) else None
-
-
 def _printed(event: Fields) -> object:
     return next((event[key] for key in _OUTPUT_KEYS if event.get(key)), first(event, *_OUTPUT_KEYS))
 
 
 def _event_error(event: Fields, answer: Fields, output: object) -> str | None:
-    if error := _exit_error(event.get("exit_code"), output):
+    if error := exit_error(event.get("exit_code"), output):
         return error
     if "Err" in answer:
         return error_of({"error": answer["Err"], "is_error": True}, None)
     if event.get("status") == "declined":
         return "declined"
     return error_of(event, event.get("stderr") or output)
-
-
-def _exit_error(exit_code: object, output: object) -> str | None:
-    code = (
-        _WHOLE_NUMBER.fullmatch(str(exit_code))
-        if isinstance(exit_code, str | int | float)
-        else None
-    )
-    if not code or int(code[1]) == 0:
-        return None
-    said = (text_of(output) or "").strip()
-    return error_of({"error": f"exit code {code[1]}: {said}".removesuffix(": ")}, None)
-
-
-def _read_output(output: object) -> tuple[object, float | None, object]:
-    """Return the exit code and the duration that an output states, and the command's own words."""
-    fields = as_object(decoded(output))
-    if "output" in fields and (metadata := as_object(fields.get("metadata"))):
-        seconds = metadata.get("duration_seconds")
-        return metadata.get("exit_code"), _milliseconds(seconds), fields["output"]
-    text = text_of(output) or ""
-    if not (header := _HEADER.match(text)):
-        return None, None, output
-    exit_code, wall_time = _EXIT_CODE.search(header[0]), _WALL_TIME.search(header[0])
-    return (
-        int(exit_code[1]) if exit_code else None,
-        _milliseconds(wall_time[1]) if wall_time else None,
-        text[header.end() :],
-    )
-
-
-def _milliseconds(seconds: object) -> float | None:
-    found = duration_of(seconds)
-    return None if found is None else round(found * 1000, 6)
 
 
 def _duration(value: object) -> float | None:

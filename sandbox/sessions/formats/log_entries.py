@@ -4,20 +4,24 @@ A log tells one fact over several lines, so its reader collects entries that it 
 and has them written as events when the session is asked for.
 """
 
+from bisect import bisect_left
 from collections import defaultdict, deque
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Any
 
 from sandbox.sessions.formats.log_fields import Fields
 from sandbox.sessions.formats.transcript import Step, Transcript
-from sandbox.sessions.model import Session
+from sandbox.sessions.model import WAITED_MS, Event, Session, milliseconds_between
 from sandbox.sessions.payloads import Usage
+from sandbox.sessions.unrecorded import WHOLE_VIEWS
 
 _NO_FLAG = (
     "This form of log has no flag for a tool's failure. Have the tool return a JSON object with"
     " `error` when it fails and `success` true when it works, or send traces."
 )
+_MEND_THE_LINE = "A line of its log could not be read. Mend that line, or give a whole copy."
 
 
 @dataclass(slots=True, kw_only=True, eq=False)
@@ -36,6 +40,26 @@ class Said(_Entry):
 @dataclass(slots=True, eq=False)
 class Context(_Entry):
     """Words of neither the user nor the model. They are kept in the source of the agent's start."""
+
+
+@dataclass(slots=True, eq=False)
+class Gap(Context):
+    """Something that the log does not show: the facts that it affects, and how to record it."""
+
+    how: str
+    facts: tuple[str, ...] = WHOLE_VIEWS
+
+
+@dataclass(slots=True, eq=False)
+class LostLine(Context):
+    """The place of a line that could not be read."""
+
+
+@dataclass(slots=True, eq=False)
+class Pause(Context):
+    """A time without work that ends at `ts`. It begins with the event before, or else `since`."""
+
+    since: str | None = None
 
 
 @dataclass(slots=True, eq=False)
@@ -75,6 +99,7 @@ class Result(_Entry):
     error: str | None = None
     duration_ms: float | None = None
     can_flag_failure: bool = True
+    shows_output: bool = True
 
 
 @dataclass(slots=True, eq=False)
@@ -94,6 +119,7 @@ class Agent(_Entry):
     outcome: str | None = None
     ended_at: str | None = None
     totals: Usage | None = None  # the whole session's, where the log states them
+    how_to_flag: str | None = None  # how to record tools' failures, if the usual advice is wrong
 
 
 type Entry = Said | Context | Reply | Call | Result | Fault | Agent
@@ -117,9 +143,71 @@ def session_of(
     transcript = Transcript()
     for fact, how in (lacks or {}).items():
         transcript.lacks(fact, how=how)
-    transcript.advise("failed", how=_NO_FLAG)
+    everything = list(entries_within(lead))
+    for entry in everything:
+        if isinstance(entry, Gap):
+            transcript.lacks(*entry.facts, how=entry.how)
+        elif isinstance(entry, LostLine):
+            transcript.lacks(*WHOLE_VIEWS, how=_MEND_THE_LINE)
+    transcript.lacks(*_lost_with_own_lines(lead), how=_MEND_THE_LINE)
+    transcript.advise("failed", how=lead.how_to_flag or _NO_FLAG)
     _write(transcript, lead, None, timed)
-    return transcript.session(session_id, lead.name, environment, attributes)
+    session = transcript.session(session_id, lead.name, environment, attributes)
+    if timed:
+        _mark_waits(session.events, [entry for entry in lead.entries if isinstance(entry, Pause)])
+    return session
+
+
+def entries_within(agent: Agent) -> Iterator[Entry]:
+    """Give an agent's entries, and those of its sub-agents in their places."""
+    for entry in agent.entries:
+        if isinstance(entry, Agent):
+            yield from entries_within(entry)
+        else:
+            yield entry
+
+
+def take_totals(lead: Agent, stated: Usage, how: str) -> None:
+    """Take the totals that a log states for the session, unless its own calls add up to more.
+
+    If they add up to less, some calls are not in the log, and `how` says how to record them.
+    """
+    counts = [entry.usage for entry in entries_within(lead) if isinstance(entry, Reply)]
+    inputs = [usage.input_tokens for usage in counts]
+    shown_input = sum(filter(None, inputs))
+    shown_output = sum(usage.output_tokens or 0 for usage in counts)
+    if stated.input_tokens is None or stated.input_tokens < shown_input:
+        return
+    if stated.output_tokens is not None and stated.output_tokens < shown_output:
+        return
+    lead.totals = stated
+    if stated.input_tokens > shown_input and None not in inputs:
+        lead.entries.append(Gap(how, ("model_calls",)))
+
+
+def _lost_with_own_lines(lead: Agent) -> list[str]:
+    """Return what a lost line takes with it only if it was the top-level agent's."""
+    lost = [place for place, entry in enumerate(lead.entries) if isinstance(entry, LostLine)]
+    if not lost:
+        return []
+    # The final reply is safe if a model call that began after the loss has text.
+    later = lead.entries[lost[-1] :]
+    asked = next((n for n, entry in enumerate(later) if isinstance(entry, Said | Result)), None)
+    if asked and any(isinstance(entry, Reply) and entry.text for entry in later[asked:]):
+        return ["turns"]
+    return ["turns", "final_reply"]
+
+
+def _mark_waits(events: list[Event], pauses: list[Pause]) -> None:
+    """Write the length of each pause into the first event after it."""
+    for pause in pauses:
+        if pause.ts and 0 < (place := bisect_left(events, pause.ts, key=attrgetter("ts"))) < len(
+            events
+        ):
+            began = min(max(events[place - 1].ts, pause.since or ""), pause.ts)
+            payload = events[place].payload
+            waited_ms = milliseconds_between(began, pause.ts)
+            payload[WAITED_MS] = max(waited_ms, payload.get(WAITED_MS, 0))
 
 
 def _times(agent: Agent) -> Iterator[str]:
@@ -137,6 +225,7 @@ def _write(transcript: Transcript, agent: Agent, parent: str | None, timed: bool
 
     entries = [entry for entry in agent.entries if not isinstance(entry, Context)]
     context = [entry.source for entry in agent.entries if isinstance(entry, Context)]
+    context = list(filter(None, context))
     goal = entries[0] if entries and isinstance(entries[0], Said) else None
     if goal:
         del entries[0]
@@ -173,6 +262,7 @@ def _write(transcript: Transcript, agent: Agent, parent: str | None, timed: bool
                 call = waiting.take(entry) or entry
                 if call.ts and entry.ts and entry.ts < call.ts:
                     here = step(None, entry.source)  # The clock was set back in between.
+                shown = {"failed": entry.can_flag_failure, "output": entry.shows_output}
                 transcript.tool_result(
                     here,
                     call.name or entry.name,
@@ -180,7 +270,7 @@ def _write(transcript: Transcript, agent: Agent, parent: str | None, timed: bool
                     entry.output,
                     error=entry.error,
                     duration_ms=entry.duration_ms,
-                    unrecorded=() if entry.can_flag_failure else ["failed"],
+                    unrecorded=[fact for fact, is_shown in shown.items() if not is_shown],
                 )
             case Fault():
                 transcript.error(here, entry.kind, entry.message)

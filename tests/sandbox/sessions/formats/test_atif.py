@@ -111,7 +111,7 @@ def test_files_that_refer_to_each_other_are_one_session():
 def test_a_file_that_refers_to_itself_or_is_read_twice_counts_once():
     steps = delegating(trajectory_path="log.jsonl"), answer("Done.")
     ring = trajectory(*steps, continued_trajectory_ref="log.jsonl")
-    assert views(AtifReader, [ring, ring]).input_tokens == 10
+    assert [c.input_tokens for c in views(AtifReader, [ring, ring]).model_calls] == [None, 10]
 
 
 def test_a_bad_step_is_named():
