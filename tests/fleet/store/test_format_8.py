@@ -1,11 +1,15 @@
 """A database that the release of format 8 wrote. Each test changes only sessions of its own."""
 
 import json
+from datetime import timedelta
 
 import httpx
 import pytest
 
+from evalfleet.v1.authoring_pb2 import SessionPick
+from evalfleet.v1.backfills_pb2 import BackfillScope
 from examples.launch import Process
+from tests.support.local import MAY
 from tests.support.stored_samples import load_sample
 from tests.support.things import document, eventually, flat
 from tests.support.trace_writers import otlp_request, span
@@ -32,7 +36,8 @@ class Upgraded:
 
     def __init__(self, server):
         self.client = server.client()
-        secret = self.client.create_key("all", ALL, organisation="other").secret
+        permissions = ["events:read", "evaluations:read", "evaluations:trigger"]
+        secret = self.client.create_key("all", permissions, organisation="other").secret
         self.other = server.client(secret)
         headers = {"authorization": f"Bearer {server.key}"}
         self.http = httpx.Client(base_url=server.started["http"], headers=headers)
@@ -51,9 +56,6 @@ class Upgraded:
         attributes["gen_ai.agent.name"] = "shop"
         root = span(trace * 100, None, (0, 900), attributes, trace=trace, status="ok")
         self.http.post("/v1/traces", json=otlp_request([root])).raise_for_status()
-
-
-ALL = ["events:read", "evaluations:read", "evaluations:trigger"]
 
 
 @pytest.fixture(scope="module", params=["sqlite", "postgres"])
@@ -106,6 +108,45 @@ def test_evals_keep_their_versions(upgraded):
 def test_stored_functions_and_expressions_still_run(upgraded):
     [evaluation] = upgraded.client.watch([upgraded.client.re_evaluate("traced")])
     assert dict(evaluation.scores) == {"count": 8, "no_delete": 1, "polite": 1, "worked": 1}
+
+
+def outcome_of(run):
+    return run.reason_code or run.results[0].bool_value
+
+
+@pytest.mark.parametrize(
+    "session_id, no_delete, polite, worked",
+    [
+        ("bare", "not_recorded", "not_recorded", "not_recorded"),
+        ("bare_continued", "not_recorded", "not_recorded", "not_recorded"),
+        ("bare_tools", False, "not_recorded", True),
+        ("bare_answer", True, "not_recorded", "condition_false"),
+        ("chat_log", True, True, "not_recorded"),
+        ("two_turns", True, True, True),
+        ("continued", True, True, True),
+    ],
+)
+def test_a_re_evaluation_skips_only_what_was_not_recorded(
+    upgraded, session_id, no_delete, polite, worked
+):
+    [evaluation] = upgraded.client.watch([upgraded.client.re_evaluate(session_id)])
+    found = {run.eval_key: outcome_of(run) for run in evaluation.runs if run.eval_key != "count"}
+    assert found == {"no_delete": no_delete, "polite": polite, "worked": worked}
+
+
+def test_a_backfill_takes_away_a_pass_that_was_not_seen(upgraded):
+    other = upgraded.other
+    other.start_backfill(BackfillScope(since=MAY, until=MAY + timedelta(days=30), rescore=True))
+    eventually(lambda: [each.sessions_done for each in other.list_backfills()] == [2])
+    scores = {each.session_id: dict(each.scores) for each in other.list_sessions()}
+    assert scores == {"whole": {"no_delete": 0}, "bare": {}}
+    assert "capture of content" in other.explain("bare").verdicts[0].detail
+
+
+def test_a_try_out_skips_a_trace_file_without_content(upgraded):
+    stored = upgraded.client.get_eval("no_delete").eval
+    tried = upgraded.client.try_out(stored, SessionPick(session_ids=["trace_file"]))
+    assert [run.reason_code for run in tried.runs] == ["not_recorded"]
 
 
 def test_keys_keep_their_permissions_and_stay_revoked(upgraded):

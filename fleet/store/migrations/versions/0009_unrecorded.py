@@ -1,0 +1,260 @@
+"""Stored traces and chat logs declare what their content shows to be unrecorded.
+
+Until format 8, a trace without content read as an agent that said nothing and called no tool. The
+rules here are about the events that the readers of that release wrote, so they import none of
+today's. They only add keys. A revision keeps its name, so nothing becomes due, and a sender that
+repeats the old content does not undo them.
+"""
+
+import json
+import zlib
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "9"
+down_revision = "8"
+
+type Fields = dict[str, Any]
+
+DOCUMENTS = sa.table("documents", sa.column("revision_row"), sa.column("content", sa.LargeBinary))
+ROWS_AT_ONCE = 500
+BYTES_AT_ONCE = 2**20
+# A document that has none of these was not made of a trace or a log, and need not be decoded.
+MARKS = b'"span_id"', b'"time_unknown"', b'"timed":false'
+
+ASKED_FOR_TOOLS = "tool_calls", "tool-calls", "tool_call", "tool_use", "function_call"
+ASKED_FOR_NONE = "stop", "end_turn", "stop_sequence"
+# These begin attributes of ADK, pydantic-ai and the Agents SDK, which give each tool call a span.
+TOOL_RUNNERS = "gcp.vertex.agent.", "pydantic_ai.", "graph.node.id"
+KIND_KEYS = "gen_ai.operation.name", "openinference.span.kind", "ai.operationId"
+PROVIDER_KEYS = "gen_ai.system", "gen_ai.provider.name", "llm.system", "llm.provider"
+FAILURE_FLAGS = "is_error", "isError", "error", "success"
+
+CONTENT_ADVICE = "Switch on the capture of content where the agent runs; see docs/connect.md."
+SPANS_ADVICE = "Instrument the model's client as well as the agent; see docs/connect.md."
+FLAG_ADVICE = (
+    "Have the tool return a JSON object with `error` when it fails and `success` true when it"
+    " works, or send a span for each call of a tool."
+)
+ADVICE = dict.fromkeys(("messages", "tool_calls", "turns", "arguments", "output"), CONTENT_ADVICE)
+ADVICE |= {"model_calls": SPANS_ADVICE, "failed": FLAG_ADVICE}
+
+
+def upgrade() -> None:
+    conn = op.get_bind()
+    update = DOCUMENTS.update().where(DOCUMENTS.c.revision_row == sa.bindparam("row"))
+    for rows in _groups_of_rows(conn):
+        found = conn.execute(sa.select(DOCUMENTS).where(DOCUMENTS.c.revision_row.in_(rows))).all()
+        changes = [
+            {"row": row, "content": zlib.compress(new, 1)}
+            for row, content in found
+            if (new := amended(zlib.decompress(content)))
+        ]
+        if changes:
+            conn.execute(update, changes)
+
+
+def _groups_of_rows(conn: sa.Connection) -> Iterator[list[int]]:
+    """Give the documents' rows in groups that fit in memory, however large some are."""
+    row, last = DOCUMENTS.c.revision_row, 0
+    sizes = sa.select(row, sa.func.length(DOCUMENTS.c.content)).order_by(row).limit(ROWS_AT_ONCE)
+    while page := conn.execute(sizes.where(row > last)).all():
+        group, total = [], 0
+        for last, size in page:
+            group.append(last)
+            total += size
+            if total >= BYTES_AT_ONCE or last == page[-1][0]:
+                yield group
+                group, total = [], 0
+
+
+def amended(content: bytes) -> bytes | None:
+    """Return a stored document with its declarations, or None if it needs none."""
+    if not any(mark in content for mark in MARKS):
+        return None
+    document = json.loads(content)
+    events = document["events"]
+    lacks: set[str] = set()
+    starts = _of(events, "agent_start")
+    if starts and _source(starts[0]).keys() >= {"trace_id", "span_id"}:
+        lacks = _amend_model_calls(events)
+        of_calls = _amend_traced_tools(events)
+    elif _is_log_without_flags(document):
+        unflagged = [result for result in _of(events, "tool_result") if not result.get("error")]
+        of_calls = {_declare(result, "failed") for result in unflagged}
+    else:
+        return None
+    if lacks:
+        document["unrecorded"] = sorted(lacks)
+    if lacks or of_calls:
+        document["how_to_record"] = {fact: ADVICE[fact] for fact in sorted(lacks | of_calls)}
+    text = json.dumps(document, ensure_ascii=False, separators=(",", ":"))
+    new = text.encode(errors="backslashreplace")
+    return None if new == content else new
+
+
+@dataclass
+class ModelCall:
+    """A model's response, and whether a tool call began between its request and the next."""
+
+    response: Fields | None = None
+    has_tool_call: bool = False
+
+
+def _amend_model_calls(events: list[Fields]) -> set[str]:
+    """Mark the responses that are whole, and return what the session as a whole lacks."""
+    responses, uses = _of(events, "model_response"), _of(events, "tool_use")
+    # A tool call without a span can only have been read from a reply.
+    has_replies = any("content" in each for each in responses) or not all(map(_source, uses))
+    keys = {key for event in events for key in _attributes(event["payload"])}
+    runs_tools = any(key.startswith(TOOL_RUNNERS) for key in keys)
+    lacks, whole = set(), []
+    for call in _model_calls(events):
+        if (response := call.response) is None:
+            continue
+        if _kind_has(response, "embed", "rerank"):
+            response.setdefault("output_tokens", 0)  # A sum is now unknown if one part is.
+            whole.append(response)
+            continue
+        lost_calls = _stop_reason(response) in ASKED_FOR_TOOLS and not call.has_tool_call
+        is_shown = has_replies and not (response.get("incomplete_record") or lost_calls)
+        if is_shown:
+            whole.append(response)
+        else:
+            lacks.add("messages")
+        # An agent that ran elsewhere left one span, which has its reply and none of its work.
+        names_its_tools = is_shown and not _kind_has(response, "agent")
+        if not (names_its_tools or runs_tools or call.has_tool_call or _asked_for_none(response)):
+            lacks.add("tool_calls")
+    if not responses and (uses or not _of(events, "error")):
+        lacks |= {"messages", "model_calls"}
+        if not (uses or runs_tools):
+            lacks.add("tool_calls")
+    inputs = _of(events, "human_input")
+    if not (inputs or _of(events, "agent_start")[0].get("goal")):
+        lacks.add("messages")
+    if "messages" in lacks:
+        for response in whole:
+            response.setdefault("incomplete_record", False)
+        traces = {str(source.get("trace_id")) for source in map(_source, responses) if source}
+        if len(traces) > len(inputs) + 1:  # A turn without words left no event where it began.
+            lacks.add("turns")
+    return lacks
+
+
+def _model_calls(events: list[Fields]) -> list[ModelCall]:
+    calls: list[ModelCall] = []
+    latest = defaultdict[str | None, list[ModelCall]](list)
+    for event in events:
+        own = latest[event.get("agent_id")]
+        if event["event_type"] == "model_request":
+            own[:] = [call for call in own[-100:] if call.response is None]
+            own.append(ModelCall())
+            calls.append(own[-1])
+        elif event["event_type"] == "model_response":
+            waiting = next((call for call in own if call.response is None), None)
+            if not waiting:
+                calls.append(waiting := ModelCall())
+            waiting.response = event["payload"]
+        elif event["event_type"] == "tool_use":
+            for call in own:
+                call.has_tool_call = True
+    return calls
+
+
+def _asked_for_none(response: Fields) -> bool:
+    """Tell whether a stop reason proves that the model asked for no tool."""
+    if _stop_reason(response) != "stop":
+        return _stop_reason(response) in ASKED_FOR_NONE
+    attributes = _attributes(response)
+    names = f"{response.get('model')} {[attributes.get(key) for key in PROVIDER_KEYS]}".lower()
+    is_gemini = response["stop_reason"] == "STOP" or any(
+        name in names for name in ("gemini", "vertex", "google", "gcp.")
+    )
+    is_responses_api = "openinference.span.kind" in attributes and (
+        "response" in str(_source(response).get("name")).lower()
+    )
+    return not (is_gemini or is_responses_api)
+
+
+def _amend_traced_tools(events: list[Fields]) -> set[str]:
+    """Declare what each tool call lacks, and return all such facts."""
+    uses, results = _of(events, "tool_use"), _of(events, "tool_result")
+    answered = set(map(_call_key, results))
+    has_arguments = any("input" in use for use in uses)
+    lacks = set()
+    for use in uses:
+        source = _source(use)
+        if source and "input" not in use:
+            lacks.add(_declare(use, "arguments"))
+        # Only a call's own span was read for its failure, and Claude Code flags the span below.
+        if not source or source.get("name") == "claude_code.tool":
+            lacks.add(_declare(use, "failed"))
+        if not source and _call_key(use) not in answered:
+            lacks.add(_declare(use, "output"))
+    for result in results:
+        # Where content was captured, a tool that raised an error truly had no output.
+        if "output" not in result and not (has_arguments and result.get("error")):
+            lacks.add(_declare(result, "output"))
+    return lacks
+
+
+def _is_log_without_flags(document: Fields) -> bool:
+    """Tell whether a reader made this of a log that cannot flag a failure, as OpenAI's cannot."""
+    events = document["events"]
+    requests, results = _of(events, "model_request"), _of(events, "tool_result")
+    if not requests or document["agent_id"] in ("claude-code", "codex"):
+        return False
+    # A log never has the time of a request, and its reader wrote nothing there but the model.
+    is_log = all(
+        request.keys() <= {"model", "time_unknown"}
+        and (request.get("time_unknown") or document.get("timed") is False)
+        for request in requests
+    )
+    has_ends = (events[0]["event_type"], events[-1]["event_type"]) == ("agent_start", "agent_end")
+    return is_log and has_ends and not any(map(_can_flag_a_failure, results))
+
+
+def _can_flag_a_failure(result: Fields) -> bool:
+    source = _source(result)
+    is_anthropics = str(result.get("tool_call_id")).startswith(("toolu_", "srvtoolu_"))
+    is_langchains = source.get("status") in ("success", "error")
+    return is_anthropics or is_langchains or any(flag in source for flag in FAILURE_FLAGS)
+
+
+def _declare(payload: Fields, fact: str) -> str:
+    """Add a fact to those that a tool's event lacks, and return it."""
+    if isinstance(declared := payload.setdefault("unrecorded", []), list):
+        declared.append(fact)
+    return fact
+
+
+def _of(events: list[Fields], event_type: str) -> list[Fields]:
+    """Return the payloads of the events of one type."""
+    return [event["payload"] for event in events if event["event_type"] == event_type]
+
+
+def _source(payload: Fields) -> Fields:
+    return source if isinstance(source := payload.get("source"), dict) else {}
+
+
+def _attributes(payload: Fields) -> Fields:
+    return found if isinstance(found := _source(payload).get("attributes"), dict) else {}
+
+
+def _kind_has(response: Fields, *words: str) -> bool:
+    kinds = str([_attributes(response).get(key) for key in KIND_KEYS]).lower()
+    return any(word in kinds for word in words)
+
+
+def _stop_reason(response: Fields) -> str:
+    return str(response.get("stop_reason")).lower()
+
+
+def _call_key(payload: Fields) -> str:
+    return str(payload.get("tool_call_id") or payload.get("tool_name"))
