@@ -8,6 +8,7 @@ from typing import Literal
 from authoring.profile import SESSION, KeyPath
 from sandbox.language.likely_faults import callee
 from sandbox.language.syntax import COMPREHENSIONS
+from sandbox.sessions.unrecorded import UNRECORDED
 from sandbox.sessions.views import SEQUENCES, VIEWS
 
 
@@ -61,6 +62,9 @@ class Accesses:
         self.compared: list[tuple[ast.Constant, Thing]] = []
         self.divisors: list[tuple[ast.expr, Count]] = []  # not tested first
         self.views: list[ast.Attribute] = []  # of the session
+        self.shown_parts: list[ast.Constant] = []  # the views given to `session.recorded`
+        self.event_tests: list[ast.Constant] = []  # the types that an `event_type` is compared with
+        self.asks_unrecorded = False
         self.fields: list[tuple[ast.Attribute, Thing]] = []  # of a view's item
         self._assigned: dict[str, tuple[Meaning, ast.expr]] = {}
         if isinstance(tree, ast.Module):
@@ -114,14 +118,16 @@ class Accesses:
                 self._assigned[target.id] = (meaning := self._meaning(value, context)), value
                 return meaning
             case ast.Attribute(ast.Name("session"), name):
-                if name in (*VIEWS, "duration_ms"):
+                if name == UNRECORDED:
+                    self.asks_unrecorded = True
+                elif name in (*VIEWS, "duration_ms"):
                     self.views.append(node)
                 return _SESSION_FIELDS.get(name)
             case ast.Attribute(value, name):
                 event = self._meaning(value, context)
                 if isinstance(event, Thing) and event.kind == "event" and name in _EVENT_PARTS:
                     return replace(event, kind=_EVENT_PARTS[name])
-                if isinstance(event, Thing) and event.kind == "item":
+                if isinstance(event, Thing) and event.kind == "item" and name != UNRECORDED:
                     self.fields.append((node, part := replace(event, kind="payload", path=(name,))))
                     return None if name == "output" else part  # The profile keeps no output's keys.
             case ast.Call():
@@ -167,6 +173,11 @@ class Accesses:
         arguments = [self._meaning(each, context) for each in [*node.args, *node.keywords]]
         text = _text(node.args[0]) if node.args else None
         if isinstance(owner, ast.Name) and owner.id == "session":
+            if method == "recorded":
+                if not (text and text.value in SEQUENCES):
+                    return Many(Thing("other"))
+                self.shown_parts.append(text)
+                return _SESSION_FIELDS[str(text.value)]
             if text and method in ("count", "events_of_type"):
                 self.compared.append((text, Thing("event_type")))
             events = Many(Thing("event", frozenset([str(text.value)] if text else [])))
@@ -207,11 +218,11 @@ class Accesses:
                 pairs.append((second.item, left))
             elif (text := _text(left)) and isinstance(second, Thing) and second.path in _DICT_PATHS:
                 self._key(second, text)
-        self.compared += [
-            (text, thing)
-            for thing, other in pairs
-            if isinstance(thing, Thing) and (text := _text(other))
-        ]
+        for thing, other in pairs:
+            if isinstance(thing, Thing) and (text := _text(other)):
+                self.compared.append((text, thing))
+                if thing.kind == "event_type":
+                    self.event_tests.append(text)
 
     def _comprehension(
         self, node: ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp, context: Context
@@ -297,6 +308,8 @@ def _spelling(node: ast.expr) -> str:
     match node:
         case ast.Call(ast.Attribute(ast.Name("session"), "count" | "events_of_type"), [kind]):
             return f"events {ast.unparse(kind)}"
+        case ast.Call(ast.Attribute(ast.Name("session"), "recorded"), [ast.Constant(view)]):
+            return f"session.{view!s}"
         case ast.Attribute(ast.Name("session"), "events" | "event_count"):
             return "events"
     return ast.unparse(node)

@@ -10,6 +10,7 @@ from sandbox.evals import Eval, Language
 from sandbox.language.problems import did_you_mean
 from sandbox.language.syntax import BadSource, parse_source
 from sandbox.sessions.model import Session
+from sandbox.sessions.unrecorded import EVENTS_OF_VIEW
 from sandbox.sessions.views import Views, is_recorded
 
 _MOST_TYPES = 1000
@@ -62,6 +63,10 @@ class Coverage:
                 if len(self._seen_types) < _MOST_TYPES:
                     self._seen_types |= types
             views = Views(session)
+            # What a source does not show may have happened, and the skipped runs say so.
+            for view in views.unrecorded:
+                self._unseen_views.discard(view)
+                self._unseen_types.difference_update(EVENTS_OF_VIEW[view])
             self._unseen_views -= {v for v in self._unseen_views if is_recorded(getattr(views, v))}
             yield session
 

@@ -108,8 +108,8 @@ async def with_model(
 
 
 def _has_provable_fault(tried: TryOut) -> bool:
-    """Tell whether the source itself is at fault. Warnings and broken jails do not count."""
-    refused = any(problem.field in ("code", "condition") for problem in tried.errors)
+    """Tell whether the source itself is at fault. Most warnings and broken jails do not count."""
+    refused = any(problem.field in ("code", "condition") for problem in tried.faults)
     return refused or any(run.error_code != "sandbox_error" for run in tried.failed_runs)
 
 

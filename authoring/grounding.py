@@ -12,6 +12,7 @@ from sandbox import limits
 from sandbox.evals import Language
 from sandbox.language.problems import Problem, nearest
 from sandbox.language.syntax import BadSource, parse_expression, parse_source, place_of
+from sandbox.sessions.unrecorded import VIEW_OF_EVENT
 from sandbox.sessions.views import SEQUENCES
 
 _NOUNS = {
@@ -20,6 +21,9 @@ _NOUNS = {
     "model_calls": "model call",
     "messages": "message",
 }
+PASSES_UNSEEN = "passes_unseen"
+# A call that went well has no error, and most providers count no writes to a cache.
+_RIGHTLY_NONE = "error", "cache_write_tokens"
 
 
 @dataclass(frozen=True)
@@ -71,12 +75,13 @@ def findings(
             f" `{wrap.format('...')}`, or skip such sessions with a condition"
         )
         yield Finding(divisor, "division_by_zero", message, wrap=wrap)
+    yield from _passes_unseen(accesses, guards, profile)
     if not profile.sessions:
         return
     for view in accesses.views:
         if not profile.has_view(view.attr):
-            message = f"no session has recorded `{view.attr}`, so it is empty or None in all"
-            yield Finding(view, "empty_view", message)
+            outcome = _skips(view.attr, profile) or "so it is empty or None in all"
+            yield Finding(view, "empty_view", f"no session has recorded `{view.attr}`, {outcome}")
     for attribute, part in accesses.fields:
         yield from _unrecorded_field(attribute, part, profile)
     for name, key in accesses.keys:
@@ -85,6 +90,46 @@ def findings(
         yield from _sometimes_absent(subscript, key, profile)
     for text, thing in accesses.compared:
         yield from _unknown_value(text, thing, profile)
+
+
+def _passes_unseen(
+    accesses: Accesses, guards: tuple[ast.expr, ...], profile: Profile
+) -> Iterator[Finding]:
+    """Find the two ways of reading that do not skip a session which lacks what is read."""
+    both = [accesses, *(Accesses(ast.Expression(guard)) for guard in guards)]
+    if any(each.asks_unrecorded for each in both):
+        return
+    # To read a view, or its events by their type, skips the sessions that lack it.
+    skipping = {node.attr for each in both for node in each.views} | {
+        VIEW_OF_EVENT.get(str(text.value))
+        for each in both
+        for text, thing in each.compared
+        if thing.kind == "event_type" and text not in each.event_tests
+    }
+    for text in accesses.shown_parts:
+        if text.value not in skipping:
+            message = (
+                "this is only the part that is shown, so a session may pass for what it lacks;"
+                f" read `session.{text.value!s}`, or ask `session.unrecorded` before it passes"
+            )
+            yield Finding(text, PASSES_UNSEEN, message)
+    for text in accesses.event_tests:
+        view = VIEW_OF_EVENT.get(str(text.value), "")
+        if view in profile.unrecorded and view not in skipping:
+            share = percent(profile.unrecorded[view].sessions, profile.sessions)
+            message = (
+                f"{share} of sessions lack `{view}`, and in `session.events` that looks like none;"
+                f" `session.events_of_type({literal(str(text.value))})` skips those sessions"
+            )
+            yield Finding(text, PASSES_UNSEEN, message)
+
+
+def _skips(fact: str, profile: Profile) -> str | None:
+    """Return the end of a sentence on how many sessions lack a fact, if any does."""
+    if fact == "outcome" or not (found := profile.unrecorded.get(fact)):
+        return None  # An outcome that is unknown is None, and skips nothing.
+    share, advice = percent(found.sessions, profile.sessions), found.commonest_advice()[:1]
+    return ". ".join([f"and reading it skips the {share} whose source does not show it", *advice])
 
 
 def _types(thing: Thing, profile: Profile) -> tuple[list[Records], str]:
@@ -96,10 +141,10 @@ def _types(thing: Thing, profile: Profile) -> tuple[list[Records], str]:
 
 
 def _unrecorded_field(node: ast.Attribute, part: Thing, profile: Profile) -> Iterator[Finding]:
-    # A call that went well has no error, so that field may rightly be None everywhere.
-    is_a_field = node.attr in SEQUENCES[part.view]._fields and node.attr != "error"
+    is_a_field = node.attr in SEQUENCES[part.view]._fields and node.attr not in _RIGHTLY_NONE
     if is_a_field and profile.has_view(part.view) and not profile.has_view(part.view, node.attr):
-        message = f"no {_NOUNS[part.view]} has recorded `{node.attr}`, so it is None in all"
+        outcome = _skips(node.attr, profile) or "so it is None in all"
+        message = f"no {_NOUNS[part.view]} has recorded `{node.attr}`, {outcome}"
         yield Finding(node, "empty_view", message)
 
 
@@ -148,6 +193,8 @@ def _sometimes_absent(node: ast.Subscript, key: Thing, profile: Profile) -> Iter
 def _unknown_value(text: ast.Constant, thing: Thing, profile: Profile) -> Iterator[Finding]:
     value, code = str(text.value), "unknown_value"
     if thing.kind == "event_type":
+        if VIEW_OF_EVENT.get(value) in profile.unrecorded:
+            return  # It is no misspelling, and the runs that need such events say why they skip.
         counts = Counter({name: each.count for name, each in profile.event_types.items()})
         found = [Values(counts, complete=not profile.event_types_cut_short)]
         code, what, shown = "unknown_event_type", "no event has the type", list(counts)

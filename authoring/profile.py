@@ -8,8 +8,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from authoring.gaps import Gap, gaps_in
 from sandbox.sessions.model import Session
 from sandbox.sessions.payloads import decoded, failure_of
+from sandbox.sessions.unrecorded import UNRECORDED
 from sandbox.sessions.views import SEQUENCES, VIEWS, ToolCall, Views, is_recorded
 
 type KeyPath = tuple[str | None, ...]  # None stands for the items of a list
@@ -128,6 +130,7 @@ class Tool:
 
     calls: int = 0
     failed: int = 0
+    failed_unrecorded: int = 0  # calls of which the source does not show whether they failed
     json_text_outputs: int = 0  # outputs that are text holding a JSON object or array
     argument_keys: Counter[str] = field(default_factory=Counter)
     arguments_cut_short: bool = False
@@ -136,6 +139,7 @@ class Tool:
         """Count one call."""
         self.calls += 1
         self.failed += call.failed
+        self.failed_unrecorded += "failed" in call.unrecorded
         self.json_text_outputs += decoded(call.output) is not call.output
         for key in call.arguments if isinstance(call.arguments, dict) else ():
             has_room = len(self.argument_keys) < ARGUMENTS_PER_TOOL and len(key) <= KEY_CHARACTERS
@@ -145,13 +149,31 @@ class Tool:
                 self.arguments_cut_short = True
 
 
+@dataclass
+class Unrecorded:
+    """The sessions that lack one fact, and what their sources say would record it."""
+
+    sessions: int = 0
+    advice: Counter[str] = field(default_factory=Counter)
+
+    def add(self, gap: Gap) -> None:
+        """Count one session."""
+        self.sessions += 1
+        if gap.advice and (gap.advice in self.advice or len(self.advice) < _FEW):
+            self.advice[gap.advice] += 1
+
+    def commonest_advice(self) -> list[str]:
+        """Return the distinct advice, that of the most sessions first."""
+        return [advice for advice, _ in self.advice.most_common()]
+
+
 def _empty_views() -> dict[str, Records]:
     return {name: Records(_VIEW_NAMES) for name in (SESSION, *SEQUENCES)}
 
 
 @dataclass
 class Profile:
-    """Summarises what many sessions hold. In `views`, a field that is None counts as absent."""
+    """Summarises what many sessions hold. In `views`, what is None or unrecorded is absent."""
 
     sessions: int = 0
     sampled: bool = False  # there were more sessions than it looked at
@@ -163,6 +185,7 @@ class Profile:
     tools: dict[str, Tool] = field(default_factory=dict)
     tools_cut_short: bool = False
     failure_keys: Counter[str] = field(default_factory=Counter)  # how failures were recorded
+    unrecorded: dict[str, Unrecorded] = field(default_factory=dict)  # by fact
 
     @classmethod
     def of(cls, sessions: Iterable[Session]) -> "Profile":
@@ -191,10 +214,12 @@ class Profile:
         for event in session.events:
             if payloads := self.event_types.get(event.event_type):
                 payloads.add(event.payload)
-        self._add_views(Views(session))
+        self._add_views(views := Views(session))
+        for gap in gaps_in(session, views):
+            self.unrecorded.setdefault(gap.fact, Unrecorded()).add(gap)
 
     def _add_views(self, views: Views) -> None:
-        singles = [name for name in (*VIEWS, "duration_ms") if name not in SEQUENCES]
+        singles = [name for name in (*VIEWS, "duration_ms") if name not in (*SEQUENCES, UNRECORDED)]
         values = {name: value for name in singles if is_recorded(value := getattr(views, name))}
         self.views[SESSION].sessions += 1
         self.views[SESSION].add(values)
@@ -202,7 +227,7 @@ class Profile:
             items = getattr(views, name)
             self.views[name].sessions += bool(items)
             for item in items:
-                fields = {key: value for key, value in item._asdict().items() if value is not None}
+                fields = _recorded_fields(item)
                 if isinstance(fields.get("output"), dict | list):
                     fields["output"] = type(fields["output"])()  # Its keys would crowd out others.
                 self.views[name].add(fields)
@@ -216,6 +241,14 @@ class Profile:
                 self.tools.setdefault(call.name, Tool()).add(call)
             else:
                 self.tools_cut_short = True
+
+    def gaps(self) -> list[Gap]:
+        """Return each fact that any session lacks, once for each way to record it."""
+        return [
+            Gap(fact, advice)
+            for fact, found in self.unrecorded.items()
+            for advice in found.commonest_advice() or [""]
+        ]
 
     def tools_by_calls(self) -> list[tuple[str, Tool]]:
         """Return the tools, the most called first."""
@@ -241,6 +274,12 @@ class Profile:
         """Return the common values of a payload's key."""
         found = self.event_types.get(event_type)
         return found.common_values((key,)) if found else []
+
+
+def _recorded_fields(item: Any) -> dict[str, Any]:
+    left_out = UNRECORDED, *getattr(item, UNRECORDED, ())
+    fields = item._asdict().items()
+    return {name: value for name, value in fields if value is not None and name not in left_out}
 
 
 def path_text(path: KeyPath) -> str:

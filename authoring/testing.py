@@ -90,7 +90,10 @@ def _given_instead(expect: Expected, run: Run) -> str | None:
     if run.failed:
         return f"the run failed with {run.error_code}: {run.error_message}"
     if not run.results:
-        return None if expect == "skipped" else f"it was skipped ({run.reason_code})"
+        skipped = f"it was skipped ({run.reason_code})"
+        if run.summary:
+            skipped += f". {run.summary}"
+        return None if expect == "skipped" else skipped
     lead = run.results[0]
     number, verdict = lead.numeric_value, lead.bool_value
     why = f": {lead.reasoning}" if lead.reasoning else ""

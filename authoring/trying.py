@@ -19,7 +19,8 @@ from authoring.choosing import (
     worth_showing,
 )
 from authoring.formatting import Formatted, format_eval, sources_of
-from authoring.grounding import profile_warnings
+from authoring.gaps import skip_messages
+from authoring.grounding import PASSES_UNSEEN, profile_warnings
 from authoring.profile import Profile
 from sandbox.batch import run_each
 from sandbox.check import Report, check_eval, field_problems, language_of
@@ -65,6 +66,11 @@ class TryOut:
         return [problem for problem in self.problems if problem.severity == "error"]
 
     @property
+    def faults(self) -> list[Problem]:
+        """Return the errors, and the warnings that it may pass what it has not seen."""
+        return self.errors + [problem for problem in self.problems if problem.code == PASSES_UNSEEN]
+
+    @property
     def failed_runs(self) -> list[Run]:
         """Return the runs that failed or timed out, on real and edge sessions alike."""
         return [run for run in self.runs + self.edge_runs if run.failed]
@@ -75,10 +81,10 @@ class TryOut:
         return not (self.errors or self.failed_runs)
 
     @property
-    def badness(self) -> tuple[int, int, int]:
+    def badness(self) -> tuple[int, int, int, int]:
         """Return a key that sorts better attempts first. A refusal is worse than any failure."""
         on_real = sum(run.failed for run in self.runs)
-        return len(self.errors), on_real, len(self.failed_runs)
+        return len(self.errors), on_real, len(self.failed_runs), len(self.faults)
 
 
 def lint(fields: Fields, profile: Profile, checker: Checker) -> Report:
@@ -180,7 +186,7 @@ class AuthoringContext:
             made_up = edge_sessions(agent_id, environment, self.profile)
             edge_runs = await self._runs(program, made_up)
         if met or edge_runs:
-            notes = _notes(met) + notes
+            notes = _notes(met) + skip_messages(met) + notes
         skipped = sum(run.status == "skipped" for run in met)
         return TryOut([], runs, edge_runs, notes, len(met), skipped)
 

@@ -45,12 +45,18 @@ def system(profile: Profile) -> str:
     return f"""You write evals: small checks that score one finished AI-agent session.
 
 `session` has {", ".join(words.SESSION_FIELDS)}, and the methods
-{" and ".join(f"{name}(event_type)" for name in words.SESSION_METHODS)}.
+count(event_type), events_of_type(event_type) and recorded(view).
 {items}
 Prefer the views (tool_calls, model_calls, messages, final_reply, input_tokens, output_tokens,
 outcome, attributes) to events: they read every format alike. They are in order of time. A message's
 role is "user" or "assistant". `attributes`, a payload and usually `arguments` are dicts. A value
-that was not recorded is None: never count it as 0 or as a pass, but skip the session.
+that is a number or the outcome is None when it is unknown: never count it as 0 or as a pass, but
+skip the session. `active_ms` is the duration without the waits for a person. A model call's
+`input_tokens` include its `cached_tokens` and its `cache_write_tokens`.
+A source may not show a whole view, the final reply, or a call's arguments, output, failed or text.
+Just read them: the run is then skipped for you. `session.unrecorded` and a call's `unrecorded` name
+what is lacking. `session.events` and `session.recorded("tool_calls")` give only what is shown and
+never skip, so never conclude from them that something did not happen.
 
 The result types: {results}.
 An EvalResult leads with the eval's own key in its declared kind:
@@ -85,7 +91,7 @@ Answer with the JSON object."""
 def repair(fields: Mapping[str, Any], tried: TryOut, *, whole_errors: bool) -> str:
     """Return the request to mend an eval. Run errors are redacted unless `whole_errors`."""
     own = f"{fields.get('condition')} {fields.get('code')}"
-    faults = [f"{p.field}, line {p.line}, column {p.column}: {p.message}" for p in tried.errors]
+    faults = [f"{p.field}, line {p.line}, column {p.column}: {p.message}" for p in tried.faults]
     for run in tried.failed_runs:
         where = f"the session {run.session_id}" if run in tried.edge_runs else "a real session"
         message = run.error_message or ""
@@ -140,6 +146,8 @@ def _lines(profile: Profile) -> Iterator[str]:
     for field, values in ("agent_id", profile.agents), ("environment", profile.environments):
         names = [name for name, _ in values.seen.most_common(20) if _NAME.fullmatch(name)]
         yield f"session.{field}: {' '.join(names)}"
+    for fact, found in profile.unrecorded.items():
+        yield f"unrecorded: {fact}, in {percent(found.sessions, profile.sessions)} of sessions"
     yield from _view_lines(profile)
     for nested in False, True:  # so that a cut costs nested keys first
         for name, event_type in profile.event_types.items():

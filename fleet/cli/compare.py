@@ -7,6 +7,7 @@ from pathlib import Path
 import typer
 
 from authoring import compare as comparing
+from authoring.gaps import skip_messages
 from authoring.gates import Verdict, drop_verdict
 from authoring.tallies import Tally
 from fleet.cli.check import sound_programs
@@ -15,7 +16,7 @@ from fleet.cli.local import SessionFiles, with_runner
 from fleet.cli.options import Isolation, Json, SessionPaths
 from fleet.cli.remote import plain
 from fleet.cli.run_report import outcome
-from fleet.cli.terminal import Exit, Table, fail, print_json, progress
+from fleet.cli.terminal import Exit, Table, fail, print_json, progress, say
 from fleet.core.figures import counted
 from fleet.grpc.authoring_messages import comparison_message
 from sandbox.evals import Program
@@ -99,3 +100,5 @@ def _print(found: comparing.Comparison, *, same_kind: bool) -> None:
             for pair in pairs:
                 old = pair.old.results[0].shown if pair.old.results else pair.old.status
                 table.add(pair.session_id, old, outcome(pair.new))
+    for line in skip_messages(run for pair in found.status_changes for run in (pair.old, pair.new)):
+        say(line)

@@ -6,8 +6,9 @@ from typing import Annotated
 
 import typer
 
+from authoring.gaps import Gap, in_sentences
 from authoring.profile import percent
-from evalfleet.v1.authoring_pb2 import GetProfileResponse, KeyProfile
+from evalfleet.v1.authoring_pb2 import GetProfileResponse, KeyProfile, ToolProfile
 from fleet.cli.file_authoring import Survey
 from fleet.cli.options import Json
 from fleet.cli.remote import connected, plain
@@ -41,6 +42,7 @@ def profile(
         print_json(plain(found))
     else:
         _print_summary(found)
+        _print_unrecorded(found)
         _print_tools(found)
         _print_records(found)
     raise typer.Exit(code)
@@ -58,6 +60,25 @@ def _print_summary(found: GetProfileResponse) -> None:
         print(safe(f"{title}: {_some(names, list_name in found.cut_short) or 'none recorded'}"))
 
 
+def _print_unrecorded(found: GetProfileResponse) -> None:
+    if not found.unrecorded:
+        return
+    print("\nSome facts are unrecorded, and a run that needs one is skipped:")
+    with Table("  fact", "sessions") as table:
+        for each in found.unrecorded:
+            table.add(f"  {each.fact}", f"{each.sessions:,} of {found.sessions:,}")
+    gaps = [Gap(each.fact, how) for each in found.unrecorded for how in each.how_to_record or [""]]
+    for sentence in in_sentences(gaps):
+        print(safe(sentence))
+
+
+def _failures(tool: ToolProfile) -> str:
+    if tool.failed_unrecorded == tool.calls:
+        return "unrecorded"
+    unknown = f" ({tool.failed_unrecorded:,} unrecorded)" if tool.failed_unrecorded else ""
+    return f"{tool.failed:,}{unknown}"
+
+
 def _print_tools(found: GetProfileResponse) -> None:
     if found.tools:
         print()
@@ -65,7 +86,7 @@ def _print_tools(found: GetProfileResponse) -> None:
         for tool in found.tools:
             as_text = percent(tool.json_text_outputs, tool.calls)
             keys = _some([key.name for key in tool.argument_keys], tool.argument_keys_cut_short)
-            table.add(tool.name, f"{tool.calls:,}", f"{tool.failed:,}", as_text, keys)
+            table.add(tool.name, f"{tool.calls:,}", _failures(tool), as_text, keys)
     if "tools" in found.cut_short:
         print(_CUT_SHORT)
 
@@ -73,6 +94,8 @@ def _print_tools(found: GetProfileResponse) -> None:
 def _print_records(found: GetProfileResponse) -> None:
     for view in found.views:
         sizes = f"{view.items:,} in {counted(view.sessions, 'session')}"
+        if lacking := sum(each.sessions for each in found.unrecorded if each.fact == view.view):
+            sizes += f"; unrecorded in {lacking:,}"
         print("\nsession" if view.view == "session" else f"\nsession.{view.view}: {sizes}")
         _print_keys("field", view.fields, view.items, view.fields_cut_short)
     for each in found.event_types:

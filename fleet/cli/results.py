@@ -11,6 +11,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 import evalfleet
+from authoring.gaps import SkipMessages
 from evalfleet.v1 import results_pb2 as pb
 from evalfleet.v1.sessions_pb2 import Session
 from fleet.cli.aggregate_report import show_aggregate
@@ -139,6 +140,7 @@ def _warn_if_unknown(client: evalfleet.Client, key: str) -> None:
 
 def _runs(messages: Iterable[pb.Run], json: bool) -> None:
     empty = "" if json else "No runs match. `evalfleet explain SESSION` says why one has none."
+    skips = SkipMessages()
     with Table("completed", "session", "eval", "status", "result", empty=empty) as table:
         for message in messages:
             run = run_of(message)
@@ -147,6 +149,9 @@ def _runs(messages: Iterable[pb.Run], json: bool) -> None:
             else:
                 facts = run.session_id, eval_name(run), run.status, outcome(run)
                 table.add(when(message.completed_at), *facts)
+                skips.add(run)
+    for line in skips.lines():
+        say(line)
 
 
 def _csv(messages: Iterable[pb.Run], _: bool) -> None:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from typing import Self
 
+from authoring.gaps import SkipMessages
 from authoring.tallies import Tally
 from fleet.cli.terminal import Exit, Table, print_json, say
 from sandbox.runs import Run
@@ -16,6 +17,7 @@ class RunReport:
         self._fail_on_not_passed = fail_on_not_passed
         self._rows = Table("session", "eval", "status", "result")
         self.tallies: defaultdict[str, Tally] = defaultdict(Tally)
+        self._skips = SkipMessages()
         self.exit_code = Exit.FINE
 
     def __enter__(self) -> Self:
@@ -26,6 +28,8 @@ class RunReport:
             self._rows.flush()
             if not failure and any(t.statuses.total() > 1 for t in self.tallies.values()):
                 self._summarise()
+        for line in self._skips.lines():
+            say(line)
         for name, tally in self.tallies.items():
             if not failure and tally.statuses["skipped"] == tally.statuses.total():
                 reasons = ", ".join(sorted(tally.reasons))
@@ -46,6 +50,7 @@ class RunReport:
         else:
             self._rows.add(run.session_id, eval_name(run), run.status, outcome(run))
         self.tallies[eval_name(run)].add(run)
+        self._skips.add(run)
 
     def _summarise(self) -> None:
         print()

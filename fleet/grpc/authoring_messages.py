@@ -46,6 +46,12 @@ def profile_message(profile: Profile) -> pb.GetProfileResponse:
         failure_keys=_counts(profile.failure_keys),
         attributes=[_key(singles, path, SESSION) for path, _ in profile.attributes()],
         cut_short=[name for name, is_cut in incomplete.items() if is_cut],
+        unrecorded=[
+            pb.UnrecordedProfile(
+                fact=fact, sessions=found.sessions, how_to_record=found.commonest_advice()
+            )
+            for fact, found in profile.unrecorded.items()
+        ],
     )
 
 
@@ -86,6 +92,7 @@ def _tool(name: str, tool: Tool) -> pb.ToolProfile:
         name=clean_text(name, 2000),
         calls=tool.calls,
         failed=tool.failed,
+        failed_unrecorded=tool.failed_unrecorded,
         json_text_outputs=tool.json_text_outputs,
         argument_keys=_counts(tool.argument_keys),
         argument_keys_cut_short=tool.arguments_cut_short,

@@ -24,6 +24,7 @@ from sandbox.limits import SESSION_BYTES
 from sandbox.runs import Run
 from sandbox.sessions.model import Session, time_text
 from sandbox.sessions.parse import TOO_LARGE, BadSession, parse_document
+from sandbox.sessions.views import Views
 
 
 @dataclass(frozen=True)
@@ -176,7 +177,9 @@ def _packed_after(body: bytes, deleted_at: datetime) -> Packed | None:
     later = [event for event in session.events if event.ts > deleted and session.timed]
     if not later:
         return None
-    return Packed.of(replace(session, events=later, started_at=min(event.ts for event in later)))
+    # The start that declared what the source lacks may be among the events that are left out.
+    lacks, start = tuple(sorted(Views(session).declared)), min(event.ts for event in later)
+    return Packed.of(replace(session, events=later, started_at=start, unrecorded=lacks))
 
 
 def _parsed(body: bytes) -> Session:

@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from authoring.gaps import Gap, gaps_in, in_sentences
 from fleet.core.access import Caller
 from fleet.core.background import to_its_end
 from fleet.core.errors import Invalid, TooLarge
@@ -14,11 +15,12 @@ from fleet.core.fairness import Turns
 from fleet.ingest.documents import Documents
 from sandbox.paths import Unreadable
 from sandbox.sessions.files import Readers, read_sessions
+from sandbox.sessions.views import Views
 
 
 @dataclass
 class Taken:
-    """What came of a file. `notes` say what was left out, and why."""
+    """What came of a file. `notes` say what was left out and why, and what is unrecorded."""
 
     session_ids: list[str] = field(default_factory=list)
     duplicates: int = 0
@@ -64,9 +66,11 @@ class Files:
 
 def _read(path: Path) -> tuple[list[tuple[str, bytes]], list[str]]:
     readers, found, notes = Readers(), [], []
+    gaps: dict[Gap, None] = {}
     for item in read_sessions([path], readers):
         if isinstance(item, Unreadable):
             notes.append(str(replace(item, path=Path(path.name))))
         else:
             found.append((item.session_id, item.to_json()))
-    return found, notes + readers.notes()
+            gaps |= dict.fromkeys(gaps_in(item, Views(item)))
+    return found, [*notes, *readers.notes(), *in_sentences(gaps)]

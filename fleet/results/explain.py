@@ -171,6 +171,8 @@ def verdict_of(run: Run) -> Verdict:
     state: State
     if run.status == "succeeded":
         state, detail = "scored", run.results[0].shown if run.results else "no result"
+    elif run.status == "skipped" and run.summary:
+        state, detail = "skipped", f"it needs what is unrecorded ({run.reason_code}). {run.summary}"
     elif run.status == "skipped":
         state, detail = "skipped", f"its condition said no ({run.reason_code})"
     else:

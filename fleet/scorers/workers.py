@@ -21,6 +21,8 @@ from fleet.store.sessions import refusal_of
 from sandbox.limits import SESSION_BYTES
 from sandbox.sessions.model import Session, json_bytes, time_text
 from sandbox.sessions.parse import TOO_LARGE
+from sandbox.sessions.unrecorded import HOW_TO_RECORD, UNRECORDED
+from sandbox.sessions.views import Views
 
 type Message = dict[str, Any]
 
@@ -235,11 +237,16 @@ def _assignment(job: Job) -> Message:
 
 
 def _transcript(job: Job, session: Session) -> bytes:
-    events = [
+    events: list[Message] = [
         {"id": str(e.id), "ts": e.ts, "event_type": e.event_type, "payload": e.payload}
         for e in session.events
     ]
+    lacks = {UNRECORDED: sorted(Views(session).declared), HOW_TO_RECORD: session.how_to_record}
+    lacks = {name: value for name, value in lacks.items() if value}
+    # The protocol's SDK drops the fields that it does not know, but it hands payloads on.
+    if start := next((each for each in events if each["event_type"] == "agent_start"), None):
+        start["payload"] = start["payload"] | lacks
     ids = {"assignment_id": str(job.id), "session_revision_id": str(job.revision_row)}
     counted = {"event_count": len(events), "events": events}
     facts = {name: getattr(session, name) for name in _TRANSCRIPT_FACTS}
-    return json_bytes({"schema_version": "2", **ids, **facts, **counted})
+    return json_bytes({"schema_version": "2", **ids, **facts, **lacks, **counted})

@@ -103,8 +103,13 @@ def session_within(conn: Connection, session_row: int, extent: Extent) -> Sessio
     session = session_from_flat_events(events)
     begun_as = batches.document_among(conn, session_row, extent.first_batch)
     if begun_as and (document := batches.document_at(conn, begun_as)):
-        merged = Session.from_json(document).attributes | session.attributes
-        return replace(session, attributes=merged)
+        beginning = Session.from_json(document)
+        return replace(
+            session,
+            attributes=beginning.attributes | session.attributes,
+            unrecorded=beginning.unrecorded,
+            how_to_record=beginning.how_to_record | session.how_to_record,
+        )
     return session
 
 

@@ -1,10 +1,12 @@
 """Shows how to get sessions in: the lines for an agent, and an upload."""
 
 import shlex
+from itertools import islice
 
 from nicegui import ui
 from nicegui.events import UploadEventArguments
 
+from authoring.gaps import in_sentences
 from fleet.core import limits
 from fleet.core.access import Caller
 from fleet.core.figures import counted
@@ -17,6 +19,10 @@ from fleet.web.widgets import box, message, text
 from sandbox.limits import MIB
 
 _SHOWN = 10
+_CONTENT_IS_OFF = (
+    "Most instrumentation sends no messages, arguments or outputs until you switch that on, and"
+    " evals that need them are skipped. Once a session has come, this page says what it lacks."
+)
 
 
 async def connect_page(tab: Tab) -> None:
@@ -24,7 +30,11 @@ async def connect_page(tab: Tab) -> None:
     async with tab.page("Connect") as caller:
         widgets.heading("Connect an agent")
         _ways_in(tab)
-        if tab.may("events:read") and not await has_a_session(tab, caller):
+        if not tab.may("events:read"):
+            return
+        if await has_a_session(tab, caller):
+            await _show_gaps(tab, caller)
+        else:
             _notice_the_first(tab)
 
 
@@ -45,6 +55,18 @@ async def has_a_session(tab: Tab, caller: Caller) -> bool:
     return bool((await tab.fleet.sessions.page(caller, Filter(), PageRequest(1))).items)
 
 
+async def _show_gaps(tab: Tab, caller: Caller) -> None:
+    """Say what the recent sessions do not show, if they lack anything."""
+    profile = await tab.fleet.authoring.profile(caller)
+    if not profile.unrecorded:
+        return
+    with box("card stack tight"):
+        text("Recent sessions do not show everything", "amber", "h2")
+        text("An eval skips a session that lacks what it needs.", "muted")
+        for sentence in islice(in_sentences(profile.gaps()), _SHOWN):
+            message(sentence, "prose")
+
+
 def _notice_the_first(tab: Tab) -> None:
     async def look(caller: Caller) -> None:
         if await has_a_session(tab, caller):
@@ -52,10 +74,13 @@ def _notice_the_first(tab: Tab) -> None:
             with line.clear():
                 text("The first session has arrived.", "green wide", "h2")
                 widgets.link_button("See it", "/sessions", primary=True)
+            with gaps:
+                await _show_gaps(tab, caller)
 
     with box("card line").props("role=status") as line:
         ui.spinner(size="sm")
         text("Waiting for the first session…", "muted")
+    gaps = box("stack")
     timer = tab.every(2, look)
 
 
@@ -93,6 +118,7 @@ def _lines_for_an_agent(tab: Tab) -> None:
             message("`KEY` is a key with `events:write`.", "muted wide")
             if tab.may("keys:write", "events:write"):
                 tab.button("Make a key", make_key)
+        text(_CONTENT_IS_OFF, "muted")
 
 
 def _upload(tab: Tab) -> None:
@@ -112,7 +138,7 @@ def _upload(tab: Tab) -> None:
                     for session_id in taken.session_ids[:_SHOWN]:
                         widgets.link(session_id, session_path(session_id)).classes("prose")
                 for note in taken.notes[:_SHOWN]:
-                    text(note, "amber prose")
+                    message(note, "amber prose")
                 if len(taken.notes) > _SHOWN:
                     text(f"There are {len(taken.notes) - _SHOWN:,} more such notes.", "amber")
 

@@ -198,8 +198,8 @@ def result(found: Result, name: str = "") -> TextElement:
     return tag(f"{name} {found.shown.removesuffix(f' {name}')}".strip(), colour)
 
 
-def outcome(run: Run) -> None:
-    """Draw a run's results, or why it has none."""
+def outcome(run: Run, *, explained: bool = True) -> None:
+    """Draw a run's results, or why it has none. If `explained`, a skip comes with its message."""
     with box("stack tight"):
         with box("line tight"):
             for each in run.results:
@@ -209,6 +209,8 @@ def outcome(run: Run) -> None:
                 text(run.reason_code or run.error_code or "", "muted small")
             elif run.results[0].reasoning:
                 text(run.results[0].reasoning, "muted small prose")
+        if explained and run.status == "skipped" and run.summary:
+            text(run.summary, "muted small prose")
         if run.error_message:
             text(run.error_message, "red", "pre")
 

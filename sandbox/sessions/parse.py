@@ -123,7 +123,7 @@ def session_from_document(document: object) -> Session:
         attributes,
         timed=document.get("timed") is not False,
         unrecorded=_declared(document, SESSION_FACTS),
-        how_to_record=advice_in(document.get(HOW_TO_RECORD)),
+        how_to_record=_advice_of_starts(events) | advice_in(document.get(HOW_TO_RECORD)),
     )
 
 
@@ -134,6 +134,15 @@ def _declared(fields: dict[str, Any], known: tuple[str, ...]) -> tuple[str, ...]
     if not all(name in known for name in names):
         raise BadSession(f"{UNRECORDED} must be an array of some of {', '.join(known)}")
     return tuple(sorted(set(names)))
+
+
+def _advice_of_starts(events: Iterable[Event]) -> dict[str, str]:
+    """Return what the agents' starts say on how to record the facts that they lack."""
+    advice: dict[str, str] = {}
+    for event in events:
+        if event.event_type == "agent_start":
+            advice |= advice_in(event.payload.get(HOW_TO_RECORD))
+    return advice
 
 
 def _check_declaration(event_type: object, payload: dict[str, Any]) -> None:
@@ -193,7 +202,10 @@ def session_from_flat_events(events: Iterable[FlatEvent]) -> Session:
         for number, e in enumerate(ordered, 1)
     ]
     span = ordered[0].ts, ordered[-1].ts
-    session = Session(lead.session_id, agent, lead.environment, *span, numbered)
+    advice = _advice_of_starts(numbered)
+    session = Session(
+        lead.session_id, agent, lead.environment, *span, numbered, how_to_record=advice
+    )
     if any(attributes_in(e.payload) for e in ordered if e.event_type == "agent_start"):
         return replace(session, attributes=Views(session).attributes)
     return session

@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any, Literal
 
-from sandbox.sessions.model import TIME_UNKNOWN, Event, Session
+from sandbox.sessions.model import TIME_UNKNOWN, WAITED_MS, Event, Session
 from sandbox.sessions.pairing import Pair
 from sandbox.sessions.payloads import FAILED_STATUSES, decoded, text_of
+from sandbox.sessions.unrecorded import HOW_TO_RECORD, UNRECORDED
 from sandbox.sessions.views import ModelCall, ToolCall, Views
 
 type Kind = Literal["user", "assistant", "model", "tool", "start", "end", "error", "wait", "event"]
@@ -31,6 +32,7 @@ class Step:
     """A message, a call or any other event. It stands where the first of its `events` does.
 
     `within` has a number for each run of a sub-agent that it lies in, the outermost first.
+    `unrecorded` names what the source does not show of it: its `text`, or facts of a tool call.
     """
 
     kind: Kind
@@ -42,24 +44,35 @@ class Step:
     agent_id: str = ""
     offset_ms: float | None = None
     within: tuple[int, ...] = ()
+    unrecorded: tuple[str, ...] = ()
 
 
 def steps_of(session: Session, views: Views) -> list[Step]:
     """Return the steps in order of time, but with sub-agents that ran side by side kept apart."""
-    anchored = {id(step.events[0]): step for step in _steps_of_views(views)}
-    taken = {id(event) for step in anchored.values() for event in step.events}
+    of_views, real = list(_steps_of_views(views)), set(map(id, views.events))
+    anchored = {id(step.events[0]): step for step in of_views}
+    taken = {id(event) for step in of_views for event in step.events}
+    # A call that is only a block of a model's response has an event that was made from that one.
+    in_responses = defaultdict[tuple[int | str, str], list[Step]](list)
+    for call in of_views:
+        if id(call.events[0]) not in real:
+            in_responses[call.events[0].id, call.events[0].ts].append(call)
     steps, last_said = [], ""
     places = zip(views.events, views.offsets(views.events), _nesting(session, views), strict=True)
     for event, offset_ms, within in places:
+        here = []
         if step := anchored.get(id(event)):
+            here.append(step)
             if step.kind == "assistant":
                 last_said = step.parts[0][1]
-        elif id(event) in taken:
-            continue
-        else:
-            step = _other_step(event, last_said)
+        elif "messages" in views.declared and _is_wordless_request(event, within):
+            here.append(Step("user", [event], unrecorded=("text",)))
+        elif id(event) not in taken:
+            here.append(_other_step(event, last_said))
+        if event.event_type == "model_response":
+            here += in_responses.pop((event.id, event.ts), [])
         agent_id = session.agent_of(event)
-        steps.append(replace(step, agent_id=agent_id, offset_ms=offset_ms, within=within))
+        steps += [replace(s, agent_id=agent_id, offset_ms=offset_ms, within=within) for s in here]
     return list(_untangled(steps, 0))
 
 
@@ -80,6 +93,14 @@ def raw_steps(session: Session, views: Views, steps: Sequence[Step]) -> list[Ste
     ]
 
 
+def _is_wordless_request(event: Event, within: tuple[int, ...]) -> bool:
+    """Tell whether the user's words would stand in this event, had they been recorded."""
+    if event.event_type == "human_input":
+        return not text_of(event.payload.get("response"))
+    is_own_start = event.event_type == "agent_start" and event.agent_id is None and not within
+    return is_own_start and not text_of(event.payload.get("goal"))
+
+
 def _steps_of_views(views: Views) -> Iterator[Step]:
     for message, events in views.message_events:
         if message.role == "user":
@@ -89,10 +110,11 @@ def _steps_of_views(views: Views) -> Iterator[Step]:
         if call.text:
             yield Step("assistant", events, call.model, [("text", call.text)], call=call)
         else:
-            yield Step("model", events, call.model, call=call)
+            yield Step("model", events, call.model, call=call, unrecorded=call.unrecorded)
     for tool, pair in zip(views.tool_calls, views.tool_pairs, strict=True):
         events = [event for event in (pair.use, pair.result) if event]
-        yield Step("tool", events, tool.name, list(_tool_parts(tool, pair)), tool.failed, tool)
+        parts = list(_tool_parts(tool, pair))
+        yield Step("tool", events, tool.name, parts, tool.failed, tool, unrecorded=tool.unrecorded)
 
 
 def _tool_parts(call: ToolCall, pair: Pair) -> Iterator[tuple[Role, Any]]:
@@ -110,7 +132,7 @@ def _tool_parts(call: ToolCall, pair: Pair) -> Iterator[tuple[Role, Any]]:
 
 def _other_fields(event: Event | None, *shown: str) -> dict[str, Any]:
     """Return what else an event has, since a sender may use keys that no view knows."""
-    left_out = "source", TIME_UNKNOWN, *shown
+    left_out = "source", TIME_UNKNOWN, WAITED_MS, UNRECORDED, HOW_TO_RECORD, *shown
     return {key: v for key, v in event.payload.items() if key not in left_out} if event else {}
 
 

@@ -17,8 +17,9 @@ EVENTS_OF_VIEW = {
     "model_calls": ("model_request", "model_response"),
     "tool_calls": ("tool_use", "tool_result"),
 }
+VIEW_OF_EVENT = {name: view for view, names in EVENTS_OF_VIEW.items() for name in names}
 
-_LACKS = {
+LACKS = {
     "messages": "all that the user and the agent said",
     "model_calls": "every call of a model",
     "tool_calls": "every call of a tool",
@@ -33,7 +34,7 @@ _LACKS = {
     "times": "when things happened",
     "stop_reason": "why the model stopped",
 }
-FACTS = tuple(_LACKS)
+FACTS = tuple(LACKS)
 _LONGEST_ADVICE = 500
 # What records the conversation also records each reply.
 _RECORDED_WITH = {"final_reply": "messages", "text": "messages"}
@@ -41,9 +42,13 @@ _RECORDED_WITH = {"final_reply": "messages", "text": "messages"}
 
 def explanation(fact: str, how_to_record: Mapping[str, str]) -> str:
     """Say what the source lacks and, if its reader knew, what would record it."""
-    lacks = _LACKS.get(fact, "all that this eval needs")
-    advice = how_to_record.get(fact) or how_to_record.get(_RECORDED_WITH.get(fact, ""), "")
-    return f"The session's source does not show {lacks}. {advice}".strip()
+    lacks = LACKS.get(fact, "all that this eval needs")
+    return f"The session's source does not show {lacks}. {advice_on(fact, how_to_record)}".strip()
+
+
+def advice_on(fact: str, how_to_record: Mapping[str, str]) -> str:
+    """Return the sentence that says how to record a fact, or nothing if none is known."""
+    return how_to_record.get(fact) or how_to_record.get(_RECORDED_WITH.get(fact, ""), "")
 
 
 def facts_in(declared: object, known: tuple[str, ...]) -> set[str]:

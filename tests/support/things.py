@@ -19,6 +19,8 @@ ROOT = Path(__file__).parents[2]
 ONE = "EvalResult(score=Score(1))"
 SPIN = "EvalResult(score=Score(sum(range(10**15))))"
 HOG = "EvalResult(score=Score(len('x' * session.event_count * 10**9)))"
+NO_DELETE = "EvalResult(Score(float(all(c.name != 'delete' for c in session.tool_calls))))"
+SWITCH = "Set CAPTURE=true where the agent runs."
 TIME = "2026-05-10T12:00:00Z"
 
 
@@ -48,6 +50,20 @@ def document(session_id="s1", *events, **more):
 def flat(event_type, second=0, session_id="s1", agent_id="agent", **payload):
     facts = {"session_id": session_id, "agent_id": agent_id, "environment": "production"}
     return facts | {"type": event_type, "timestamp": f"2026-05-10T12:00:{second:02}Z"} | payload
+
+
+def without_content(session_id="s1"):
+    """A document whose model asked for tools, of which its source shows only one."""
+    events = [
+        event("agent_start"),
+        event("model_response", stop_reason="tool_calls"),
+        event("tool_use", tool_name="lookup", unrecorded=["arguments"]),
+        event("tool_result", tool_name="lookup", unrecorded=["failed", "output"]),
+        event("agent_end"),
+    ]
+    facts = "messages", "tool_calls", "arguments", "failed", "output"
+    advice = dict.fromkeys(facts, SWITCH)
+    return document(session_id, *events, unrecorded=list(facts[:2]), how_to_record=advice)
 
 
 def write_eval(folder, code=ONE, **more):

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from authoring.gaps import gaps_in, in_sentences
 from fleet.results.conversation.readable import exact, readable
 from sandbox.sessions.model import Session
 from sandbox.sessions.steps import Role, Step, raw_steps, steps_of
@@ -61,19 +62,27 @@ class Tokens:
 
 @dataclass(frozen=True)
 class Totals:
-    """The figures of a whole session, as its views give them to an eval."""
+    """The figures of a whole session, as its views give them to an eval.
+
+    The count of a view in `unrecorded` is of the part that is shown. `gaps` says in sentences what
+    the source lacks.
+    """
 
     timed: bool
     outcome: str | None
     duration_ms: float | None
+    active_ms: float | None
     messages: int
     model_calls: int
     tool_calls: int
     failed_tool_calls: int
     unanswered_tool_calls: int
+    tool_calls_lacking_failed: int
     input_tokens: Tokens
     output_tokens: Tokens
     attributes: list[tuple[str, str]]
+    unrecorded: tuple[str, ...]
+    gaps: list[str]
 
 
 @dataclass(frozen=True)
@@ -163,14 +172,18 @@ def _totals_of(session: Session, views: Views) -> Totals:
         timed=session.timed,
         outcome=views.outcome,
         duration_ms=views.duration_ms,
+        active_ms=views.active_ms,
         messages=len(views.messages),
         model_calls=len(calls),
         tool_calls=len(tools),
         failed_tool_calls=sum(call.failed for call in tools),
-        unanswered_tool_calls=sum(not call.answered for call in tools),
+        unanswered_tool_calls=sum(not (c.answered or "output" in c.unrecorded) for c in tools),
+        tool_calls_lacking_failed=sum("failed" in call.unrecorded for call in tools),
         input_tokens=Tokens(views.input_tokens, sum(c.input_tokens is not None for c in calls)),
         output_tokens=Tokens(views.output_tokens, sum(c.output_tokens is not None for c in calls)),
         attributes=_listed(views.attributes),
+        unrecorded=views.unrecorded,
+        gaps=list(in_sentences(gaps_in(session, views))),
     )
 
 

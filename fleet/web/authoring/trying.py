@@ -82,7 +82,7 @@ def show_try_out(tried: TryOut, offer_fix: Callable[[], object] | None) -> None:
                     with cell(classes="session-id"):
                         _session_link(run.session_id)
                 with cell(classes="wraps"):
-                    widgets.outcome(run)
+                    widgets.outcome(run, explained=False)  # The notes below have each message.
                 cell(f"{run.duration_ms:,.0f} ms", "muted")
                 with cell():
                     if run.failed and offer_fix:

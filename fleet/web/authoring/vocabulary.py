@@ -72,6 +72,7 @@ def _texts(profile: Profile) -> list[dict[str, Any]]:
     calls = {name: f"{tool.calls:,} calls" for name, tool in profile.tools.items()}
     roles = profile.views["messages"].common_values(("role",))
     lists = {
+        r"\.recorded\(\s*$": SEQUENCES,
         rf"\.name{_EQUALS}": suggested(profile, "tools"),
         rf"\.model{_EQUALS}": suggested(profile, "models"),
         rf"\.role{_EQUALS}": roles,

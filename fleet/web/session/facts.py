@@ -47,28 +47,39 @@ def figures_of(totals: Totals) -> list[tuple[str, str | None, str]]:
     troubles = {
         "failed": totals.failed_tool_calls,
         "without a result": totals.unanswered_tool_calls,
+        "with success unrecorded": totals.tool_calls_lacking_failed,
     }
     trouble = ", ".join(f"{count:,} {what}" for what, count in troubles.items() if count)
+    lacks, active = totals.unrecorded, ""
+    if totals.active_ms is not None and totals.duration_ms is not None:
+        if duration(totals.active_ms) != duration(totals.duration_ms):
+            active = f"{duration(totals.active_ms)} active"
     return [
         ("Outcome", totals.outcome and totals.outcome[:200], ""),
-        ("Duration", None if totals.duration_ms is None else duration(totals.duration_ms), ""),
-        ("Messages", f"{totals.messages:,}", ""),
-        ("Model calls", f"{totals.model_calls:,}", ""),
-        ("Tool calls", f"{totals.tool_calls:,}", trouble),
+        ("Duration", None if totals.duration_ms is None else duration(totals.duration_ms), active),
+        ("Messages", _count(totals.messages, "messages" in lacks), ""),
+        ("Model calls", _count(totals.model_calls, "model_calls" in lacks), ""),
+        ("Tool calls", _count(totals.tool_calls, "tool_calls" in lacks), trouble),
         ("Input tokens", *_tokens(totals.input_tokens, totals.model_calls)),
         ("Output tokens", *_tokens(totals.output_tokens, totals.model_calls)),
     ]
 
 
+def _count(shown: int, is_unrecorded: bool) -> str | None:
+    if not is_unrecorded:
+        return f"{shown:,}"
+    return f"at least {shown:,}" if shown else None
+
+
 def _tokens(tokens: Tokens, calls: int) -> tuple[str | None, str]:
-    if tokens.total is None:
-        return None, ""
-    remark = f"recorded for {tokens.calls:,} of {calls:,} calls" if tokens.calls < calls else ""
-    return f"{tokens.total:,}", remark
+    if tokens.total is not None:
+        return f"{tokens.total:,}", ""
+    is_partial = 0 < tokens.calls < calls
+    return None, f"known for only {tokens.calls:,} of {calls:,} calls" if is_partial else ""
 
 
 def draw_figures(totals: Totals) -> None:
-    """Draw the figures in a row."""
+    """Draw the figures in a row, and what the session's source does not show."""
     with box("card session-figures", "dl"):
         for name, value, remark in figures_of(totals):
             with box():
@@ -76,6 +87,15 @@ def draw_figures(totals: Totals) -> None:
                 text(value or _UNKNOWN, "" if value else "unknown", "dd")
                 if remark:
                     text(remark, "remark red" if "failed" in remark else "remark", "dd")
+    if totals.gaps:
+        _draw_gaps(totals.gaps)
+
+
+def _draw_gaps(gaps: list[str]) -> None:
+    with box("card notice stack tight"):
+        text("Not everything was recorded, so an eval that needs more is skipped", tag="h2")
+        for sentence in gaps:
+            widgets.message(sentence, "prose")
 
 
 def draw_attributes(attributes: list[tuple[str, str]]) -> None:

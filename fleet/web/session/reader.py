@@ -261,7 +261,8 @@ def _looks_of(shown: ShownStep) -> object:
     """Return what a step's drawing shows, without the payloads, which are slow to compare."""
     step = shown.step
     facts = step.kind, step.name, step.failed, step.agent_id, step.offset_ms, len(step.within)
-    return facts, shown.parts, step.call and facts_of(step.call), [e.ts for e in step.events]
+    times = [event.ts for event in step.events]
+    return facts, step.unrecorded, shown.parts, step.call and facts_of(step.call), times
 
 
 def _address(session_id: str, wanted: Wanted, number: int | None) -> str:

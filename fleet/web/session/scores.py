@@ -40,7 +40,8 @@ def draw_scores(explanation: Explanation, latest_id: str | None, may_trigger: bo
                 with box("line"):
                     text(verdict.eval_key, "mono prose")
                     widgets.status(verdict.state)
-                text(widgets.sentence(reason_for(verdict, can_score)), "muted small prose")
+                reason = widgets.sentence(reason_for(verdict, can_score))
+                widgets.message(reason, "muted small prose")
         for note in explanation.notes:
             text(note, "muted small")
 

@@ -26,6 +26,12 @@ _TITLES = {
     "wait": "Waiting for the user",
 }
 _UNNAMED = {"tool": "name not recorded", "end": "outcome not recorded"}
+_UNRECORDED = {
+    "text": "text not recorded",
+    "arguments": "arguments not recorded",
+    "output": "output not recorded",
+    "failed": "not recorded whether it failed",
+}
 _NAME_CHARACTERS = 300
 
 
@@ -73,7 +79,10 @@ def _heading(step: Step, setting: Setting) -> None:
         text(_UNNAMED[step.kind], "step-facts", "span")
     if step.failed and step.kind in ("tool", "event"):
         widgets.tag("failed", "red")
-    if isinstance(step.call, ToolCall) and not step.call.answered:
+    for fact in step.unrecorded:
+        widgets.tag(_UNRECORDED[fact], "amber")
+    is_unanswered = isinstance(step.call, ToolCall) and not step.call.answered
+    if is_unanswered and "output" not in step.unrecorded:
         widgets.tag("no result in this portion" if setting.is_portion else "no result", "amber")
     if isinstance(step.call, ModelCall) and step.call.cut_off:
         widgets.tag("cut off at the token limit", "amber")
@@ -82,20 +91,22 @@ def _heading(step: Step, setting: Setting) -> None:
 
 
 def facts_of(call: ToolCall | ModelCall) -> list[str]:
-    """Return what a call cost, and which of a tool call's parts were not recorded."""
+    """Return what a call cost, and the parts that a tool call lacks without declaring so."""
     facts = []
     if isinstance(call, ModelCall):
         if call.input_tokens is not None:
-            cached = f" ({call.cached_tokens:,} cached)" if call.cached_tokens else ""
-            facts.append(f"{call.input_tokens:,} tokens in{cached}")
+            parts = {"cached": call.cached_tokens, "written to the cache": call.cache_write_tokens}
+            cache = ", ".join(f"{count:,} {what}" for what, count in parts.items() if count)
+            facts.append(f"{call.input_tokens:,} tokens in" + (f" ({cache})" if cache else ""))
         if call.output_tokens is not None:
             facts.append(f"{call.output_tokens:,} {'out' if facts else 'tokens out'}")
     if call.duration_ms is not None:
         facts.append(duration(call.duration_ms))
     if isinstance(call, ToolCall):
-        if call.arguments is None:
+        if call.arguments is None and "arguments" not in call.unrecorded:
             facts.append("arguments not recorded")
-        if call.answered and call.output is None and not call.failed:
+        is_blank = call.answered and call.output is None and not call.failed
+        if is_blank and "output" not in call.unrecorded:
             facts.append("output not recorded")
     return facts
 

@@ -228,12 +228,15 @@ class ToolProfile(_message.Message):
     JSON_TEXT_OUTPUTS_FIELD_NUMBER: _builtins.int
     ARGUMENT_KEYS_FIELD_NUMBER: _builtins.int
     ARGUMENT_KEYS_CUT_SHORT_FIELD_NUMBER: _builtins.int
+    FAILED_UNRECORDED_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     calls: _builtins.int
     failed: _builtins.int
     json_text_outputs: _builtins.int
     """How many outputs are text that holds a JSON object or array."""
     argument_keys_cut_short: _builtins.bool
+    failed_unrecorded: _builtins.int
+    """The calls of which the source does not show whether they failed. `failed` has none of them."""
     @_builtins.property
     def argument_keys(self) -> _containers.RepeatedCompositeFieldContainer[Global___NameCount]:
         """The most frequent first."""
@@ -247,14 +250,47 @@ class ToolProfile(_message.Message):
         json_text_outputs: _builtins.int = ...,
         argument_keys: _abc.Iterable[Global___NameCount] | None = ...,
         argument_keys_cut_short: _builtins.bool = ...,
+        failed_unrecorded: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["argument_keys", b"argument_keys", "argument_keys_cut_short", b"argument_keys_cut_short", "calls", b"calls", "failed", b"failed", "json_text_outputs", b"json_text_outputs", "name", b"name"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["argument_keys", b"argument_keys", "argument_keys_cut_short", b"argument_keys_cut_short", "calls", b"calls", "failed", b"failed", "failed_unrecorded", b"failed_unrecorded", "json_text_outputs", b"json_text_outputs", "name", b"name"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ToolProfile: _TypeAlias = ToolProfile  # noqa: Y015
+
+@_typing.final
+class UnrecordedProfile(_message.Message):
+    """A fact that the sources of some sessions do not show. A run that needs it is skipped."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FACT_FIELD_NUMBER: _builtins.int
+    SESSIONS_FIELD_NUMBER: _builtins.int
+    HOW_TO_RECORD_FIELD_NUMBER: _builtins.int
+    fact: _builtins.str
+    """A view such as "tool_calls", a field of a call such as "arguments", or a figure such as "tokens"."""
+    sessions: _builtins.int
+    """How many sessions lack it."""
+    @_builtins.property
+    def how_to_record(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What would record it, where their sources say; the commonest first."""
+
+    def __init__(
+        self,
+        *,
+        fact: _builtins.str = ...,
+        sessions: _builtins.int = ...,
+        how_to_record: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["fact", b"fact", "how_to_record", b"how_to_record", "sessions", b"sessions"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___UnrecordedProfile: _TypeAlias = UnrecordedProfile  # noqa: Y015
 
 @_typing.final
 class GetProfileRequest(_message.Message):
@@ -290,6 +326,7 @@ class GetProfileResponse(_message.Message):
     FAILURE_KEYS_FIELD_NUMBER: _builtins.int
     ATTRIBUTES_FIELD_NUMBER: _builtins.int
     CUT_SHORT_FIELD_NUMBER: _builtins.int
+    UNRECORDED_FIELD_NUMBER: _builtins.int
     sessions: _builtins.int
     """How many sessions it is made from."""
     sampled: _builtins.bool
@@ -320,6 +357,8 @@ class GetProfileResponse(_message.Message):
     def cut_short(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The names of the fields above whose lists are incomplete."""
 
+    @_builtins.property
+    def unrecorded(self) -> _containers.RepeatedCompositeFieldContainer[Global___UnrecordedProfile]: ...
     def __init__(
         self,
         *,
@@ -334,10 +373,11 @@ class GetProfileResponse(_message.Message):
         failure_keys: _abc.Iterable[Global___NameCount] | None = ...,
         attributes: _abc.Iterable[Global___KeyProfile] | None = ...,
         cut_short: _abc.Iterable[_builtins.str] | None = ...,
+        unrecorded: _abc.Iterable[Global___UnrecordedProfile] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["agent_ids", b"agent_ids", "attributes", b"attributes", "cut_short", b"cut_short", "environments", b"environments", "event_types", b"event_types", "failure_keys", b"failure_keys", "models", b"models", "sampled", b"sampled", "sessions", b"sessions", "tools", b"tools", "views", b"views"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["agent_ids", b"agent_ids", "attributes", b"attributes", "cut_short", b"cut_short", "environments", b"environments", "event_types", b"event_types", "failure_keys", b"failure_keys", "models", b"models", "sampled", b"sampled", "sessions", b"sessions", "tools", b"tools", "unrecorded", b"unrecorded", "views", b"views"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -710,7 +750,7 @@ class TryOut(_message.Message):
     looked_at: _builtins.int
     """How many sessions were looked at to choose those in `runs`."""
     skipped: _builtins.int
-    """How many of those its condition skipped."""
+    """How many of those it skipped."""
     @_builtins.property
     def problems(self) -> _containers.RepeatedCompositeFieldContainer[_evals_pb2.Problem]: ...
     @_builtins.property

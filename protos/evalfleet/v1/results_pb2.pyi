@@ -30,7 +30,7 @@ class _RunStatusEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_RunStatus.V
     RUN_STATUS_UNSPECIFIED: _RunStatus.ValueType  # 0
     RUN_STATUS_SUCCEEDED: _RunStatus.ValueType  # 1
     RUN_STATUS_SKIPPED: _RunStatus.ValueType  # 2
-    """The condition said no; see reason_code."""
+    """The eval does not apply, or needs what was not recorded; see reason_code and summary."""
     RUN_STATUS_FAILED: _RunStatus.ValueType  # 3
     RUN_STATUS_TIMED_OUT: _RunStatus.ValueType  # 4
     RUN_STATUS_CANCELLED: _RunStatus.ValueType  # 5
@@ -42,7 +42,7 @@ class RunStatus(_RunStatus, metaclass=_RunStatusEnumTypeWrapper):
 RUN_STATUS_UNSPECIFIED: RunStatus.ValueType  # 0
 RUN_STATUS_SUCCEEDED: RunStatus.ValueType  # 1
 RUN_STATUS_SKIPPED: RunStatus.ValueType  # 2
-"""The condition said no; see reason_code."""
+"""The eval does not apply, or needs what was not recorded; see reason_code and summary."""
 RUN_STATUS_FAILED: RunStatus.ValueType  # 3
 RUN_STATUS_TIMED_OUT: RunStatus.ValueType  # 4
 RUN_STATUS_CANCELLED: RunStatus.ValueType  # 5

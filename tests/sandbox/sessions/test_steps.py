@@ -98,3 +98,10 @@ def test_failures_are_failed_calls_errors_and_bad_outcomes_and_nothing_is_said_t
         (None, False, [("text", "I gave up.")]),
         ("Failure", True, []),
     ]
+
+
+def test_a_call_that_is_only_a_block_of_a_response_is_a_step():
+    block = {"type": "tool_use", "id": "a", "name": "delete", "input": {}}
+    steps, _, _ = read(event("model_response", content=[block]))
+    found = [(step.kind, step.name, step.unrecorded) for step in steps]
+    assert found == [("model", None, ()), ("tool", "delete", ("failed", "output"))]

@@ -6,11 +6,12 @@ const CLOSED = /^(?:[^"'#]|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')*$/;
 // Write an item of a view as `<view>`, whether it is a loop's variable or is picked by its index.
 function withOwnersNamed(before, source) {
   const owners = new Map();
-  const loops = /\bfor\s+(?:\w+\s*,\s*)?(\w+)\s+in\s+(?:\w+\()?session\.([a-z_]+)/g;
+  const loops = /\bfor\s+(?:\w+\s*,\s*)?(\w+)\s+in\s+(?:\w+\()?session\.(?:recorded\(["'])?([a-z_]+)/g;
   for (const [, name, view] of source.matchAll(loops)) {
     owners.set(name, view.replace("_of_type", ""));
   }
   return before
+    .replace(/session\.recorded\(["'](\w+)["']\)/g, "session.$1")
     .replace(/session\.(\w+)\[[^\]]*\]/g, "<$1>")
     .replace(/(?<![.\w])\w+(?=\.)/g, (name) => (owners.has(name) ? `<${owners.get(name)}>` : name));
 }
