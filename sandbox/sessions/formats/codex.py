@@ -28,7 +28,7 @@ _NO_FLAG = (
 
 
 class CodexReader(Reader):
-    """Gathers a session for each thread. A sub-agent's thread joins its parent's, if that is read."""
+    """Gathers a session for each thread. A sub-agent's joins its parent's, if that is read."""
 
     owns_file = True
 

@@ -67,6 +67,8 @@ def shown_by(name: str | None, output: object) -> Shown:
         return _under_header(header[0], text[header.end() :])
     if _REFUSAL.match(text) or (name in _COMMAND_TOOLS and _COMMAND_FAILURE.match(text)):
         return Shown(True, text[:_ERROR_CHARACTERS])
+    if name == "view_image" and text.startswith("unable to "):
+        return Shown(True, text[:_ERROR_CHARACTERS])
     if name in _SUCCESS_WORDS and text.startswith(_SUCCESS_WORDS[name]):
         return Shown(False)
     if name in _JSON_TOOLS and fields and not fields.get("error"):

@@ -130,3 +130,53 @@ def test_steps_marked_as_a_side_chain_are_a_sub_agents():
     )
     assert [message.agent_id for message in found.messages] == ["solver", "solver", "scout"]
     assert found.final_reply == "Outer"
+
+
+@pytest.mark.parametrize(
+    ("more", "unrecorded"),
+    [
+        ({}, ("failed",)),
+        ({"extra": {"is_error": False}}, ()),
+        ({"extra": {"tool_result_metadata": {}}}, ()),
+        ({"content": '{"error": "gone"}'}, ()),
+    ],
+)
+def test_a_result_without_a_flag_lacks_failed(more, unrecorded):
+    step = acting("a", {"source_call_id": "a", "content": "No such file"} | more)
+    assert views(AtifReader, [trajectory(step)]).tool_calls[0].unrecorded == unrecorded
+
+
+def test_calls_that_share_one_observation_lack_their_outputs():
+    calls = views(AtifReader, [trajectory(acting("ab", {"content": "out"}))]).tool_calls
+    assert [(c.answered, c.unrecorded) for c in calls] == [(True, ("failed", "output"))] * 2
+
+
+def test_codexs_outputs_show_its_exit_codes():
+    step = acting("a", {"content": "Exit code: 2\nWall time: 1 seconds\nOutput:\n"})
+    [call] = views(AtifReader, [trajectory(step, agent={"name": "codex"})]).tool_calls
+    assert call.error == "exit code 2"
+
+
+@pytest.mark.parametrize("reference", [{"trajectory_path": "gone.json"}, {"session_id": "gone"}])
+def test_a_missing_sub_agent_could_have_done_anything(reference):
+    found = views(AtifReader, [trajectory(ASK, delegating(**reference), answer("Done."))])
+    assert found.unrecorded == ("messages", "model_calls", "tool_calls")
+    assert found.final_reply == "Done."
+
+
+def test_a_missing_continuation_has_the_final_reply():
+    opening = trajectory(ASK, answer("So far"), continued_trajectory_ref="gone.json")
+    assert views(AtifReader, [opening]).lacks_final_reply
+
+
+@pytest.mark.parametrize(
+    ("steps", "unrecorded"),
+    [
+        ([acting("a"), answer("Done.")], ()),
+        ([answer("Done.")], ("model_calls",)),
+        ([acting("a", llm_call_count=2), answer("Done.")], ("model_calls",)),
+    ],
+)
+def test_the_stated_totals_stand_in_for_counts_that_steps_lack(steps, unrecorded):
+    found = views(AtifReader, [trajectory(*steps, final_metrics={"total_prompt_tokens": 30})])
+    assert (found.input_tokens, found.unrecorded) == (30, unrecorded)

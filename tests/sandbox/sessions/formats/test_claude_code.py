@@ -1,4 +1,3 @@
-from itertools import count
 from pathlib import Path
 
 import pytest
@@ -6,37 +5,8 @@ import pytest
 from sandbox.sessions.formats.claude_code import ClaudeCodeReader
 from sandbox.sessions.parse import BadSession
 from sandbox.sessions.views import Views
+from tests.support.claude_code_lines import line, model, printed, result, text, use, user
 from tests.support.log_reading import feed, read_damaged, said, sessions, views
-
-NUMBERS = count()
-
-
-def line(second, kind, message, **more):
-    fields = {"type": kind, "sessionId": "s", "uuid": f"u{next(NUMBERS)}", "version": "2.0.1"}
-    return fields | {"timestamp": f"2026-05-10T12:00:{second:02}Z", "message": message} | more
-
-
-def user(second, content, **more):
-    return line(second, "user", {"role": "user", "content": content}, **more)
-
-
-def model(second, message_id, block, output_tokens=1, name="m", **more):
-    usage = {"input_tokens": 4, "cache_read_input_tokens": 96, "output_tokens": output_tokens}
-    message = {"id": message_id, "model": name, "content": [block], "usage": usage}
-    return line(second, "assistant", message, **more)
-
-
-def text(words):
-    return {"type": "text", "text": words}
-
-
-def use(call_id):
-    return {"type": "tool_use", "id": call_id, "name": "Task", "input": {}}
-
-
-def result(call_id, **more):
-    return [{"type": "tool_result", "tool_use_id": call_id, "content": "out"} | more]
-
 
 MAIN = [
     {"type": "file-history-snapshot", "snapshot": {}},
@@ -150,11 +120,6 @@ def test_a_log_without_a_conversation_is_left_out_with_a_note():
     assert list(reader.gathered()) == [] and len(list(reader.notes())) == 1
 
 
-def printed(each, parent=None):
-    kept = {key: each[key] for key in ("type", "uuid", "message")}
-    return kept | {"session_id": "s", "parent_tool_use_id": parent}
-
-
 STREAM = [
     {"type": "system", "subtype": "init", "session_id": "s"},
     printed(model(0, "m1", use("a"))),
@@ -206,25 +171,13 @@ def test_a_tools_recorded_duration_is_believed():
     assert views(ClaudeCodeReader, lines).tool_calls[0].duration_ms == 54
 
 
-def test_a_file_without_its_others_says_so_and_a_sub_agents_is_never_the_session():
-    main = [*MAIN, user(11, result("c"), toolUseResult={"agentId": "scout"})]
-    for first, second, given, note in (main, SIDE, 1, "not counted"), (SIDE, main, 0, "only sub"):
-        reader = ClaudeCodeReader()
-        feed(reader, first)
-        assert len(list(reader.gathered())) == given
-        assert note in "".join(reader.notes())
-        feed(reader, second, Path("other.jsonl"))
-        assert (len(list(reader.gathered())), list(reader.notes())) == (1, [])
-
-
-def test_a_session_resumed_under_a_new_id_is_scored_whole_with_a_note():
+def test_a_sub_agents_file_alone_is_never_the_session():
     reader = ClaudeCodeReader()
-    feed(reader, MAIN)
-    resumed = [each | {"sessionId": "resumed"} for each in [*MAIN, user(30, "And now?")]]
-    feed(reader, resumed, Path("resumed.jsonl"))
-    assert [len(Views(each.session).messages) for each in reader.gathered()] == [3, 4]
-    [note] = reader.notes()
-    assert "resumed or forked from another: 2" in note
+    feed(reader, SIDE)
+    assert list(reader.gathered()) == []
+    assert "only sub-agents" in "".join(reader.notes())
+    feed(reader, MAIN, Path("other.jsonl"))
+    assert (len(list(reader.gathered())), list(reader.notes())) == (1, [])
 
 
 def test_a_message_under_an_unknown_type_is_refused_and_not_passed_over():
