@@ -14,6 +14,7 @@ from sandbox.sessions.formats.log_entries import (
     Context,
     Entry,
     Fault,
+    Gap,
     LostLine,
     Pause,
     Reply,
@@ -37,6 +38,7 @@ _INJECTED_TEXTS = (
 _IMAGE_MARK = re.compile(r"</?image(?: [^<>]*)?>")
 # The editor extension puts the open files above this heading, and the user's words below it.
 _REQUEST_HEADING = "## My request for Codex:"
+_REVIEW = "Codex keeps the calls of a review in another thread, which is a session of its own."
 
 
 @dataclass(eq=False)
@@ -177,6 +179,8 @@ class Rollout:
                 self._end_turn(word(event, "reason") or "aborted", ts)
             case "error" | "stream_error":
                 self._fault(event, ts)
+            case "entered_review_mode" | "EnteredReviewMode":
+                self._entries.append(Gap(_REVIEW, ("model_calls", "tool_calls")))
             case "context_compacted" | "ContextCompaction":
                 self.turn_context({})
             case _:

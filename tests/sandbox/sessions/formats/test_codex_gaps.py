@@ -152,3 +152,7 @@ def test_the_active_time_is_all_the_work_and_none_of_the_waiting(lines, seconds)
 def test_wrong_types_raise_only_bad_session():
     poll = call("write_stdin", process("exited with code 2"), "b", session_id=7)
     read_damaged(CodexReader, rollout(START, *SPAWN, SPAWNED, *poll, ("compacted", {})) + CHILD)
+
+
+def test_the_calls_of_a_review_are_in_another_thread():
+    assert read(event("entered_review_mode"), DONE).unrecorded == ("model_calls", "tool_calls")
