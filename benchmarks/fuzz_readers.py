@@ -4,6 +4,7 @@ The seeds are the inputs of the readers' tests, so that they have every format a
 """
 
 import ast
+import gzip
 import json
 import random
 from collections import Counter
@@ -31,7 +32,16 @@ from sandbox.sessions.parse import BadSession, decode_json, parse_document, pars
 from sandbox.sessions.payloads import decoded
 from sandbox.sessions.steps import steps_of
 from sandbox.sessions.views import VIEWS, Views
-from tests.sandbox.sessions.formats import test_atif, test_chat, test_claude_code, test_codex
+from tests.sandbox.sessions.formats import (
+    test_atif,
+    test_chat,
+    test_chat_providers,
+    test_claude_code,
+    test_codex,
+    test_flat_spans,
+    test_inspect,
+    test_tau_bench,
+)
 from tests.sandbox.sessions.formats import test_span_conventions as dialects
 from tests.sandbox.sessions.formats.test_damaged_traces import CONVERSATION, WRONG
 from tests.sandbox.sessions.formats.test_every_format import RECORDED
@@ -49,6 +59,8 @@ def seeds() -> list[bytes]:
     calls += [span(1, attributes=dialects.CHAT, events=each) for each in dialects.EVENTS.values()]
     values = [small[0], test_atif.WHOLE, test_atif.NESTED, test_chat.OPENAI, test_chat.ANTHROPIC]
     values += [test_chat.RESPONSES, *(otlp_request([each]) for each in calls)]
+    values += [*test_chat_providers.LOGS.values(), test_inspect.LOG, [test_tau_bench.RUN]]
+    values += [test_flat_spans.CONSOLE, test_flat_spans.PHOENIX, test_flat_spans.FRAME]
     logs = [small, test_chat.OPENAI, test_claude_code.MAIN + test_claude_code.SIDE]
     logs += [test_claude_code.STREAM, test_codex.TURN, test_codex.TURN + test_codex.OTHER_CALLS]
     requests = [otlp_bytes([each]) for each in calls[:3]]
@@ -57,6 +69,9 @@ def seeds() -> list[bytes]:
         *(json.dumps(value).encode() for value in values),
         *map(json_lines, logs),
         json.dumps(small, indent=1).encode("utf-16"),
+        "".join(test_flat_spans.PRINTED).encode(),
+        gzip.compress(json_lines(small), mtime=0),
+        test_inspect.archive(test_inspect.LOG),
         *requests,
         b"".join(len(each).to_bytes(4) + each for each in requests),  # as the Collector writes them
     ]

@@ -21,4 +21,5 @@ ANSWER_BYTES = 256 * KIB
 SESSION_BYTES = 25 * MIB
 SESSION_NESTING = 100
 IDENTIFIER_BYTES = 512
+UNPACKED_BYTES = 1024 * MIB  # a gzipped file, or the samples of an archive
 JSON_VALUE_BYTES = 256 * MIB  # one line, or one file that is not JSON Lines

@@ -1,7 +1,7 @@
 """Finds the files that a command was pointed at."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,8 +18,15 @@ class Unreadable:
         return f"{self.path}{f':{self.line}' if self.line else ''}: {self.message}"
 
 
-def find_files(paths: Iterable[Path], suffixes: tuple[str, ...]) -> Iterator[Path | Unreadable]:
-    """Give named files as they are, and from folders the visible files with these suffixes."""
+def find_files(
+    paths: Iterable[Path],
+    suffixes: tuple[str, ...],
+    on_other: Callable[[Path], object] = lambda path: None,
+) -> Iterator[Path | Unreadable]:
+    """Give named files as they are, and from folders the visible files with these suffixes.
+
+    `on_other` is called with each other visible file.
+    """
     for path in paths:
         if not os.path.isdir(path):
             yield path
@@ -29,9 +36,13 @@ def find_files(paths: Iterable[Path], suffixes: tuple[str, ...]) -> Iterator[Pat
         for folder, folders, names in os.walk(path, onerror=errors.append):
             folders[:] = sorted(name for name in folders if not name.startswith("."))
             for name in sorted(names):
-                if name.lower().endswith(suffixes) and not name.startswith("."):
+                if name.startswith("."):
+                    continue
+                if name.lower().endswith(suffixes):
                     found = True
                     yield Path(folder, name)
+                else:
+                    on_other(Path(folder, name))
         for error in errors:
             yield Unreadable(Path(error.filename), None, str(error.strerror))
         if not (found or errors):

@@ -60,10 +60,14 @@ def follow(client: evalfleet.Client, paths: list[Path]) -> None:
     readers = Readers(native=forwarder)
     files = GrowingFiles(paths, readers)
     waiting: dict[str, tuple[float, Session]] = {}  # by id, with the time at which each is due
+    told_of_unread = False
     while True:
         started = time.process_time()
         changed = files.changed()
         looking = time.process_time() - started
+        if not told_of_unread and (note := readers.unread_note()):
+            told_of_unread = True
+            say(note)
         for path in changed:
             for item in files.read(path):
                 if isinstance(item, Unreadable):

@@ -12,6 +12,7 @@ from fleet.core.access import Caller
 from fleet.core.background import to_its_end
 from fleet.core.errors import Invalid, TooLarge
 from fleet.core.fairness import Turns
+from fleet.core.limits import UPLOADED_FILE_BYTES
 from fleet.ingest.documents import Documents
 from sandbox.paths import Unreadable
 from sandbox.sessions.files import Readers, read_sessions
@@ -65,7 +66,8 @@ class Files:
 
 
 def _read(path: Path) -> tuple[list[tuple[str, bytes]], list[str]]:
-    readers, found, notes = Readers(), [], []
+    # All its sessions are held in memory, so a packed file may hold no more than a plain one.
+    readers, found, notes = Readers(unpacked_bytes=UPLOADED_FILE_BYTES), [], []
     gaps: dict[Gap, None] = {}
     for item in read_sessions([path], readers):
         if isinstance(item, Unreadable):

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from sandbox import limits
 from sandbox.paths import Unreadable, find_files
@@ -13,14 +13,19 @@ from sandbox.sessions.formats.native import NativeReader, is_complete
 from sandbox.sessions.formats.reader import Gathered, Reader
 from sandbox.sessions.model import Session
 from sandbox.sessions.parse import TOO_LARGE, BadSession
-from sandbox.sessions.values import Value, values_in
+from sandbox.sessions.values import Value, is_packed, values_in
 
 LINE_SUFFIXES = (".jsonl", ".ndjson")
-SUFFIXES = (".json", *LINE_SUFFIXES, ".pb", ".binpb")
+SUFFIXES = (".json", *LINE_SUFFIXES, ".pb", ".binpb", ".gz", ".eval", ".traj")
+# Files that Claude Code and Inspect keep beside their logs, and which hold no session.
+_COMPANION_SUFFIXES = (".meta.json", ".jsonl.record")
+_COMPANION_NAMES = ("sessions-index.json", "logs.json", "listing.json", "eval-set.json")
+_UNREAD_FILES_NAMED = 3
 UNKNOWN_FORMAT = (
     "not in a format that evalfleet reads: its own sessions and events, OTLP traces (JSON or"
-    " protobuf), Jaeger JSON, OpenAI or Anthropic chat logs, Claude Code logs, Codex rollouts,"
-    " ATIF trajectories and Langfuse trace exports"
+    " protobuf), Jaeger JSON, spans from the console exporter or Phoenix, Langfuse trace exports,"
+    " chat logs (OpenAI, Anthropic, Gemini, Bedrock, Vercel AI SDK), Claude Code logs, Codex"
+    " rollouts, ATIF trajectories, Inspect logs and tau-bench results"
 )
 _VALUES_TO_TELL_BY = 1000
 # No reader makes a session this many times larger than the value that it came from.
@@ -30,22 +35,64 @@ _MOST_GROWTH = 32
 class Readers:
     """Holds one reader of each format, and chooses among them for each file."""
 
-    def __init__(self, native: NativeReader | None = None) -> None:
-        """`native` takes the place of the usual reader of evalfleet's own formats."""
+    def __init__(
+        self, native: NativeReader | None = None, unpacked_bytes: int = limits.UNPACKED_BYTES
+    ) -> None:
+        """`native` takes the place of the usual reader of evalfleet's own formats.
+
+        A packed file is refused if it unpacks to more than `unpacked_bytes`.
+        """
+        self._unpacked_bytes = unpacked_bytes
+        self._named: set[Path] = set()
+        self._unread: dict[Path, None] = {}
         self._native = native or NativeReader()
         self._readers: list[Reader] = [self._native]
         self._of_file: dict[Path, Reader] = {}
         self._given: set[str] = set()
         self._repeated: dict[str, None] = {}
 
+    def find(self, paths: Iterable[Path]) -> Iterator[Path | Unreadable]:
+        """Give the files to read, and remember a folder's other files for `unread_note`."""
+        paths = list(paths)
+        self._named.update(paths)
+        for path in find_files(paths, SUFFIXES, self._pass_over):
+            if isinstance(path, Path) and path.name.endswith(".tar.gz") and path not in self._named:
+                self._pass_over(path)
+            else:
+                yield path
+
+    def _pass_over(self, path: Path) -> None:
+        if not _is_companion(path):
+            self._unread[path] = None
+
+    def unread_note(self) -> str | None:
+        """Say which files in the folders were not read, if there are any."""
+        if not self._unread:
+            return None
+        named = ", ".join(map(str, islice(self._unread, _UNREAD_FILES_NAMED)))
+        count = "1 file was" if len(self._unread) == 1 else f"{len(self._unread):,} files were"
+        return (
+            f"{count} not read{', such as' if len(self._unread) > _UNREAD_FILES_NAMED else ':'}"
+            f" {named}. Only {', '.join(SUFFIXES)} files are taken from a folder;"
+            " name any other file to have it read."
+        )
+
     def read_file(self, path: Path) -> Iterator[Session | Unreadable]:
         """Give the sessions that this file holds whole. The others come from `gathered`."""
         self.forget(path)
         try:
             with path.open("rb", buffering=limits.MIB) as file:
-                yield from self.read(path, values_in(file, path.suffix.lower() in LINE_SUFFIXES))
+                yield from self.read(path, self._values_in(path, file))
         except OSError as error:
             yield Unreadable(path, None, str(error.strerror))
+
+    def _values_in(self, path: Path, file: IO[bytes]) -> Iterator[Value]:
+        named_as_lines = path.name.lower().removesuffix(".gz").endswith(LINE_SUFFIXES)
+        if not is_packed(file):
+            return values_in(file, named_as_lines)
+        from sandbox.sessions.packed import unpacked_values  # Plain files need not wait for it.
+
+        return unpacked_values(file, named_as_lines, self._unpacked_bytes)
 
     def forget(self, path: Path) -> None:
         """Forget this file's format, because it is about to be read again from its start."""
@@ -63,7 +110,9 @@ class Readers:
                     self._of_file[path] = reader
                     break
             else:
-                yield from _one_message(path, [value for _, value in before])
+                # A file that only bears a companion's name has been recognised by now.
+                if not (_is_companion(path) and path not in self._named):
+                    yield from _one_message(path, [value for _, value in before])
                 return
         for prefix, value in chain(before, items):
             try:
@@ -84,6 +133,8 @@ class Readers:
     def notes(self) -> list[str]:
         """Say what was left out on purpose, and what else may make a score misleading."""
         notes = [note for reader in self._readers for note in reader.notes()]
+        if unread := self.unread_note():
+            notes.append(unread)
         if self._repeated:
             notes.append(
                 f"Ids that several sessions bear: {len(self._repeated):,}, such as"
@@ -149,7 +200,7 @@ def read_sessions(
 ) -> Iterator[Session | Unreadable]:
     """Give whole sessions as they are read, and last those that may span several files."""
     readers = readers or Readers()
-    for path in find_files(paths, SUFFIXES):
+    for path in readers.find(paths):
         if isinstance(path, Unreadable):
             yield path
         else:
@@ -159,6 +210,11 @@ def read_sessions(
             yield Unreadable(each.path, each.session.line, str(each.session))
         else:
             yield readers.counted(each.session)
+
+
+def _is_companion(path: Path) -> bool:
+    name = path.name.removesuffix(".gz")
+    return name.endswith(_COMPANION_SUFFIXES) or name in _COMPANION_NAMES
 
 
 def _is_too_large(session: Session) -> bool:

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import BinaryIO
 
 from sandbox import limits
-from sandbox.paths import Unreadable, find_files
-from sandbox.sessions.files import LINE_SUFFIXES, SUFFIXES, UNKNOWN_FORMAT, Readers
+from sandbox.paths import Unreadable
+from sandbox.sessions.files import LINE_SUFFIXES, UNKNOWN_FORMAT, Readers
 from sandbox.sessions.model import Session
 from sandbox.sessions.parse import BLANK, BadSession
-from sandbox.sessions.values import NOT_UTF8_LINES, Value, decoded_value
+from sandbox.sessions.values import NOT_UTF8_LINES, Value, decoded_value, is_packed
 
 _MARK_BYTES = 256
 
@@ -38,7 +38,7 @@ class GrowingFiles:
 
     def changed(self) -> list[Path]:
         """Return the files that may have something new."""
-        files = [each for each in find_files(self._paths, SUFFIXES) if isinstance(each, Path)]
+        files = [each for each in self._readers.find(self._paths) if isinstance(each, Path)]
         self._progress = {path: self._progress.get(path) or _Progress() for path in files}
         return [
             path
@@ -64,10 +64,11 @@ class GrowingFiles:
         before, progress.stamp = progress.stamp, _stamp(path)
         self._awaited.discard(path)
         with path.open("rb") as file:
+            packed = is_packed(file)
             if progress.offset and not _only_grew(file, progress, before):
                 progress.offset = progress.lines = 0
                 self._readers.forget(path)
-            if progress.offset or path.suffix.lower() in LINE_SUFFIXES or _starts_with_line(file):
+            if progress.offset or (not packed and _has_lines(path, file)):
                 yield from self._readers.read(path, _new_lines(file, progress))
                 return
         if before != progress.stamp:
@@ -92,9 +93,12 @@ def _only_grew(file: BinaryIO, progress: _Progress, before: tuple[int, int] | No
     return is_longer and file.read(len(progress.mark)) == progress.mark
 
 
-def _starts_with_line(file: BinaryIO) -> bool:
+def _has_lines(path: Path, file: BinaryIO) -> bool:
+    """Tell JSON Lines by their name or their first line. A lone brace begins an indented object."""
     file.seek(0)
     line = file.readline(limits.JSON_VALUE_BYTES + 1)
+    if path.suffix.lower() in LINE_SUFFIXES:
+        return line.strip(BLANK) != b"{"
     return line.endswith(b"\n") and not isinstance(decoded_value(line), BadSession)
 
 

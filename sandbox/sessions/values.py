@@ -1,9 +1,11 @@
-"""The values in a file: one JSON value, JSON Lines, or OTLP's protobuf."""
+"""The values in a file: one JSON value, JSON Lines, indented objects in a row, or protobuf."""
 
 import io
+import json
+import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
-from typing import Any, BinaryIO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from sandbox import limits
 from sandbox.sessions.parse import BLANK, BadSession, decode_json
@@ -13,6 +15,11 @@ _VALUE_TOO_LARGE = (
     f" {limits.SESSION_BYTES // limits.MIB} MiB; give many sessions as JSON Lines"
 )
 NOT_UTF8_LINES = "JSON Lines must be saved as UTF-8"
+_GZIP_START = b"\x1f\x8b"
+ZIP_START = b"PK\x03\x04"
+# An indented object has its own braces, and nothing else, at the start of a line.
+_OBJECT_START = re.compile(r"^(?=\{\r?$)", re.MULTILINE)
+_OBJECT_END = re.compile(r"^\}", re.MULTILINE)
 
 
 class Value(NamedTuple):
@@ -23,7 +30,16 @@ class Value(NamedTuple):
     content: Any
 
 
-def values_in(file: BinaryIO, named_as_lines: bool) -> Iterator[Value]:
+def is_packed(file: IO[bytes]) -> bool:
+    """Tell whether a file that has just been opened is gzip or a zip archive. A pipe is neither."""
+    if not file.seekable():
+        return False
+    start = file.read(len(ZIP_START))
+    file.seek(0)
+    return start.startswith((_GZIP_START, ZIP_START))
+
+
+def values_in(file: IO[bytes], named_as_lines: bool) -> Iterator[Value]:
     """Give each value. A file is JSON Lines if its first line is a whole value."""
     blank_lines = []
     while not (line := file.readline(limits.JSON_VALUE_BYTES + 1)).strip(BLANK):
@@ -43,6 +59,8 @@ def values_in(file: BinaryIO, named_as_lines: bool) -> Iterator[Value]:
         yield Value(first_line, len(whole), value)
     elif len(whole) <= limits.JSON_VALUE_BYTES and (requests := _protobuf_requests(whole)):
         yield from (Value(None, len(whole), request) for request in requests)
+    elif len(whole) <= limits.JSON_VALUE_BYTES and (objects := _indented_objects(whole)):
+        yield from objects
     elif named_as_lines and b"\x00" in head[:4]:
         yield Value(1, 0, BadSession(NOT_UTF8_LINES))
     elif named_as_lines:
@@ -50,6 +68,32 @@ def values_in(file: BinaryIO, named_as_lines: bool) -> Iterator[Value]:
         yield from _lines(chain(io.BytesIO(whole), _bounded_lines(file)), 1)
     else:
         yield Value(value.line, 0, value)
+
+
+def _indented_objects(data: bytes) -> Iterator[Value] | None:
+    """Return the indented objects that a program printed in a row, if there are several."""
+    try:
+        before, *pieces = _OBJECT_START.split(data.decode(json.detect_encoding(data)))
+    except UnicodeDecodeError:
+        return None
+    if len(pieces) < 2 or before.strip() == "[" or before.startswith('{"'):
+        return None
+    return _printed_values(before, pieces)
+
+
+def _printed_values(before: str, pieces: list[str]) -> Iterator[Value]:
+    """Give the objects. What else the program printed is a fault only if it may be part of one."""
+    line = 1
+    for piece in before, *pieces:
+        closing = piece is not before and _OBJECT_END.search(piece)
+        end = 0 if piece is before else closing.end() if closing else len(piece)
+        if end:
+            data = piece[:end].encode(errors="surrogatepass")
+            yield Value(line, len(data), decoded_value(data))
+        if (stray := piece.find('": ', end)) >= 0:
+            fault = BadSession("not JSON: this is no whole indented object")
+            yield Value(line + piece.count("\n", 0, stray), 0, fault)
+        line += piece.count("\n")
 
 
 def _protobuf_requests(data: bytes) -> list[Any] | None:
@@ -61,7 +105,7 @@ def _protobuf_requests(data: bytes) -> list[Any] | None:
         return [error]
 
 
-def _bounded_lines(file: BinaryIO) -> Iterator[bytes]:
+def _bounded_lines(file: IO[bytes]) -> Iterator[bytes]:
     while line := file.readline(limits.JSON_VALUE_BYTES + 1):
         yield line
         while line and not line.endswith(b"\n"):

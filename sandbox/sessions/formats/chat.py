@@ -1,4 +1,4 @@
-"""Chat logs: the messages of OpenAI's and Anthropic's APIs, and the items of the Responses API."""
+"""Chat logs: a conversation's messages, in the form of any provider that the parser knows."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -8,15 +8,23 @@ from typing import Any
 from sandbox.sessions.formats.log_entries import Agent, Entry, Reply, session_of
 from sandbox.sessions.formats.log_fields import Fields, first, rest, time_of, word
 from sandbox.sessions.formats.log_messages import absorb, entries_of, is_item, is_message, stamp
+from sandbox.sessions.formats.lookalikes import refuse_hidden_calls, refuse_unread_calls
 from sandbox.sessions.formats.reader import Gathered, Reader
 from sandbox.sessions.formats.transcript import derived_id
 from sandbox.sessions.model import Session
 from sandbox.sessions.parse import BadSession, check_nesting
 from sandbox.sessions.payloads import as_object, usage_of
+from sandbox.sessions.unrecorded import SESSION_FACTS
 
 _ID_KEYS = ("session_id", "sessionId", "conversation_id", "thread_id")
 _AGENT_KEYS = ("agent_id", "agent", "agent_name")
-_READ_KEYS = ("messages", "input", "output", "choices", "attributes", "metadata", "environment")
+_MODEL_KEYS = ("model", "modelId", "modelVersion", "model_version")
+_HISTORY_KEYS = ("messages", "contents", "input")
+# Where Gemini's client keeps the whole exchange when it has run the tools itself.
+_AUTOMATIC_KEYS = ("automatic_function_calling_history", "automaticFunctionCallingHistory")
+_ANSWER_KEYS = ("output", "choices", "candidates", "content", *_AUTOMATIC_KEYS)
+_READ_KEYS = (*_HISTORY_KEYS, *_ANSWER_KEYS, "attributes", "metadata", "environment")
+_LOST_LINE = "A line of its file could not be read. Mend that line."
 
 
 class ChatReader(Reader):
@@ -28,8 +36,10 @@ class ChatReader(Reader):
         if not isinstance(value, dict) or _is_another_format(value):
             return False
         request = as_object(value.get("request")) or value
-        return any(_starts_with_message(request.get(key)) for key in ("messages", "input")) or (
-            _starts_with_message(_response_of(value).get("output"))
+        return (
+            any(_starts_with_message(request.get(key)) for key in ("messages", "input"))
+            or _starts_with_message(_contents(request.get("contents")))
+            or _starts_with_message(_response_of(value).get("output"))
         )
 
     def add(self, value: Any, path: Path) -> Iterable[Session]:
@@ -42,22 +52,30 @@ class ChatReader(Reader):
         log = as_object(value.get("request")) | rest(value, "request")
         if response is not value:
             del log["response"]
-        chat = _Chat()
-        key = "messages" if "messages" in log else "input"
+        chat = Chat()
+        key = next((key for key in _HISTORY_KEYS if key in log), "input")
         asked = log.get(key, [])
-        if key == "input" and isinstance(asked, str):
+        if key == "contents":
+            asked = _contents(first(response, *_AUTOMATIC_KEYS) or asked)
+        if key != "messages" and isinstance(asked, str):
             asked = [{"role": "user", "content": asked}]
         chat.extend(asked, key)
         history = len(chat.replies)
-        chat.extend_with_response(response, after_messages=key == "messages")
+        if response is not value and _starts_with_message(response.get("messages")):
+            chat.extend(response["messages"], "response.messages")  # The Vercel AI SDK's form.
+        else:
+            chat.extend_with_response(response, after_messages=key == "messages")
+        refuse_hidden_calls(log, chat.entries)
+        refuse_hidden_calls(response, chat.entries)
         # One count beside several replies may be their sum or the last one's, so it is not used.
         if len(answers := chat.replies[history:] or chat.replies) == 1:
             _complete(answers[0], response)
+        model = word(response, *_MODEL_KEYS) or word(log, *_MODEL_KEYS)
         for reply in chat.replies:
-            reply.model = reply.model or word(response, "model") or word(log, "model")
-        source = rest(log, *_READ_KEYS, *_ID_KEYS, "content")
+            reply.model = reply.model or model
+        source = rest(log, *_READ_KEYS, *_ID_KEYS)
         if response is not value:
-            source["response"] = rest(response, "output", "choices", "content")
+            source["response"] = rest(response, "messages", *_ANSWER_KEYS)
         name = word(log, *_AGENT_KEYS) or word(as_object(log.get("agent")), "name") or ""
         attributes = as_object(log.get("attributes")) or as_object(log.get("metadata"))
         lead = Agent(name, chat.entries, word(log, "outcome"), source=source)
@@ -75,6 +93,7 @@ class MessageLinesReader(Reader):
         self._named: dict[Path, str | None] = {}
         self._given: dict[Path, str] = {}
         self._changed: dict[tuple[Path, str | None], _Lines] = {}
+        self._damaged: set[Path] = set()
 
     def recognises(self, value: Any) -> bool:
         return is_message(value) and not _is_another_format(value)
@@ -82,6 +101,13 @@ class MessageLinesReader(Reader):
     def restart(self, path: Path) -> None:
         self._files.pop(path, None)
         self._named.pop(path, None)
+        self._damaged.discard(path)
+
+    def lost_a_value(self, path: Path) -> None:
+        if path not in self._damaged:
+            self._damaged.add(path)  # The line may have belonged to any of the conversations.
+            for name, lines in self._files.get(path, {}).items():
+                self._changed[path, name] = lines
 
     def add(self, value: Any, path: Path) -> Iterable[Session]:
         if not isinstance(value, dict):
@@ -104,15 +130,17 @@ class MessageLinesReader(Reader):
                 self._given[path] = lines.derived_id
             entries = lines.chat.entries
             finished = bool(entries) and isinstance(entries[-1], Reply)
+            lacks = dict.fromkeys(SESSION_FACTS, _LOST_LINE) if path in self._damaged else None
             try:
-                session = session_of(Agent("", entries), name or lines.derived_id)
+                refuse_hidden_calls({}, entries)
+                session = session_of(Agent("", entries), name or lines.derived_id, lacks=lacks)
             except BadSession as error:
                 yield Gathered(error, path)
             else:
                 yield Gathered(session, path, finished, replaces)
 
 
-class _Chat:
+class Chat:
     """The entries of a conversation, in which the items of one response make one model call."""
 
     def __init__(self) -> None:
@@ -120,12 +148,21 @@ class _Chat:
         self.replies: list[Reply] = []
         self._open: Reply | None = None  # The reply that further items may belong to.
         self._began_with_item = False
+        self._after_model_role = False
 
     def add(self, message: Fields, *, same_response: bool = False) -> None:
         entries = entries_of(message)
-        stamp(entries, time_of(first(message, "timestamp", "created_at")))
+        refuse_unread_calls(message, entries)
+        stamp(entries, time_of(first(message, "timestamp", "created_at", "createdAt")))
+        # Gemini's clients keep each piece of a streamed reply as a message of its own.
+        is_piece = self._after_model_role and message.get("role") == "model"
+        self._after_model_role = message.get("role") == "model"
         if not (entries and isinstance(part := entries[0], Reply)):
             self._open = None
+        elif self._open and is_piece:
+            absorb(self._open, part)
+            self._open.texts = ["".join(self._open.texts)] if self._open.texts else []
+            del entries[0]
         elif self._open and (
             same_response or is_item(message) or (self._began_with_item and not self._open.texts)
         ):
@@ -133,7 +170,7 @@ class _Chat:
             del entries[0]
         else:
             self._open, self._began_with_item = part, is_item(message)
-            self.replies.append(part)
+        self.replies += [entry for entry in entries if isinstance(entry, Reply)]
         self.entries += entries
 
     def extend(self, messages: object, name: str, *, same_response: bool = False) -> None:
@@ -153,6 +190,10 @@ class _Chat:
         output = response.get("output")
         if message := as_object(_choice(response).get("message")):
             self.extend([{"role": "assistant"} | message], "choices")
+        elif "candidates" in response and (content := as_object(_choice(response).get("content"))):
+            self.extend([content | {"role": "model"}], "candidates")
+        elif is_message(message := as_object(as_object(output).get("message"))):
+            self.extend([message], "output.message")  # Bedrock's form.
         elif response.get("role") == "assistant":
             self.extend([response], "response")
         elif _starts_with_message(output):
@@ -165,7 +206,7 @@ class _Chat:
 
 @dataclass
 class _Lines:
-    chat: _Chat = field(default_factory=_Chat)
+    chat: Chat = field(default_factory=Chat)
     derived_id: str = ""
 
 
@@ -173,6 +214,16 @@ def _starts_with_message(value: object) -> bool:
     if not (isinstance(value, list) and value):
         return False
     return is_message(value[0]) and not _is_another_format(value[0])
+
+
+def _contents(contents: Any) -> Any:
+    """Return Gemini's `contents`, in which a message without a role is the user's."""
+    if not isinstance(contents, list):
+        return contents
+    return [
+        each | {"role": each.get("role") or "user"} if "parts" in as_object(each) else each
+        for each in contents
+    ]
 
 
 def _is_another_format(fields: Fields) -> bool:
@@ -187,7 +238,7 @@ def _response_of(log: Fields) -> Fields:
 
 
 def _choice(response: Fields) -> Fields:
-    choices = response.get("choices")
+    choices = first(response, "choices", "candidates")
     return as_object(choices[0]) if isinstance(choices, list) and choices else {}
 
 
@@ -197,7 +248,7 @@ def _complete(reply: Reply, response: Fields) -> None:
         reply.usage = usage_of(response)
     reply.stop_reason = (
         reply.stop_reason
-        or word(_choice(response), "finish_reason")
+        or word(_choice(response), "finish_reason", "finishReason")
         or word(as_object(response.get("incomplete_details")), "reason")
-        or word(response, "stop_reason", "finish_reason")
+        or word(response, "stop_reason", "finish_reason", "stopReason", "finishReason")
     )

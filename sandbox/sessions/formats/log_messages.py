@@ -4,7 +4,14 @@ import re
 
 from sandbox.sessions.fields import Fields, rest, word
 from sandbox.sessions.formats.log_entries import Call, Context, Entry, Reply, Result, Said
-from sandbox.sessions.messages.reading import CALL_KEYS, CONTENT_KEYS, Reading, read_message
+from sandbox.sessions.messages.reading import (
+    CALL_KEYS,
+    CONTENT_KEYS,
+    Reading,
+    read_message,
+    role_of,
+    unwrapped,
+)
 from sandbox.sessions.messages.shapes import Answered, Asked, NextStep, Other, Text
 from sandbox.sessions.messages.tools import OPAQUE_KEYS, error_of, is_item
 from sandbox.sessions.parse import BadSession
@@ -13,7 +20,7 @@ from sandbox.sessions.payloads import usage_of
 __all__ = ["absorb", "after_tags", "entries_of", "error_of", "is_item", "is_message", "stamp"]
 
 _BODY_KEYS = (*CONTENT_KEYS, *CALL_KEYS, "refusal")
-_NAMES_A_CALL = re.compile(
+NAMES_A_CALL = re.compile(
     r"(tool|function)[-_]?(call|use|invocation|request|result|response)s?$", re.IGNORECASE
 )
 _OPENING_TAG = re.compile(r"\s*<([\w-]+)(?: [^<>]*)?>")
@@ -23,8 +30,12 @@ def is_message(value: object) -> bool:
     """Tell whether this is a message with a role, or an item of the Responses API."""
     if not isinstance(value, dict):
         return False
-    if isinstance(value.get("role"), str) and any(key in value for key in _BODY_KEYS):
+    fields = unwrapped(value) if "lc" in value or "data" in value else value
+    if isinstance(fields.get("role"), str) and any(key in fields for key in _BODY_KEYS):
         return True
+    # LangChain's messages have a type in place of a role.
+    if "additional_kwargs" in fields or "lc" in value:
+        return role_of(fields) is not None
     return is_item(value) and ("call_id" in value or "id" in value or "summary" in value)
 
 
@@ -51,7 +62,7 @@ def _refuse_unknown_calls(parts: list[Fields]) -> None:
     """Refuse tool calls of an unknown form. To pass over them would be to report none."""
     for part in parts:
         for name in word(part, "type", "kind", "part_kind") or "", *rest(part):
-            if _NAMES_A_CALL.search(name):
+            if NAMES_A_CALL.search(name):
                 raise BadSession(f"content has tool calls in an unknown form: {name[:40]!a}")
 
 
@@ -79,7 +90,7 @@ def _from_model(reading: Reading) -> list[Entry]:
         each.model = word(message, "model")
     if len(replies) == 1:  # One count beside several calls may be their sum or the last one's.
         reply.usage = usage_of(message)
-    reply.stop_reason = word(message, "stop_reason", "finish_reason")
+    reply.stop_reason = word(message, "stop_reason", "finish_reason", "stopReason")
     reply.source = rest(message, "role", "type", "model", "stop_reason", *_BODY_KEYS) | reply.source
     return entries
 

@@ -1,6 +1,7 @@
 """Takes one message apart into its words, its requests for tools and its tools' answers."""
 
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import Any
 
 from sandbox.sessions.fields import Fields, first, word
@@ -148,7 +149,11 @@ def _add_calls_beside(reading: Reading) -> None:
     by_id = {request["id"]: request for request in in_content if request["id"]}
     names = {request["name"] for request in in_content}
     names_without_id = {request["name"] for request in in_content if not request["id"]}
-    for call in _calls_beside(reading):
+    beside = _calls_beside(reading)
+    if beside and "parts" not in reading.fields and all("state" in call for call in beside):
+        reading.parts = _in_steps(beside, reading.parts)
+        return
+    for call in beside:
         parts = tool_parts(call) if "state" in call else []
         head = parts[0] if parts and isinstance(parts[0], Asked) else asked(call)
         request = head.request
@@ -160,13 +165,26 @@ def _add_calls_beside(reading: Reading) -> None:
             reading.parts += parts or [head]
 
 
+def _in_steps(invocations: list[Fields], content: list[Part]) -> list[Part]:
+    """Order the `toolInvocations` of an older Vercel UI message. Its text follows their results."""
+    parts: list[Part] = []
+    for _, step in groupby(invocations, key=lambda invocation: invocation.get("step")):
+        for invocation in step:
+            parts += tool_parts(invocation) or [asked(invocation)]
+        if isinstance(parts[-1], Answered):
+            parts.append(NextStep())
+    if not any(isinstance(part, Text) and part.text for part in content):
+        return parts[:-1] if isinstance(parts[-1], NextStep) else parts
+    return parts + content
+
+
 def _calls_beside(reading: Reading) -> list[Fields]:
     fields = reading.fields
     if name := word(fields, "function_call_name"):  # OpenInference's form of `function_call`.
         return [{"name": name, "arguments": fields.get("function_call_arguments_json")}]
     # LlamaIndex and LangChain keep calls among the extras, too.
     for place in fields, as_object(fields.get("additional_kwargs")):
-        calls = []
+        calls: list[Fields] = []
         for key in "tool_calls", "toolCalls", "toolInvocations", "invalid_tool_calls":
             listed = decoded(place.get(key)) or []
             items = [decoded(item) for item in listed] if isinstance(listed, list) else [None]

@@ -53,6 +53,8 @@ def tool_parts(part: Fields) -> list[Part]:
         return _invocation(part)
     if kind == "tool-invocation" and isinstance(part.get("toolInvocation"), dict):
         return _invocation(part["toolInvocation"])
+    if kind == "tool_use" and "result" in part:  # Inspect's form of a call that the provider ran.
+        return [asked(part), _answered(part, has_flag=True)]
     if kind in _REQUEST_TYPES or kind.endswith("tool_use"):
         return [asked(part)]
     if kind in _RESULT_TYPES or kind.endswith(("tool_result", "tool_call_response")):
@@ -92,7 +94,7 @@ def tool_message(message: Fields, *, own_id: bool = False) -> Answered:
     """Return the answer that is a whole message. With `own_id`, its `id` is not the call's."""
     extras = as_object(message.get("additional_kwargs"))  # LlamaIndex names the call there.
     fields = {key: extras[key] for key in ("tool_call_id", "name") if key in extras} | message
-    found = _answered(fields, has_flag=message.get("status") == "success")
+    found = _answered(fields, has_flag=message.get("status") == "success" or "error" in message)
     if own_id:
         found.result["id"] = word(fields, *_CALL_ID_KEYS)
     return found

@@ -1,0 +1,107 @@
+"""Unpacks gzipped files, and the zip archives in which Inspect keeps its logs."""
+
+import gzip
+import sys
+import tempfile
+import zlib
+from collections.abc import Iterator
+from typing import IO
+
+from sandbox import limits
+from sandbox.sessions.parse import BadSession
+from sandbox.sessions.values import ZIP_START, Value, decoded_value, values_in
+
+if sys.version_info >= (3, 14):
+    import zipfile
+
+    from compression.zstd import ZstdError
+else:
+    from backports.zstd import ZstdError, zipfile
+
+_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_ZSTANDARD)
+# `zipfile` unpacks all the Zstandard that it reads at once, so it must be given little at a time.
+_PIECE_BYTES = 4 * limits.KIB
+_ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, ZstdError, EOFError, RuntimeError, ValueError)
+
+
+def unpacked_values(file: IO[bytes], named_as_lines: bool, most_bytes: int) -> Iterator[Value]:
+    """Give the values of a packed file, which may unpack to `most_bytes`."""
+    try:
+        if _is_archive(file):
+            yield from _samples(file, most_bytes)
+            return
+        # All is unpacked first, so that a file that is cut short gives no part of a session.
+        with tempfile.TemporaryFile() as plain:
+            _gunzip(file, plain, most_bytes)
+            if _is_archive(plain):
+                yield from _samples(plain, most_bytes)
+            else:
+                yield from values_in(plain, named_as_lines)
+    except BadSession as error:
+        yield Value(None, 0, error)
+
+
+def _is_archive(file: IO[bytes]) -> bool:
+    start = file.read(len(ZIP_START))
+    file.seek(0)
+    return start == ZIP_START
+
+
+def _gunzip(packed: IO[bytes], plain: IO[bytes], most_bytes: int) -> None:
+    try:
+        with gzip.open(packed) as source:
+            while piece := source.read(limits.MIB):
+                plain.write(piece)
+                if plain.tell() > most_bytes:
+                    raise _too_large(most_bytes)
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise BadSession(f"the gzip file is damaged or cut short: {error}") from None
+    plain.seek(0)
+
+
+def _too_large(most_bytes: int) -> BadSession:
+    return BadSession(f"it unpacks to more than the limit of {most_bytes // limits.MIB:,} MiB")
+
+
+def _samples(file: IO[bytes], most_bytes: int) -> Iterator[Value]:
+    """Give each sample of an Inspect archive as a log of its own, in Inspect's JSON form."""
+    try:
+        archive = zipfile.ZipFile(file)
+    except _ZIP_FAULTS as error:
+        raise BadSession(f"the zip archive is damaged or cut short: {error}") from None
+    # A sample that was run again is there twice, and the later one counts.
+    members = {member.filename: member for member in archive.infolist()}
+    start = members.get("_journal/start.json") or members.get("header.json")
+    if not start:
+        raise BadSession("a zip archive is read only if it is a log of Inspect's; unpack this one")
+    samples = [m for name, m in members.items() if name.startswith("samples/") and not m.is_dir()]
+    if any(member.filename.endswith("/sample.json") for member in samples):
+        raise BadSession(
+            "this log of Inspect's was converted to chunked samples; give the original"
+        )
+    if sum(member.file_size for member in [start, *samples]) > most_bytes:
+        raise _too_large(most_bytes)
+    header = _member(archive, start)
+    if not isinstance(header, dict):
+        raise header if isinstance(header, BadSession) else BadSession("its header is no object")
+    if not samples:
+        yield Value(None, start.file_size, header)
+    for member in samples:
+        sample = _member(archive, member)
+        log = sample if isinstance(sample, BadSession) else header | {"samples": [sample]}
+        yield Value(None, start.file_size + member.file_size, log)
+
+
+def _member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> object:
+    """Return the JSON value of a member, or the BadSession that says why there is none."""
+    name = ascii(member.filename[:100])
+    if member.compress_type not in _METHODS:
+        return BadSession(f"{name} is packed with neither deflate nor Zstandard")
+    if member.file_size > limits.JSON_VALUE_BYTES:
+        return BadSession(f"{name}: {_too_large(limits.JSON_VALUE_BYTES)}")
+    try:
+        with archive.open(member) as source:
+            value = decoded_value(b"".join(iter(lambda: source.read(_PIECE_BYTES), b"")))
+    except _ZIP_FAULTS as error:
+        return BadSession(f"{name} is damaged: {error}")
+    return BadSession(f"{name}: {value}") if isinstance(value, BadSession) else value
