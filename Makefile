@@ -1,9 +1,9 @@
 BIN := .venv/bin
-SOURCES := sandbox authoring fleet protos tests examples benchmarks
+SOURCES := sandbox authoring fleet protos tests examples benchmarks compatibility
 
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo serve test lint format stubs bench setup
+.PHONY: demo serve test lint format stubs bench compatibility setup
 
 demo: setup
 	@$(BIN)/python -m examples.demo
@@ -30,6 +30,9 @@ stubs: setup
 
 bench: setup
 	$(BIN)/python -m benchmarks.side_by_side $(ARGS)
+
+compatibility: setup
+	@$(BIN)/python -m compatibility $(ARGS)
 
 setup:
 	@scripts/setup

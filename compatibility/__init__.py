@@ -1,0 +1,1 @@
+"""Holds a real server's reading of real frameworks against what their scripted agents did."""

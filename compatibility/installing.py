@@ -1,0 +1,68 @@
+"""Gives each framework an environment of its own, with its current release."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from importlib.metadata import distributions
+from pathlib import Path
+
+from compatibility.frameworks import Framework
+
+_EXPORTER = ["opentelemetry-sdk", "opentelemetry-exporter-otlp-proto-http"]
+
+
+def environment_of(framework: Framework, cache: Path) -> Path:
+    return cache / "envs" / framework.name
+
+
+def install(framework: Framework, cache: Path) -> None:
+    """Install or upgrade its packages. Raises CalledProcessError."""
+    folder = environment_of(framework, cache)
+    if framework.program.suffix != ".py":
+        folder.mkdir(parents=True, exist_ok=True)
+        latest = [name if "@" in name[1:] else f"{name}@latest" for name in framework.packages]
+        _run(
+            "npm",
+            "install",
+            "--loglevel=error",
+            "--no-audit",
+            "--no-fund",
+            "--prefix",
+            folder,
+            *latest,
+        )
+        return
+    uv = cache / "uv" / "bin" / "uv"
+    if not uv.exists():
+        _run(sys.executable, "-m", "venv", cache / "uv")
+        _run(uv.with_name("pip"), "install", "--quiet", "uv")
+    common = "--quiet", "--no-config", "--cache-dir", cache / "downloads"
+    _run(uv, "venv", *common, "--allow-existing", "--python", sys.executable, folder)
+    _run(
+        uv,
+        "pip",
+        "install",
+        *common,
+        "--upgrade",
+        "--python",
+        folder,
+        *framework.packages,
+        *_EXPORTER,
+    )
+
+
+def versions(framework: Framework, cache: Path) -> dict[str, str]:
+    """Return the installed version of each of its packages."""
+    folder = environment_of(framework, cache)
+    names = [re.split(r"(?<=.)[\[>@]", package)[0] for package in framework.packages]
+    if framework.program.suffix != ".py":
+        files = {name: folder / "node_modules" / name / "package.json" for name in names}
+        return {name: json.loads(file.read_text())["version"] for name, file in files.items()}
+    path = [str(each) for each in folder.glob("lib/*/site-packages")]
+    return {name: found.version for name in names for found in distributions(name=name, path=path)}
+
+
+def _run(*command: str | os.PathLike[str]) -> None:
+    subprocess.run(command, check=True, stdout=sys.stderr)
