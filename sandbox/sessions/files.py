@@ -1,5 +1,6 @@
 """Streams sessions from files and folders."""
 
+import os
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
@@ -15,7 +16,7 @@ from sandbox.sessions.model import Session
 from sandbox.sessions.parse import TOO_LARGE, BadSession
 from sandbox.sessions.values import Value, is_packed, values_in
 
-LINE_SUFFIXES = (".jsonl", ".ndjson")
+LINE_SUFFIXES = (".jsonl", ".ndjson", ".jsonl.record")
 SUFFIXES = (".json", *LINE_SUFFIXES, ".pb", ".binpb", ".gz", ".eval", ".traj")
 # Files that Claude Code and Inspect keep beside their logs, and which hold no session.
 _COMPANION_SUFFIXES = (".meta.json", ".jsonl.record")
@@ -56,13 +57,15 @@ class Readers:
         paths = list(paths)
         self._named.update(paths)
         for path in find_files(paths, SUFFIXES, self._pass_over):
-            if isinstance(path, Path) and path.name.endswith(".tar.gz") and path not in self._named:
+            if isinstance(path, Unreadable) or path in self._named:
+                yield path
+            elif path.name.endswith(".tar.gz") or _is_work_of_claude_code(path):
                 self._pass_over(path)
             else:
                 yield path
 
     def _pass_over(self, path: Path) -> None:
-        if not _is_companion(path):
+        if not (_is_companion(path) or _is_work_of_claude_code(path)):
             self._unread[path] = None
 
     def unread_note(self) -> str | None:
@@ -215,6 +218,14 @@ def read_sessions(
 def _is_companion(path: Path) -> bool:
     name = path.name.removesuffix(".gz")
     return name.endswith(_COMPANION_SUFFIXES) or name in _COMPANION_NAMES
+
+
+def _is_work_of_claude_code(path: Path) -> bool:
+    """Tell the outputs of tools and workflows, which Claude Code keeps in a session's folder."""
+    if path.name == "journal.jsonl" and "subagents" in path.parts:
+        return True
+    folders = (each for each in path.parents[:2] if each.name in ("tool-results", "workflows"))
+    return any(os.path.exists(f"{folder.parent}.jsonl") for folder in folders)
 
 
 def _is_too_large(session: Session) -> bool:

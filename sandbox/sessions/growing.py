@@ -97,7 +97,7 @@ def _has_lines(path: Path, file: BinaryIO) -> bool:
     """Tell JSON Lines by their name or their first line. A lone brace begins an indented object."""
     file.seek(0)
     line = file.readline(limits.JSON_VALUE_BYTES + 1)
-    if path.suffix.lower() in LINE_SUFFIXES:
+    if path.name.lower().endswith(LINE_SUFFIXES):
         return line.strip(BLANK) != b"{"
     return line.endswith(b"\n") and not isinstance(decoded_value(line), BadSession)
 
