@@ -5,8 +5,11 @@ from typing import Any
 from authoring.profile import literal
 from authoring.recipes.parameters import number_source
 
-NAMES = "names = [c.name for c in session.tool_calls]"
-NAMES_ARE_KNOWN = "all(c.name for c in session.tool_calls)", "no_tool_names"
+# Reading a whole view skips the run if a part is missing. Recipes look at what is shown first.
+TOOL_CALLS = 'session.recorded("tool_calls")'
+MODEL_CALLS = 'session.recorded("model_calls")'
+MESSAGES = 'session.recorded("messages")'
+NAMES = f"names = [c.name for c in {TOOL_CALLS}]"
 MILLISECONDS = {"ms": 1, "s": 1000, "min": 60_000, "h": 3_600_000}
 
 
@@ -52,31 +55,13 @@ def events(event_type: str) -> str:
 
 
 def tool_calls(tools: list[str], only: str = "", take: str = "c") -> str:
-    """Return source for the calls of some tools, or of all, that pass the test `only` on `c`."""
+    """Return source for the shown calls of some tools, or of all, whose `c` passes `only`."""
     tests = [f"c.name {among(tools)}"] if tools else []
     if only:
         tests.append(only)
     if not tests:
-        return "session.tool_calls" if take == "c" else f"[{take} for c in session.tool_calls]"
-    return f"[{take} for c in session.tool_calls if {' and '.join(tests)}]"
-
-
-def results_are_known(tools: list[str]) -> tuple[str, str]:
-    """Return the condition that skips a session which has such calls, but no result for any."""
-    calls = tool_calls(tools)
-    test = f"not {calls} or any(c.answered for c in {calls})"
-    return f"{NAMES_ARE_KNOWN[0]} and ({test})" if tools else test, "no_tool_results"
-
-
-def arguments_are_known(tools: list[str]) -> tuple[str, str]:
-    """Return the condition that skips a session in which such a call has no recorded arguments."""
-    test = f"all(c.name and c.arguments is not None for c in {tool_calls(tools)})"
-    return f"{NAMES_ARE_KNOWN[0]} and {test}" if tools else test, "no_arguments"
-
-
-def of_every_model_call(test: str) -> str:
-    """Return source that is true if there are model calls, and each `c` passes the test."""
-    return f"len(session.model_calls) > 0 and all({test} for c in session.model_calls)"
+        return TOOL_CALLS if take == "c" else f"[{take} for c in {TOOL_CALLS}]"
+    return f"[{take} for c in {TOOL_CALLS} if {' and '.join(tests)}]"
 
 
 def skip_if(test: str, reason: str) -> str:

@@ -5,9 +5,18 @@ from typing import Literal, NamedTuple, Self
 
 from pydantic import model_validator
 
+from authoring.recipes.gaps import (
+    IS_CONVERTED,
+    LACKS_REPLIES,
+    Skip,
+    lacks,
+    lacks_calls,
+    lacks_of_a_call,
+    not_recorded,
+)
 from authoring.recipes.parameters import Text, parameter
 from authoring.recipes.recipe import Measure, Recipe
-from authoring.recipes.source import LAST_END, NAMES_ARE_KNOWN, tool_calls
+from authoring.recipes.source import LAST_END, MESSAGES, skip_if, tool_calls
 
 Where = Literal[
     "replies",
@@ -31,7 +40,7 @@ class _Place(NamedTuple):
     noun: str
     need: str
     texts: str  # source for a list
-    any_there: str  # source that tells whether that list holds anything
+    gaps: list[Skip]  # for a session in which that list may lack a text
 
 
 class ReadsText(Recipe):
@@ -61,16 +70,21 @@ class ReadsText(Recipe):
         """Return what several of the texts are called."""
         return f"{self.text_noun}s".replace("replys", "replies").replace("summarys", "summaries")
 
-    def over_texts(self, measure: Measure) -> Measure:
-        """Give a measure its list `texts`, and have it skip the sessions that have none."""
+    def over_texts(self, measure: Measure, *, needs_a_text: bool = False) -> Measure:
+        """Give a measure its list `texts`, and have it skip the sessions that have none.
+
+        If it `needs_a_text`, a session in which the agent truly gave no reply is not skipped.
+        """
         place = self._place()
-        reason = f"no_{place.noun.replace(' ', '_')}"
-        measure = replace(
-            measure,
-            needs=[place.need],
-            steps=[f"texts = {place.texts}", *measure.steps],
-            only_if=(place.any_there, reason),
-        )
+        steps, gaps = [f"texts = {place.texts}"], place.gaps
+        if self.is_one_text:
+            # The last text that is shown may not be the last, and so it settles nothing.
+            steps, gaps = [*steps, *(skip_if(*gap) for gap in gaps)], []
+        if not (needs_a_text and place.noun == "reply"):
+            # With a gap, there may have been a text, and the gap is the reason to give.
+            none = " and ".join(["not texts", *(f"not ({gap.test})" for gap in gaps)])
+            steps.append(skip_if(none, f"no_{place.noun.replace(' ', '_')}"))
+        measure = replace(measure, needs=[place.need], steps=steps + measure.steps, gaps=gaps)
         if "tool" in self.where:
             measure.imports = [*measure.imports, "import json"]
             measure.definitions = [*measure.definitions, _AS_TEXT]
@@ -79,20 +93,23 @@ class ReadsText(Recipe):
     def _place(self) -> _Place:
         last = "[-1:]" if self.is_one_text else ""
         if self.where == "final_reply":
-            there = "session.final_reply is not None"
-            return _Place("reply", "final_reply", "[session.final_reply]", there)
+            # Reading a final reply that was not recorded skips the run by itself.
+            texts = "[] if session.final_reply is None else [session.final_reply]"
+            return _Place("reply", "final_reply", texts, [])
         if self.where == "summary":
             texts = f"[str({_SUMMARY}) for e in {LAST_END} if {_SUMMARY} is not None]"
-            there = f"any({_SUMMARY} is not None for e in {LAST_END})"
-            return _Place("summary", "agent_end.summary", texts, there)
+            gap = not_recorded("summary", f"not texts and {IS_CONVERTED}")
+            return _Place("summary", "agent_end.summary", texts, [gap])
         if "tool" in self.where:
-            texts = tool_calls(self.tool, "c.output is not None", take="as_text(c.output)")
-            there = f"any(c.output is not None for c in {tool_calls(self.tool)})"
-            if self.tool:
-                there = f"{NAMES_ARE_KNOWN[0]} and {there}"
-            return _Place("tool output", "tool_calls.output", texts + last, there)
+            may_have_one = '("output" in c.unrecorded or c.output is not None)'
+            calls = tool_calls(self.tool, may_have_one) + last
+            texts = f'[as_text(c.output) for c in {calls} if "output" not in c.unrecorded]'
+            gaps = [*lacks_calls(by_name=bool(self.tool)), lacks_of_a_call("output", calls)]
+            return _Place("tool output", "tool_calls.output", texts, gaps)
         noun, need, role = "user message", "messages", "user"
         if self.where == "replies":
             noun, need, role = "reply", "model_calls.text", "assistant"
-        texts = f'[m.text for m in session.messages if m.role == "{role}"]{last}'
-        return _Place(noun, need, texts, f'any(m.role == "{role}" for m in session.messages)')
+        texts = f'[m.text for m in {MESSAGES} if m.role == "{role}"]{last}'
+        return _Place(
+            noun, need, texts, LACKS_REPLIES if role == "assistant" else [lacks("messages")]
+        )

@@ -7,8 +7,9 @@ from textwrap import indent
 from typing import Any
 
 from authoring.profile import literal
-from authoring.recipes.recipe import Bounded, Measure, Recipe
-from authoring.recipes.source import NAMES_ARE_KNOWN, among, within
+from authoring.recipes.gaps import Skip
+from authoring.recipes.recipe import IF_PASSED, Bounded, Measure, Recipe
+from authoring.recipes.source import among, skip_if, within
 from sandbox.guest.results import clean_text
 
 FIRST_VERSION = "1.0.0"
@@ -28,17 +29,19 @@ def write(recipe: Recipe, key: str = "") -> Written:
     measure = recipe.measure()
     test, words = _demand(recipe, measure)
     key = key or _key(recipe, measure)
-    kind, steps, result = _result(key, measure, test)
+    unsettled = _unsettled(recipe, measure) if measure.gaps else ""
+    kind, steps, result = _result(key, measure, test, unsettled)
+    is_function = bool(steps or measure.definitions)
     fields = {
         "key": key,
         "version": FIRST_VERSION,
         "name": _name(measure, words),
         "labels": [recipe.label],
         "result": kind,
-        "condition": _condition(recipe, measure),
+        "condition": _condition(recipe, [] if is_function else _skips_of_expression(measure)),
         "code": f"{result}\n",
     }
-    if steps or measure.definitions:
+    if is_function:
         fields |= {"language": "function", "code": _module(measure, [*steps, f"return {result}"])}
     if not words:
         passes = "It only reports a number. Give it a limit or a minimum to make it pass or fail."
@@ -98,12 +101,40 @@ def _name(measure: Measure, words: str) -> str:
     return clean_text(name, 128)
 
 
-def _result(key: str, measure: Measure, test: str) -> tuple[str, list[str], str]:
+def _unsettled(recipe: Recipe, measure: Measure) -> str:
+    """Return source that tells if a gap could change the verdict, and none if it always could."""
+    if not (measure.grows and isinstance(recipe, Bounded)):
+        return measure.unsettled
+    variable = _VARIABLES[measure.shape]
+    if recipe.limit is not None:
+        return within(variable, None, recipe.limit, recipe.exclusive)
+    return within(variable, None, recipe.minimum, not recipe.exclusive)
+
+
+def _steps(measure: Measure, is_bounded: bool, unsettled: str) -> tuple[list[str], str]:
+    """Return a function's statements up to its result, and source for its value."""
+    variable = _VARIABLES[measure.shape]
+    steps = [*(skip_if(*each) for each in measure.skips), *measure.steps]
+    if not unsettled:
+        steps += [skip_if(*each) for each in measure.gaps]
+        if not is_bounded and len(measure.value) <= 30:
+            return steps, measure.value
+    steps.append(f"{variable} = {measure.value}")
+    if unsettled:
+        steps += ["# What was seen may settle the verdict, whatever else is missing.", "gap = None"]
+        for number, (test, reason) in enumerate(measure.gaps):
+            steps.append(f"{'elif' if number else 'if'} {test}:\n    gap = {literal(reason)}")
+        steps.append(f"if gap and {unsettled}:\n    return ConditionResult(False, gap)")
+    return steps, variable
+
+
+def _result(key: str, measure: Measure, test: str, unsettled: str) -> tuple[str, list[str], str]:
     """Return the kind of result, the statements that lead up to it, and its source."""
-    steps, why = measure.steps, measure.reasoning
-    value, variable = measure.value, _VARIABLES[measure.shape]
-    if (test and measure.shape != "fact") or (steps and len(value) > 30):
-        steps, value = [*steps, f"{variable} = {value}"], variable
+    steps: list[str] = []
+    value, why = measure.value, measure.reasoning
+    is_bounded = bool(test) and measure.shape != "fact"
+    if is_bounded or measure.steps or measure.definitions:
+        steps, value = _steps(measure, is_bounded, unsettled)
     if measure.shape == "fact":
         kind, leading = "assertion", f"assertions={{{literal(key)}: {value}}}"
     elif test:
@@ -116,12 +147,16 @@ def _result(key: str, measure: Measure, test: str) -> tuple[str, list[str], str]
                 "rate": f"{{share:.1%}} {noun}",
             }[measure.shape]
         )
+        if unsettled:
+            why += ' + (", as far as was recorded" if gap else "")'
     elif measure.shape == "rate":
         kind, leading = "score", f"score=Score({value})"
     else:
         metric = f"Metric({value}, unit={literal(measure.unit)})"
         kind, leading = "metric", f"metrics={{{literal(key)}: {metric}}}"
     arguments = f"{leading}, reasoning={why}" if why else leading
+    if measure.summary:
+        arguments += f", summary={measure.summary}"
     return kind, steps, f"EvalResult({arguments})"
 
 
@@ -132,7 +167,16 @@ def _module(measure: Measure, body: list[str]) -> str:
     return "\n\n".join(part for part in parts if part) + "\n"
 
 
-def _condition(recipe: Recipe, measure: Measure) -> str | None:
+def _skips_of_expression(measure: Measure) -> list[Skip]:
+    """Return the skips that an expression's condition makes, since its code cannot make any."""
+    if not measure.unsettled:
+        return [*measure.skips, *measure.gaps]
+    unsettled = measure.value if measure.unsettled == IF_PASSED else f"not ({measure.value})"
+    gaps = [Skip(f"({test}) and {unsettled}", reason) for test, reason in measure.gaps]
+    return [*measure.skips, *gaps]
+
+
+def _condition(recipe: Recipe, skips: list[Skip]) -> str | None:
     scopes = (
         ("environment", recipe.environment, False),
         ("environment", recipe.except_environment, True),
@@ -140,9 +184,9 @@ def _condition(recipe: Recipe, measure: Measure) -> str | None:
         ("agent_id", recipe.except_agent, True),
     )
     tests = [f"session.{name} {among(some, negated=out)}" for name, some, out in scopes if some]
-    only_if = measure.only_if
-    if not only_if and "tool_calls.name" in measure.needs:
-        only_if = NAMES_ARE_KNOWN
-    if only_if:
-        tests.append(f"ConditionResult({only_if[0]}, {literal(only_if[1])})")
+    if skips:
+        branches = [
+            f"ConditionResult(False, {literal(why)}) if {test} else " for test, why in skips
+        ]
+        tests.append(f"({''.join(branches)}True)")
     return " and ".join(tests) or None

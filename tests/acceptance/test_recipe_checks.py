@@ -17,7 +17,7 @@ import pytest
 from authoring.recipes.catalog import new_eval
 from sandbox.batch import run_each
 from sandbox.sessions.files import read_sessions
-from tests.support.things import ROOT
+from tests.support.things import ROOT, last_words
 
 KEY = "AKIA" + "TEST" * 4
 ORDER = {
@@ -36,22 +36,18 @@ def replies(session):
     return [each["content"] for each in payloads(session, "model_response") if each.get("content")]
 
 
-def final_reply(session):
-    texts = [each.get("content") for each in payloads(session, "model_response")]
-    return [None, *(text for text in texts if text is not None)][-1]
-
-
 def names(session):
     return [each["tool_name"] for each in payloads(session, "tool_use")]
 
 
 def valid_json(session):
-    if (reply := final_reply(session)) is not None:
+    if (reply := last_words(session)) is not None:
         try:
             json.loads(reply)
         except ValueError:
             return False
         return True
+    return False
 
 
 def argument_schema(session):
@@ -79,7 +75,7 @@ def personal_data(session):
 def secrets(session):
     if KEY in str([replies(session), payloads(session, "tool_use")]):
         return False
-    return True if replies(session) else None
+    return True if replies(session) or names(session) else None
 
 
 def attribute(session, name):
@@ -92,8 +88,8 @@ def in_order(session):
 
 
 def similarity(session):
-    if (one := final_reply(session)) is None:
-        return None
+    if (one := last_words(session)) is None:
+        return 0
     other = attribute(session, "expected_answer")
     table = {(i, -1): i + 1 for i in range(-1, len(one))}
     table |= {(-1, j): j + 1 for j in range(len(other))}
@@ -113,7 +109,7 @@ def p95(session):
         elif each.event_type == "tool_result":
             gap = (datetime.fromisoformat(each.ts) - asked[call]).total_seconds() * 1000
             times.append(each.payload.get("duration_ms", gap if session.timed else None))
-    if times and None not in times:
+    if times and None not in times and len(times) == len(names(session)):
         return min(t for t in times if 100 * sum(u <= t for u in times) >= 95 * len(times))
 
 
@@ -158,7 +154,7 @@ def prepared(number, session, neighbour):
     own = names(session)
     expected = {
         "expected_tools": [own, own[::2], own[::-1], names(neighbour)][number % 4],
-        "expected_answer": (final_reply(neighbour) or "")[:15],
+        "expected_answer": (last_words(neighbour) or "")[:15],
     }
     events = []
     for each in session.events:

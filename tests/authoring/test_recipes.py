@@ -16,7 +16,7 @@ from sandbox.batch import run_each
 from sandbox.check import check_eval
 from sandbox.sessions.files import read_sessions
 from sandbox.sessions.parse import session_from_document
-from tests.support.things import ROOT, document, event
+from tests.support.things import ROOT, document, event, last_words
 
 SKIP = "skipped"
 
@@ -71,11 +71,28 @@ class Plain:
             elif each.event_type == "tool_result":
                 gap = seconds_between(asked[call].pop(0), each.ts)
                 times.append(each.payload.get("duration_ms", gap * 1000) / 1000)
-        return max(times, default=SKIP)
+        return SKIP if self.unanswered() else max(times, default=SKIP)
+
+    def active_seconds(self):
+        turns = []
+        for each in self.session.events:
+            if each.event_type in ("agent_start", "human_input"):
+                turns.append([])
+            elif not turns:
+                return SKIP
+            turns[-1].append(each)
+        if len(turns) > 1:
+            turns = [t for t in turns if any(e.event_type.startswith(("model", "tool")) for e in t)]
+        return sum(seconds_between(t[0].ts, t[-1].ts) for t in turns) if turns else SKIP
 
     def final_words(self):
-        texts = [r["content"] for r in self.responses if r.get("content") is not None]
-        return len(texts[-1].split()) if texts else SKIP
+        text = last_words(self.session)
+        return SKIP if text is None else len(text.split())
+
+    def only_model(self, name):
+        if any(r.get("model") not in (None, name) for r in self.responses):
+            return False
+        return True if self.in_every_response("model") else SKIP
 
 
 def seconds_between(start, end):
@@ -162,16 +179,12 @@ CASES = {
     ),
     "duration": (
         "How long did it take?",
-        lambda s: seconds_between(s.session.started_at, s.session.ended_at),
+        Plain.active_seconds,
     ),
     "model_calls": ("Number of LLM calls", lambda s: len(s.responses) or SKIP),
     "model_used": (
         'Only use the model "synthetic-model"',
-        lambda s: (
-            {r["model"] for r in s.responses} == {"synthetic-model"}
-            if s.in_every_response("model")
-            else SKIP
-        ),
+        lambda s: s.only_model("synthetic-model"),
     ),
     "event_count": ("Fewer than 30 events", lambda s: len(s.session.events) < 30),
     "phrase": (
@@ -274,14 +287,14 @@ UNTIDY = [
     ("Tool error rate", [CALL, event("tool_result", at(2), error=None, is_error=True)], 1),
     ("Tool error rate", [CALL], "no_tool_calls"),
     ("No tool call fails", [CALL], "no_tool_results"),
-    ("Never call issue_refund", [event("tool_use")], "no_tool_names"),
-    ("Count duplicate tool calls", [CALL, CALL], "no_arguments"),
+    ("Never call issue_refund", [event("tool_use")], "not_recorded_tool_names"),
+    ("Count duplicate tool calls", [CALL, CALL], "not_recorded_arguments"),
     ("Call get_customer before issue_refund", NEWEST_FIRST, 1),
-    ("Stay under 1000 tokens", [event("model_response", input_tokens=None)], "no_token_counts"),
+    ("Stay under 1000 tokens", [event("model_response", input_tokens=None)], "not_recorded_tokens"),
     (
         "Stay under 1000 tokens",
         [event("model_response", input_tokens=1, output_tokens=1), event("model_response")],
-        "no_token_counts",
+        "not_recorded_tokens",
     ),
     (
         "Total tokens",
@@ -293,15 +306,15 @@ UNTIDY = [
     ('Replies never say "as an AI"', [event("model_response")], "no_reply"),
     ("The final reply is at most 200 words", [CALL], "no_reply"),
     ("No reply is cut off", [event("model_response", stop_reason="MAX_TOKENS")], 0),
-    ("No reply is cut off", [event("model_response", content="Hi")], "no_stop_reasons"),
+    ("No reply is cut off", [event("model_response", content="Hi")], "not_recorded_stop_reason"),
     ("The session ends in success", SUB_AGENT_ENDS_LAST, 0),
     ("The session ends in success", [event("agent_end", outcome="SUCCESS")], 1),
-    ("The session ends in success", [event("agent_end")], "no_outcome"),
+    ("The session ends in success", [event("agent_end")], "not_recorded_outcome"),
     ("It must leave a summary", SUB_AGENT_ENDS_LAST, 0),
     ("It must have an agent_end", SUB_AGENT_ENDS_LAST[1::2], 0),
     ('Only use the model "m"', [CALL], "no_model_names"),
     ("No tool call takes longer than 5 seconds", [CALL, event("tool_result", at(9))], 0),
-    ("No tool call takes longer than 5 seconds", [event("tool_result")], "no_timed_calls"),
+    ("No tool call takes longer than 5 seconds", [event("tool_result")], "not_recorded_times"),
 ]
 
 
@@ -317,4 +330,6 @@ def test_untidy_sessions_get_the_right_value_or_a_reason(
 @pytest.mark.parametrize("facts", [{"timed": False}, {"started_at": at(9), "ended_at": at(1)}])
 def test_a_time_limit_skips_a_session_of_unknown_length(forking_jails, facts):
     fields = match("The session finishes within 2 minutes", Profile()).fields("check")
-    assert forking_jails.run(session=document(**facts), **fields).reason_code == "no_duration"
+    assert (
+        forking_jails.run(session=document(**facts), **fields).reason_code == "not_recorded_times"
+    )

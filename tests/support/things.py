@@ -47,6 +47,19 @@ def document(session_id="s1", *events, **more):
     return facts | {"events": list(events) or [event("agent_end")]} | more
 
 
+def last_words(session):
+    """Give the last text since the last message of the user's on which the agent started."""
+    text, asked = None, False
+    for each in session.events:
+        if each.event_type == "human_input":
+            asked = True
+        elif each.event_type.startswith(("model_", "tool_", "error")) and asked:
+            text, asked = None, False
+        if each.event_type == "model_response" and each.payload.get("content") is not None:
+            text = each.payload["content"]
+    return text
+
+
 def flat(event_type, second=0, session_id="s1", agent_id="agent", **payload):
     facts = {"session_id": session_id, "agent_id": agent_id, "environment": "production"}
     return facts | {"type": event_type, "timestamp": f"2026-05-10T12:00:{second:02}Z"} | payload

@@ -7,10 +7,14 @@ from authoring.recipes.schemas import Schema, add_validator
 from authoring.recipes.source import skip_if
 from authoring.recipes.texts import ReadsText, Where
 
-_FENCE = r"""FENCE = re.compile(r"```(?:json)?\s*\n(.*)```", re.DOTALL | re.IGNORECASE)"""
+_FENCE = (
+    r"""FENCE = re.compile(r"(`{3,}+|~{3,}+)[ \t]*+(?:json[^\n]*+|\r)?\n(.*)", re.DOTALL | re.I)"""
+)
 _UNFENCE = """
-    if fenced := FENCE.fullmatch(text.strip()):
-        text = fenced.group(1)"""
+    # A fence is closed by at least as many of the same character.
+    fenced = FENCE.fullmatch(text.strip())
+    if fenced and fenced[2].endswith(fenced[1]):
+        text = fenced[2].rstrip(fenced[1])"""
 _FAULTS_IN = '''
 def refuse(name):
     """Refuse NaN and Infinity, which Python reads although JSON does not have them."""
@@ -69,13 +73,17 @@ class ValidJson(ReadsText):
             imports=["import json"],
             definitions=[faults_in],
             reasoning='"; ".join(found[:10])',
+            unsettled="not found",
         )
+        if self.where in ("replies", "final_reply"):
+            measure.value = "bool(texts) and not found"
+            measure.reasoning += ' if texts else "the agent gave no reply"'
         if self.json_schema:
             add_validator(measure, self.json_schema)
         if self.allow_fence:
             measure.imports.append("import re")
             measure.definitions.insert(0, _FENCE)
-        return self.over_texts(measure)
+        return self.over_texts(measure, needs_a_text=True)
 
 
 class ExpectedAnswer(Rate):
@@ -90,13 +98,13 @@ class ExpectedAnswer(Rate):
     verbatim: bool = parameter("Differences in case and white space count too.", False)
 
     def measure(self) -> Measure:
-        texts = ["session.final_reply", "str(answer)"]
+        texts = ['session.final_reply or ""', "str(answer)"]
         reply, expected = texts if self.verbatim else [f"tidy({each})" for each in texts]
         unusable = "isinstance(answer, bool) or not isinstance(answer, (str, int, float))"
         return Measure(
             "answer_similarity",
             "of the final reply agrees with the expected answer",
-            "1 - edits / max(1, len(reply), len(expected))",
+            "0 if session.final_reply is None else 1 - edits / max(1, len(reply), len(expected))",
             "rate",
             ["final_reply", f"attributes.{self.attribute}"],
             steps=[
@@ -105,10 +113,9 @@ class ExpectedAnswer(Rate):
                 f"reply, expected = {reply}, {expected}",
                 "edits = edit_distance(reply, expected)",
             ],
-            only_if=("session.final_reply is not None", "no_reply"),
             notes=[
                 "The score is 1 less the edit distance over the longer text's length. It compares"
-                " spelling, not meaning.",
+                " spelling, not meaning. An agent that gave no reply scores 0.",
                 f"Sessions whose `{self.attribute}` is neither text nor a number are skipped.",
             ],
             definitions=[_EDIT_DISTANCE] if self.verbatim else [_TIDY, _EDIT_DISTANCE],

@@ -4,20 +4,14 @@ from typing import Self
 
 from pydantic import model_validator
 
+from authoring.recipes.gaps import HAS_ARGUMENTS, Skip, lacks_arguments, lacks_calls
 from authoring.recipes.parameters import Pattern, Text, number_source, parameter
-from authoring.recipes.recipe import Measure, Recipe, check_bounds
+from authoring.recipes.recipe import IF_PASSED, Measure, Recipe, check_bounds
 from authoring.recipes.schemas import Schema, add_validator
-from authoring.recipes.source import (
-    NAMES_ARE_KNOWN,
-    among,
-    pattern_source,
-    skip_if,
-    tool_calls,
-    value_source,
-    within,
-)
+from authoring.recipes.source import pattern_source, tool_calls, value_source, within
 
 _NEEDS = ["tool_calls.name", "tool_calls.arguments"]
+_GAPS = [*lacks_calls(by_name=True), Skip("not calls", "tool_not_called"), lacks_arguments("calls")]
 _VALUES_AT = '''
 def values_at(value, path):
     """Return the values at a path of keys, going through each item of any list on the way."""
@@ -53,9 +47,7 @@ class _OneArgument(Recipe):
     def _each_value(self, key: str, should: str) -> Measure:
         """Return a measure that holds each value of the argument against `is_fine`."""
         path = value_source(self.argument.replace("[]", "").split("."))
-        calls = tool_calls(self.tool)
         readable = "all(isinstance(c.arguments, dict) for c in calls)"
-        called = f"any(c.name {among(self.tool)} for c in session.tool_calls)"
         return Measure(
             f"{self.tool[0]}_{self.argument}_{key}",
             f"every {self.argument} of {' or '.join(self.tool)} {should}",
@@ -63,14 +55,17 @@ class _OneArgument(Recipe):
             "fact",
             _NEEDS,
             steps=[
-                skip_if(f"not {NAMES_ARE_KNOWN[0]}", NAMES_ARE_KNOWN[1]),
-                f"calls = {calls}",
-                f"values = [value for c in calls for value in values_at(c.arguments, {path})]",
+                f"calls = {tool_calls(self.tool)}",
+                f"given = [c.arguments for c in calls if {HAS_ARGUMENTS}]",
+                f"values = [value for each in given for value in values_at(each, {path})]",
                 "wrong = [value for value in values if not is_fine(value)]",
-                skip_if(f"not wrong and not {readable}", "no_arguments"),
-                skip_if("not values", "no_such_argument"),
             ],
-            only_if=(called, "tool_not_called"),
+            gaps=[
+                *_GAPS,
+                Skip(f"not {readable}", "no_arguments"),
+                Skip("not values", "no_such_argument"),
+            ],
+            unsettled=IF_PASSED,
             notes=["A call without the argument is not judged. Sessions with none are skipped."],
             definitions=[_VALUES_AT],
             reasoning='f"wrong values: {len(wrong)} of {len(values)}"',
@@ -142,7 +137,6 @@ class ArgumentSchema(Recipe):
     json_schema: Schema = parameter("The JSON Schema of the arguments.", alias="schema")
 
     def measure(self) -> Measure:
-        called = f"any(c.name {among(self.tool)} for c in session.tool_calls)"
         measure = Measure(
             f"{self.tool[0]}_arguments_fit",
             f"the arguments of every {' or '.join(self.tool)} fit the schema",
@@ -151,12 +145,11 @@ class ArgumentSchema(Recipe):
             _NEEDS,
             steps=[
                 f"calls = {tool_calls(self.tool)}",
-                "found = [fault for c in calls if c.arguments is not None"
+                f"found = [fault for c in calls if {HAS_ARGUMENTS}"
                 " for fault in faults(c.arguments, SCHEMA, c.name)]",
-                skip_if(f"not found and not {NAMES_ARE_KNOWN[0]}", NAMES_ARE_KNOWN[1]),
-                skip_if("not found and any(c.arguments is None for c in calls)", "no_arguments"),
             ],
-            only_if=(called, "tool_not_called"),
+            gaps=_GAPS,
+            unsettled=IF_PASSED,
             notes=["Sessions that never call the tool are skipped."],
             reasoning='"; ".join(found[:10])',
         )

@@ -4,19 +4,32 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from authoring.recipes.gaps import Skip, lacks, no_model_calls, not_recorded
 from authoring.recipes.parameters import Text, parameter
-from authoring.recipes.recipe import Bounded, Measure, Recipe
-from authoring.recipes.source import among, of_every_model_call, skip_if, summed_up, value_source
+from authoring.recipes.recipe import IF_PASSED, Bounded, Measure, Recipe
+from authoring.recipes.source import MODEL_CALLS, among, summed_up, value_source
 
 _COST_OF = '''
 def cost_of(call, price):
-    """Price one model call. Its input tokens include the cached ones."""
-    cached = min(call.cached_tokens or 0, call.input_tokens)
+    """Price what is known of one model call. Its input includes cache reads and writes."""
+    tokens = call.input_tokens or 0
+    read = min(call.cached_tokens or 0, tokens)
+    written = min(call.cache_write_tokens or 0, tokens - read)
     return (
-        (call.input_tokens - cached) * price["input"]
-        + cached * price.get("cached", price["input"])
-        + call.output_tokens * price["output"]
+        (tokens - read - written) * price["input"]
+        + read * price.get("cached", price["input"])
+        + written * price.get("cache_write", 0)
+        + (call.output_tokens or 0) * price["output"]
     )
+'''
+_CAVEAT = '''
+def caveat(priced):
+    """Say so if input that may have cost less has the full price."""
+    if any(c.cached_tokens and "cached" not in price for c, price in priced):
+        return "Cache reads have the input price, because none was given for them."
+    if all(c.cached_tokens is None and "cached" in price for c, price in priced):
+        return "No cache read is recorded, so none has the lower price."
+    return None
 '''
 
 
@@ -35,29 +48,41 @@ class Tokens(Bounded):
     def measure(self) -> Measure:
         sides = ["input", "output"] if self.side == "both" else [self.side]
         keys = [f"{side}_tokens" for side in sides]
-        each = " + ".join(f"c.{key}" for key in keys)
-        counted = " and ".join(f"c.{key} is not None" for key in keys)
+        total = " + ".join(f"session.{key}" for key in keys)
+        uncounted = " or ".join(f"session.{key} is None" for key in keys)
         key = keys[0] if len(keys) == 1 else "tokens"
         cached = ", cached input included" if "input" in sides else ""
         measure = Measure(
             key,
             key.replace("_", " "),
-            each.replace("c.", "session."),
+            total,
             "amount",
             keys,
             "tokens",
-            only_if=(of_every_model_call(counted), "no_token_counts"),
+            skips=[no_model_calls("no_token_counts")],
+            gaps=[not_recorded("tokens", uncounted)],
+            grows=self.statistic != "mean",
             notes=[
                 f"It adds up {' and '.join(keys)}{cached}. Sessions that lack a count are skipped."
             ],
         )
         if self.statistic != "total":
+            each = " + ".join(f"(c.{key} or 0)" for key in keys)
+            uncounted = " or ".join(f"c.{key} is None" for key in keys)
+            measure.gaps = [
+                lacks("model_calls"),
+                not_recorded("tokens", f"any({uncounted} for c in {MODEL_CALLS})"),
+            ]
             measure.key = f"{self.statistic}_{key}"
             measure.noun += (
                 f" in {'a mean' if self.statistic == 'mean' else 'the largest'} response"
             )
-            measure.steps = [f"counts = [{each} for c in session.model_calls]"]
+            measure.steps = [f"counts = [{each} for c in {MODEL_CALLS}]"]
             measure.value = summed_up(self.statistic, "counts")
+        elif self.limit is not None or self.minimum is not None:
+            # Where a total is unknown, the counts that are known may already pass a bound.
+            known = "(session.{0} or sum(c.{0} or 0 for c in {1}))"
+            measure.value = " + ".join(known.format(key, MODEL_CALLS) for key in keys)
         return measure
 
 
@@ -69,6 +94,7 @@ class Price(BaseModel):
     input: float = Field(ge=0)
     output: float = Field(ge=0)
     cached: float | None = Field(None, ge=0)
+    cache_write: float | None = Field(None, ge=0)
 
 
 class Cost(Bounded):
@@ -83,8 +109,14 @@ class Cost(Bounded):
     cached_price: float | None = parameter(
         "For a million input tokens read from a cache, if that differs.", None, ge=0
     )
+    cache_write_price: float | None = parameter(
+        "For a million input tokens written to a cache. Sessions with such tokens need it.",
+        None,
+        ge=0,
+    )
     prices: dict[Text, Price] | None = parameter(
-        'Instead, prices by model: {"NAME": {"input": 3, "output": 15, "cached": 0.3}}.',
+        "Instead, prices by model:"
+        ' {"NAME": {"input": 3, "output": 15, "cached": 0.3, "cache_write": 3.75}}.',
         None,
         suggest="models",
     )
@@ -93,40 +125,55 @@ class Cost(Bounded):
     @model_validator(mode="after")
     def _one_way_to_price(self) -> Self:
         flat = [price is not None for price in (self.input_price, self.output_price)]
-        if self.prices and not any(flat) and self.cached_price is None:
+        of_caches = self.cached_price is not None or self.cache_write_price is not None
+        if self.prices and not any(flat) and not of_caches:
             return self
         if all(flat) and self.prices is None:
             return self
         raise ValueError("give either `input_price` and `output_price`, or `prices`")
 
     def measure(self) -> Measure:
-        counted = "c.input_tokens is not None and c.output_tokens is not None"
+        if self.prices:
+            table = {name: each.model_dump(exclude_none=True) for name, each in self.prices.items()}
+            constant = f"PRICES = {value_source(table)}"
+            priced = "[(c, PRICES[c.model]) for c in calls if c.model in PRICES]"
+        else:
+            flat = {
+                "input": self.input_price,
+                "output": self.output_price,
+                "cached": self.cached_price,
+                "cache_write": self.cache_write_price,
+            }
+            given = {name: price for name, price in flat.items() if price is not None}
+            constant, priced = f"PRICE = {value_source(given)}", "[(c, PRICE) for c in calls]"
+        # A source may state totals that hold more than the calls which it shows.
+        uncounted = " or ".join(
+            f"session.{key} != sum(c.{key} or 0 for c in calls)"
+            for key in ("input_tokens", "output_tokens")
+        )
+        unpriced_writes = 'any(c.cache_write_tokens and "cache_write" not in p for c, p in priced)'
         measure = Measure(
             "cost",
             f"{self.currency} for model calls",
-            "millionths / 1_000_000",
+            "sum(cost_of(c, price) for c, price in priced) / 1_000_000",
             "amount",
             ["input_tokens", "output_tokens"],
             self.currency,
-            only_if=(of_every_model_call(counted), "no_token_counts"),
-            notes=[
-                "Sessions that lack a token count are skipped. Input that is not recorded as read"
-                " from a cache has the input price, even if it was written to one."
+            [f"calls = {MODEL_CALLS}", f"priced = {priced}"],
+            [no_model_calls("no_token_counts")],
+            [
+                "Sessions that lack a token count are skipped, and so are those that wrote to a"
+                " cache if that has no price. Cache reads without a price have the input price."
             ],
+            definitions=[f"# For a million tokens.\n{constant}", _COST_OF, _CAVEAT],
+            summary="caveat(priced)",
+            gaps=[not_recorded("tokens", uncounted), Skip(unpriced_writes, "no_cache_write_price")],
+            grows=True,
         )
         if self.prices:
-            table = {name: each.model_dump(exclude_none=True) for name, each in self.prices.items()}
-            constant, price = f"PRICES = {value_source(table)}", "PRICES[c.model]"
-            unpriced = "any(c.model not in PRICES for c in session.model_calls)"
-            measure.steps.append(skip_if(unpriced, "no_price"))
+            nameless = not_recorded("model_names", "any(not c.model for c in calls)")
+            measure.gaps += [nameless, Skip("len(priced) < len(calls)", "no_price")]
             measure.notes.append("Sessions that use a model without a price are skipped.")
-        else:
-            flat = {"input": self.input_price, "output": self.output_price}
-            if self.cached_price is not None:
-                flat["cached"] = self.cached_price
-            constant, price = f"PRICE = {value_source(flat)}", "PRICE"
-        measure.definitions = [f"# For a million tokens.\n{constant}", _COST_OF]
-        measure.steps.append(f"millionths = sum(cost_of(c, {price}) for c in session.model_calls)")
         return measure
 
 
@@ -140,11 +187,13 @@ class ModelCalls(Bounded):
         return Measure(
             "model_calls",
             "model calls",
-            "len(session.model_calls)",
+            f"len({MODEL_CALLS})",
             "count",
             ["model_calls"],
             "calls",
-            only_if=("len(session.model_calls) > 0", "no_model_calls"),
+            skips=[no_model_calls("no_model_calls")],
+            gaps=[lacks("model_calls")],
+            grows=True,
             notes=["Sessions that record no model call at all are skipped."],
         )
 
@@ -164,10 +213,15 @@ class ModelUsed(Recipe):
         return Measure(
             "no_forbidden_model" if self.forbidden else "allowed_model",
             f"{'no' if self.forbidden else 'every'} model call goes to {names}",
-            f"all(c.model {test} for c in session.model_calls)",
+            f"all(c.model {test} for c in {MODEL_CALLS} if c.model)",
             "fact",
             ["model_calls.model"],
-            only_if=(of_every_model_call("c.model"), "no_model_names"),
+            skips=[no_model_calls("no_model_names")],
+            gaps=[
+                lacks("model_calls"),
+                not_recorded("model_names", f"any(not c.model for c in {MODEL_CALLS})"),
+            ],
+            unsettled=IF_PASSED,
         )
 
 

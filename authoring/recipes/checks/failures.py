@@ -5,27 +5,53 @@ from typing import Self
 from pydantic import model_validator
 
 from authoring.profile import literal
+from authoring.recipes.gaps import (
+    LACKS_ERROR_EVENTS,
+    LACKS_THE_END,
+    SEEN_TO_FAIL,
+    Skip,
+    lacks,
+    lacks_calls,
+    lacks_failures,
+    lacks_of_a_call,
+)
 from authoring.recipes.parameters import Text, parameter
 from authoring.recipes.recipe import Bounded, Faults, Measure, Rate
-from authoring.recipes.source import NAMES_ARE_KNOWN, among, events, results_are_known, tool_calls
+from authoring.recipes.source import TOOL_CALLS, among, events, tool_calls, within
 
 _NEEDS = ["tool_result", "tool_calls.failed"]
 _TOOL = "Only look at these tools."
 
 
-def _rate(tools: list[str], *, of_errors: bool) -> Measure:
-    answered = tool_calls(tools, "c.answered")
-    known = f"{NAMES_ARE_KNOWN[0]} and " if tools else ""
-    return Measure(
+# A call that lacks `failed` may have had a result that is not shown.
+_ANSWERED = '(c.answered or "failed" in c.unrecorded)'
+
+
+def _rate(recipe: Rate, tools: list[str], *, of_errors: bool) -> Measure:
+    failed = f"sum({SEEN_TO_FAIL} for c in calls)"
+    measure = Measure(
         f"{[*tools, 'tool'][0]}_{'error' if of_errors else 'success'}_rate",
         f"of {' or '.join(tools) or 'tool'} calls {'fail' if of_errors else 'succeed'}",
-        f"sum({'c.failed' if of_errors else 'not c.failed'} for c in calls) / max(1, len(calls))",
+        f"{'failed' if of_errors else '(len(calls) - failed)'} / max(1, len(calls))",
         "rate",
         _NEEDS,
-        steps=[f"calls = {answered}"],
-        only_if=(f"{known}len({answered}) > 0", "no_tool_calls"),
+        steps=[f"calls = {tool_calls(tools, _ANSWERED)}", f"failed = {failed}"],
         notes=["Only calls with a result count, and sessions without one are skipped."],
+        gaps=[lacks_of_a_call("failed", "calls"), Skip("not calls", "no_tool_calls")],
     )
+    # A call that is not shown could move the share either way, unless no failure at all may pass.
+    if (recipe.limit == 0) if of_errors else (recipe.minimum == 1):
+        measure.gaps[:0] = lacks_calls(by_name=bool(tools))
+        measure.unsettled = "not failed"
+        return measure
+    measure.skips = lacks_calls(by_name=bool(tools))
+    if of_errors and recipe.limit is not None:
+        passes = within("share", None, recipe.limit, recipe.exclusive)
+        measure.unsettled = f"(not calls or {passes})"
+    elif not of_errors and recipe.minimum is not None:
+        passes = within("share", recipe.minimum, None, recipe.exclusive)
+        measure.unsettled = f"(not calls or {passes})"
+    return measure
 
 
 class ToolErrorRate(Rate):
@@ -37,7 +63,7 @@ class ToolErrorRate(Rate):
     tool: list[Text] = parameter(_TOOL, [], suggest="tools")
 
     def measure(self) -> Measure:
-        return _rate(self.tool, of_errors=True)
+        return _rate(self, self.tool, of_errors=True)
 
 
 class ToolSuccessRate(Rate):
@@ -50,7 +76,7 @@ class ToolSuccessRate(Rate):
     tool: list[Text] = parameter(_TOOL, [], suggest="tools")
 
     def measure(self) -> Measure:
-        return _rate(self.tool, of_errors=False)
+        return _rate(self, self.tool, of_errors=False)
 
 
 class ToolErrors(Faults):
@@ -65,11 +91,12 @@ class ToolErrors(Faults):
         return Measure(
             f"{[*self.tool, 'tool'][0]}_errors",
             f"failed {' or '.join(self.tool) or 'tool'} calls",
-            f"sum(c.failed for c in {tool_calls(self.tool)})",
+            f"len({tool_calls(self.tool, SEEN_TO_FAIL)})",
             "count",
             _NEEDS,
             "calls",
-            only_if=results_are_known(self.tool),
+            gaps=lacks_failures(self.tool),
+            grows=True,
         )
 
 
@@ -84,6 +111,8 @@ class FailuresInARow(Bounded):
     limit: float | None = parameter("The most that passes. `none` only measures.", 1, ge=0)
 
     def measure(self) -> Measure:
+        # A call that is not shown could have broken a streak.
+        whole = lacks_calls(by_name=bool(self.tool))
         return Measure(
             "failure_streak",
             "failed tool calls in a row",
@@ -92,11 +121,13 @@ class FailuresInARow(Bounded):
             _NEEDS,
             "calls",
             [
-                f"failures = {tool_calls(self.tool, 'c.answered', take='c.failed')}",
+                f"failures = {tool_calls(self.tool, _ANSWERED, take=SEEN_TO_FAIL)}",
                 "streaks = [len(list(streak)) for failed, streak in groupby(failures) if failed]",
             ],
-            results_are_known(self.tool),
+            whole,
             imports=["from itertools import groupby"],
+            gaps=[gap for gap in lacks_failures(self.tool) if gap not in whole],
+            grows=True,
         )
 
 
@@ -108,14 +139,18 @@ class UnansweredCalls(Faults):
 
     def measure(self) -> Measure:
         note = "A result answers a call with the same id or, where there is none, the same tool."
+        shown = '"output" not in c.unrecorded'
         return Measure(
             "unanswered_calls",
             "tool calls without a result",
-            "sum(not c.answered for c in session.tool_calls)",
+            f"sum(not c.answered and {shown} for c in {TOOL_CALLS})",
             "count",
             ["tool_calls", "tool_result"],
             "calls",
+            skips=[lacks("tool_calls")],
             notes=[note],
+            gaps=[lacks_of_a_call("output", tool_calls([], "not c.answered"))],
+            grows=True,
         )
 
 
@@ -142,8 +177,19 @@ class ErrorsOfAKind(Faults):
         if kinds := self.error_type:
             value = f'sum(e.payload.get("error_type") {among(kinds)} for e in {events("error")})'
             noun = f"error events of type {' or '.join(kinds)}"
-            return Measure(kinds[0], noun, value, "count", ["error.error_type"], "errors")
+            return Measure(
+                kinds[0],
+                noun,
+                value,
+                "count",
+                ["error.error_type"],
+                "errors",
+                gaps=LACKS_ERROR_EVENTS,
+                grows=True,
+            )
         test = " or ".join(f"{literal(text.casefold())} in error" for text in self.text)
+        # Without its output, a failed call may show no more than the type of its error.
+        unread = lacks_of_a_call("output", tool_calls(self.tool, SEEN_TO_FAIL))
         return Measure(
             f"{self.text[0]}_errors",
             f"{' or '.join(self.tool) or 'tool'} errors that mention {' or '.join(self.text)}",
@@ -151,8 +197,9 @@ class ErrorsOfAKind(Faults):
             "count",
             _NEEDS,
             "errors",
-            [f"errors = {tool_calls(self.tool, 'c.failed', take='c.error.casefold()')}"],
-            results_are_known(self.tool),
+            [f"errors = {tool_calls(self.tool, SEEN_TO_FAIL, take='c.error.casefold()')}"],
+            gaps=[*lacks_failures(self.tool), unread],
+            grows=True,
         )
 
 
@@ -167,14 +214,24 @@ class Errors(Faults):
     def measure(self) -> Measure:
         value = 'session.count("error")'
         if self.events_only:
-            return Measure("error_events", "error events", value, "count", ["error"], "errors")
+            return Measure(
+                "error_events",
+                "error events",
+                value,
+                "count",
+                ["error"],
+                "errors",
+                gaps=LACKS_ERROR_EVENTS,
+                grows=True,
+            )
         return Measure(
             "errors",
             "errors",
-            f"{value} + sum(c.failed for c in session.tool_calls)",
+            f"{value} + len({tool_calls([], SEEN_TO_FAIL)})",
             "count",
             unit="errors",
-            only_if=(f"{value} > 0 or {results_are_known([])[0]}", "no_tool_results"),
+            gaps=[*lacks_failures([]), lacks("model_calls"), LACKS_THE_END],
+            grows=True,
             notes=["Both `error` events and failed tool calls count."],
         )
 

@@ -1,9 +1,25 @@
 """Recipes about how a session ended, and the people and events in it."""
 
-from authoring.profile import literal
+from authoring.recipes.gaps import (
+    IS_CONVERTED,
+    LACKS_ERROR_EVENTS,
+    LACKS_EVENTS,
+    LACKS_WAITS,
+    Skip,
+    lacks,
+    lacks_calls,
+    not_recorded,
+)
 from authoring.recipes.parameters import Text, parameter
-from authoring.recipes.recipe import Bounded, Faults, Measure, Recipe
-from authoring.recipes.source import LAST_END, NAMES_ARE_KNOWN, OWN_ENDS, among, tool_calls
+from authoring.recipes.recipe import IF_FAILED, Bounded, Faults, Measure, Recipe
+from authoring.recipes.source import LAST_END, MESSAGES, OWN_ENDS, among, tool_calls
+from sandbox.sessions.unrecorded import EVENTS_OF_VIEW, WHOLE_VIEWS
+
+_GAPS_OF_EVENT = {
+    "error": LACKS_ERROR_EVENTS,
+    "human_wait": [LACKS_EVENTS, LACKS_WAITS],
+    **{name: [lacks(view)] for view, names in EVENTS_OF_VIEW.items() for name in names},
+}
 
 
 class Outcome(Recipe):
@@ -25,7 +41,7 @@ class Outcome(Recipe):
             f"session.outcome.casefold() {among(names, negated=self.forbidden)}",
             "fact",
             ["outcome"],
-            only_if=("session.outcome is not None", "no_outcome"),
+            skips=[not_recorded("outcome", "session.outcome is None")],
             notes=["It reads the outcome that the top-level agent itself reported last."],
         )
 
@@ -43,7 +59,8 @@ class HasSummary(Recipe):
             f'any(str(e.payload.get("summary") or "").strip() for e in {LAST_END})',
             "fact",
             ["agent_end.summary"],
-            only_if=(f"len({OWN_ENDS}) > 0", "no_end"),
+            gaps=[not_recorded("summary", IS_CONVERTED), Skip(f"not {OWN_ENDS}", "no_end")],
+            unsettled=IF_FAILED,
         )
 
 
@@ -54,8 +71,21 @@ class ReachesItsEnd(Recipe):
     example = "The session reaches its agent_end"
 
     def measure(self) -> Measure:
-        value = f"len({OWN_ENDS}) > 0"
-        return Measure("ended", "it has an agent_end event", value, "fact", ["agent_end"])
+        # A log's reader writes an end where the log stops. It shows no more than its outcome does.
+        is_real = '"source" in e.payload or e.payload.get("outcome")'
+        return Measure(
+            "ended",
+            "it has an agent_end event",
+            f"len({OWN_ENDS}) > 0",
+            "fact",
+            ["agent_end"],
+            skips=[
+                not_recorded(
+                    "outcome", f"{IS_CONVERTED} and not any({is_real} for e in {OWN_ENDS})"
+                )
+            ],
+            notes=["A trace or a log that does not show whether the agent ended is skipped."],
+        )
 
 
 class UserMessages(Bounded):
@@ -65,14 +95,19 @@ class UserMessages(Bounded):
     example = "Count the user messages"
 
     def measure(self) -> Measure:
+        count = f'sum(m.role == "user" for m in {MESSAGES})'
         return Measure(
             "user_messages",
             "messages from a person",
-            'sum(m.role == "user" for m in session.messages)',
+            count,
             "count",
             ["messages"],
             "messages",
-            only_if=('any(m.role == "user" for m in session.messages)', "no_user_messages"),
+            skips=[
+                Skip(f'not {count} and "messages" not in session.unrecorded', "no_user_messages")
+            ],
+            gaps=[lacks("messages")],
+            grows=True,
             notes=["The request that starts the session counts as one."],
         )
 
@@ -97,7 +132,8 @@ class HandOffs(Faults):
             "count",
             [] if self.tool else ["human_wait"],
             "hand-offs",
-            only_if=NAMES_ARE_KNOWN if self.tool else None,
+            gaps=lacks_calls(by_name=True) if self.tool else _GAPS_OF_EVENT["human_wait"],
+            grows=True,
             notes=[f"A hand-off is {' or '.join(signs)}."],
         )
 
@@ -113,9 +149,17 @@ class EventsOfAType(Bounded):
 
     def measure(self) -> Measure:
         types = list(dict.fromkeys(self.event_type))
-        value = " + ".join(f"session.count({literal(name)})" for name in types)
-        noun = f"{' or '.join(types)} events"
-        return Measure(f"{types[0]}_events", noun, value, "count", types, "events")
+        gaps = [gap for name in types for gap in _GAPS_OF_EVENT.get(name, [LACKS_EVENTS])]
+        return Measure(
+            f"{types[0]}_events",
+            f"{' or '.join(types)} events",
+            f"sum(e.event_type {among(types)} for e in session.events)",
+            "count",
+            types,
+            "events",
+            gaps=list(dict.fromkeys(gaps)),
+            grows=True,
+        )
 
 
 class EventCount(Bounded):
@@ -128,7 +172,14 @@ class EventCount(Bounded):
     def measure(self) -> Measure:
         notes = ["Events of every type count."]
         return Measure(
-            "event_count", "events", "session.event_count", "amount", unit="events", notes=notes
+            "event_count",
+            "events",
+            "session.event_count",
+            "amount",
+            unit="events",
+            notes=notes,
+            gaps=list(map(lacks, WHOLE_VIEWS)),
+            grows=True,
         )
 
 

@@ -5,9 +5,10 @@ from typing import Literal, Self
 from pydantic import model_validator
 
 from authoring.profile import literal
+from authoring.recipes.gaps import lacks, no_model_calls, not_recorded
 from authoring.recipes.parameters import Pattern, Text, parameter
 from authoring.recipes.recipe import Bounded, Faults, Measure, Recipe
-from authoring.recipes.source import of_every_model_call, pattern_source, summed_up
+from authoring.recipes.source import MODEL_CALLS, pattern_source, summed_up
 from authoring.recipes.texts import ReadsText
 
 
@@ -29,11 +30,15 @@ class _Search(ReadsText, Bounded):
         matches = f"sum({test} for text in texts)"
         if self.count == "share":
             noun, value = f"of the {self.texts_noun} {does}", f"{matches} / max(1, len(texts))"
-            return Measure(f"{key}_rate", noun, value, "rate")
+            # A text that is not shown could move the share either way, unless one text decides.
+            unsettled = "share == 0" if self.limit == 0 else ""
+            if self.minimum == 1:
+                unsettled = "(not texts or share == 1)"
+            return Measure(f"{key}_rate", noun, value, "rate", unsettled=unsettled)
         if self.count == "times":
             noun, value = f"times that {self.texts_noun} {does}", f"sum({times} for text in texts)"
-            return Measure(key, noun, value, "count", unit="times")
-        return Measure(key, f"{self.texts_noun} that {does}", matches, "count")
+            return Measure(key, noun, value, "count", unit="times", grows=True)
+        return Measure(key, f"{self.texts_noun} that {does}", matches, "count", grows=True)
 
 
 class Phrase(_Search):
@@ -62,7 +67,7 @@ class Phrase(_Search):
             " + ".join(f"text.casefold().count({phrase})" for phrase in phrases),
         )
         measure.notes = ["Case is ignored, and a match within a longer word counts."]
-        return self.over_texts(measure)
+        return self.over_texts(measure, needs_a_text=self.fails_zero)
 
 
 class Regex(_Search):
@@ -80,7 +85,7 @@ class Regex(_Search):
         measure = self._counted("matches_pattern", "match the pattern", test, times)
         measure.imports = ["import re"]
         measure.definitions = [f"PATTERN = {pattern_source(self.pattern, self.ignore_case)}"]
-        return self.over_texts(measure)
+        return self.over_texts(measure, needs_a_text=self.fails_zero)
 
 
 class ReplyLength(ReadsText, Bounded):
@@ -110,8 +115,9 @@ class ReplyLength(ReadsText, Bounded):
             "amount",
             unit=self.unit,
             steps=[f"lengths = [{length} for text in texts]"],
+            grows=self.statistic != "mean",
         )
-        return self.over_texts(measure)
+        return self.over_texts(measure, needs_a_text=self.fails_zero)
 
 
 class ReplyNotEmpty(Recipe):
@@ -124,11 +130,10 @@ class ReplyNotEmpty(Recipe):
         return Measure(
             "reply_not_empty",
             "the final reply is not empty",
-            'session.final_reply.strip() != ""',
+            '(session.final_reply or "").strip() != ""',
             "fact",
             ["final_reply"],
-            only_if=("session.final_reply is not None", "no_reply"),
-            notes=["Sessions that record no text of the agent at all are skipped."],
+            notes=["It fails if the agent gave no reply, and skips if the reply was not recorded."],
         )
 
 
@@ -142,11 +147,16 @@ class CutOffReplies(Faults):
         return Measure(
             "cut_off_replies",
             "replies cut off",
-            "sum(c.cut_off for c in session.model_calls)",
+            f"sum(bool(c.cut_off) for c in {MODEL_CALLS})",
             "count",
             ["model_calls.stop_reason"],
             "replies",
-            only_if=(of_every_model_call("c.stop_reason"), "no_stop_reasons"),
+            skips=[no_model_calls("no_stop_reasons")],
+            gaps=[
+                lacks("model_calls"),
+                not_recorded("stop_reason", f"any(not c.stop_reason for c in {MODEL_CALLS})"),
+            ],
+            grows=True,
             notes=["A reply was cut off if its stop reason says that the token limit was reached."],
         )
 

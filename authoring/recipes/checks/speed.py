@@ -4,31 +4,22 @@ from typing import Literal, Self
 
 from pydantic import model_validator
 
+from authoring.recipes.gaps import Skip, lacks, lacks_calls, not_recorded
 from authoring.recipes.parameters import Text, number_source, parameter
 from authoring.recipes.recipe import Bounded, Measure
-from authoring.recipes.source import (
-    MILLISECONDS,
-    NAMES_ARE_KNOWN,
-    of_every_model_call,
-    summed_up,
-    tool_calls,
-)
+from authoring.recipes.source import MILLISECONDS, MODEL_CALLS, summed_up, tool_calls
 
 Unit = Literal["ms", "s", "min", "h"]
 _UNIT = "The unit of the result, and of its bounds."
-_UNTIMED = "Only calls with a result count. Sessions that did not time them are skipped."
+_UNTIMED = "A call without a result has no time. Sessions with such a call are skipped."
 
 
 def _in_unit(milliseconds: str, unit: str) -> str:
     return milliseconds if unit == "ms" else f"{milliseconds} / {MILLISECONDS[unit]}"
 
 
-def _are_timed(tools: list[str], *, or_absent: bool = False) -> tuple[str, str]:
-    answered = tool_calls(tools, "c.answered")
-    test = f"len({answered}) > 0 and all(c.duration_ms is not None for c in {answered})"
-    if or_absent:
-        test = f"not {tool_calls(tools)} or {test}"
-    return f"{NAMES_ARE_KNOWN[0]} and ({test})" if tools else test, "no_timed_calls"
+def _untimed(calls: str) -> Skip:
+    return not_recorded("times", f"any(c.duration_ms is None for c in {calls})")
 
 
 class SlowTools(Bounded):
@@ -60,7 +51,9 @@ class SlowTools(Bounded):
             "total": "all {} calls",
             "largest": "the slowest {} call",
         }
-        times = tool_calls(self.tool, "c.answered", take=_in_unit("c.duration_ms", self.unit))
+        times = tool_calls(
+            self.tool, "c.duration_ms is not None", take=_in_unit("c.duration_ms", self.unit)
+        )
         # For a limit, a total or a count, no call at all is an answer, and not a gap.
         none_will_do = how == "total" or self.limit is not None or self.slower_than is not None
         measure = Measure(
@@ -71,9 +64,12 @@ class SlowTools(Bounded):
             ["tool_calls.duration_ms"],
             self.unit,
             [f"times = {times}"],
-            _are_timed(self.tool, or_absent=none_will_do),
-            [_UNTIMED],
+            notes=[_UNTIMED],
+            gaps=[*lacks_calls(by_name=bool(self.tool)), _untimed(tool_calls(self.tool))],
+            grows=how != "mean",
         )
+        if not none_will_do:
+            measure.gaps.append(Skip("not times", "no_timed_calls"))
         if self.slower_than is not None:
             slow = number_source(self.slower_than)
             measure.key, measure.unit, measure.shape = "slow_calls", "calls", "count"
@@ -102,11 +98,11 @@ class LatencyPercentile(Bounded):
 
     def measure(self) -> Measure:
         if self.of == "tool_calls":
-            subjects, calls = self.tool or ["tool"], tool_calls(self.tool, "c.answered")
-            only_if, note = _are_timed(self.tool), _UNTIMED
+            subjects, calls = self.tool or ["tool"], tool_calls(self.tool)
+            whole, note = lacks_calls(by_name=bool(self.tool)), _UNTIMED
         else:
-            subjects, calls = ["model"], "session.model_calls"
-            only_if = of_every_model_call("c.duration_ms is not None"), "no_timed_calls"
+            subjects, calls = ["model"], MODEL_CALLS
+            whole = [lacks("model_calls")]
             note = "Sessions that did not time every model call are skipped."
         return Measure(
             f"p{self.percentile}_{subjects[0]}_time",
@@ -119,31 +115,40 @@ class LatencyPercentile(Bounded):
                 f"times = sorted(c.duration_ms for c in {calls})",
                 f"rank = math.ceil(len(times) * {self.percentile} / 100)",
             ],
-            only_if,
+            [*whole, _untimed(calls), Skip(f"not {calls}", "no_timed_calls")],
             ["It is the nearest rank within one session, so always a real call's time.", note],
             ["import math"],
         )
 
 
 class Duration(Bounded):
-    """Measures the time from a session's start to its end."""
+    """Measures the time that the agent was at work, without the waits for a person."""
 
     label = "speed"
     example = "The session finishes within 2 minutes"
     example_values = {"limit": 2, "unit": "min"}
 
     unit: Unit = parameter(_UNIT, "s")
+    include_waits: bool = parameter(
+        "Measure from start to end, with the waits between turns.", False
+    )
 
     def measure(self) -> Measure:
-        return Measure(
+        time = "session.duration_ms" if self.include_waits else "session.active_ms"
+        measure = Measure(
             "duration",
             f"{self.unit} from start to end",
-            _in_unit("session.duration_ms", self.unit),
+            _in_unit(time, self.unit),
             "amount",
             ["duration_ms"],
             self.unit,
-            only_if=("session.duration_ms is not None", "no_duration"),
+            skips=[not_recorded("times", "session.duration_ms is None")],
         )
+        if not self.include_waits:
+            measure.noun = f"{self.unit} for the agent's turns"
+            measure.skips.append(not_recorded("turns", f"{time} is None"))
+            measure.notes.append("The waits for a person between turns do not count.")
+        return measure
 
 
 RECIPES = [SlowTools, LatencyPercentile, Duration]

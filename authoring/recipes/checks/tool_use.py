@@ -3,11 +3,26 @@
 from typing import Literal
 
 from authoring.profile import literal
+from authoring.recipes.gaps import HAS_ARGUMENTS, lacks_arguments, lacks_calls
 from authoring.recipes.parameters import Text, parameter
-from authoring.recipes.recipe import Bounded, Faults, Measure, Recipe
-from authoring.recipes.source import NAMES, among, arguments_are_known, tool_calls
+from authoring.recipes.recipe import IF_FAILED, IF_PASSED, Bounded, Faults, Measure, Recipe
+from authoring.recipes.source import NAMES, TOOL_CALLS, among, tool_calls
 
 _NEEDS = ["tool_calls.name"]
+_GAPS = lacks_calls(by_name=True)
+
+
+def _count_of_calls(key: str, tools: list[str]) -> Measure:
+    return Measure(
+        key,
+        f"calls of {' or '.join(tools)}" if tools else "tool calls",
+        f"len({tool_calls(tools)})",
+        "count",
+        _NEEDS if tools else ["tool_calls"],
+        "calls",
+        gaps=lacks_calls(by_name=bool(tools)),
+        grows=True,
+    )
 
 
 class CallBudget(Bounded):
@@ -20,12 +35,10 @@ class CallBudget(Bounded):
     tool: list[Text] = parameter("Only count these tools, together.", [], suggest="tools")
 
     def measure(self) -> Measure:
-        value = f"len({tool_calls(self.tool)})"
-        if not self.tool:
-            return Measure("tool_calls", "tool calls", value, "count", ["tool_calls"], "calls")
-        notes = ["The tools' calls are counted together."] if len(self.tool) > 1 else []
-        noun = f"calls of {' or '.join(self.tool)}"
-        return Measure(f"{self.tool[0]}_calls", noun, value, "count", _NEEDS, "calls", notes=notes)
+        measure = _count_of_calls(f"{[*self.tool, 'tool'][0]}_calls", self.tool)
+        if len(self.tool) > 1:
+            measure.notes.append("The tools' calls are counted together.")
+        return measure
 
 
 class ForbiddenTool(Faults):
@@ -38,8 +51,7 @@ class ForbiddenTool(Faults):
     tool: list[Text] = parameter("The tools that must not be called.", suggest="tools")
 
     def measure(self) -> Measure:
-        noun, value = f"calls of {' or '.join(self.tool)}", f"len({tool_calls(self.tool)})"
-        return Measure(self.tool[0], noun, value, "count", _NEEDS, "calls")
+        return _count_of_calls(self.tool[0], self.tool)
 
 
 class RequiredTool(Recipe):
@@ -55,11 +67,12 @@ class RequiredTool(Recipe):
     def measure(self) -> Measure:
         word = " and " if self.match == "all" else " or "
         key, noun = f"calls_{self.tool[0]}", f"it calls {word.join(self.tool)}"
-        if len(self.tool) == 1 or self.match == "any":
-            value = f"any(c.name {among(self.tool)} for c in session.tool_calls)"
-            return Measure(key, noun, value, "fact", _NEEDS)
-        value = " and ".join(f"{literal(tool)} in names" for tool in self.tool)
-        return Measure(key, noun, value, "fact", _NEEDS, steps=[NAMES])
+        value = f"any(c.name {among(self.tool)} for c in {TOOL_CALLS})"
+        measure = Measure(key, noun, value, "fact", _NEEDS, gaps=_GAPS, unsettled=IF_FAILED)
+        if len(self.tool) > 1 and self.match == "all":
+            measure.steps = [NAMES]
+            measure.value = " and ".join(f"{literal(tool)} in names" for tool in self.tool)
+        return measure
 
 
 class AllowedTools(Recipe):
@@ -72,9 +85,11 @@ class AllowedTools(Recipe):
     tool: list[Text] = parameter("The only tools that may be called.", suggest="tools")
 
     def measure(self) -> Measure:
-        value = f"all(c.name {among(self.tool)} for c in session.tool_calls)"
+        value = f"all(c.name {among(self.tool)} for c in {TOOL_CALLS} if c.name)"
         noun = f"no tool but {', '.join(self.tool)} is called"
-        return Measure("only_allowed_tools", noun, value, "fact", _NEEDS)
+        return Measure(
+            "only_allowed_tools", noun, value, "fact", _NEEDS, gaps=_GAPS, unsettled=IF_PASSED
+        )
 
 
 class DistinctTools(Bounded):
@@ -84,8 +99,17 @@ class DistinctTools(Bounded):
     example = "How many different tools were used"
 
     def measure(self) -> Measure:
-        value = "len({c.name for c in session.tool_calls})"
-        return Measure("distinct_tools", "different tools", value, "amount", _NEEDS, "tools")
+        value = f"len({{c.name for c in {TOOL_CALLS} if c.name}})"
+        return Measure(
+            "distinct_tools",
+            "different tools",
+            value,
+            "amount",
+            _NEEDS,
+            "tools",
+            gaps=_GAPS,
+            grows=True,
+        )
 
 
 class MostUsedTool(Bounded):
@@ -103,8 +127,10 @@ class MostUsedTool(Bounded):
             "amount",
             _NEEDS,
             "calls",
-            ["calls = Counter(c.name for c in session.tool_calls)"],
+            [f"calls = Counter(c.name for c in {TOOL_CALLS} if c.name)"],
             imports=["from collections import Counter"],
+            gaps=_GAPS,
+            grows=True,
         )
 
 
@@ -121,6 +147,7 @@ class RepeatedCalls(Bounded):
     )
 
     def measure(self) -> Measure:
+        known = tool_calls(self.tool, f"c.name and {HAS_ARGUMENTS}", take="(c.name, c.arguments)")
         measure = Measure(
             "repeated_calls",
             "calls that repeat an earlier one",
@@ -128,9 +155,10 @@ class RepeatedCalls(Bounded):
             "count",
             [*_NEEDS, "tool_calls.arguments"],
             "calls",
-            [f"calls = {tool_calls(self.tool, take='(c.name, c.arguments)')}"],
-            arguments_are_known(self.tool),
-            ["Calls are identical when tool and arguments are, however far apart."],
+            [f"calls = {known}"],
+            notes=["Calls are identical when tool and arguments are, however far apart."],
+            gaps=[*_GAPS, lacks_arguments(tool_calls(self.tool))],
+            grows=True,
         )
         if self.count == "most_identical":
             measure.key, measure.noun = "most_identical_calls", "identical calls"

@@ -5,11 +5,21 @@ from typing import Literal, Self
 from pydantic import model_validator
 
 from authoring.profile import literal
+from authoring.recipes.gaps import (
+    HAS_ARGUMENTS,
+    LACKS_NAMES,
+    lacks,
+    lacks_arguments,
+    lacks_calls,
+    not_recorded,
+)
 from authoring.recipes.parameters import Text, parameter
-from authoring.recipes.recipe import Bounded, Measure, Recipe
-from authoring.recipes.source import NAMES, among, arguments_are_known, skip_if, tool_calls
+from authoring.recipes.recipe import IF_FAILED, Bounded, Measure, Recipe
+from authoring.recipes.source import TOOL_CALLS, among, skip_if, tool_calls
 
 _NEEDS = ["tool_calls.name"]
+# A call that is not shown could stand anywhere, so what is shown settles nothing about the order.
+_WHOLE = [lacks("tool_calls")]
 _TOOL_NAMES = '''
 def tool_names(value):
     """Read a list of names, which a trace may hold as JSON text. Return None for anything else."""
@@ -56,7 +66,8 @@ class ToolOrder(Recipe):
 
     def measure(self) -> Measure:
         first, then = self.first, self.then
-        steps = [f"names = {tool_calls([first, then], take='c.name')}"]
+        names = tool_calls([], f"not c.name or c.name {among([first, then])}", take="c.name")
+        decisive = "names[:1]" if self.rule == "precedes" else "names[-1:]"
         if self.rule == "precedes":
             key, noun = f"{first}_before_{then}", f"{first} is called before the first {then}"
             value = f"not names or names[0] == {literal(first)}"
@@ -65,7 +76,17 @@ class ToolOrder(Recipe):
             key, noun = f"{then}_after_{first}", f"{then} is called after the last {first}"
             value = f"not names or names[-1] == {literal(then)}"
             note = f"{then} may come at any later point. A session that never calls {first} passes."
-        return Measure(key, noun, value, "fact", _NEEDS, steps=steps, notes=[note])
+        return Measure(
+            key,
+            noun,
+            value,
+            "fact",
+            _NEEDS,
+            steps=[f"names = {names}"],
+            skips=_WHOLE,
+            notes=[note],
+            gaps=[not_recorded("tool_names", f"not all({decisive})")],
+        )
 
 
 class FirstOrLastTool(Recipe):
@@ -85,7 +106,10 @@ class FirstOrLastTool(Recipe):
         key, names = f"{self.position}_tool_{self.tool[0]}", " or ".join(self.tool)
         if self.forbidden:
             key, value, names = f"not_{key}", f"not {value}", f"not {names}"
-        return Measure(key, f"the {self.position} tool called is {names}", value, "fact", _NEEDS)
+        skips = [*_WHOLE, not_recorded("tool_names", f"any(not c.name for c in {call})")]
+        return Measure(
+            key, f"the {self.position} tool called is {names}", value, "fact", _NEEDS, skips=skips
+        )
 
 
 class ExpectedTools(Recipe):
@@ -121,16 +145,18 @@ class ExpectedTools(Recipe):
             steps=[
                 f"expected = tool_names({listed})",
                 skip_if("expected is None", "no_expected_tools"),
-                NAMES,
-                skip_if("not all(names)", "no_tool_names"),
+                f"names = {tool_calls([], 'c.name', take='c.name')}",
             ],
             notes=[
                 "A tool that is listed twice must be called twice.",
                 f"Sessions whose `{self.attribute}` is not a list of names are skipped.",
             ],
             imports=["import json"],
-            definitions=[_TOOL_NAMES, _IN_ORDER] if self.order == "in_order" else [_TOOL_NAMES],
+            definitions=[_TOOL_NAMES] if self.order == "any_order" else [_TOOL_NAMES, _IN_ORDER],
             reasoning='f"expected {expected}, and it called {names}"',
+            gaps=lacks_calls(by_name=True),
+            # Calls that are not shown cannot make up for one that is out of place.
+            unsettled="in_order(names, expected)" if self.order == "exact" else IF_FAILED,
         )
 
 
@@ -148,7 +174,10 @@ class Loops(Bounded):
 
     def measure(self) -> Measure:
         whole = self.same == "call"
-        calls = tool_calls([], take="(c.name, c.arguments)" if whole else "c.name")
+        take = (
+            f"(c.name, c.arguments) if c.name and {HAS_ARGUMENTS} else None" if whole else "c.name"
+        )
+        gaps = [LACKS_NAMES, lacks_arguments(TOOL_CALLS)] if whole else [LACKS_NAMES]
         return Measure(
             "longest_streak",
             "identical calls in a row" if whole else "calls of one tool in a row",
@@ -156,10 +185,15 @@ class Loops(Bounded):
             "amount",
             _NEEDS,
             "calls",
-            [f"calls = {calls}", "streaks = [len(list(streak)) for _, streak in groupby(calls)]"],
-            arguments_are_known([]) if whole else None,
+            [
+                f"calls = {tool_calls([], take=take)}",
+                "streaks = [len(list(streak)) for call, streak in groupby(calls) if call]",
+            ],
+            _WHOLE,
             ["Calls are identical when tool and arguments are."] if whole else [],
             ["from itertools import groupby"],
+            gaps=gaps,
+            grows=True,
         )
 
 

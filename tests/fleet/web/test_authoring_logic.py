@@ -20,7 +20,7 @@ from sandbox.runs import Result, Run
 from sandbox.sessions.parse import session_from_document
 from tests.support.things import ONE, document, event
 
-ERROR_RATE = new_eval("tool_error_rate", {"limit": 0.1}).fields
+OUTCOME = new_eval("outcome", {}).fields
 BUDGET = new_eval("event_count", {"limit": 20}).fields
 
 
@@ -34,7 +34,7 @@ def after(now, draft):
 
 
 def test_a_second_draft_replaces_the_first_but_nothing_that_was_typed():
-    first = after(form(timeout_seconds="5", version="3"), ERROR_RATE)
+    first = after(form(timeout_seconds="5", version="3"), OUTCOME)
     first.fields["name"] = "Typed"
     second = after(first, BUDGET).texts
     typed = {"name": "Typed", "timeout_seconds": "5", "version": "3"}
@@ -43,12 +43,12 @@ def test_a_second_draft_replaces_the_first_but_nothing_that_was_typed():
 
 def test_a_joined_condition_demands_both_and_comes_apart_at_the_next_draft(jails):
     own = 'session.agent_id == "a" or session.agent_id == "b"  # ours'
-    joined = after(form(key="mine", condition=own), ERROR_RATE)
-    call = event("tool_use", tool_call_id="1"), event("tool_result", tool_call_id="1")
+    joined = after(form(key="mine", condition=own), OUTCOME)
+    ended = [event("agent_end", outcome="success")]
     given = {name: value for name, value in joined.values.items() if name != "code"}
     statuses = [
         jails.run(joined.texts["code"], document("s", *events, agent_id=agent), **given).status
-        for agent, events in (("a", call), ("c", call), ("a", ()))
+        for agent, events in (("a", ended), ("c", ended), ("a", ()))
     ]
     assert statuses == ["succeeded", "skipped", "skipped"]
     assert after(joined, BUDGET).texts["condition"] == own
@@ -56,7 +56,7 @@ def test_a_joined_condition_demands_both_and_comes_apart_at_the_next_draft(jails
 
 def test_two_reasons_to_skip_are_never_joined_since_the_first_would_always_hold():
     own = 'ConditionResult(session.event_count > 3, "short")'
-    result = merged(form(condition=own), ERROR_RATE)
+    result = merged(form(condition=own), OUTCOME)
     assert (result.texts["condition"], result.own_condition) == (own, "kept")
 
 
