@@ -15,8 +15,9 @@ from typing import Any
 
 from fleet.store.traces import Chunk
 from fleet.store.types import compress
-from sandbox.sessions.formats.spans.record import Message, Record
+from sandbox.sessions.formats.spans.record import Record
 from sandbox.sessions.formats.spans.trace import Trace
+from sandbox.sessions.messages import Message
 from sandbox.sessions.model import json_bytes
 
 _DIGEST_BYTES = 16

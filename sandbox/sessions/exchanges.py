@@ -30,6 +30,11 @@ class Exchange:
             parts.append(text)
         return "\n".join(parts) if parts else None
 
+    @property
+    def said(self) -> str | None:
+        """Return what the user was told. Some frameworks take that from a tool's argument."""
+        return text_of(self.responses[-1].payload.get("answer")) or self.text
+
     def lacks_text(self, lacks_messages: bool) -> bool:
         """Tell whether the model may have said something that is not shown.
 

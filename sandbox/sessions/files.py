@@ -121,7 +121,8 @@ class Readers:
             try:
                 yield from self._sessions_in(path, value)
             except BadSession as error:
-                self._of_file[path].lost_a_value(path)
+                if not error.is_accounted_for:
+                    self._of_file[path].lost_a_value(path)
                 yield Unreadable(path, value.line, f"{prefix}{error}")
 
     def gathered(self) -> Iterator[Gathered]:

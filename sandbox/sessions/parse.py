@@ -33,11 +33,17 @@ _TOO_DEEP = f"nested deeper than the limit of {limits.SESSION_NESTING} levels"
 
 
 class BadSession(ValueError):
-    """Input that is not a session. The text names the field; `line` is set where it is known."""
+    """Input that is not a session. The text names the field; `line` is set where it is known.
 
-    def __init__(self, message: str, line: int | None = None) -> None:
+    It `is_accounted_for` if the sessions that it belonged to are known, and say what they lack.
+    """
+
+    def __init__(
+        self, message: str, line: int | None = None, is_accounted_for: bool = False
+    ) -> None:
         super().__init__(message)
         self.line = line
+        self.is_accounted_for = is_accounted_for
 
 
 class FlatEvent(NamedTuple):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from sandbox.sessions.model import Event
 
+_OPENINGS = ("human_input", "turn_start")
 _WORK = ("model_request", "model_response", "tool_use", "tool_result", "error")
 _ABORTS = ("interrupted", "aborted", "cancelled", "canceled")
 
@@ -18,7 +19,7 @@ class Turn:
     @property
     def is_opened(self) -> bool:
         """Tell whether this begins with a request, and not in the middle of the work."""
-        return self.events[0].event_type in ("agent_start", "human_input")
+        return self.events[0].event_type in ("agent_start", *_OPENINGS)
 
     @property
     def has_work(self) -> bool:
@@ -31,7 +32,7 @@ def turns_in(events: Iterable[tuple[Event, bool]]) -> list[Turn]:
     turns: list[Turn] = []
     has_ended = False
     for event, top_level in events:
-        opens = event.event_type == "human_input"
+        opens = event.event_type in _OPENINGS
         if top_level and event.event_type == "agent_start":
             # An agent that the session is handed to carries on with the same turn.
             opens = bool(event.payload.get("goal")) or (has_ended and event.agent_id is None)

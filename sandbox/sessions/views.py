@@ -8,7 +8,7 @@ first asked for.
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from functools import cached_property
-from itertools import pairwise
+from itertools import zip_longest
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -121,7 +121,7 @@ class Views:
         if "turns" in self.declared or not (turns and turns[0].is_opened):
             return None
         total = 0.0
-        for turn, following in pairwise([*turns, None]):
+        for turn, following in zip_longest(turns, turns[1:]):
             if not turn.has_work and len(turns) > 1:
                 continue
             first, last, waited = turn.events[0], turn.events[-1], None
@@ -153,7 +153,8 @@ class Views:
     def lacking(self) -> set[str]:
         """Return every fact that is unrecorded, of the session or of any of its calls."""
         facts = self.declared | ({"final_reply"} if self.lacks_final_reply else set())
-        return facts.union(*(call.unrecorded for call in (*self.tool_calls, *self.model_calls)))
+        facts = facts.union(*(call.unrecorded for call in self.tool_calls))
+        return facts.union(*(call.unrecorded for call in self.model_calls))
 
     @property
     def lacks_a_failure(self) -> bool:
@@ -198,7 +199,7 @@ class Views:
     @property
     def message_events(self) -> list[tuple[Message, list[Event]]]:
         """Return each of `messages` with the events at which it was said."""
-        replies = {id(exchange.responses[0]): exchange.text for exchange in self._exchanges}
+        replies = {id(exchange.responses[0]): exchange.said for exchange in self._exchanges}
         messages: list[tuple[Message, list[Event]]] = []
         first_logged_as = None
         for event, top_level in self._flagged_events():
@@ -206,6 +207,8 @@ class Views:
                 role, text = "user", text_of(event.payload.get("goal"))
             elif event.event_type == "human_input":
                 role, text = "user", text_of(event.payload.get("response"))
+            elif event.event_type == "agent_message":
+                role, text = "assistant", text_of(event.payload.get("content"))
             else:
                 role, text = "assistant", replies.get(id(event))
             if not text:
@@ -281,8 +284,8 @@ class Views:
         own = [e for e in self._exchanges if e.top_level and id(e.responses[-1]) in inside]
         lacks_messages = "messages" in self.declared
         for exchange in reversed(own):
-            if exchange.text is not None or exchange.lacks_text(lacks_messages):
-                return exchange.text, exchange.text is None
+            if exchange.said is not None or exchange.lacks_text(lacks_messages):
+                return exchange.said, exchange.said is None
         # With every model call shown, a turn that has only an error truly had no reply.
         has_failed = any(event.event_type == "error" for event in last.events)
         is_shown = "model_calls" not in self.declared and has_failed

@@ -9,6 +9,7 @@ from datetime import timedelta
 from itertools import count
 
 from google.protobuf.json_format import ParseDict
+from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
 from sandbox.sessions.formats.spans.span import Span
@@ -23,6 +24,32 @@ def span(number, parent=None, times=(0, 1000), attributes=None, *, trace=1, name
     parent_id = None if parent is None else f"{parent:016x}"
     ids = f"{trace:032x}", f"{number:016x}", parent_id
     return Span(*ids, name, start, end, attributes=attributes or {}, **more)
+
+
+def log(name, parent=None, time=0, attributes=None, body=None, *, trace=1, scope=None):
+    """Make a log record. It was written in the span `parent`, and has no trace without one."""
+    record = {
+        "eventName": name,
+        "timeUnixNano": str(_START + time * 10**6),
+        "attributes": _pairs(attributes or {}),
+    }
+    if body is not None:
+        record["body"] = _tagged(body)
+    if parent is not None:
+        record |= {"traceId": f"{trace:032x}", "spanId": f"{parent:016x}"}
+    return {"scope": {"name": scope or ""}, "logRecords": [record]}
+
+
+def logs_request(logs):
+    return {"resourceLogs": [{"scopeLogs": list(logs)}]}
+
+
+def logs_bytes(logs):
+    request = json.loads(json.dumps(logs_request(logs)))
+    for scoped in request["resourceLogs"][0]["scopeLogs"]:
+        [record] = scoped["logRecords"]
+        record |= {key: base64_id(record[key]) for key in ("traceId", "spanId") if key in record}
+    return ParseDict(request, ExportLogsServiceRequest()).SerializeToString()
 
 
 def write_otlp_genai(conversation) -> bytes:
@@ -235,6 +262,8 @@ def otlp_request(spans, write_id=str):
             "spanId": write_id(each.span_id),
             "parentSpanId": write_id(each.parent_id or ""),
             "name": each.name,
+            "flags": 0x300 * ("remote_parent" in each.traits)
+            | 0x100 * ("local_parent" in each.traits),
             "startTimeUnixNano": str(each.start or 0),
             "endTimeUnixNano": str(each.end or 0),
             "attributes": _pairs(each.attributes),
@@ -247,7 +276,10 @@ def otlp_request(spans, write_id=str):
         }
 
     groups = [
-        {"resource": {"attributes": _pairs(each.resource)}, "scopeSpans": [{"spans": [one(each)]}]}
+        {
+            "resource": {"attributes": _pairs(each.resource)},
+            "scopeSpans": [{"scope": {"name": each.scope or ""}, "spans": [one(each)]}],
+        }
         for each in spans
     ]
     return {"resourceSpans": groups}

@@ -1,21 +1,25 @@
-"""Spans from OTLP in JSON, with the spellings that files have besides the protocol's own."""
+"""Spans and log records from OTLP in JSON, with the other spellings that files have."""
 
 import base64
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from sandbox import limits
+from sandbox.sessions.formats.spans.logs import derived_id
 from sandbox.sessions.formats.spans.span import (
+    BadSpan,
     Span,
     Status,
+    Trait,
     as_label,
     first_of,
     nanoseconds_in,
     objects_in,
 )
-from sandbox.sessions.parse import BadSession, identifier
-from sandbox.sessions.payloads import as_object, count_of
+from sandbox.sessions.parse import BadSession, check_nesting, identifier
+from sandbox.sessions.payloads import as_object, count_of, decoded
 
 _RESOURCE_KEYS = ("resourceSpans", "resource_spans", "batches")
 _SCOPE_KEYS = (
@@ -23,6 +27,10 @@ _SCOPE_KEYS = (
     *("instrumentationLibrarySpans", "instrumentation_library_spans"),
 )
 _STATUSES: dict[str, Status] = {"1": "ok", "OK": "ok", "2": "error", "ERROR": "error"}
+_LOG_KEYS = ("resourceLogs", "resource_logs")
+# One bit of a span's flags says that the next is set, and that says whether its parent is remote.
+_REMOTE_BITS = 0x300
+_PARENTS: dict[int, list[Trait]] = {0x100: ["local_parent"], 0x300: ["remote_parent"]}
 _HEX = re.compile(r"[0-9a-fA-F]{16}|[0-9a-fA-F]{32}")
 _BASE64 = {16: re.compile(r"[\w+/-]{22}==", re.ASCII), 8: re.compile(r"[\w+/-]{11}=", re.ASCII)}
 _INTEGER = re.compile(r"-?[0-9]{1,20}")
@@ -34,7 +42,8 @@ def is_request(value: Any) -> bool:
     batches = fields.get("batches")
     if isinstance(batches, list) and any(_has_scopes(as_object(batch)) for batch in batches[:10]):
         return True
-    return "resourceSpans" in fields or "resource_spans" in fields or _has_scopes(fields)
+    keys = ("resourceSpans", "resource_spans", *_LOG_KEYS)
+    return any(key in fields for key in keys) or _has_scopes(fields)
 
 
 def _has_scopes(fields: dict[str, Any]) -> bool:
@@ -49,22 +58,75 @@ def _unwrapped(value: Any) -> dict[str, Any]:
 
 
 def spans_in(request: Any) -> Iterator[Span | BadSession]:
-    """Give each span, or why it cannot be read. Raises BadSession if the request is malformed."""
+    """Give each span and each log record, or why it cannot be read.
+
+    Raises BadSession if the request is malformed.
+    """
     if not isinstance(request, dict):
-        raise BadSession("an OTLP request must be a JSON object with resourceSpans")
+        raise BadSession("an OTLP request must be a JSON object with resourceSpans or resourceLogs")
     fields = _unwrapped(request)
     groups = [fields] if _has_scopes(fields) else first_of(fields, *_RESOURCE_KEYS)
-    number = 0
-    for group in objects_in(groups, "resourceSpans"):
+    spans = _items(objects_in(groups, "resourceSpans"), _SCOPE_KEYS, ("spans",))
+    for number, (span, resource, scope) in enumerate(spans, 1):
+        try:
+            yield _span(span, resource, scope)
+        except BadSession as error:
+            yield BadSpan(f"span {number}: {error}", _trace_of(span))
+    groups = objects_in(first_of(fields, *_LOG_KEYS), "resourceLogs")
+    logs = _items(groups, ("scopeLogs", "scope_logs"), ("logRecords", "log_records"))
+    for number, (log, resource, scope) in enumerate(logs, 1):
+        try:
+            yield _log_record(log, resource, scope, number)
+        except BadSession as error:
+            yield BadSpan(f"log record {number}: {error}", _trace_of(log))
+
+
+def _items(
+    groups: list[dict[str, Any]], scope_keys: tuple[str, ...], item_keys: tuple[str, ...]
+) -> Iterator[tuple[dict[str, Any], dict[str, Any], str | None]]:
+    """Give each item of these resources, with its resource's attributes and its scope's name."""
+    for group in groups:
         resource = _attributes(as_object(group.get("resource")).get("attributes"))
-        for scoped in objects_in(first_of(group, *_SCOPE_KEYS), "scopeSpans"):
+        for scoped in objects_in(first_of(group, *scope_keys), scope_keys[0]):
             scope = as_object(first_of(scoped, "scope", "instrumentationLibrary"))
-            for span in objects_in(scoped.get("spans"), "spans"):
-                number += 1
-                try:
-                    yield _span(span, resource, as_label(scope.get("name")))
-                except BadSession as error:
-                    yield BadSession(f"span {number}: {error}")
+            for item in objects_in(first_of(scoped, *item_keys), item_keys[0]):
+                yield item, resource, as_label(scope.get("name"))
+
+
+def _trace_of(fields: dict[str, Any]) -> str | None:
+    with suppress(BadSession):
+        return _id(first_of(fields, "traceId", "trace_id"), "traceId", 16)
+    return None
+
+
+def _log_record(
+    fields: dict[str, Any], resource: dict[str, Any], scope: str | None, position: int
+) -> Span:
+    """Return a log record as a span that ends when it was written. It may lack a trace."""
+    attributes = _attributes(fields.get("attributes"))
+    body = _value(fields.get("body"), 0)
+    check_nesting([attributes, {"body": body}])
+    name = as_label(attributes.get("event.name") or first_of(fields, "eventName", "event_name"))
+    written = first_of(fields, "timeUnixNano", "time_unix_nano")
+    observed = first_of(fields, "observedTimeUnixNano", "observed_time_unix_nano")
+    time = nanoseconds_in(written, "timeUnixNano") or nanoseconds_in(
+        observed, "observedTimeUnixNano"
+    )
+    parent_id = _id(first_of(fields, "spanId", "span_id"), "spanId", 8)
+    return Span(
+        _id(first_of(fields, "traceId", "trace_id"), "traceId", 16) or "",
+        derived_id(8, parent_id, name, time, attributes, body),
+        parent_id,
+        name or "",
+        time or None,
+        time or None,
+        attributes=attributes,
+        events=[{"name": name or "", "attributes": as_object(decoded(body))}],
+        resource=resource,
+        scope=scope,
+        traits=["log"],
+        position=position,
+    )
 
 
 def _span(fields: dict[str, Any], resource: dict[str, Any], scope: str | None) -> Span:
@@ -96,6 +158,7 @@ def _span(fields: dict[str, Any], resource: dict[str, Any], scope: str | None) -
         resource,
         scope,
         bool(count_of(first_of(fields, "droppedAttributesCount", "dropped_attributes_count"))),
+        _PARENTS.get((count_of(fields.get("flags")) or 0) & _REMOTE_BITS, []),
     )
 
 

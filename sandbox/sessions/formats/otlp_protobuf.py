@@ -1,10 +1,13 @@
 """OTLP in protobuf, turned into the JSON that `otlp` reads."""
 
 import base64
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, Literal
 
 from sandbox.sessions.formats.otlp_crowding import is_crowded
 from sandbox.sessions.parse import BadSession
+
+Signal = Literal["traces", "logs"]
 
 _CROWDED = "it has over 100,000 spans, events and links, which take under 100 bytes each"
 _PREFIX_BYTES = 4
@@ -12,7 +15,7 @@ _FIRST_FIELD = b"\n"  # the tag of `resource_spans`, with which every request be
 
 
 def requests_in(data: bytes) -> list[Any] | None:
-    """Return the export requests in a file, or None if it holds none that has spans.
+    """Return the export requests in a file, or None if it holds no spans or log records.
 
     The file is one request, or several that each follow their length, as the Collector's file
     exporter writes them. Raises BadSession if it is crowded.
@@ -27,13 +30,14 @@ def requests_in(data: bytes) -> list[Any] | None:
     return None
 
 
-def request_in(data: bytes) -> dict[str, Any]:
+def request_in(data: bytes, signal: Signal = "traces") -> dict[str, Any]:
     """Return the request that an exporter sent, or raise BadSession."""
     if is_crowded([data]):
         raise BadSession(_CROWDED)
-    if (request := _parsed(data)) is None:
-        raise BadSession("the body is not an ExportTraceServiceRequest")
-    return _plain_request(request)
+    if (request := _parsed(data, signal)) is None:
+        name = "Trace" if signal == "traces" else "Logs"
+        raise BadSession(f"the body is not an Export{name}ServiceRequest")
+    return _plain_traces(request) if signal == "traces" else _plain_logs(request)
 
 
 def _after_lengths(data: bytes) -> list[bytes]:
@@ -47,43 +51,78 @@ def _after_lengths(data: bytes) -> list[bytes]:
     return chunks if position == len(data) else []
 
 
-def _parsed(data: bytes) -> Any:
+def _parsed(data: bytes, signal: Signal) -> Any:
     """Return the message, or None if the bytes are none."""
     # Protobuf is slow to import, and most commands never need it.
     from google.protobuf.message import DecodeError
+    from opentelemetry.proto.logs.v1.logs_pb2 import LogsData
     from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
 
     try:
-        # This has the same bytes as an ExportTraceServiceRequest, and needs no gRPC service.
-        return TracesData.FromString(data)
+        # These have the same bytes as the export requests, and need no gRPC service.
+        return (TracesData if signal == "traces" else LogsData).FromString(data)
     except DecodeError:
         return None
 
 
 def _request(data: bytes) -> dict[str, Any] | None:
-    """Return a request, which is empty if it has no spans, or None if the bytes are no request."""
-    if (request := _parsed(data)) is None:
-        return None
-    scopes = (scope for group in request.resource_spans for scope in group.scope_spans)
-    # Logs and metrics can parse as traces, but then nothing in them has a trace's id.
-    if not any(len(span.trace_id) == 16 for scope in scopes for span in scope.spans):
-        return {}
-    return _plain_request(request)
+    """Return a request, which is empty if it has nothing to read, or None if the bytes are none."""
+    # One signal can parse as another, but then no span has a trace's id and no record has a time.
+    traces = _parsed(data, "traces")
+    scopes = (s for group in traces.resource_spans for s in group.scope_spans) if traces else ()
+    if any(len(span.trace_id) == 16 for scope in scopes for span in scope.spans):
+        return _plain_traces(traces)
+    logs = _parsed(data, "logs")
+    scopes = (scope for group in logs.resource_logs for scope in group.scope_logs) if logs else ()
+    if any(
+        log.time_unix_nano or log.observed_time_unix_nano for s in scopes for log in s.log_records
+    ):
+        return _plain_logs(logs)
+    return None if traces is None and logs is None else {}
 
 
-def _plain_request(request: Any) -> dict[str, Any]:
+def _plain_traces(request: Any) -> dict[str, Any]:
     """Return what `otlp` reads of a request. Protobuf's own conversion is far slower."""
+    groups = [
+        _group(
+            group,
+            "scopeSpans",
+            [_scoped(s, "spans", map(_span, s.spans)) for s in group.scope_spans],
+        )
+        for group in request.resource_spans
+    ]
+    return {"resourceSpans": groups}
+
+
+def _plain_logs(request: Any) -> dict[str, Any]:
+    groups = [
+        _group(
+            group,
+            "scopeLogs",
+            [_scoped(s, "logRecords", map(_log, s.log_records)) for s in group.scope_logs],
+        )
+        for group in request.resource_logs
+    ]
+    return {"resourceLogs": groups}
+
+
+def _group(group: Any, key: str, scopes: list[dict[str, Any]]) -> dict[str, Any]:
+    return {"resource": {"attributes": _attributes(group.resource.attributes)}, key: scopes}
+
+
+def _scoped(scoped: Any, key: str, items: Iterable[dict[str, Any]]) -> dict[str, Any]:
+    return {"scope": {"name": scoped.scope.name}, key: list(items)}
+
+
+def _log(log: Any) -> dict[str, Any]:
     return {
-        "resourceSpans": [
-            {
-                "resource": {"attributes": _attributes(group.resource.attributes)},
-                "scopeSpans": [
-                    {"scope": {"name": scoped.scope.name}, "spans": list(map(_span, scoped.spans))}
-                    for scoped in group.scope_spans
-                ],
-            }
-            for group in request.resource_spans
-        ]
+        "traceId": log.trace_id.hex(),
+        "spanId": log.span_id.hex(),
+        "eventName": log.event_name or None,
+        "timeUnixNano": log.time_unix_nano,
+        "observedTimeUnixNano": log.observed_time_unix_nano,
+        "attributes": _attributes(log.attributes),
+        "body": {"plainValue": _value(log.body)},
     }
 
 
@@ -93,6 +132,7 @@ def _span(span: Any) -> dict[str, Any]:
         "spanId": span.span_id.hex(),
         "parentSpanId": span.parent_span_id.hex(),
         "name": span.name,
+        "flags": span.flags,
         "startTimeUnixNano": span.start_time_unix_nano,
         "endTimeUnixNano": span.end_time_unix_nano,
         "status": {"code": span.status.code, "message": span.status.message},

@@ -29,5 +29,5 @@ class TraceReader(SpanReader):
 
 
 def _is_other_signal(value: Any) -> bool:
-    """Tell whether this is an empty request, or logs or metrics that a Collector wrote too."""
-    return isinstance(value, dict) and value.keys() <= {"resourceLogs", "resourceMetrics"}
+    """Tell whether this is an empty request, or metrics that a Collector wrote too."""
+    return isinstance(value, dict) and value.keys() <= {"resourceMetrics"}

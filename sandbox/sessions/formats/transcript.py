@@ -50,6 +50,11 @@ class Transcript:
         self._lacks.update(facts)
         self.advise(*facts, how=how)
 
+    @property
+    def lacking(self) -> dict[str, str | None]:
+        """Return the facts that have been stated as lacking, each with its advice."""
+        return {fact: self._advice.get(fact) for fact in self._lacks}
+
     def advise(self, *facts: str, how: str | None) -> None:
         """Say in a sentence how to record these facts. The first advice on a fact stays."""
         if how:
@@ -63,13 +68,20 @@ class Transcript:
     def user_said(self, step: Step, text: str | None, waited_ms: float | None = None) -> None:
         """Record a message of the user's. It starts the top-level agent if nothing else has.
 
-        A turn whose words are not shown has no `text`. `waited_ms` is the time since the turn
-        before ended, where that is later than its last event.
+        `waited_ms` is the time since the turn before ended, if that was after its last event.
         """
         if self._started:
             self._add(step, "human_input", response=text, **{WAITED_MS: waited_ms})
         else:
             self.start(step, goal=text)
+
+    def turn_began(self, step: Step, waited_ms: float | None = None) -> None:
+        """Record the beginning of a turn that shows no message of the user's."""
+        self._add(step, "turn_start", **{WAITED_MS: waited_ms})
+
+    def agent_said(self, step: Step, text: str) -> None:
+        """Record a message of the agent's whose model call is not shown."""
+        self._add(step, "agent_message", content=text)
 
     def model_call(
         self,
@@ -81,10 +93,12 @@ class Transcript:
         stop_reason: str | None = None,
         requested_at: str | None = None,
         incomplete: bool = False,
+        answer: str | None = None,
     ) -> None:
         """Record one whole call of a model. The step's time is that of its response.
 
         It is `incomplete` if the model may have said something that the source does not show.
+        `answer` is what the agent told the user after it, if that is not the model's text.
         """
         self._add(Step(requested_at, step.agent_id), "model_request", model=model)
         self._add(
@@ -92,6 +106,7 @@ class Transcript:
             "model_response",
             model=model,
             content=text,
+            answer=answer,
             **(usage or Usage())._asdict(),
             stop_reason=stop_reason,
             duration_ms=_duration(requested_at, step.ts),

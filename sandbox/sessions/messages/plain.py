@@ -8,7 +8,14 @@ from sandbox.sessions.messages.tools import asked, tool_message
 from sandbox.sessions.payloads import as_object, decoded
 
 # What instrumentations write in place of content that they were told not to capture.
-_WITHHELD = ("__REDACTED__", "[REDACTED]", "<redacted>", "readacted", "<not specified>")
+_WITHHELD = (
+    "__REDACTED__",
+    "[REDACTED]",
+    "<redacted>",
+    "<REDACTED>",
+    "readacted",
+    "<not specified>",
+)
 
 
 def is_withheld(value: object) -> bool:

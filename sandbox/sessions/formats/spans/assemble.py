@@ -5,19 +5,28 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
-from sandbox.sessions.formats.spans.history import UserMessages
+from sandbox.sessions.formats.spans.conversation import Conversation, Opening
+from sandbox.sessions.formats.spans.gaps import Gaps
+from sandbox.sessions.formats.spans.leaders import (
+    agent_name,
+    attributes_of,
+    give_answer,
+    outcome_of,
+    status_bearers,
+)
 from sandbox.sessions.formats.spans.model_calls import model_calls_in, was_refused
 from sandbox.sessions.formats.spans.record import Record
 from sandbox.sessions.formats.spans.span import time_of
 from sandbox.sessions.formats.spans.tool_calls import ToolCall, tool_calls_in
 from sandbox.sessions.formats.spans.trace import Node, Trace
 from sandbox.sessions.formats.transcript import Step, Transcript
-from sandbox.sessions.model import Session, json_bytes
+from sandbox.sessions.model import Session
 from sandbox.sessions.parse import BadSession
-from sandbox.sessions.payloads import Usage, decoded, text_of
+from sandbox.sessions.payloads import Usage
 
 # Of things that happen at one moment, an agent starts first and ends last.
 _STARTS, _ACTS, _ENDS = range(3)
+_TO_RECORD_AN_OUTCOME = "Set the status of the agent's span to OK when it succeeds."
 
 
 def session_of(records: Iterable[Record]) -> Session:
@@ -44,83 +53,110 @@ class _Assembly:
     """Collects the steps with their times, and then writes them in that order."""
 
     def __init__(self, traces: list[Trace]) -> None:
-        self._traces = traces
-        self._nodes = [node for trace in traces for node in trace.nodes]
-        self._top = traces[0].root or traces[0].nodes[0].record
-        named = (node.agent for node in self._nodes)
-        self._agent = next(filter(None, named), _as_name(self._top.name))
+        self._found = model_calls_in(traces)
+        self._calls = defaultdict[str, list[Node]](list)
+        for call in self._found.calls:
+            self._calls[call.record.trace_id].append(call)
+        # A trace that only repeats a call which another library recorded is no turn.
+        self._traces = [t for t in traces if self._calls[t.trace_id] or not _is_only_calls(t)]
+        self._agent = agent_name(self._traces)
         self._transcript = Transcript()
         self._steps: list[tuple[int, int, Callable[[], None]]] = []
-        self._user = UserMessages()
-        self._goal: str | None = None
         self._system_prompts: set[str] = set()
+        # A tool that calls a model is a sub-agent, even if no span gives that agent a name.
+        self._unnamed_agents = {
+            call.tool: call.tool.record.tool_name or "tool"
+            for call in self._found.calls
+            if call.tool and call.agent == call.tool.agent and call.record.kind != "embedding"
+        }
 
     def session(self) -> Session:
-        calls = {trace: model_calls_in(trace) for trace in self._traces}
-        has_replies = any(call.record.reply for own in calls.values() for call in own)
-        for trace, own in calls.items():
-            _borrow_reply(trace, own)
-            self._add_user(trace, own)
-            self._add_agents(trace, own)
-            for call in own:
-                self._add_model_call(call, has_replies)
-            self._add_failure(trace, own)
-        self._add_tools(tool_calls_in(self._traces, [c for own in calls.values() for c in own]))
-        first = Step(time_of(self._traces[0].start), source=self._top.source())
-        self._transcript.start(first, self._goal)
+        conversation = Conversation()
+        for trace in self._traces:
+            give_answer(trace, self._calls[trace.trace_id])
+            conversation.add(trace, self._calls[trace.trace_id])
+        tools = tool_calls_in(self._traces, self._found.calls)
+        gaps = Gaps(self._traces, self._found.calls, tools)
+        self._add_conversation(conversation, gaps)
+        for trace in self._traces:
+            self._add_agents(trace, self._calls[trace.trace_id])
+            for call in self._calls[trace.trace_id]:
+                self._add_model_call(call, gaps)
+            self._add_failure(trace, self._calls[trace.trace_id])
+        self._add_tools(tools, gaps)
         for _, _, write in sorted(self._steps, key=lambda step: step[:2]):
             write()
         self._end()
-        attributes: dict[str, Any] = {}
-        for trace in self._traces:
-            for node in reversed(trace.nodes):
-                attributes |= node.record.attributes
-        environment = next(filter(None, (node.record.environment for node in self._nodes)), "")
-        session_id = self._traces[0].session_id
-        return self._transcript.session(session_id, self._agent, environment, attributes)
+        records = (node.record for trace in self._traces for node in trace.nodes)
+        environment = next(filter(None, (record.environment for record in records)), "")
+        return self._transcript.session(
+            self._traces[0].session_id, self._agent, environment, attributes_of(self._traces)
+        )
 
     def _at(self, time: int | None, rank: int, write: Callable[..., None], *args: Any) -> None:
         self._steps.append((time or 0, rank, partial(write, *args)))
 
-    def _add_user(self, trace: Trace, calls: list[Node]) -> None:
-        # What a sub-agent or a tool puts to a model in the role of the user is not the user's.
-        own = [call.record for call in calls if not call.in_sub_agent and not call.tool]
-        own = [record for record in own if record.history]
-        if not own:
-            outer = (node for node in trace.nodes if not node.in_sub_agent and not node.tool)
-            own = [node.record for node in outer if node.record.history][:1]
-        for record in own:
-            time = trace.start if record is own[0] else record.start
-            for text, earlier in self._user.new_in(record):
-                if self._goal is None and trace is self._traces[0]:
-                    self._goal = text
-                    continue
-                step = Step(None if earlier else time_of(time))
-                rank = _STARTS if record is own[0] else _ACTS
-                self._at(time, rank, self._transcript.user_said, step, text)
+    def _actor(self, node: Node) -> str | None:
+        if node.tool in self._unnamed_agents and node.tool and node.agent == node.tool.agent:
+            return self._unnamed_agents[node.tool]
+        return node.agent
+
+    def _add_conversation(self, conversation: Conversation, gaps: Gaps) -> None:
+        first = self._traces[0]
+        opening, *others = conversation.openings
+        if not opening.said and others and others[0].time == opening.time:
+            opening, *others = others
+        goal = opening.said[0].text if opening.said else None
+        top = first.root or first.nodes[0].record
+        self._transcript.start(Step(time_of(first.start), source=top.source()), goal)
+        if rest := opening.said[1:]:
+            others.insert(0, Opening(opening.time, rest))
+        for each in others:
+            self._add_opening(each)
+        said = [message for each in conversation.openings for message in each.said]
+        skips_turns = first.session_id != first.trace_id and any(
+            message.earlier and message.role == "assistant" for message in said
+        )
+        gaps.declare(self._transcript, hears_user=conversation.hears_user, skips_turns=skips_turns)
+        if not conversation.knows_turns:
+            self._transcript.lacks("turns")
+
+    def _add_opening(self, opening: Opening) -> None:
+        transcript, time, waited_ms = self._transcript, opening.time, opening.waited_ms
+        if not opening.said:
+            self._at(time, _STARTS, transcript.turn_began, Step(time_of(time)), waited_ms)
+        for role, text, _ in opening.said:
+            if role == "user":
+                self._at(time, _STARTS, transcript.user_said, Step(time_of(time)), text, waited_ms)
+                waited_ms = None
+            else:
+                self._at(time, _STARTS, transcript.agent_said, Step(time_of(time)), text)
 
     def _add_agents(self, trace: Trace, calls: list[Node]) -> None:
         """Add the starts and ends of sub-agents, and of agents that the session was handed to."""
         others = [
             node
             for node in trace.nodes
-            if node.begins_agent and (node.outer_agent or node.agent != self._agent)
+            if node in self._unnamed_agents
+            or (node.begins_agent and (node.outer_agent or node.agent != self._agent))
         ]
-        goals = _goals(trace, calls) if others else {}
+        goals = _goals(trace, calls, set(others)) if others else {}
         for node in others:
-            record = node.record
-            parent = node.outer_agent or (self._agent if node.tool else None)
-            step = Step(time_of(record.start), node.agent, record.source())
+            name, parent = node.agent, node.outer_agent
+            if node in self._unnamed_agents:
+                name, parent = self._unnamed_agents[node], node.agent or self._agent or "agent"
+            elif not (parent or node.is_top_level):
+                parent = self._agent or "agent"
+            step = Step(time_of(node.record.start or node.record.end), name, node.record.source())
             goal = goals.get(node) if parent else None
-            self._at(record.order[0], _STARTS, self._transcript.start, step, goal, parent)
+            self._at(node.record.order[0], _STARTS, self._transcript.start, step, goal, parent)
         for node in reversed(others):
-            step = Step(time_of(node.record.end), node.agent)
-            self._at(
-                node.record.order[1], _ENDS, self._transcript.end, step, _outcome([node.record])
-            )
+            step = Step(time_of(node.record.end), self._unnamed_agents.get(node, node.agent))
+            outcome = outcome_of([node.record])
+            self._at(node.record.order[1], _ENDS, self._transcript.end, step, outcome)
 
     def _add_failure(self, trace: Trace, calls: list[Node]) -> None:
-        failed = [record for record in _leaders(trace) if record.status == "error"]
+        failed = [record for record in status_bearers(trace) if record.status == "error"]
         # A failed model call or tool has its own event, and a model's failure is often passed up.
         told = {call.record.error for call in calls if call.record.status == "error"}
         if failed and failed[0].kind not in ("model", "tool") and failed[0].error not in told:
@@ -132,24 +168,24 @@ class _Assembly:
             record.order[1], _ACTS, self._transcript.error, step, record.error_type, record.error
         )
 
-    def _add_model_call(self, call: Node, has_replies: bool) -> None:
-        record = call.record
-        # Where replies were captured, one that cannot be read was most likely cut to a length.
-        lost_reply = has_replies and record.kind == "model" and record.reply is None
+    def _add_model_call(self, call: Node, gaps: Gaps) -> None:
+        record, actor = call.record, self._actor(call)
         if not was_refused(record):
+            is_spoken = record.reply is not None and "aside" not in record.traits
             write = partial(
                 self._transcript.model_call,
-                Step(time_of(record.end), call.agent, self._source_of_call(record)),
-                text=record.reply["text"] if record.reply else None,
+                Step(time_of(record.end), actor, self._source_of_call(record)),
+                text=record.reply["text"] if record.reply and is_spoken else None,
                 model=record.model,
-                usage=Usage(record.input_tokens, record.output_tokens, record.cached_tokens),
+                usage=_usage(record),
                 stop_reason=record.stop_reason,
                 requested_at=time_of(record.start),
-                incomplete=record.lost_attributes or lost_reply,
+                incomplete=not gaps.shows_text(record),
+                answer=record.answer,
             )
             self._at(record.order[1], _ACTS, write)
         if record.status == "error" and record.kind == "model":
-            self._add_error(record, call.agent)
+            self._add_error(record, actor)
 
     def _source_of_call(self, record: Record) -> dict[str, Any]:
         """Return the span's source, with its system prompt if no call has had that one yet."""
@@ -161,68 +197,59 @@ class _Assembly:
             source["system_prompt"] = prompt
         return source
 
-    def _add_tools(self, calls: list[ToolCall]) -> None:
+    def _add_tools(self, calls: list[ToolCall], gaps: Gaps) -> None:
         busy_until = defaultdict[str | None, int](int)
         for call in sorted(calls, key=lambda call: call.node.record.order[:2]):
-            request, span = call.request, call.span
-            name, call_id, arguments = None, None, None
-            if request:
-                name, call_id, arguments = request["name"], request["id"], request["arguments"]
+            name, call_id, span, actor = call.name, call.id, call.span, self._actor(call.node)
             if span:
-                name, call_id = name or span.tool_name, call_id or span.call_id
-                arguments = span.arguments if arguments is None else arguments
                 start, end = span.order[:2]
                 # Without an id, calls of one tool that overlap could be given each other's results.
                 if not call_id and start < busy_until[name]:
                     call_id = span.span_id
                 busy_until[name] = max(busy_until[name], end)
-                step = Step(time_of(span.start), call.node.agent, span.source())
+                step = Step(time_of(span.start), actor, span.source())
             else:
                 start = end = call.node.record.order[1]
-                step = Step(time_of(call.node.record.end), call.node.agent)
-            self._at(start, _ACTS, self._transcript.tool_use, step, name, call_id, arguments)
-            if call.result or (span and (span.end or span.status or span.output is not None)):
-                output, error = _answer(call)
-                step = Step(time_of(span.end) if span else None, call.node.agent)
-                write = partial(self._transcript.tool_result, error=error)
-                self._at(end, _ACTS, write, step, name, call_id, output)
+                step = Step(time_of(call.node.record.end), actor)
+            lacks = gaps.of_tool(call)
+            write = partial(self._transcript.tool_use, unrecorded=lacks & {"arguments"})
+            self._at(start, _ACTS, write, step, name, call_id, call.arguments)
+            if call.is_answered:
+                step = Step(time_of(span.end) if span else None, actor)
+                lacks.discard("arguments")
+                write = partial(self._transcript.tool_result, error=call.error, unrecorded=lacks)
+                self._at(end, _ACTS, write, step, name, call_id, call.output)
 
     def _end(self) -> None:
         """End the session as its last turn ended, unless that is still under way."""
-        if leaders := _leaders(self._traces[-1]):
+        last = next((trace for trace in reversed(self._traces) if trace.leaders), self._traces[-1])
+        if (last.end or 0) < (self._traces[-1].start or 0):
+            last = self._traces[-1]
+        bearers = status_bearers(last)
+        if outcome_of(bearers) is None:
+            self._transcript.advise("outcome", how=_TO_RECORD_AN_OUTCOME)
+        if bearers:
             end = max(trace.end or 0 for trace in self._traces) or None
-            self._transcript.end(Step(time_of(end), source=leaders[0].source()), _outcome(leaders))
+            step = Step(time_of(end), source=bearers[0].source())
+            self._transcript.end(step, outcome_of(bearers), self._found.totals())
 
 
-def _as_name(text: str) -> str:
-    """Make a span's name, which can be any text, fit to be an agent's."""
-    return "".join(each if each.isprintable() else " " for each in text[:120]).strip()
+def _is_only_calls(trace: Trace) -> bool:
+    return all(node.record.kind in ("model", "other") for node in trace.nodes) and not any(
+        "prompt" in node.record.traits and node.record.parent_id is None for node in trace.nodes
+    )
 
 
-def _leaders(trace: Trace) -> list[Record]:
-    """Return the spans whose status is the turn's: the last top-level agent's, and the root."""
-    agents = [
-        node.record
-        for node in trace.nodes
-        if node.begins_agent and not node.outer_agent and not node.tool
-        if node.record.kind not in ("model", "tool")
-    ]
-    last = max(agents, key=lambda record: record.order[1], default=None)
-    return [record for record in (last, trace.root) if record]
+def _usage(call: Record) -> Usage:
+    output_tokens = call.output_tokens or 0 if call.kind == "embedding" else call.output_tokens
+    return Usage(call.input_tokens, output_tokens, call.cached_tokens, call.cache_write_tokens)
 
 
-def _outcome(records: list[Record]) -> str | None:
-    statuses = {record.status for record in records}
-    if "error" in statuses:
-        return "failed"
-    return "success" if "ok" in statuses else None
-
-
-def _goals(trace: Trace, calls: list[Node]) -> dict[Node, str]:
+def _goals(trace: Trace, calls: list[Node], agents: set[Node]) -> dict[Node, str]:
     """Return what each agent was asked: the last message of the user's in its first model call."""
     beginnings: dict[str, Node] = {}
     for node in trace.nodes:
-        if node.begins_agent or node.parent is None:
+        if node in agents or node.parent is None:
             beginnings[node.record.span_id] = node
         else:
             beginnings[node.record.span_id] = beginnings[node.parent.record.span_id]
@@ -232,25 +259,3 @@ def _goals(trace: Trace, calls: list[Node]) -> dict[Node, str]:
             if message["role"] == "user" and message["text"]:
                 goals[beginnings[call.record.span_id]] = message["text"]
     return goals
-
-
-def _borrow_reply(trace: Trace, calls: list[Node]) -> None:
-    """Give the last call the agent's reply, where only the agent's span has messages."""
-    own = [call.record for call in calls if not call.in_sub_agent and not call.tool]
-    leaders = [record for record in _leaders(trace) if record.kind == "agent" and record.reply]
-    if own and leaders and not any(record.reply for record in own):
-        own[-1].reply = leaders[0].reply
-
-
-def _answer(call: ToolCall) -> tuple[Any, str | None]:
-    """Return a tool's output, and why it failed if it did."""
-    span, result = call.span, call.result
-    output = span.output if span else None
-    if output is None and result:
-        output = result["output"]
-    if not ((span and span.status == "error") or (result and result["failed"])):
-        return output, None
-    said = text_of(decoded(output)) or (json_bytes(output).decode() if output else None)
-    reasons = (span.error, said, span.error_type) if span else (said,)
-    given = (reason for reason in reasons if reason and reason.strip())
-    return output, next(given, "the tool failed, and gave no reason")

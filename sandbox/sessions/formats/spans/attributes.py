@@ -3,10 +3,9 @@
 from typing import Any
 
 from sandbox.sessions.formats.spans.span import Span, as_label
-from sandbox.sessions.payloads import count_of
+from sandbox.sessions.messages import is_withheld
+from sandbox.sessions.payloads import count_of, decoded
 
-# What instrumentations write in place of content that they were told not to capture.
-_WITHHELD = ("__REDACTED__", "[REDACTED]", "<redacted>", "readacted", "<not specified>")
 _DEEPEST_KEY = 12
 
 
@@ -17,6 +16,7 @@ class Attributes:
         self.span = span
         self._values = span.attributes
         self._read: set[str] = set()
+        self._cut_length = _cut_length(span.attributes)
 
     def peek(self, key: str) -> Any:
         """Return a value without marking it."""
@@ -25,6 +25,11 @@ class Attributes:
     def has_prefix(self, *prefixes: str) -> bool:
         """Tell whether any key begins with one of these."""
         return any(key.startswith(prefixes) for key in self._values)
+
+    def withholds(self, *prefixes: str) -> bool:
+        """Tell whether content under one of these keys was hidden, or cut to a length."""
+        values = (value for key, value in self._values.items() if key.startswith(prefixes))
+        return not all(map(self._is_whole, values))
 
     def value(self, *keys: str) -> Any:
         """Return a value of any type."""
@@ -54,7 +59,7 @@ class Attributes:
                 if not isinstance(branch.get(part), _Branch):
                     branch[part] = _Branch()
                 branch = branch[part]
-            if not is_withheld(value):
+            if self._is_whole(value):
                 branch.setdefault(path[-1], value)
         return list(_with_arrays(_Branch(tree)))
 
@@ -65,12 +70,23 @@ class Attributes:
     def _take(self, keys: tuple[str, ...]) -> list[Any]:
         self._read.update(keys)
         values = map(self._values.get, keys)
-        return [value for value in values if value is not None and not is_withheld(value)]
+        return [value for value in values if value is not None and self._is_whole(value)]
+
+    def _is_whole(self, value: object) -> bool:
+        is_cut = isinstance(value, str) and len(value) == self._cut_length
+        return not (is_cut or is_withheld(value))
 
 
-def is_withheld(value: object) -> bool:
-    """Tell whether this stands in for content that was not captured."""
-    return isinstance(value, str) and value in _WITHHELD
+def _cut_length(values: dict[str, Any]) -> int | None:
+    """Return the length to which a sender cut its attributes, if it evidently did.
+
+    That shows when JSON is left unfinished, and another text is exactly as long.
+    """
+    texts = [value for value in values.values() if isinstance(value, str)]
+    longest = max(map(len, texts), default=0)
+    texts = [text for text in texts if len(text) == longest]
+    unfinished = (t for t in texts if t.startswith(('{"', '[{"')) and decoded(t) is t)
+    return longest if len(texts) > 1 and any(unfinished) else None
 
 
 class _Branch(dict[str, Any]):

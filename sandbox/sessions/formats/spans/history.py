@@ -8,10 +8,11 @@ from sandbox.sessions.formats.spans.record import Record
 
 
 class Said(NamedTuple):
-    """A message of the user's. It is `earlier` if the history already has a reply after it."""
+    """A message. It is `earlier` if it belongs to a turn for which no span has come."""
 
+    role: str
     text: str
-    earlier: bool
+    earlier: bool = False
 
 
 class UserMessages:
@@ -24,31 +25,46 @@ class UserMessages:
 
     def __init__(self) -> None:
         self._said = Counter[str]()
+        self._replies: set[str | None] = set()
         self._last_trace: dict[str, str] = {}
         self._previous: Record | None = None
 
     def new_in(self, call: Record) -> list[Said]:
-        """Return what the user said that no call before this one was shown."""
+        """Return what was said that no call before this one gave or was shown."""
         history = [message for message in call.history if message["role"] != "system"]
         replies = (n for n, message in enumerate(history) if message["role"] == "assistant")
         last_reply = max(replies, default=-1)
         new, seen = [], Counter[str]()
+        is_new_turn = False
         for position, message in enumerate(history):
-            text = message["text"]
-            if message["role"] != "user" or not text:
+            if not (text := message["text"]):
+                continue
+            if message["role"] == "assistant" and is_new_turn and text not in self._replies:
+                new.append(Said("assistant", text, earlier=True))
+            if message["role"] != "user":
                 continue
             seen[text] += 1
             is_last = position == len(history) - 1
             before = history[position - 1]["text"] if position == last_reply + 1 > 0 else None
-            if seen[text] > self._said[text] or (is_last and self._said_again(call, text, before)):
+            is_new_turn = seen[text] > self._said[text] or (
+                is_last and self._said_again(call, text, before)
+            )
+            if is_new_turn:
                 self._said[text] += 1
                 self._last_trace[text] = call.trace_id
-                new.append(Said(text, earlier=position < last_reply))
-        self._previous = call
+                new.append(Said("user", text, earlier=position < last_reply))
+        self.note(call)
         return new
+
+    def note(self, call: Record) -> None:
+        """Remember a call's reply, which later histories will repeat."""
+        self._previous = call
+        self._replies.add(call.reply["text"] if call.reply else None)
 
     def _said_again(self, call: Record, text: str, reply_before: str | None) -> bool:
         previous = self._previous
+        if call.kind != "model" and not call.has_usage:
+            return True  # An agent's own span, or a prompt's log record, is not sent twice.
         if previous is None or was_refused(previous):
             return False
         if previous.reply and previous.reply["requests"] and not reply_before:

@@ -3,19 +3,19 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from sandbox.sessions.formats.spans.span import Status
-from sandbox.sessions.messages import Message as Message
-from sandbox.sessions.messages import Request as Request
-from sandbox.sessions.messages import Result as Result
+from sandbox.sessions.formats.spans.span import Status, Trait
+from sandbox.sessions.messages import Message
 from sandbox.sessions.model import json_bytes
 
 # A step is any other part of an agent's work, such as a chain. "other" is HTTP, SQL and the like.
 Kind = Literal["model", "tool", "agent", "embedding", "step", "other"]
 
+LOST_ATTRIBUTES_ADVICE = "Set OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT=100000 where the agent runs."
 LOST_ATTRIBUTES = (
     "Spans of model calls lost attributes to their sender's limit, so some messages and token"
-    " counts are unknown. Set OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT=100000 where the agent runs."
+    f" counts are unknown. {LOST_ATTRIBUTES_ADVICE}"
 )
+_PASSED_ON: tuple[Trait, ...] = ("aside", "withheld", "several_requests")
 
 
 @dataclass
@@ -37,19 +37,27 @@ class Record:
     error_type: str | None = None
     scope: str | None = None
     lost_attributes: bool = False
+    traits: list[Trait] = field(default_factory=list)
+    position: int = 0
 
     session_id: str | None = None
     agent: str | None = None
+    service: str | None = None
     environment: str | None = None
-    attributes: dict[str, Any] = field(default_factory=dict)  # those of the session
+    attributes: dict[str, Any] = field(default_factory=dict)  # the release and the user
+    resource: dict[str, Any] = field(default_factory=dict)  # the sender's own attributes there
 
     model: str | None = None
+    provider: str | None = None
+    response_id: str | None = None
     input_tokens: int | None = None
     output_tokens: int | None = None
     cached_tokens: int | None = None
+    cache_write_tokens: int | None = None
     stop_reason: str | None = None
     history: list[Message] = field(default_factory=list)
     reply: Message | None = None
+    answer: str | None = None  # what an agent returned, which need not be a model's text
 
     tool_name: str | None = None
     call_id: str | None = None
@@ -79,6 +87,50 @@ class Record:
         start = self.start or self.end or 0
         return start, self.end or start, len(self.history), self.trace_id, self.span_id
 
+    @property
+    def shows_history(self) -> bool:
+        """Tell whether the history has any content, and not only its messages' roles."""
+        return any(
+            message["text"] or any(each["output"] is not None for each in message["results"])
+            for message in reversed(self.history)
+            if message["role"] != "system"
+        )
+
+    def is_from(self, *providers: str) -> bool:
+        """Tell whether the name of the model or of its provider has one of these words in it."""
+        names = f"{self.provider} {self.model}".lower()
+        return any(provider in names for provider in providers)
+
+    def add_counts(self, other: "Record") -> None:
+        """Take the counts of another record of the same call, unless this one has them."""
+        if not any(self.counts) and other.has_usage:
+            self.input_tokens, self.output_tokens = other.counts
+        if self.counts == other.counts:
+            self.offer(cached_tokens=other.cached_tokens)
+            self.offer(cache_write_tokens=other.cache_write_tokens)
+
+    def add_call(self, other: "Record") -> None:
+        """Take what only another record of the same model call has."""
+        self.add_counts(other)
+        self.offer(model=other.model, provider=other.provider, stop_reason=other.stop_reason)
+        self.offer(start=other.start, session_id=other.session_id)
+        if other.shows_history and not self.shows_history:
+            self.history = other.history
+        self.offer(history=other.history)
+        traits = {*self.traits, *(each for each in other.traits if each in _PASSED_ON)}
+        if _richness(other.reply) > _richness(self.reply):
+            self.reply = other.reply
+            traits -= set() if "withheld" in other.traits else {"withheld"}
+        self.traits = sorted(traits)
+
+    def add_tool(self, other: "Record") -> None:
+        """Take what only another record of the same tool call has. A failure in either counts."""
+        self.offer(call_id=other.call_id, arguments=other.arguments, output=other.output)
+        if other.kind == "tool" and other.status and self.status != "error":
+            self.status = other.status
+        if other.kind == "tool" and other.status == "error":
+            self.error = max(self.error or "", other.error or "", key=len) or None
+
     def offer(self, **facts: Any) -> None:
         """Take each of these facts unless it is known already."""
         for name, value in facts.items():
@@ -95,6 +147,18 @@ class Record:
             "attributes": self.unread,
         }
         return {key: value for key, value in source.items() if value}
+
+
+def _richness(reply: Message | None) -> tuple[bool, bool, bool, int]:
+    if reply is None:
+        return False, False, False, 0
+    has_arguments = any(request["arguments"] is not None for request in reply["requests"])
+    return True, bool(reply["text"]), has_arguments, len(reply["requests"])
+
+
+def unreadable(trace_id: str) -> Record:
+    """Return the record that stands for whatever of a trace could not be read."""
+    return Record(trace_id, "0" * 16, None, "", "other", traits=["unreadable"])
 
 
 def fuller(one: Record, other: Record) -> Record:

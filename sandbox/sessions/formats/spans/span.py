@@ -11,6 +11,23 @@ from sandbox.sessions.model import time_text
 from sandbox.sessions.parse import BadSession
 
 Status = Literal["ok", "error"]
+Trait = Literal[
+    "log",  # It is a log record, and its parent is the span in which it was written.
+    "about_parent",  # The log record tells more of that span.
+    "prompt",  # The log record marks that the user said something.
+    "remote_parent",  # Its parent is in another process.
+    "local_parent",
+    "request",  # It is the span of an HTTP request or an RPC.
+    "unreadable",  # It stands for a span or a line that could not be read.
+    "paused",  # It stopped to wait for a person.
+    "sub_agent",  # It is a sub-agent's, although no span above it says so.
+    "aside",  # The model's call is no part of the conversation, as a compaction is not.
+    "withheld",  # The reply had text that was not captured, or may have had.
+    "several_requests",  # The model's span covers more than one request.
+    "hides_failure",  # The tool may have failed although its status is not an error.
+    "inner_layer",  # The tool's span is part of the call around it.
+    "hand_off",
+]
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _DIGITS = re.compile(r"[0-9]{1,20}")
@@ -33,6 +50,16 @@ class Span:
     resource: dict[str, Any] = field(default_factory=dict)
     scope: str | None = None  # the library that made the span
     lost_attributes: bool = False  # Its sender dropped some, to keep within a limit.
+    traits: list[Trait] = field(default_factory=list)
+    position: int = 0  # A log record's place in its request, which orders those of one moment.
+
+
+class BadSpan(BadSession):
+    """A span that cannot be read. Its trace, where that is known, lacks whatever it held."""
+
+    def __init__(self, message: str, trace_id: str | None) -> None:
+        super().__init__(message)
+        self.trace_id = trace_id
 
 
 def time_of(nanoseconds: int | None) -> str | None:

@@ -5,15 +5,19 @@ that the reply itself has if the provider ran the tool.
 """
 
 from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Any
 
-from sandbox.sessions.formats.spans.record import Message, Record, Request, Result
+from sandbox.sessions.formats.spans.record import Record
+from sandbox.sessions.formats.spans.tool_spans import tool_spans_in
 from sandbox.sessions.formats.spans.trace import Node, Trace
+from sandbox.sessions.messages import Message, Request, Result
 from sandbox.sessions.model import json_bytes
+from sandbox.sessions.payloads import decoded, text_of
 
 _Key = tuple[str | None, ...]
+_ANY: _Key = ("any",)
 _MILLISECOND = 1_000_000
 
 
@@ -23,8 +27,54 @@ class ToolCall:
 
     node: Node
     request: Request | None = None
+    asked_by: Record | None = None
     span: Record | None = None
     result: Result | None = None
+    result_is_shown: bool = False  # The history that has the result has content.
+
+    @property
+    def name(self) -> str | None:
+        """Return the name that the model used, or else the span's."""
+        return (self.request["name"] if self.request else None) or self._of_span("tool_name")
+
+    @property
+    def id(self) -> str | None:
+        """Return the id that the model gave, or else the span's."""
+        return (self.request["id"] if self.request else None) or self._of_span("call_id")
+
+    @property
+    def arguments(self) -> Any:
+        """Return the arguments that the model gave, or else those that the span has."""
+        asked = self.request["arguments"] if self.request else None
+        return self._of_span("arguments") if asked is None else asked
+
+    @property
+    def output(self) -> Any:
+        """Return the span's output, or else the one that a model was shown."""
+        output = self._of_span("output")
+        return self.result["output"] if output is None and self.result else output
+
+    @property
+    def is_answered(self) -> bool:
+        """Tell whether the call has ended. One that waits for a person has not."""
+        span = self.span
+        if self.result or not span or "paused" in span.traits:
+            return self.result is not None
+        return bool(span.end or span.status or span.output is not None)
+
+    @property
+    def error(self) -> str | None:
+        """Return why the call failed, if its span or its result says that it did."""
+        span, output = self.span, self.output
+        if not ((span and span.status == "error") or (self.result and self.result["failed"])):
+            return None
+        said = text_of(decoded(output)) or (json_bytes(output).decode() if output else None)
+        reasons = (span.error, said, span.error_type) if span else (said,)
+        given = (reason for reason in reasons if reason and reason.strip())
+        return next(given, "the tool failed, and gave no reason")
+
+    def _of_span(self, name: str) -> Any:
+        return getattr(self.span, name) if self.span else None
 
 
 class _Waiting:
@@ -35,6 +85,7 @@ class _Waiting:
         self._taken: set[ToolCall] = set()
 
     def add(self, call: ToolCall, keys: Iterable[_Key]) -> None:
+        self._taken.discard(call)
         for key in keys:
             batches = self._batches[key]
             if not batches or batches[-1][0] is not call.node:
@@ -55,7 +106,7 @@ class _Waiting:
 
 def tool_calls_in(traces: list[Trace], model_calls: list[Node]) -> list[ToolCall]:
     """Return each call of a session once."""
-    spans = [node for trace in traces for node in _tool_spans(trace)]
+    spans = tool_spans_in(traces)
     span_ids = {node.record.call_id for node in spans}
     span_names = {node.record.tool_name for node in spans}
     # Where no span is marked as a tool's, a step that is named after a requested tool is its span.
@@ -63,28 +114,39 @@ def tool_calls_in(traces: list[Trace], model_calls: list[Node]) -> list[ToolCall
     steps = [node for node in steps if node.record.name not in span_names]
     models = set(model_calls)
     calls: list[ToolCall] = []
+    last_asked: list[ToolCall] = []
     for_span, for_result = _Waiting(), _Waiting()
     for node in sorted([*model_calls, *spans, *steps], key=lambda n: _turn(n, n in models)):
         record = node.record
         if node in models:
-            _take_results(record.history, for_result)
-            first_new = len(calls)
-            for request in record.reply["requests"] if record.reply else []:
-                calls.append(asked := ToolCall(node, request))
+            _take_results(record, for_result)
+            if not record.shows_history and not node.tool and record.kind != "embedding":
+                _take_unseen_results(last_asked)
+            requests = record.reply["requests"] if record.reply else []
+            asked = [ToolCall(node, request, record) for request in requests]
+            for each, request in zip(asked, requests, strict=True):
                 keys: list[_Key] = [("id", request["id"])] if request["id"] else []
-                for_result.add(asked, [*keys, ("name", request["name"])])
+                for_result.add(each, [*keys, ("name", request["name"])])
                 if not request["id"] or request["id"] not in span_ids:
-                    keys += _likenesses(request["name"], request["arguments"])
-                for_span.add(asked, keys)
+                    keys += [*_likenesses(request["name"], request["arguments"]), _ANY]
+                for_span.add(each, keys)
+            calls += asked
+            last_asked = asked if not node.tool else last_asked
             if record.reply:  # It has the results of the tools that the provider ran itself.
-                _take_own_results(record.reply, calls[first_new:], for_result)
+                _take_own_results(record.reply, asked, for_result)
             continue
-        name = record.tool_name or record.name
-        if call := for_span.take([("id", record.call_id), *_likenesses(name, record.arguments)]):
+        keys = [
+            ("id", record.call_id),
+            *_likenesses(record.tool_name or record.name, record.arguments),
+        ]
+        # A hand-off's span does not have the name of a tool that the author has renamed.
+        if call := for_span.take([*keys, _ANY] if "hand_off" in record.traits else keys):
             call.node, call.span = node, record
         elif record.kind == "tool":
             calls.append(call := ToolCall(node, span=record))
             for_result.add(call, [("id", record.call_id)] if record.call_id else [])
+        if call and "paused" in record.traits:
+            for_span.add(call, keys[:1] if record.call_id else keys[1:])  # It will run again.
     return calls
 
 
@@ -97,30 +159,67 @@ def _turn(node: Node, is_model: bool) -> tuple[Any, ...]:
     return start, not (is_model and end - start < _MILLISECOND), node.record.order
 
 
-def _likenesses(name: str | None, arguments: Any) -> list[_Key]:
-    """Return the keys that match a request with a span when ids cannot, the surest first."""
+def likeness(name: str | None, arguments: Any) -> _Key:
+    """Return a key that is the same for two records of one call, whatever their ids."""
     if isinstance(arguments, dict) and len(arguments) == 1:
         (arguments,) = arguments.values()  # LangChain records a lone argument without its name.
     text = (
         arguments if isinstance(arguments, str) else json_bytes(arguments, sort_keys=True).decode()
     )
-    return [("arguments", name, text), ("name", name)]
+    return "arguments", name, text
 
 
-def _take_results(history: list[Message], waiting: _Waiting) -> None:
-    replies = (n for n, message in enumerate(history) if message["role"] == "assistant")
-    fresh = max(replies, default=-1) + 1
+def _likenesses(name: str | None, arguments: Any) -> list[_Key]:
+    """Return the keys that match a request with a span when ids cannot, the surest first."""
+    return [likeness(name, arguments), ("name", name)]
+
+
+def _take_results(model_call: Record, waiting: _Waiting) -> None:
+    history, is_shown = model_call.history, model_call.shows_history
+    replies = (n for n in reversed(range(len(history))) if history[n]["role"] == "assistant")
+    fresh = next(replies, -1) + 1
+    newest = _merged([result for message in history[fresh:] for result in message["results"]])
+    if fresh:
+        newest = _in_order_of(history[fresh - 1]["requests"], newest)
     unclaimed = []
-    # Newest first, because ids are reused. Only the newest results can go by their names.
-    for position in reversed(range(len(history))):
-        for result in reversed(history[position]["results"]):
-            if call := waiting.take([("id", result["id"])]):
-                call.result = result
-            elif position >= fresh and result["name"]:
-                unclaimed.append(result)
-    for result in reversed(unclaimed):
+    for result in newest:
+        if call := waiting.take([("id", result["id"])]):
+            call.result, call.result_is_shown = result, is_shown
+        elif result["name"]:
+            unclaimed.append(result)
+    # Only the newest results can go by their names.
+    for result in unclaimed:
         if call := waiting.take([("name", result["name"])]):
-            call.result = result
+            call.result, call.result_is_shown = result, is_shown
+    # Older ones go newest first, because ids are reused.
+    for message in reversed(history[:fresh]):
+        for result in reversed(message["results"]):
+            if call := waiting.take([("id", result["id"])]):
+                call.result, call.result_is_shown = result, is_shown
+
+
+def _merged(results: list[Result]) -> list[Result]:
+    """Keep one of a result that is given in two forms, of which one has a flag for failure."""
+    flagged = {result["id"] for result in results if result["id"] and result["failed"] is not None}
+    return [each for each in results if each["failed"] is not None or each["id"] not in flagged]
+
+
+def _in_order_of(requests: list[Request], results: list[Result]) -> list[Result]:
+    """Give results their requests' ids by position, where the sender made up other ones."""
+    ids = {request["id"] for request in requests}
+    if len(requests) != len(results) or {result["id"] for result in results} == ids:
+        return results
+    if any(result["name"] for result in results):
+        return results
+    pairs = zip(results, requests, strict=True)
+    return [result | {"id": request["id"], "name": request["name"]} for result, request in pairs]
+
+
+def _take_unseen_results(asked: list[ToolCall]) -> None:
+    """Note that the model was called again, so these were answered, though it is not shown how."""
+    for call in asked:
+        if call.result is None and call.span is None:
+            call.result = Result(id=call.id, name=call.name, output=None, failed=None)
 
 
 def _take_own_results(reply: Message, asked: list[ToolCall], waiting: _Waiting) -> None:
@@ -129,30 +228,4 @@ def _take_own_results(reply: Message, asked: list[ToolCall], waiting: _Waiting) 
     for result in reply["results"]:
         key = ("id", result["id"]) if result["id"] else ("name", next(in_order, None))
         if call := waiting.take([key]):
-            call.result = result
-
-
-def _tool_spans(trace: Trace) -> Iterator[Node]:
-    """Give the tool spans. One inside another of the same call only completes the outer one."""
-    outermost: dict[Node | None, Node] = {}
-    for node in trace.nodes:
-        record = node.record
-        if record.kind != "tool":
-            continue
-        outer = outermost.get(node.tool)
-        if outer and outer.agent == node.agent and _are_one_call(outer.record, record):
-            outermost[node] = outer
-            outer.record.offer(
-                call_id=record.call_id, arguments=record.arguments, output=record.output
-            )
-            if record.status == "error" and outer.record.status is None:
-                outer.record.offer(status="error", error=record.error)
-        else:
-            outermost[node] = replace(node, record=replace(record))
-            yield outermost[node]
-
-
-def _are_one_call(outer: Record, inner: Record) -> bool:
-    if outer.call_id and inner.call_id:
-        return outer.call_id == inner.call_id
-    return outer.tool_name == inner.tool_name
+            call.result, call.result_is_shown = result, True

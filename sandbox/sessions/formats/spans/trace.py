@@ -2,9 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
+from sandbox.sessions.formats.spans.logs import with_logs_joined
 from sandbox.sessions.formats.spans.record import Record, fuller
+from sandbox.sessions.formats.spans.senders import sender_of
 
 
 @dataclass(eq=False)
@@ -17,6 +20,9 @@ class Node:
     agent: str | None = None  # the nearest name, on this span or above it
     tool: "Node | None" = None  # the nearest tool span above it
     in_sub_agent: bool = False
+    session_id: str | None = None  # the outermost one, on this span or above it
+    in_work: bool = False  # An agent, a step, a model or a tool has a span above it.
+    has_tool_spans: bool = False  # It belongs to a framework that gives every tool a span.
 
     @property
     def outer_agent(self) -> str | None:
@@ -28,6 +34,11 @@ class Node:
         """Tell whether another agent acts from this span down."""
         return self.agent != self.outer_agent
 
+    @property
+    def is_top_level(self) -> bool:
+        """Tell whether this is the work of an agent that talks to the user."""
+        return not (self.in_sub_agent or self.tool)
+
 
 class Trace:
     """One trace's records, given in any order and any number of times. There is at least one."""
@@ -36,35 +47,72 @@ class Trace:
         by_id: dict[str, Record] = {}
         for record in records:
             by_id[record.span_id] = fuller(by_id.get(record.span_id, record), record)
+        self.records = list(by_id.values())
+        spans = {record.span_id: record for record in with_logs_joined(self.records)}
         # Parents come before their children, and spans of one depth are in order of time.
-        self.nodes = sorted(_placed(by_id), key=lambda node: (node.depth, node.record.order))
+        self.nodes = sorted(_placed(spans), key=lambda node: (node.depth, node.record.order))
         self.trace_id = self.nodes[0].record.trace_id
-        times = [time for each in by_id.values() for time in (each.start, each.end) if time]
+        times = [time for each in spans.values() for time in (each.start, each.end) if time]
         self.start, self.end = min(times, default=None), max(times, default=None)
 
     @property
     def root(self) -> Record | None:
         """Return the span that has no parent, if it has come."""
-        return next((node.record for node in self.nodes if node.record.parent_id is None), None)
+        tops = (node.record for node in self.nodes if node.record.parent_id is None)
+        return next((top for top in tops if not {"log", "unreadable"} & set(top.traits)), None)
+
+    @cached_property
+    def leaders(self) -> list[Node]:
+        """Return the outermost spans of agents and chains, in order of time."""
+        outermost = (node for node in self.nodes if not node.in_work)
+        leaders = (node for node in outermost if node.record.kind in ("agent", "step"))
+        return sorted(leaders, key=lambda node: node.record.order)
 
     @property
     def session_id(self) -> str:
         """Return the session that the outermost span names, or else the trace's own id."""
-        named = (node.record.session_id for node in self.nodes)
-        return next(filter(None, named), self.trace_id)
-
-    @property
-    def names_several_sessions(self) -> bool:
-        """Tell whether spans side by side name different sessions, as those of a batch do."""
-        inherited: dict[Node | None, str | None] = {None: None}
-        for node in self.nodes:
-            inherited[node] = inherited[node.parent] or node.record.session_id
-        return len(set(inherited.values()) - {None}) > 1
+        return next(iter(self._session_ids), self.trace_id)
 
     @property
     def has_agent(self) -> bool:
         """Tell whether there is anything of an agent here, and not only HTTP or SQL."""
         return any(node.record.kind != "other" or node.record.has_usage for node in self.nodes)
+
+    def by_session(self) -> dict[str, "Trace"]:
+        """Return the trace's part of each session. Conversations side by side are taken apart."""
+        if len(self._session_ids) < 2:
+            return {self.session_id: self}
+        members = defaultdict[str, dict[str, Record]](dict)
+        for node in self.nodes:
+            named = node.session_id if node.session_id in self._session_ids else None
+            own = members[named or self.trace_id]
+            own[node.record.span_id] = node.record
+            above = node.parent
+            while above and above.record.span_id not in own:
+                own[above.record.span_id] = _as_surroundings(above.record)
+                above = above.parent
+        parts = {name: Trace(own.values()) for name, own in members.items()}
+        if (rest := parts.get(self.trace_id)) and not rest._has_calls:
+            del parts[self.trace_id]
+        return parts
+
+    @cached_property
+    def _session_ids(self) -> dict[str, None]:
+        """Return the outermost ids. A sub-agent's own counts only where the lead has none."""
+        named = [n for n in self.nodes if n.session_id and not (n.parent and n.parent.session_id)]
+        named = [node for node in named if node.is_top_level] or named
+        return dict.fromkeys(node.session_id for node in named if node.session_id)
+
+    @property
+    def _has_calls(self) -> bool:
+        return any(node.record.kind in ("model", "tool") for node in self.nodes)
+
+
+def _as_surroundings(record: Record) -> Record:
+    """Keep of a span that several sessions share only what is true of each of them."""
+    blank = Record(record.trace_id, record.span_id, record.parent_id, record.name, "other")
+    shared = ("traits", "scope", "service", "environment", "attributes", "resource", "unread")
+    return replace(blank, **{name: getattr(record, name) for name in shared})
 
 
 def _placed(by_id: dict[str, Record]) -> list[Node]:
@@ -85,9 +133,15 @@ def _placed(by_id: dict[str, Record]) -> list[Node]:
 
 
 def _node(record: Record, parent: Node | None) -> Node:
-    if parent is None:
-        return Node(record, agent=record.agent)
-    agent = record.agent or parent.agent
-    tool = parent if parent.record.kind == "tool" else parent.tool
-    in_sub_agent = parent.in_sub_agent or parent.agent not in (None, agent)
-    return Node(record, parent, parent.depth + 1, agent, tool, in_sub_agent)
+    node = Node(record, parent, agent=record.agent, session_id=record.session_id)
+    node.in_sub_agent = "sub_agent" in record.traits
+    node.has_tool_spans = sender_of(record.scope).runs_tools
+    if parent:
+        node.depth = parent.depth + 1
+        node.agent = record.agent or parent.agent
+        node.tool = parent if parent.record.kind == "tool" else parent.tool
+        node.in_sub_agent |= parent.in_sub_agent or parent.agent not in (None, node.agent)
+        node.session_id = parent.session_id or record.session_id
+        node.in_work = parent.in_work or parent.record.kind != "other"
+        node.has_tool_spans |= parent.has_tool_spans
+    return node

@@ -113,16 +113,24 @@ def test_a_bad_span_is_named_and_the_others_are_kept():
     assert len(list(reader.gathered())) == 1
 
 
-@pytest.mark.parametrize(("parent", "is_told"), [(1, True), (2, False)])
-def test_conversations_side_by_side_in_one_trace_are_told_of(parent, is_told):
+def test_a_trace_with_a_bad_span_lacks_what_it_could_have_held_and_its_neighbour_does_not():
+    reader, tool = TraceReader(), {"gen_ai.tool.name": "look"}
+    request = otlp_request([span(n, attributes=tool, trace=t) for n, t in [(1, 1), (2, 1), (3, 2)]])
+    request["resourceSpans"][1]["scopeSpans"][0]["spans"][0]["endTimeUnixNano"] = "soon"
+    with pytest.raises(BadSession):
+        reader.add(request, PATH)
+    assert ["tool_calls" in each.session.unrecorded for each in reader.gathered()] == [True, False]
+
+
+@pytest.mark.parametrize(("parent", "sessions"), [(1, ["a", "b"]), (2, ["a"])])
+def test_conversations_side_by_side_in_one_trace_are_sessions_of_their_own(parent, sessions):
     def agent(name):
         return {"gen_ai.agent.name": name, "gen_ai.conversation.id": name}
 
     reader = TraceReader()
     spans = span(1), span(2, 1, attributes=agent("a")), span(3, parent, attributes=agent("b"))
     reader.add(otlp_request(spans), PATH)
-    assert len(list(reader.gathered())) == 1
-    assert ("name several sessions" in " ".join(reader.notes())) == is_told
+    assert [each.session.session_id for each in reader.gathered()] == sessions
 
 
 def field(number, content):

@@ -14,54 +14,8 @@ from sandbox.sessions.formats.spans.span import Span
 from sandbox.sessions.formats.spans.trace import Trace
 from sandbox.sessions.views import Views
 from tests.support.conversations import conversations
+from tests.support.span_reading import agent, ask, chat, said, session, tool, usage, views
 from tests.support.trace_writers import GenAi, OpenInference, span, spans_of
-
-
-def session(*spans):
-    return session_of(map(record_of, spans))
-
-
-def views(*spans):
-    return Views(session(*spans))
-
-
-def said(found):
-    return [(message.role, message.text) for message in found.messages]
-
-
-def agent(name):
-    return {"gen_ai.operation.name": "invoke_agent", "gen_ai.agent.name": name}
-
-
-def usage(tokens):
-    return {"gen_ai.usage.input_tokens": tokens, "gen_ai.usage.output_tokens": 1}
-
-
-def chat(history=(), reply=None, calls=(), tokens=None):
-    """Texts in the history are the user's and the assistant's in turn."""
-    messages = [
-        {"role": ("user", "assistant")[n % 2], "content": each} if isinstance(each, str) else each
-        for n, each in enumerate(history)
-    ]
-    attributes = {"gen_ai.operation.name": "chat", "gen_ai.input.messages": json.dumps(messages)}
-    if reply or calls:
-        answer = {"role": "assistant", "content": reply, "tool_calls": list(calls)}
-        attributes["gen_ai.output.messages"] = json.dumps([answer])
-    return attributes | (usage(tokens) if tokens else {})
-
-
-def ask(name, call_id=None, **arguments):
-    return {"id": call_id, "function": {"name": name, "arguments": json.dumps(arguments)}}
-
-
-def tool(name, call_id=None, arguments=None, result=None):
-    return {
-        "gen_ai.operation.name": "execute_tool",
-        "gen_ai.tool.name": name,
-        "gen_ai.tool.call.id": call_id,
-        "gen_ai.tool.call.arguments": arguments,
-        "gen_ai.tool.call.result": result,
-    }
 
 
 @pytest.mark.parametrize("convention", [GenAi, OpenInference])
@@ -260,7 +214,7 @@ def test_outcome(root, inner, outcome):
 
 def test_the_source_is_kept_without_the_history():
     extra = {"shop.cart": 7, "shop.context": "x" * 20_000, "llm.prompts": ["Old words"]}
-    whole = session(span(1, attributes=chat(["Hi", "Old words", "Again"], "Hello") | extra))
+    whole = session(span(1, attributes=chat(["Hi"], "Hello") | extra))
     (source,) = (e.payload["source"] for e in whole.events if e.event_type == "model_response")
     assert (source["span_id"], source["attributes"]["shop.cart"]) == (f"{1:016x}", 7)
     assert b"Old words" not in whole.to_json() and len(whole.to_json()) < 3000

@@ -3,23 +3,25 @@
 The dialects are those of OpenLLMetry, pydantic-ai, Google ADK, Strands, Sentry and any-agent.
 """
 
-import ast
 import re
 from typing import Any
 
-from sandbox.sessions.formats.spans.attributes import Attributes, is_withheld
-from sandbox.sessions.formats.spans.record import Kind, Message, Record
+from sandbox.sessions.formats.spans.attributes import Attributes
+from sandbox.sessions.formats.spans.record import Kind, Record
 from sandbox.sessions.formats.spans.span import as_label, first_of
 from sandbox.sessions.formats.spans.tokens import offer_tokens
-from sandbox.sessions.messages import history_in, message_in, reply_in, requests_in
-from sandbox.sessions.payloads import as_object, decoded
+from sandbox.sessions.messages import Message, history_in, reply_in, requests_in
+from sandbox.sessions.payloads import Usage, as_object, decoded
 
+# These read a response that is stored with the provider, and repeat its usage.
+FETCHES = ("fetch_response", "get_response", "retrieve_response")
 _OPERATIONS: dict[str | None, Kind] = {
     **dict.fromkeys(("chat", "text_completion", "generate_content", "completion"), "model"),
     **dict.fromkeys(("embeddings", "embedding", "rerank"), "embedding"),
     **dict.fromkeys(("execute_tool", "tool"), "tool"),
     **dict.fromkeys(("invoke_agent", "agent"), "agent"),
     "create_agent": "other",  # This makes an agent, often long before any session.
+    **dict.fromkeys(FETCHES, "other"),
 }
 _HISTORY_KEYS = (
     "gen_ai.input.messages",
@@ -28,9 +30,6 @@ _HISTORY_KEYS = (
     "gcp.vertex.agent.llm_request",
 )
 _MESSAGE_EVENT = re.compile(r"gen_ai\.(system|user|assistant|tool)\.message")
-_RETOLD = re.compile(r"For context:[^\n]*\n\[[^\]\n]+\] ")
-_PRINTED_ITEM = re.compile(r"Response\w+(ToolCall|Item|Search)\(")
-_LONGEST_PRINTED_MESSAGE = 100_000
 
 
 def kind_of(attributes: Attributes) -> Kind | None:
@@ -69,8 +68,16 @@ def read_call(record: Record, attributes: Attributes) -> None:
     def count(*names: str) -> int | None:
         return attributes.count(*(f"gen_ai.usage.{name}" for name in names))
 
-    offer_tokens(
-        record,
+    names = ("finish_reasons", "finish_reason", "stop_reason")
+    reason = decoded(attributes.value(*(f"gen_ai.response.{name}" for name in names)))
+    record.offer(
+        model=attributes.label("gen_ai.response.model", "gen_ai.request.model"),
+        provider=attributes.label("gen_ai.provider.name", "gen_ai.system"),
+        response_id=attributes.label("gen_ai.response.id"),
+        stop_reason=as_label(reason[0] if isinstance(reason, list) and reason else reason)
+        or attributes.label("anthropic.message.stop_reason"),
+    )
+    usage = Usage(
         count("input_tokens", "prompt_tokens"),
         count("output_tokens", "completion_tokens"),
         count(
@@ -78,15 +85,14 @@ def read_call(record: Record, attributes: Attributes) -> None:
             *("details.cache_read_tokens", "details.cache_read_input_tokens"),
             *("details.cached_tokens", "cached_tokens", "cached_input_tokens"),
         ),
-        count("cache_creation.input_tokens", "cache_creation_input_tokens")
-        or count("cache_write_input_tokens"),
+        count(
+            *("cache_write.input_tokens", "cache_creation.input_tokens"),
+            *("cache_creation_input_tokens", "cache_write_input_tokens"),
+            *("details.cache_write_tokens", "details.cache_creation_input_tokens"),
+        ),
     )
-    names = ("finish_reasons", "finish_reason", "stop_reason")
-    reason = decoded(attributes.value(*(f"gen_ai.response.{name}" for name in names)))
-    record.offer(
-        model=attributes.label("gen_ai.response.model", "gen_ai.request.model"),
-        stop_reason=as_label(reason[0] if isinstance(reason, list) and reason else reason),
-    )
+    total = attributes.count("gen_ai.usage.total_tokens", "llm.usage.total_tokens")
+    offer_tokens(record, usage, total)
 
 
 def read_messages(record: Record, attributes: Attributes) -> None:
@@ -104,7 +110,7 @@ def read_messages(record: Record, attributes: Attributes) -> None:
         ],
     )
     for history in filter(None, histories):
-        record.offer(history=list(map(_without_stand_ins, history_in(history))))
+        record.offer(history=history_in(history))
     replies = (
         attributes.value("gen_ai.output.messages", "gen_ai.completion"),
         attributes.listed("gen_ai.completion"),
@@ -114,7 +120,7 @@ def read_messages(record: Record, attributes: Attributes) -> None:
     )
     for value in filter(None, replies):
         reply, stop_reason = reply_in(value)
-        record.offer(reply=reply and _without_stand_ins(reply), stop_reason=stop_reason)
+        record.offer(reply=reply, stop_reason=stop_reason)
     if text := attributes.value("gen_ai.output", "gen_ai.response.text"):
         texts = decoded(text)
         if isinstance(texts, list) and all(isinstance(item, str) for item in texts):
@@ -151,6 +157,9 @@ def read_tool(record: Record, attributes: Attributes) -> None:
         arguments=events.get("gen_ai.tool.message", {}).get("content"),
         output=events.get("gen_ai.choice", {}).get("message"),
     )
+    if record.scope == "langsmith":
+        arguments, output = attributes.value("gen_ai.prompt"), attributes.value("gen_ai.completion")
+        record.offer(arguments=arguments, output=output)
     if attributes.label("gen_ai.tool.status", "tool.status") == "error":
         record.status = "error"
 
@@ -160,8 +169,6 @@ def _traceloop_arguments(value: Any) -> Any:
     fields = as_object(decoded(value))
     if "input_str" in fields:
         return first_of(fields, "inputs", "input_str")
-    if fields.keys() == {"args", "kwargs"} and not fields["args"]:
-        return fields["kwargs"]
     return value
 
 
@@ -186,25 +193,3 @@ def _choice(fields: dict[str, Any]) -> dict[str, Any]:
     if not inner.keys() & {"role", "content", "tool_calls"}:
         inner = {"content": message or fields.get("content")}
     return {"role": "assistant", "finish_reason": fields.get("finish_reason"), **inner}
-
-
-def _without_stand_ins(message: Message) -> Message:
-    """Undo text that nobody said.
-
-    Google ADK retells what other agents did in the user's role. The instrumentation of the OpenAI
-    Agents SDK prints Python objects where it finds no text.
-    """
-    text = message["text"] or ""
-    if is_withheld(text) or (message["role"] == "user" and _RETOLD.match(text)):
-        message["text"] = None
-    elif message["role"] == "assistant" and _PRINTED_ITEM.match(text):
-        lines = (line for line in text.split("\n") if not _PRINTED_ITEM.match(line))
-        message["text"] = "\n".join(lines) or None
-    elif text.startswith("{'content': ") and len(text) < _LONGEST_PRINTED_MESSAGE:
-        try:
-            printed = message_in(ast.literal_eval(text))
-        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            printed = None
-        if printed and printed["role"] == message["role"] == "assistant":
-            message["text"] = printed["text"]
-    return message

@@ -5,7 +5,7 @@ from sandbox.sessions.formats.spans.record import Kind, Record
 from sandbox.sessions.formats.spans.span import as_label, first_of
 from sandbox.sessions.formats.spans.tokens import offer_tokens
 from sandbox.sessions.messages import history_in, reply_in
-from sandbox.sessions.payloads import as_object, count_of, decoded, usage_of
+from sandbox.sessions.payloads import Usage, as_object, count_of, decoded, usage_of
 
 TYPE = "langfuse.observation.type"
 INPUT = "langfuse.observation.input"
@@ -18,6 +18,7 @@ _CACHE_READS = (
     *("input_cached_tokens", "input_cache_read", "cache_read_input_tokens"),
     *("prompt_details.cache_read", "cached_tokens", "cached_content_token_count"),
 )
+_CACHE_WRITES = ("input_cache_creation", "cache_creation_input_tokens", "input_cache_write")
 
 
 def kind_of(attributes: Attributes) -> Kind | None:
@@ -39,13 +40,14 @@ def read_call(record: Record, attributes: Attributes) -> None:
     if not any(counts.values()):
         return
     if "input" not in counts and "output" not in counts:
-        offer_tokens(record, *usage_of(details))
+        offer_tokens(record, usage_of(details), counts.get("total_tokens"))
         return
     input_tokens, output_tokens = counts.get("input"), counts.get("output")
     # Cached and reasoning tokens are counted apart, unless the total shows that they are inside.
     if counts.get("total") != (input_tokens or 0) + (output_tokens or 0):
         input_tokens, output_tokens = _sum_of(counts, "input"), _sum_of(counts, "output")
-    offer_tokens(record, input_tokens, output_tokens, first_of(counts, *_CACHE_READS))
+    reads, writes = first_of(counts, *_CACHE_READS), first_of(counts, *_CACHE_WRITES)
+    offer_tokens(record, Usage(input_tokens, output_tokens, reads, writes), counts.get("total"))
 
 
 def _sum_of(counts: dict[str, int], word: str) -> int | None:

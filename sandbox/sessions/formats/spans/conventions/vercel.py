@@ -6,6 +6,7 @@ from sandbox.sessions.formats.spans.span import as_label, unquoted
 from sandbox.sessions.formats.spans.tokens import offer_tokens
 from sandbox.sessions.messages import history_in, requests_in, said
 from sandbox.sessions.model import json_bytes
+from sandbox.sessions.payloads import Usage
 
 
 def kind_of(attributes: Attributes) -> Kind | None:
@@ -22,8 +23,7 @@ def kind_of(attributes: Attributes) -> Kind | None:
 
 def read_call(record: Record, attributes: Attributes) -> None:
     """Read the model, the token counts and the stop reason."""
-    offer_tokens(
-        record,
+    usage = Usage(
         attributes.count("ai.usage.inputTokens", "ai.usage.promptTokens", "ai.usage.tokens"),
         attributes.count("ai.usage.outputTokens", "ai.usage.completionTokens"),
         attributes.count(
@@ -35,6 +35,7 @@ def read_call(record: Record, attributes: Attributes) -> None:
         model=attributes.label("ai.response.model", "ai.model.id"),
         stop_reason=attributes.label("ai.response.finishReason", "ai.finishReason"),
     )
+    offer_tokens(record, usage, attributes.count("ai.usage.totalTokens"))
 
 
 def read_messages(record: Record, attributes: Attributes) -> None:

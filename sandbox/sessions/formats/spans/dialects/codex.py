@@ -1,0 +1,89 @@
+"""Codex's own traces and log records.
+
+The spans have no content. The log records have the prompts, and each tool's arguments and output.
+Neither has a reply.
+"""
+
+from dataclasses import replace
+from typing import Any
+
+from sandbox.sessions.fields import word
+from sandbox.sessions.formats.codex_outputs import shown_by
+from sandbox.sessions.formats.spans.dialects.writing import (
+    failing,
+    is_false,
+    lasting,
+    one_message,
+    stating,
+)
+from sandbox.sessions.formats.spans.span import Span
+
+# For these, `success` means only that Codex started the command, whatever its exit code.
+_COMMANDS = ("exec_command", "write_stdin", "shell", "shell_command", "local_shell", "exec", "wait")
+_SCRIPT_CALL = "exec-"  # begins the id of a call that a script made, and not the model
+
+
+def sent(span: Span) -> bool:
+    """Tell whether Codex made this. Each of its programs has a name such as `codex_exec`."""
+    return (span.scope or "").startswith(("codex_", "codex-")) or span.scope == "codex"
+
+
+def translated(span: Span) -> Span:
+    """Rewrite a span or a log record."""
+    fields = span.attributes
+    if "log" in span.traits:
+        return _log_record(span)
+    events = {each["attributes"].get("event.name"): each["attributes"] for each in span.events}
+    if result := events.get("codex.tool_result"):
+        return _tool(span, result)
+    if fields.get("codex.tool.phase") == "dispatch":
+        span = _tool(span, fields)
+        return failing(span, "aborted") if fields.get("aborted") is True else span
+    if span.name == "session_task.turn":
+        return stating(span, operation="invoke_agent", session=word(fields, "thread.id"))
+    if span.name == "run_sampling_request":
+        return stating(span, operation="chat", model=fields.get("model"))
+    if span.name == "handle_responses":
+        # The usage is on the span of the stream's last event, which began long after the request.
+        return replace(span, start=None)
+    return span
+
+
+def _log_record(log: Span) -> Span:
+    fields = log.attributes
+    if log.name == "codex.user_prompt":
+        return stating(log, "prompt", history=one_message("user", fields.get("prompt")))
+    if log.name == "codex.tool_result":
+        return _tool(lasting(log), fields)
+    if log.name != "codex.sse_event" or "input_token_count" not in fields:
+        return log
+    return stating(
+        replace(log, start=None),
+        operation="chat",
+        model=fields.get("model"),
+        input_tokens=fields.get("input_token_count"),
+        output_tokens=fields.get("output_token_count"),
+        cache_reads=fields.get("cached_token_count"),
+        cache_writes=fields.get("cache_write_token_count"),
+    )
+
+
+def _tool(span: Span, fields: dict[str, Any]) -> Span:
+    name, call_id = word(fields, "tool_name"), word(fields, "call_id")
+    output = fields.get("output")
+    shown = shown_by(name, output)
+    if is_false(fields.get("success")) or shown.failed:
+        span = failing(span, shown.error or output)
+    elif shown.failed is False or ("success" in fields and name not in _COMMANDS):
+        span = replace(span, status="ok")
+    return stating(
+        span,
+        "hides_failure",
+        *(("inner_layer",) if (call_id or "").startswith(_SCRIPT_CALL) else ()),
+        operation="execute_tool",
+        session=word(fields, "conversation.id"),
+        tool=name,
+        call_id=call_id,
+        arguments=fields.get("arguments"),
+        output=output,
+    )

@@ -1,0 +1,146 @@
+"""The traces and log records of programs that follow no convention."""
+
+import json
+
+import pytest
+
+from tests.support.span_reading import logged, said, session, views
+from tests.support.trace_writers import log, span
+
+CLAUDE = "com.anthropic.claude_code.tracing"
+CLAUDE_LOGS = "com.anthropic.claude_code.events"
+
+
+def claude(number, parent, times, name, **fields):
+    fields = {"session.id": "s"} | fields
+    return span(number, parent, times, fields, name=f"claude_code.{name}", scope=CLAUDE)
+
+
+def claude_log(name, parent, time, **fields):
+    return log(
+        name, parent, time, {"session.id": "s", "prompt.id": "p"} | fields, scope=CLAUDE_LOGS
+    )
+
+
+COUNTS = {"input_tokens": 10, "cache_read_tokens": 90, "output_tokens": 5}
+BASH = {"tool_name": "Bash", "tool_use_id": "t1"}
+
+
+def claude_turn(stop_reason="end_turn"):
+    def request(number, times, reason):
+        fields = COUNTS | {"request_id": f"r{number}", "gen_ai.response.finish_reasons": [reason]}
+        return claude(number, 1, times, "llm_request", **fields)
+
+    return [
+        claude(1, None, (0, 100), "interaction", user_prompt="<REDACTED>"),
+        request(2, (10, 30), "tool_use"),
+        claude(3, 1, (25, 50), "tool", **BASH),
+        claude(4, 3, (26, 50), "tool.execution", success=False, error="ShellError", **BASH),
+        request(5, (60, 90), stop_reason),
+    ]
+
+
+def claude_logs(parent):
+    return logged(
+        claude_log("user_prompt", parent, 1, prompt="Check it"),
+        claude_log("api_request", parent, 30, request_id="r2", duration_ms=20, **COUNTS),
+        claude_log("tool_result", parent, 50, success="false", tool_input='{"a": 1}', **BASH),
+        claude_log("api_request", parent, 90, request_id="r5", duration_ms=30, **COUNTS),
+        claude_log("assistant_response", parent, 90, request_id="r5", response="It fails."),
+    )
+
+
+def test_claude_codes_failure_is_on_a_child_span():
+    found = views(*claude_turn())
+    assert [(c.name, c.error) for c in found.tool_calls] == [("Bash", "ShellError")]
+    assert (found.unrecorded, found.input_tokens) == (("messages",), 200)
+
+
+def test_a_call_that_claude_code_refused_leaves_the_tool_calls_unrecorded():
+    assert "tool_calls" in views(*claude_turn("tool_use")).unrecorded
+
+
+@pytest.mark.parametrize("has_spans", [True, False])
+def test_claude_codes_log_records_have_the_content_with_or_without_spans(has_spans):
+    found = views(*claude_turn(), *claude_logs(1)) if has_spans else views(*claude_logs(None))
+    assert said(found) == [("user", "Check it"), ("assistant", "It fails.")]
+    assert [(c.arguments, c.failed) for c in found.tool_calls] == [({"a": 1}, True)]
+    assert (len(found.model_calls), found.input_tokens, found.unrecorded) == (2, 200, ())
+
+
+def test_claude_codes_compaction_is_a_call_and_its_summary_no_message():
+    fields = {"request_id": "r9", "query_source": "compact"}
+    summary = logged(
+        claude_log("api_request", 1, 55, **fields, **COUNTS),
+        claude_log("assistant_response", 1, 55, response="So far", **fields),
+    )
+    found = views(*claude_turn(), *claude_logs(1), *summary)
+    assert (len(found.model_calls), len(found.messages)) == (3, 2)
+
+
+CODEX_CALL = {"conversation.id": "s", "tool_name": "exec_command", "call_id": "c1"}
+CODEX_RESULT = CODEX_CALL | {"event.name": "codex.tool_result", "success": True}
+CODEX_USAGE = {"gen_ai.usage.input_tokens": 30, "gen_ai.usage.output_tokens": 3}
+CODEX_SPANS = [
+    span(*place, fields, name=name, scope="codex_exec", **more)
+    for *place, name, fields, more in [
+        (1, None, (0, 100), "session_task.turn", {"thread.id": "s"}, {}),
+        (2, 1, (10, 90), "run_sampling_request", {"model": "m"}, {}),
+        (3, 2, (30, 80), "exec_command", CODEX_CALL | {"codex.tool.phase": "dispatch"}, {}),
+        (4, 3, (31, 79), "dispatch", {}, {"events": [{"name": "e", "attributes": CODEX_RESULT}]}),
+        (5, 2, (32, 35), "handle_responses", CODEX_USAGE, {}),
+    ]
+]
+
+
+def codex_logs(parent):
+    counts = {"conversation.id": "s", "input_token_count": 30, "output_token_count": 3}
+    output = "Wall time: 0.1 seconds\nProcess exited with code 3\nOutput:\n"
+    return logged(
+        log("codex.sse_event", None, 35, counts, scope="codex_otel"),
+        log("", parent, 79, CODEX_RESULT | {"output": output}, scope="codex_otel"),
+    )
+
+
+def test_codexs_flag_on_a_command_is_not_believed():
+    found = views(*CODEX_SPANS)
+    assert [(c.name, "failed" in c.unrecorded) for c in found.tool_calls] == [
+        ("exec_command", True)
+    ]
+    assert [(c.model, c.duration_ms) for c in found.model_calls] == [("m", 25)]
+
+
+@pytest.mark.parametrize("has_spans", [True, False])
+def test_codexs_log_records_have_the_exit_code_with_or_without_spans(has_spans):
+    spans = [*CODEX_SPANS, *codex_logs(4)] if has_spans else codex_logs(None)
+    found = views(*spans)
+    assert ([call.failed for call in found.tool_calls], found.input_tokens) == ([True], 30)
+    assert (session(*spans).session_id, found.lacks_final_reply) == ("s", True)
+
+
+@pytest.mark.parametrize(
+    ("answer", "expected"),
+    [
+        ({"status": "success"}, (False, False)),
+        ({"status": "error"}, (True, False)),
+        ({"status": "success", "response": {"data": {"exitCode": 3}}}, (True, False)),
+        (None, (False, True)),
+    ],
+)
+def test_gemini_clis_failure_is_in_its_content(answer, expected):
+    fields = {"gen_ai.operation.name": "tool_call", "gen_ai.tool.name": "run_shell_command"}
+    fields["gen_ai.output.messages"] = answer and json.dumps(answer)
+    [call] = views(span(1, attributes=fields, status="ok", scope="gemini-cli")).tool_calls
+    assert (call.failed, "failed" in call.unrecorded) == expected
+
+
+def test_mlflows_attributes_are_json_text():
+    fields = {
+        "session.id": "talk",
+        "mlflow.spanType": "CHAT_MODEL",
+        "mlflow.spanInputs": {"messages": [{"role": "user", "content": "Hi"}]},
+        "mlflow.spanOutputs": {"choices": [{"message": {"role": "assistant", "content": "Hello"}}]},
+    }
+    encoded = {key: json.dumps(value) for key, value in fields.items()}
+    one = span(1, attributes=encoded, scope="mlflow.tracing.provider")
+    assert (session(one).session_id, views(one).final_reply) == ("talk", "Hello")

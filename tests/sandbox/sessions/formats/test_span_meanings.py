@@ -1,0 +1,208 @@
+"""Each thing in a trace counts once, and means what the person who ran the agent would say."""
+
+import json
+
+import pytest
+
+from tests.support.span_reading import agent, ask, chat, said, session, tool, usage, views
+from tests.support.trace_writers import span
+
+CHAIN = {"openinference.span.kind": "CHAIN"}
+HTTP = {"http.request.method": "POST"}
+INTERRUPT = [{"name": "exception", "attributes": {"exception.type": "errors.GraphInterrupt"}}]
+
+
+def counts(scope=None, **numbers):
+    attributes = {f"gen_ai.usage.{name}": number for name, number in numbers.items()}
+    [call] = views(span(1, attributes=chat() | attributes, scope=scope)).model_calls
+    return call.input_tokens, call.output_tokens
+
+
+@pytest.mark.parametrize(
+    ("scope", "more", "expected"),
+    [
+        (None, {"cached_tokens": 200}, (300, 5)),
+        (None, {"cached_tokens": 200, "total_tokens": 305}, (300, 5)),
+        (None, {"cached_tokens": 200, "total_tokens": 505}, (500, 5)),
+        ("opentelemetry.instrumentation.botocore", {"cached_tokens": 200}, (500, 5)),
+        (None, {"cache_creation_input_tokens": 400}, (700, 5)),
+        (None, {"total_tokens": 1205}, (300, 905)),
+    ],
+)
+def test_cached_input_and_thinking_count_once(scope, more, expected):
+    assert counts(scope, input_tokens=300, output_tokens=5, **more) == expected
+
+
+def test_an_embedding_has_no_output_tokens():
+    embedding = {"gen_ai.operation.name": "embeddings", "gen_ai.usage.input_tokens": 4}
+    found = views(
+        span(2, 1, (0, 1), embedding), span(3, 1, (2, 3), chat(["Hi"], "Hello", tokens=6))
+    )
+    assert (found.input_tokens, found.output_tokens, found.unrecorded) == (10, 1, ())
+
+
+def test_fetching_a_stored_response_is_no_call():
+    fetch = {"gen_ai.operation.name": "fetch_response"} | usage(6)
+    assert views(span(2, 1, (0, 1), chat(tokens=6)), span(3, 1, (2, 3), fetch)).input_tokens == 6
+
+
+@pytest.mark.parametrize("tokens", [10, None])
+def test_a_call_that_a_second_library_put_in_a_trace_of_its_own_counts_once(tokens):
+    found = views(
+        span(1, None, (0, 100), CHAIN, status="ok"),
+        span(2, 1, (10, 90), chat(["Hi"], "Hello", tokens=10), scope="langchain"),
+        span(3, None, (20, 80), chat(["Hi"], "Hello", tokens=tokens), scope="openai", trace=2),
+    )
+    assert (len(found.model_calls), len(found.messages), found.outcome) == (1, 2, "success")
+
+
+def test_calls_of_two_libraries_at_one_time_stay_apart_if_their_replies_differ():
+    first = span(2, 1, (10, 90), chat(["Hi"], "Hello"), scope="anthropic")
+    assert len(views(first, span(3, 1, (20, 80), chat(["Hi"], "Hey"), scope="x")).model_calls) == 2
+
+
+@pytest.mark.parametrize("parent", [2, 1])
+def test_an_mcp_call_counts_once_and_fails_with_its_inner_layer(parent):
+    found = views(
+        span(2, 1, (0, 9), tool("mcp__shop__refund", "c1"), status="ok", scope="framework"),
+        span(3, parent, (1, 8), tool("refund"), status="error", scope="mcp"),
+    )
+    assert [(call.name, call.failed) for call in found.tool_calls] == [("mcp__shop__refund", True)]
+
+
+@pytest.mark.parametrize("name", ["transfer_to_billing", "escalate"])
+def test_a_hand_off_is_one_call_under_the_models_name(name):
+    found = views(
+        span(2, 1, (0, 1), chat(["Go"], calls=[ask(name, "c1")])),
+        span(3, 1, (2, 3), {"openinference.span.kind": "TOOL"}, name="handoff to Billing"),
+    )
+    assert [(call.name, call.answered) for call in found.tool_calls] == [(name, True)]
+
+
+def test_a_call_that_waits_for_a_person_has_not_failed():
+    found = views(span(1, attributes=tool("refund"), status="error", events=INTERRUPT))
+    assert ([(c.failed, c.answered) for c in found.tool_calls], found.outcome) == (
+        ([(False, False)], None)
+    )
+
+
+def test_a_resumed_call_is_the_same_call_and_its_wait_is_no_active_time():
+    found = views(
+        span(1, None, (0, 10), CHAIN),
+        span(2, 1, (1, 2), chat(["Go"], calls=[ask("refund", "c1")])),
+        span(3, 1, (3, 4), tool("refund"), status="error", events=INTERRUPT),
+        span(4, None, (5000, 5020), CHAIN, trace=2),
+        span(5, 4, (5001, 5002), tool("refund", result="done"), trace=2),
+    )
+    assert [(call.failed, call.output) for call in found.tool_calls] == [(False, "done")]
+    assert found.active_ms == 30
+
+
+def test_a_tool_that_calls_a_model_speaks_as_a_sub_agent():
+    found = views(
+        span(2, 1, (0, 1), chat(["Go"], calls=[ask("research", "c1")])),
+        span(3, 1, (2, 9), tool("research", "c1")),
+        span(4, 3, (3, 8), chat(["Find it"], "Found")),
+    )
+    assert [(m.role, m.agent_id) for m in found.messages][1:] == [("assistant", "research")]
+    assert (found.messages[0].text, found.final_reply) == ("Go", None)
+
+
+def test_results_whose_ids_were_made_up_go_by_their_order():
+    asked = {"role": "assistant", "tool_calls": [ask("read", "read_1"), ask("read", "read_2")]}
+    results = [{"role": "tool", "tool_call_id": f"read_{n}", "content": str(n)} for n in (0, 1)]
+    found = views(
+        span(2, 1, (0, 1), chat(["Go"], calls=asked["tool_calls"])),
+        span(3, 1, (2, 3), chat(["Go", asked, *results], "Done")),
+    )
+    assert [call.output for call in found.tool_calls] == ["0", "1"]
+
+
+def test_a_flag_that_only_the_raw_request_has_is_a_failure():
+    block = {"type": "tool_result", "tool_use_id": "c1", "content": "No", "is_error": True}
+    second = {
+        "openinference.span.kind": "LLM",
+        "llm.input_messages.0.message.role": "tool",
+        "llm.input_messages.0.message.tool_call_id": "c1",
+        "llm.input_messages.0.message.content": "No",
+        "input.value": json.dumps({"messages": [{"role": "user", "content": [block]}]}),
+    }
+    first = span(2, 1, (0, 1), chat(["Go"], calls=[ask("wipe", "c1")]))
+    assert views(first, span(3, 1, (2, 3), second)).tool_calls[0].failed
+
+
+def test_a_templates_text_is_no_message_and_the_agents_answer_is_the_reply():
+    run = {
+        "openinference.span.kind": "AGENT",
+        "input.value": json.dumps({"task": "Add them"}),
+        "output.value": "It is 5.",
+    }
+    found = views(
+        span(1, attributes=run, scope="openinference.instrumentation.smolagents"),
+        span(2, 1, (1, 2), chat(["New task:\nAdd them"], "final_answer(2 + 3)")),
+    )
+    assert said(found) == [("user", "Add them"), ("assistant", "It is 5.")]
+    assert (found.final_reply, found.model_calls[0].text) == ("It is 5.", "final_answer(2 + 3)")
+
+
+def test_context_that_the_program_put_in_is_no_message():
+    found = views(span(1, attributes=chat(["<session_context>x</session_context>\nHi"], "Hello")))
+    assert found.messages[0].text == "Hi"
+
+
+@pytest.mark.parametrize(
+    ("request_status", "status", "outcome"),
+    [(None, "error", "failed"), ("error", "ok", "success"), ("error", None, None)],
+)
+def test_the_outcome_under_an_http_span_is_the_chains(request_status, status, outcome):
+    http = span(1, attributes=HTTP, status=request_status)
+    assert views(http, span(2, 1, (1, 2), CHAIN, status=status)).outcome == outcome
+
+
+@pytest.mark.parametrize("attributes", [HTTP, chat()])
+def test_the_service_names_an_agent_whose_root_is_a_request(attributes):
+    root = span(1, attributes=attributes, resource={"service.name": "desk"})
+    assert session(root, span(2, 1, (1, 2), chat())).agent_id == "desk"
+
+
+@pytest.mark.parametrize(
+    "attached",
+    [
+        {"plan": "gold"},
+        {"metadata": '{"plan": "gold"}'},
+        {"langfuse.trace.metadata.plan": '"gold"'},
+        {"ai.telemetry.metadata.plan": "gold"},
+        {"ai.settings.context.plan": "gold"},
+        {"langsmith.metadata.plan": "gold", "langsmith.metadata.ls_integration": "langgraph"},
+    ],
+)
+def test_the_senders_attributes_are_found_under_an_http_span(attached):
+    whole = session(span(1, attributes=HTTP), span(2, 1, (1, 2), CHAIN | attached))
+    assert whole.attributes == {"plan": "gold"}
+
+
+def test_a_sub_agents_attributes_are_not_the_sessions():
+    lead = span(1, attributes=agent("a"), resource={"team": "x", "host.name": "h"})
+    assert session(lead, span(2, 1, (1, 2), agent("b") | {"k": 1})).attributes == {"team": "x"}
+
+
+@pytest.mark.parametrize(
+    "key", ["conversation.id", "langsmith.metadata.thread_id", "ai.settings.context.sessionId"]
+)
+def test_more_names_for_a_session(key):
+    assert session(span(1, attributes=chat() | {key: "talk"})).session_id == "talk"
+
+
+def test_active_time_is_that_of_the_turns_spans_even_without_content():
+    found = views(
+        span(1, None, (0, 2000), agent("a")),
+        span(2, 1, (500, 900), chat(tokens=1)),
+        span(3, None, (60_000, 63_000), agent("a"), trace=2),
+        span(4, 3, (61_000, 61_500), chat(tokens=1), trace=2),
+    )
+    assert (found.active_ms, found.duration_ms) == (5000, 63_000)
+
+
+def test_active_time_is_unknown_where_nothing_tells_a_turn_from_a_tools_run():
+    calls = (span(n, None, (n * 1000, n * 1000 + 5), chat(tokens=1), trace=n) for n in (1, 2))
+    assert views(*calls).active_ms is None
