@@ -14,7 +14,8 @@ _CAPTURE = "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT"
 class Framework:
     """`content` has the variables that switch content on, and is empty if it is on by default.
 
-    Lower bounds keep an installer from taking an old release that suits the newest OpenTelemetry.
+    Lower bounds and `@latest` keep an installer from taking an old release, because it suits the
+    newest OpenTelemetry or this machine's Node.js.
     """
 
     name: str
@@ -89,9 +90,9 @@ FRAMEWORKS = [
     Framework(
         "vercel-ai",
         [
-            "ai",
-            "@ai-sdk/otel",
-            "@ai-sdk/openai",
+            "ai@latest",
+            "@ai-sdk/otel@latest",
+            "@ai-sdk/openai@latest",
             "zod",
             "@opentelemetry/sdk-trace-node",
             "@opentelemetry/exporter-trace-otlp-http",
@@ -100,13 +101,13 @@ FRAMEWORKS = [
     ),
     Framework(
         "claude-code",
-        ["@anthropic-ai/claude-code"],
+        ["@anthropic-ai/claude-code@latest"],
         scripts.CLAUDE,
         {"OTEL_LOG_USER_PROMPTS": "1", "OTEL_LOG_TOOL_DETAILS": "1", "OTEL_LOG_TOOL_CONTENT": "1"},
     ),
     Framework(
         "codex",
-        ["@openai/codex"],
+        ["@openai/codex@latest"],
         scripts.CODEX,
         {"log_user_prompt": "true", "log_agent_responses": "true"},
     ),

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 from importlib.metadata import distributions
@@ -18,11 +19,11 @@ def environment_of(framework: Framework, cache: Path) -> Path:
 
 
 def install(framework: Framework, cache: Path) -> None:
-    """Install or upgrade its packages. Raises CalledProcessError."""
+    """Install or upgrade its packages, or exit."""
     folder = environment_of(framework, cache)
     if framework.program.suffix != ".py":
-        folder.mkdir(parents=True, exist_ok=True)
-        latest = [name if "@" in name[1:] else f"{name}@latest" for name in framework.packages]
+        shutil.rmtree(folder, ignore_errors=True)  # Or npm holds on to the old peers.
+        folder.mkdir(parents=True)
         _run(
             "npm",
             "install",
@@ -31,7 +32,7 @@ def install(framework: Framework, cache: Path) -> None:
             "--no-fund",
             "--prefix",
             folder,
-            *latest,
+            *framework.packages,
         )
         return
     uv = cache / "uv" / "bin" / "uv"
@@ -65,4 +66,5 @@ def versions(framework: Framework, cache: Path) -> dict[str, str]:
 
 
 def _run(*command: str | os.PathLike[str]) -> None:
-    subprocess.run(command, check=True, stdout=sys.stderr)
+    if subprocess.run(command, check=False, stdout=sys.stderr).returncode:
+        sys.exit(f"The installation failed: {' '.join(map(str, command))}")

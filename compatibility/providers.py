@@ -68,13 +68,13 @@ def openai_chat(answer: Answer, streamed: bool) -> Response:
         message: Json = {"role": "assistant", "content": answer.reply.text or None}
         if calls:
             message["tool_calls"] = calls
-        choice = {"index": 0, "message": message, "finish_reason": reason}
+        choice: Json = {"index": 0, "message": message, "finish_reason": reason}
         return JSONResponse(
             {**head, "object": "chat.completion", "choices": [choice], "usage": usage}
         )
     deltas: list[Json] = [{"role": "assistant"}, *({"content": piece} for piece in answer.pieces)]
     deltas += [{"tool_calls": [{"index": 0, **each}]} for each in calls]
-    choices = [{"index": 0, "delta": delta, "finish_reason": None} for delta in deltas]
+    choices: list[Json] = [{"index": 0, "delta": delta, "finish_reason": None} for delta in deltas]
     choices.append({"index": 0, "delta": {}, "finish_reason": reason})
     head["object"] = "chat.completion.chunk"
     chunks: list[Json] = [{**head, "choices": [choice]} for choice in choices]
