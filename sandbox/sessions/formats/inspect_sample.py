@@ -92,6 +92,7 @@ class _Sample:
         self._run = {word(e, "id"): e for e in events if e.get("event") == "tool"}
         replies = [_reply_of(event) for event in events if event.get("event") == "model"]
         self._generated = {key for reply in replies if reply for key in self._forms_of(reply)}
+        self._with_events = {*self._run, *(key for reply in replies for key in _call_ids(reply))}
         self._positions = defaultdict[str, deque[int]](deque)
         for position, message in enumerate(self.messages):
             if message.get("role") == "assistant" and message.get("source") != "input":
@@ -171,7 +172,11 @@ class _Sample:
             if self._is_context(message):
                 self.lead.entries.append(Context(source=message))
             else:
-                entries = entries_of(message)
+                entries = [
+                    entry
+                    for entry in entries_of(message)
+                    if not (isinstance(entry, Call) and entry.id in self._with_events)
+                ]
                 stamp(entries, ts)
                 self._add(self.lead, entries)
         self._added = max(self._added, end)
@@ -179,7 +184,9 @@ class _Sample:
     def _is_context(self, message: Fields) -> bool:
         """Tell a message that the program put in, such as an example in the prompt."""
         if message.get("role") == "assistant":
-            return bool(self._generated) or message.get("source") == "input"
+            # A solver may call a model past Inspect. That model's tool calls must not be lost.
+            has_own_calls = not self._with_events.issuperset(_call_ids(message))
+            return message.get("source") == "input" or bool(self._generated and not has_own_calls)
         text = text_of(message.get("content")) or ""
         return self._handed_off or text.lstrip().startswith(_NUDGE)
 
@@ -258,9 +265,13 @@ def _reply_of(event: Fields) -> Fields:
     return as_object(_choice_of(event).get("message"))
 
 
+def _call_ids(message: Fields) -> list[str | None]:
+    return [word(call, "id") for call in objects_in(message.get("tool_calls"), "tool_calls")]
+
+
 def _keys(message: Fields) -> list[str]:
     """Return what a reply is known by: its id, and its content, as not every copy keeps the id."""
-    calls = [word(call, "id") for call in objects_in(message.get("tool_calls"), "tool_calls")]
+    calls = _call_ids(message)
     content = f"calls {calls}" if calls else f"text {text_of(message.get('content'))}"
     return [f"id {name}", content] if (name := word(message, "id")) else [content]
 

@@ -147,6 +147,12 @@ def test_the_tools_of_a_bridged_agent_are_answered_in_the_next_request():
     assert [(c.name, c.output) for c in found.tool_calls] == [("look", "found")]
 
 
+@pytest.mark.parametrize("events", [[], [model(DONE)], [tool("look")], [tool("look"), model(DONE)]])
+def test_a_call_without_a_models_event_counts_once(events):
+    found = views(InspectReader, [log([ASK, reply("1", look={}), DONE], events)])
+    assert [call.name for call in found.tool_calls] == ["look"]
+
+
 def test_an_older_logs_scorer_is_a_step():
     step = {"event": "step", "action": "begin", "type": "scorer", "name": "judge"}
     found = views(InspectReader, [log([ASK, DONE], [model(DONE), step, model(reply("3", "C"))])])
