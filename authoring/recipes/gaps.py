@@ -60,8 +60,12 @@ LACKS_NAMES = not_recorded("tool_names", f"any(not c.name for c in {tool_calls([
 LACKS_REPLIES = [lacks("messages"), lacks_of_a_call("text", MODEL_CALLS)]
 
 # True if the events were made from a trace or a log. No such source has a summary or a
-# `human_wait`. Its reader keeps what else it had under `source`, and a bare chat log has no times.
-IS_CONVERTED = '(session.duration_ms is None or any("source" in e.payload for e in session.events))'
+# `human_wait`. Its reader keeps what else it had as an object under `source`, and a bare chat log
+# has no times. An expression has no `isinstance`, so the object is known by its brace.
+IS_CONVERTED = (
+    "(session.duration_ms is None"
+    ' or any(str(e.payload.get("source")).startswith("{") for e in session.events))'
+)
 # Events outside the views never skip by themselves. They may have been lost with the calls.
 LACKS_EVENTS = not_recorded(
     "events", '"model_calls" in session.unrecorded and "tool_calls" in session.unrecorded'

@@ -32,6 +32,7 @@ USED = reply(model="m", input_tokens=900, output_tokens=100)
 AMOUNT = {"tool": "a", "argument": "n", "limit": 5}
 NEVER, MUST = {"text": "hi", "limit": 0}, {"text": "hi", "minimum": 1}
 PRICE = {"input_price": 1000, "output_price": 1000}
+OF_EVENTS = "hand_offs", "reaches_its_end", "has_summary"
 
 SETTLED = [
     ("forbidden_tool", {"tool": "a"}, CALLS + NAMELESS + A, False),
@@ -47,7 +48,7 @@ SETTLED = [
     ("tool_errors", {"tool": "b"}, UNFLAGGED + B, True),
     ("tool_success_rate", {"minimum": 0.9}, UNFLAGGED + FAILED, False),
     ("tool_error_rate", {"limit": 0}, CALLS + FAILED, False),
-    ("errors", {}, CALLS + [event("error")], False),
+    ("errors", {}, [*CALLS, event("error")], False),
     ("errors_of_a_kind", {"text": "timeout"}, CALLS + UNFLAGGED + FAILED, False),
     ("events_of_a_type", {"event_type": "tool_use", "limit": 0}, CALLS + A, False),
     ("tokens", {"limit": 999}, USED + reply(), False),
@@ -156,6 +157,11 @@ def test_a_chat_log_is_not_judged_by_events_that_it_cannot_hold(
     [session] = read_sessions([tmp_path])
     run = forking_jails.run(session=json.loads(session.to_json()), **new_eval(name, values).fields)
     assert run.reason_code.startswith("not_recorded")
+
+
+def test_a_senders_own_events_are_taken_at_their_word(run):
+    events = [event("agent_start", source="web"), event("agent_end")]
+    assert [run(name, {}, events).results[0].number for name in OF_EVENTS] == [1, 1, 0]
 
 
 CACHING = reply(

@@ -1,5 +1,7 @@
 """What the recipes for secrets, personal data and JSON find in text as people really write it."""
 
+# ruff: noqa: RUF001  (the full-width characters are what is tested)
+
 import json
 
 import pytest

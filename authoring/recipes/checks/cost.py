@@ -24,11 +24,13 @@ def cost_of(call, price):
 '''
 _CAVEAT = '''
 def caveat(priced):
-    """Say so if input that may have cost less has the full price."""
+    """Say so if input that may have had another price has the plain one."""
     if any(c.cached_tokens and "cached" not in price for c, price in priced):
         return "Cache reads have the input price, because none was given for them."
     if all(c.cached_tokens is None and "cached" in price for c, price in priced):
         return "No cache read is recorded, so none has the lower price."
+    if all(c.cache_write_tokens is None and "cache_write" in price for c, price in priced):
+        return "No cache write is recorded, so none has the higher price."
     return None
 '''
 

@@ -104,7 +104,7 @@ def test_drafts_keep_an_authors_work_and_never_deploy_over_a_colleagues(signed_i
     client.deploy(an_eval(name="Mine", labels=["x"], condition=own, timeout_seconds=7, sample=0.5))
     page = signed_in(sqlite_tenant.key, "/evals/new?of=check")
     page.get_by_label("Sessions: those").fill("synthetic-0002")
-    field(page, "Describe what to check").fill("Fail if more than 10% of tool calls error")
+    field(page, "Describe what to check").fill("The session ends in success")
     page.keyboard.press("Enter")
     expect(code_editor(page)).to_contain_text('assertions={"check":')
     shows(page, "demands both")
