@@ -40,7 +40,8 @@ def in_sentences(gaps: Iterable[Gap]) -> Iterator[str]:
     for advice, facts in by_advice.items():
         if "messages" in facts:
             facts = [fact for fact in facts if fact not in _PARTS_OF_MESSAGES]
-        yield f"Not shown: {'; '.join(LACKS[fact] for fact in facts)}. {advice}".strip()
+        lacks = ", nor ".join(LACKS[fact] for fact in facts)
+        yield f"The source does not show {lacks}. {advice}".strip()
 
 
 @dataclass

@@ -242,11 +242,15 @@ class Profile:
             else:
                 self.tools_cut_short = True
 
+    def unrecorded_by_sessions(self) -> list[tuple[str, Unrecorded]]:
+        """Return the facts that sessions lack, the one that most of them lack first."""
+        return sorted(self.unrecorded.items(), key=lambda item: -item[1].sessions)
+
     def gaps(self) -> list[Gap]:
         """Return each fact that any session lacks, once for each way to record it."""
         return [
             Gap(fact, advice)
-            for fact, found in self.unrecorded.items()
+            for fact, found in self.unrecorded_by_sessions()
             for advice in found.commonest_advice() or [""]
         ]
 

@@ -50,7 +50,7 @@ def profile_message(profile: Profile) -> pb.GetProfileResponse:
             pb.UnrecordedProfile(
                 fact=fact, sessions=found.sessions, how_to_record=found.commonest_advice()
             )
-            for fact, found in profile.unrecorded.items()
+            for fact, found in profile.unrecorded_by_sessions()
         ],
     )
 

@@ -145,7 +145,7 @@ def _upload(tab: Tab) -> None:
         await tab.do(take)
         upload.run_method("removeUploadedFiles")
 
-    formats = "OpenTelemetry, Jaeger, Langfuse, a chat log, Claude Code, Codex or ATIF."
+    formats = "OpenTelemetry, Jaeger, Langfuse, Claude Code, Codex, or a chat's or benchmark's log."
     text(formats, "muted")
     upload = ui.upload(
         label="Drop a trace or a log here, or choose one",

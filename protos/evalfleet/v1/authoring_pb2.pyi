@@ -270,7 +270,7 @@ class UnrecordedProfile(_message.Message):
     SESSIONS_FIELD_NUMBER: _builtins.int
     HOW_TO_RECORD_FIELD_NUMBER: _builtins.int
     fact: _builtins.str
-    """A view such as "tool_calls", a field of a call such as "arguments", or a figure such as "tokens"."""
+    """A view such as "tool_calls", a call's field such as "arguments", or a figure such as "tokens"."""
     sessions: _builtins.int
     """How many sessions lack it."""
     @_builtins.property
@@ -358,7 +358,9 @@ class GetProfileResponse(_message.Message):
         """The names of the fields above whose lists are incomplete."""
 
     @_builtins.property
-    def unrecorded(self) -> _containers.RepeatedCompositeFieldContainer[Global___UnrecordedProfile]: ...
+    def unrecorded(self) -> _containers.RepeatedCompositeFieldContainer[Global___UnrecordedProfile]:
+        """The fact that most sessions lack comes first."""
+
     def __init__(
         self,
         *,

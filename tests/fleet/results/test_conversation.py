@@ -37,7 +37,7 @@ def test_it_follows_late_events_a_replacement_and_a_deletion_and_is_no_one_elses
         ("Messages", "0", ""),
         ("Model calls", "2", ""),
         ("Tool calls", "1", "1 failed"),
-        ("Input tokens", "7", "recorded for 1 of 2 calls"),
+        ("Input tokens", None, "known for only 1 of 2 calls"),
         ("Output tokens", None, ""),
     ]
     assert read(local, search="gONE", raw=True).matches == [1]

@@ -99,13 +99,13 @@ def test_a_trace_with_everything_is_left_alone():
     assert migration.amended(stored(*call("stop", content="Hello"), goal="Hi")) is None
 
 
-def log(call_id, **more):
+def log(call_id, output="No such order.", **more):
     events = [
         event("agent_start", goal="Hi"),
         event("model_request"),
         event("model_response"),
         event("tool_use", tool_call_id=call_id),
-        event("tool_result", tool_call_id=call_id, output="No such order."),
+        event("tool_result", tool_call_id=call_id, output=output),
         event("agent_end"),
     ]
     return session_from_document(document("s", *events, **more)).to_json()
@@ -113,6 +113,12 @@ def log(call_id, **more):
 
 def test_an_openai_log_lacks_its_failures():
     assert upgraded(log("call_1", timed=False)).lacking == {"failed"}
+
+
+@pytest.mark.parametrize("code, lacking", [(0, set()), (3, {"failed"})])
+def test_a_codex_command_succeeded_only_if_its_exit_code_says_so(code, lacking):
+    output = f"Command: make\nProcess exited with code {code}\nOutput:\nExit code: 0"
+    assert upgraded(log("call_1", output, agent_id="codex", timed=False)).lacking == lacking
 
 
 @pytest.mark.parametrize("content", [log("toolu_1", timed=False), log("call_1")])

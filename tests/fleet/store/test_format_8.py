@@ -1,4 +1,4 @@
-"""A database that the release of format 8 wrote. Each test changes only sessions of its own."""
+"""A database that the release of format 8 wrote. No test depends on what another changes."""
 
 import json
 from datetime import timedelta
@@ -42,6 +42,7 @@ class Upgraded:
         headers = {"authorization": f"Bearer {server.key}"}
         self.http = httpx.Client(base_url=server.started["http"], headers=headers)
         self.sessions = self.listed()
+        self.exports = {name: json.loads(self.client.export(name)) for name in STORED}
         self.runs = list(self.client.list_runs())
         self.others_sessions = list(self.other.list_sessions())
 
@@ -83,7 +84,7 @@ def test_nothing_is_scored_again(upgraded):
 
 def test_every_session_can_be_exported_with_all_its_events(upgraded):
     for name, (count, _) in STORED.items():
-        assert len(json.loads(upgraded.client.export(name))["events"]) == count
+        assert len(upgraded.exports[name]["events"]) == count
 
 
 def test_a_document_is_as_it_was_sent(upgraded):
@@ -176,6 +177,14 @@ def test_an_open_session_can_be_ended(upgraded):
     assert upgraded.sessions["open"].state == "running"
     upgraded.client.add_events([flat("agent_end", 1, "open")])
     upgraded.wait_for_count("open", 2)
+
+
+def test_stored_spans_without_content_still_skip_when_a_late_one_comes(upgraded):
+    attributes = {"gen_ai.operation.name": "chat", "gen_ai.response.finish_reasons": ["length"]}
+    late = span(1001, 200, (600, 700), attributes, trace=2)
+    upgraded.http.post("/v1/traces", json=otlp_request([late])).raise_for_status()
+    upgraded.wait_for_count("bare", 8)
+    assert dict(upgraded.listed()["bare"].scores) == {"count": 8}
 
 
 def test_waiting_spans_are_joined_by_their_root(upgraded):

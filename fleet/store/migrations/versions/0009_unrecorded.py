@@ -7,6 +7,7 @@ repeats the old content does not undo them.
 """
 
 import json
+import re
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator
@@ -34,6 +35,7 @@ TOOL_RUNNERS = "gcp.vertex.agent.", "pydantic_ai.", "graph.node.id"
 KIND_KEYS = "gen_ai.operation.name", "openinference.span.kind", "ai.operationId"
 PROVIDER_KEYS = "gen_ai.system", "gen_ai.provider.name", "llm.system", "llm.provider"
 FAILURE_FLAGS = "is_error", "isError", "error", "success"
+EXITED_WELL = re.compile(r"^(Exit code:|Process exited with code) 0$", re.MULTILINE)
 
 CONTENT_ADVICE = "Switch on the capture of content where the agent runs; see docs/connect.md."
 SPANS_ADVICE = "Instrument the model's client as well as the agent; see docs/connect.md."
@@ -84,9 +86,8 @@ def amended(content: bytes) -> bytes | None:
     if starts and _source(starts[0]).keys() >= {"trace_id", "span_id"}:
         lacks = _amend_model_calls(events)
         of_calls = _amend_traced_tools(events)
-    elif _is_log_without_flags(document):
-        unflagged = [result for result in _of(events, "tool_result") if not result.get("error")]
-        of_calls = {_declare(result, "failed") for result in unflagged}
+    elif _is_log(document):
+        of_calls = {_declare(result, "failed") for result in _unflagged_results(document)}
     else:
         return None
     if lacks:
@@ -204,11 +205,10 @@ def _amend_traced_tools(events: list[Fields]) -> set[str]:
     return lacks
 
 
-def _is_log_without_flags(document: Fields) -> bool:
-    """Tell whether a reader made this of a log that cannot flag a failure, as OpenAI's cannot."""
+def _is_log(document: Fields) -> bool:
+    """Tell whether a reader made this of a log, so that it is not a sender's own document."""
     events = document["events"]
-    requests, results = _of(events, "model_request"), _of(events, "tool_result")
-    if not requests or document["agent_id"] in ("claude-code", "codex"):
+    if not (requests := _of(events, "model_request")):
         return False
     # A log never has the time of a request, and its reader wrote nothing there but the model.
     is_log = all(
@@ -217,7 +217,26 @@ def _is_log_without_flags(document: Fields) -> bool:
         for request in requests
     )
     has_ends = (events[0]["event_type"], events[-1]["event_type"]) == ("agent_start", "agent_end")
-    return is_log and has_ends and not any(map(_can_flag_a_failure, results))
+    return is_log and has_ends
+
+
+def _unflagged_results(document: Fields) -> list[Fields]:
+    """Return a log's results that would look the same had they failed, as OpenAI's would."""
+    results = _of(document["events"], "tool_result")
+    without_error = [result for result in results if not result.get("error")]
+    if document["agent_id"] == "codex":
+        return [result for result in without_error if not _shows_codex_succeeding(result)]
+    if document["agent_id"] == "claude-code" or any(map(_can_flag_a_failure, results)):
+        return []
+    return without_error
+
+
+def _shows_codex_succeeding(result: Fields) -> bool:
+    source = _source(result)
+    if "exit_code" in source or source.get("status") == "completed":
+        return True
+    header = str(result.get("output")).partition("\nOutput:")[0]
+    return EXITED_WELL.search(header) is not None
 
 
 def _can_flag_a_failure(result: Fields) -> bool:
