@@ -32,6 +32,7 @@ def _trace_without_content() -> bytes:
         ("tool_use", {"tool_name": "lookup", "source": source}),
         ("tool_result", {"tool_name": "lookup"}),
     ]
+    steps: list[tuple[str, dict[str, object]]]
     steps = [("agent_start", {"source": source}), *step * 5, ("agent_end", {})]
     at = time_text(now())
     events = [
