@@ -39,9 +39,10 @@ class Transcript:
     worked out from it. If no step has a time, the whole session is marked.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, *, has_started: bool = False) -> None:
+        """With `has_started`, this goes on from a transcript in which the agent has started."""
         self._events: list[tuple[Step, str, dict[str, Any]]] = []
-        self._started = False
+        self._started = has_started
         self._lacks: set[str] = set()
         self._advice: dict[str, str] = {}
 
@@ -110,7 +111,7 @@ class Transcript:
             **(usage or Usage())._asdict(),
             stop_reason=stop_reason,
             duration_ms=_duration(requested_at, step.ts),
-            **{INCOMPLETE: incomplete or None},
+            **{INCOMPLETE: incomplete if text is None or incomplete else None},
         )
 
     def tool_use(
@@ -181,8 +182,6 @@ class Transcript:
             ts = step.ts or ts
             if known and not step.ts:
                 payload = payload | {TIME_UNKNOWN: True}
-            if "messages" in self._lacks and event_type == "model_response":
-                payload = {INCOMPLETE: False} | payload
             actor = identifier(step.agent_id, "agent_id", required=False) or agent
             events.append(Event(0, ts, event_type, payload, None if actor == agent else actor))
         events.sort(key=lambda event: event.ts)

@@ -1,32 +1,57 @@
-"""Puts the records of one session's spans together."""
+"""Puts the records of one session's spans together.
 
+A session is built stretch by stretch. A stretch is a run of traces that belong together, and most
+often one turn. A conversation that has gained a turn therefore costs only that turn's work.
+"""
+
+import hashlib
 from collections import defaultdict
-from collections.abc import Callable, Iterable
-from functools import partial
-from typing import Any
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
 
-from sandbox.sessions.formats.spans.conversation import Conversation, Opening
-from sandbox.sessions.formats.spans.gaps import Gaps
-from sandbox.sessions.formats.spans.leaders import (
-    agent_name,
-    attributes_of,
-    give_answer,
-    outcome_of,
-    status_bearers,
-)
-from sandbox.sessions.formats.spans.model_calls import model_calls_in, was_refused
+from sandbox.sessions.formats.spans.gaps import declare_missing_models
+from sandbox.sessions.formats.spans.leaders import agent_name
+from sandbox.sessions.formats.spans.ordering import in_order
 from sandbox.sessions.formats.spans.record import Record
-from sandbox.sessions.formats.spans.span import time_of
-from sandbox.sessions.formats.spans.tool_calls import ToolCall, tool_calls_in
-from sandbox.sessions.formats.spans.trace import Node, Trace
-from sandbox.sessions.formats.transcript import Step, Transcript
-from sandbox.sessions.model import Session
+from sandbox.sessions.formats.spans.stretch import Earlier, Written, write_stretch
+from sandbox.sessions.formats.spans.trace import Trace
+from sandbox.sessions.formats.transcript import Transcript
+from sandbox.sessions.model import Event, Session, json_bytes
 from sandbox.sessions.parse import BadSession
 from sandbox.sessions.payloads import Usage
 
-# Of things that happen at one moment, an agent starts first and ends last.
-_STARTS, _ACTS, _ENDS = range(3)
 _TO_RECORD_AN_OUTCOME = "Set the status of the agent's span to OK when it succeeds."
+
+
+@dataclass(frozen=True, eq=False)
+class Piece:
+    """Some events of a session, in order of time. They get their numbers when all are joined."""
+
+    events: list[Event]
+
+    @cached_property
+    def content(self) -> bytes:
+        """Return the events as JSON, without their numbers."""
+        return json_bytes([event[1:] for event in self.events])
+
+    @cached_property
+    def digest(self) -> str:
+        """Return a name that is the same for equal pieces."""
+        return hashlib.sha256(self.content).hexdigest()[:32]
+
+
+@dataclass(frozen=True)
+class Assembled:
+    """A session in pieces. `head` is all of it but the events."""
+
+    head: Session
+    pieces: list[Piece]
+
+    def session(self) -> Session:
+        """Return the whole session."""
+        events = (event for piece in self.pieces for event in piece.events)
+        return replace(self.head, events=[Event(n, *e[1:]) for n, e in enumerate(events, 1)])
 
 
 def session_of(records: Iterable[Record]) -> Session:
@@ -42,220 +67,91 @@ def session_of(records: Iterable[Record]) -> Session:
 
 def session_of_traces(traces: Iterable[Trace]) -> Session:
     """Do as `session_of` does, for records that are already sorted into traces."""
-    turns = [trace for trace in traces if trace.has_agent]
-    if not turns:
-        raise BadSession("no span is of an agent, a model or a tool")
-    turns.sort(key=lambda trace: (trace.start or 0, trace.trace_id))
-    return _Assembly(turns).session()
+    return Assembler().assemble(traces).session()
 
 
-class _Assembly:
-    """Collects the steps with their times, and then writes them in that order."""
+class Assembler:
+    """Assembles one session again and again, and reuses the stretches that have not changed."""
 
-    def __init__(self, traces: list[Trace]) -> None:
-        self._found = model_calls_in(traces)
-        self._calls = defaultdict[str, list[Node]](list)
-        for call in self._found.calls:
-            self._calls[call.record.trace_id].append(call)
-        # A trace that only repeats a call which another library recorded is no turn.
-        self._traces = [t for t in traces if self._calls[t.trace_id] or not _is_only_calls(t)]
-        self._agent = agent_name(self._traces)
-        self._transcript = Transcript()
-        self._steps: list[tuple[int, int, Callable[[], None]]] = []
-        self._system_prompts: set[str] = set()
-        # A tool that calls a model is a sub-agent, even if no span gives that agent a name.
-        self._unnamed_agents = {
-            call.tool: call.tool.record.tool_name or "tool"
-            for call in self._found.calls
-            if call.tool and call.agent == call.tool.agent and call.record.kind != "embedding"
-        }
+    def __init__(self) -> None:
+        self._stretches: list[list[Trace]] = []
+        self._written: list[tuple[Written, Piece]] = []
+        # What had been learnt before the last stretch and after it, by the number of stretches.
+        self._checkpoints: dict[int, Earlier] = {}
 
-    def session(self) -> Session:
-        conversation = Conversation()
-        for trace in self._traces:
-            give_answer(trace, self._calls[trace.trace_id])
-            conversation.add(trace, self._calls[trace.trace_id])
-        tools = tool_calls_in(self._traces, self._found.calls)
-        gaps = Gaps(self._traces, self._found.calls, tools)
-        self._add_conversation(conversation, gaps)
-        for trace in self._traces:
-            self._add_agents(trace, self._calls[trace.trace_id])
-            for call in self._calls[trace.trace_id]:
-                self._add_model_call(call, gaps)
-            self._add_failure(trace, self._calls[trace.trace_id])
-        self._add_tools(tools, gaps)
-        for _, _, write in sorted(self._steps, key=lambda step: step[:2]):
-            write()
-        self._end()
-        records = (node.record for trace in self._traces for node in trace.nodes)
-        environment = next(filter(None, (record.environment for record in records)), "")
-        return self._transcript.session(
-            self._traces[0].session_id, self._agent, environment, attributes_of(self._traces)
-        )
-
-    def _at(self, time: int | None, rank: int, write: Callable[..., None], *args: Any) -> None:
-        self._steps.append((time or 0, rank, partial(write, *args)))
-
-    def _actor(self, node: Node) -> str | None:
-        if node.tool in self._unnamed_agents and node.tool and node.agent == node.tool.agent:
-            return self._unnamed_agents[node.tool]
-        return node.agent
-
-    def _add_conversation(self, conversation: Conversation, gaps: Gaps) -> None:
-        first = self._traces[0]
-        opening, *others = conversation.openings
-        if not opening.said and others and others[0].time == opening.time:
-            opening, *others = others
-        goal = opening.said[0].text if opening.said else None
-        top = first.root or first.nodes[0].record
-        self._transcript.start(Step(time_of(first.start), source=top.source()), goal)
-        if rest := opening.said[1:]:
-            others.insert(0, Opening(opening.time, rest))
-        for each in others:
-            self._add_opening(each)
-        said = [message for each in conversation.openings for message in each.said]
-        skips_turns = first.session_id != first.trace_id and any(
-            message.earlier and message.role == "assistant" for message in said
-        )
-        gaps.declare(self._transcript, hears_user=conversation.hears_user, skips_turns=skips_turns)
-        if not conversation.knows_turns:
-            self._transcript.lacks("turns")
-
-    def _add_opening(self, opening: Opening) -> None:
-        transcript, time, waited_ms = self._transcript, opening.time, opening.waited_ms
-        if not opening.said:
-            self._at(time, _STARTS, transcript.turn_began, Step(time_of(time)), waited_ms)
-        for role, text, _ in opening.said:
-            if role == "user":
-                self._at(time, _STARTS, transcript.user_said, Step(time_of(time)), text, waited_ms)
-                waited_ms = None
-            else:
-                self._at(time, _STARTS, transcript.agent_said, Step(time_of(time)), text)
-
-    def _add_agents(self, trace: Trace, calls: list[Node]) -> None:
-        """Add the starts and ends of sub-agents, and of agents that the session was handed to."""
-        others = [
-            node
-            for node in trace.nodes
-            if node in self._unnamed_agents
-            or (node.begins_agent and (node.outer_agent or node.agent != self._agent))
-        ]
-        goals = _goals(trace, calls, set(others)) if others else {}
-        for node in others:
-            name, parent = node.agent, node.outer_agent
-            if node in self._unnamed_agents:
-                name, parent = self._unnamed_agents[node], node.agent or self._agent or "agent"
-            elif not (parent or node.is_top_level):
-                parent = self._agent or "agent"
-            step = Step(time_of(node.record.start or node.record.end), name, node.record.source())
-            goal = goals.get(node) if parent else None
-            self._at(node.record.order[0], _STARTS, self._transcript.start, step, goal, parent)
-        for node in reversed(others):
-            step = Step(time_of(node.record.end), self._unnamed_agents.get(node, node.agent))
-            outcome = outcome_of([node.record])
-            self._at(node.record.order[1], _ENDS, self._transcript.end, step, outcome)
-
-    def _add_failure(self, trace: Trace, calls: list[Node]) -> None:
-        failed = [record for record in status_bearers(trace) if record.status == "error"]
-        # A failed model call or tool has its own event, and a model's failure is often passed up.
-        told = {call.record.error for call in calls if call.record.status == "error"}
-        if failed and failed[0].kind not in ("model", "tool") and failed[0].error not in told:
-            self._add_error(failed[0], None)
-
-    def _add_error(self, record: Record, agent: str | None) -> None:
-        step = Step(time_of(record.end), agent, record.source())
-        self._at(
-            record.order[1], _ACTS, self._transcript.error, step, record.error_type, record.error
-        )
-
-    def _add_model_call(self, call: Node, gaps: Gaps) -> None:
-        record, actor = call.record, self._actor(call)
-        if not was_refused(record):
-            is_spoken = record.reply is not None and "aside" not in record.traits
-            write = partial(
-                self._transcript.model_call,
-                Step(time_of(record.end), actor, self._source_of_call(record)),
-                text=record.reply["text"] if record.reply and is_spoken else None,
-                model=record.model,
-                usage=_usage(record),
-                stop_reason=record.stop_reason,
-                requested_at=time_of(record.start),
-                incomplete=not gaps.shows_text(record),
-                answer=record.answer,
-            )
-            self._at(record.order[1], _ACTS, write)
-        if record.status == "error" and record.kind == "model":
-            self._add_error(record, actor)
-
-    def _source_of_call(self, record: Record) -> dict[str, Any]:
-        """Return the span's source, with its system prompt if no call has had that one yet."""
-        source = record.source()
-        prompts = (each["text"] for each in record.history if each["role"] == "system")
-        prompt = "\n".join(filter(None, prompts))
-        if prompt and prompt not in self._system_prompts:
-            self._system_prompts.add(prompt)
-            source["system_prompt"] = prompt
-        return source
-
-    def _add_tools(self, calls: list[ToolCall], gaps: Gaps) -> None:
-        busy_until = defaultdict[str | None, int](int)
-        for call in sorted(calls, key=lambda call: call.node.record.order[:2]):
-            name, call_id, span, actor = call.name, call.id, call.span, self._actor(call.node)
-            if span:
-                start, end = span.order[:2]
-                # Without an id, calls of one tool that overlap could be given each other's results.
-                if not call_id and start < busy_until[name]:
-                    call_id = span.span_id
-                busy_until[name] = max(busy_until[name], end)
-                step = Step(time_of(span.start), actor, span.source())
-            else:
-                start = end = call.node.record.order[1]
-                step = Step(time_of(call.node.record.end), actor)
-            lacks = gaps.of_tool(call)
-            write = partial(self._transcript.tool_use, unrecorded=lacks & {"arguments"})
-            self._at(start, _ACTS, write, step, name, call_id, call.arguments)
-            if call.is_answered:
-                step = Step(time_of(span.end) if span else None, actor)
-                lacks.discard("arguments")
-                write = partial(self._transcript.tool_result, error=call.error, unrecorded=lacks)
-                self._at(end, _ACTS, write, step, name, call_id, call.output)
-
-    def _end(self) -> None:
-        """End the session as its last turn ended, unless that is still under way."""
-        last = next((trace for trace in reversed(self._traces) if trace.leaders), self._traces[-1])
-        if (last.end or 0) < (self._traces[-1].start or 0):
-            last = self._traces[-1]
-        bearers = status_bearers(last)
-        if outcome_of(bearers) is None:
-            self._transcript.advise("outcome", how=_TO_RECORD_AN_OUTCOME)
-        if bearers:
-            end = max(trace.end or 0 for trace in self._traces) or None
-            step = Step(time_of(end), source=bearers[0].source())
-            self._transcript.end(step, outcome_of(bearers), self._found.totals())
+    def assemble(self, traces: Iterable[Trace]) -> Assembled:
+        """Return the session of these traces. Raises BadSession as `session_of` does."""
+        ordered = in_order(trace for trace in traces if trace.has_agent)
+        if not ordered:
+            raise BadSession("no span is of an agent, a model or a tool")
+        stretches = list(_stretches(ordered))
+        earlier = Earlier(ordered[0].session_id, agent_name(ordered))
+        done = 0
+        for count, known in sorted(self._checkpoints.items()):
+            is_same = (known.session_id, known.agent) == (earlier.session_id, earlier.agent)
+            if is_same and self._stretches[:count] == stretches[:count]:
+                done, earlier = count, known
+        written, checkpoints = self._written[:done], {done: earlier}
+        earlier = earlier.copy()
+        for number, stretch in enumerate(stretches[done:], done):
+            if number == len(stretches) - 1:
+                checkpoints = {number: earlier.copy()}
+            part = write_stretch(stretch, earlier)
+            written.append((part, Piece(part.session.events)))
+        self._stretches, self._written = stretches, written
+        self._checkpoints = checkpoints | {len(stretches): earlier}
+        return _joined(written, earlier)
 
 
-def _is_only_calls(trace: Trace) -> bool:
-    return all(node.record.kind in ("model", "other") for node in trace.nodes) and not any(
-        "prompt" in node.record.traits and node.record.parent_id is None for node in trace.nodes
+def _stretches(traces: list[Trace]) -> Iterator[list[Trace]]:
+    """Cut between two traces wherever nothing that began before the cut goes on after it."""
+    stretch: list[Trace] = []
+    busy_until = 0
+    for trace in traces:
+        is_apart = bool(busy_until) and (trace.start or 0) > busy_until
+        if is_apart and not stretch[-1].leaves_a_call_open and trace.can_begin_a_turn:
+            yield stretch
+            stretch = []
+        stretch.append(trace)
+        busy_until = max(busy_until, trace.end or 0)
+    yield stretch
+
+
+def _joined(written: list[tuple[Written, Piece]], earlier: Earlier) -> Assembled:
+    parts = [part for part, _ in written]
+    # The end, and what holds only of the whole, are written anew each time.
+    closing, attributes = Transcript(), {}
+    for part in parts:
+        attributes |= part.session.attributes
+    if not any(part.has_models for part in parts):
+        declare_missing_models(closing, any(part.shows_tools for part in parts))
+    if parts[-1].outcome is None:
+        closing.advise("outcome", how=_TO_RECORD_AN_OUTCOME)
+    if parts[-1].end:
+        closing.end(parts[-1].end, parts[-1].outcome, _stated_totals(parts))
+    sessions = [*(part.session for part in parts), closing.session(earlier.session_id)]
+    first, last = sessions[0], sessions[-1]
+    if not last.timed and last.events:
+        last.events[0] = last.events[0]._replace(ts=sessions[-2].ended_at)
+    advice = {}
+    for session in reversed(sessions):
+        advice |= session.how_to_record
+    head = replace(
+        first,
+        environment=next(filter(None, (session.environment for session in sessions)), ""),
+        ended_at=max(last.ended_at, sessions[-2].ended_at),
+        events=[],
+        attributes=attributes,
+        unrecorded=tuple(sorted({fact for session in sessions for fact in session.unrecorded})),
+        how_to_record=dict(sorted(advice.items())),
     )
+    pieces = [*(piece for _, piece in written), Piece(last.events)]
+    return Assembled(head, [piece for piece in pieces if piece.events])
 
 
-def _usage(call: Record) -> Usage:
-    output_tokens = call.output_tokens or 0 if call.kind == "embedding" else call.output_tokens
-    return Usage(call.input_tokens, output_tokens, call.cached_tokens, call.cache_write_tokens)
-
-
-def _goals(trace: Trace, calls: list[Node], agents: set[Node]) -> dict[Node, str]:
-    """Return what each agent was asked: the last message of the user's in its first model call."""
-    beginnings: dict[str, Node] = {}
-    for node in trace.nodes:
-        if node in agents or node.parent is None:
-            beginnings[node.record.span_id] = node
-        else:
-            beginnings[node.record.span_id] = beginnings[node.parent.record.span_id]
-    goals = {}
-    for call in reversed(calls):
-        for message in call.record.history:
-            if message["role"] == "user" and message["text"]:
-                goals[beginnings[call.record.span_id]] = message["text"]
-    return goals
+def _stated_totals(parts: list[Written]) -> Usage | None:
+    """Return the session's tokens, where some are known only from a span around several calls."""
+    if not any(part.states_totals for part in parts):
+        return None
+    columns = zip(*(part.totals for part in parts), strict=True)
+    return Usage(*(None if None in column else sum(column) for column in columns))

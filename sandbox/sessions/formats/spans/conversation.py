@@ -1,8 +1,7 @@
 """Finds where a session's turns begin, and what the user said in each."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from sandbox.sessions.formats.spans.gaps import asks_for_tools
 from sandbox.sessions.formats.spans.history import Said, UserMessages
 from sandbox.sessions.formats.spans.model_calls import was_refused
 from sandbox.sessions.formats.spans.record import Record
@@ -30,6 +29,14 @@ class Conversation:
     _last_call: Record | None = None
     _busy_until: int | None = None
 
+    def continued(self) -> "Conversation":
+        """Return a conversation that goes on where this one is, and shares its memory."""
+        return replace(self, openings=[], hears_user=True, knows_turns=True)
+
+    def copy(self) -> "Conversation":
+        """Return a copy that has a memory of its own."""
+        return replace(self, _user=self._user.copy())
+
     def add(self, trace: Trace, calls: list[Node]) -> None:
         """Read the next trace, which has these calls of a model."""
         # What a sub-agent or a tool puts to a model in the role of the user is not the user's.
@@ -50,7 +57,7 @@ class Conversation:
         if not any(record.shows_history for record in sources[-1:]) and (own or opens):
             self.hears_user = False
             # Without the messages, a reply in the middle of a trace may or may not end a turn.
-            if not sources and any(asks_for_tools(call) is False for call in own[:-1]):
+            if not sources and any(call.asks_for_tools is False for call in own[:-1]):
                 self.knows_turns = False
         elif own and sources[-1].kind == "model" and sources[-1] is not own[-1]:
             self.hears_user = False  # The last history was cut, and may have had a new message.
@@ -71,7 +78,7 @@ class Conversation:
             return False
         # Without a span around the turn, each call is a trace. The one before tells which this is.
         last = self._last_call
-        goes_on = last and (was_refused(last) or asks_for_tools(last))
+        goes_on = last and (was_refused(last) or last.asks_for_tools)
         if goes_on is None and last:
             if trace.root and trace.root.kind == "other":
                 return True

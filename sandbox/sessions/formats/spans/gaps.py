@@ -4,9 +4,9 @@ Most instrumentation sends no content unless it is asked to. An empty view must 
 happened, so each fact here counts as shown only where the spans prove it.
 """
 
-import re
 from bisect import bisect_left
 from collections import defaultdict
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from sandbox.sessions.formats.spans.model_calls import was_refused
@@ -16,12 +16,6 @@ from sandbox.sessions.formats.spans.tool_calls import ToolCall, likeness
 from sandbox.sessions.formats.spans.trace import Node, Trace
 from sandbox.sessions.formats.transcript import Transcript
 from sandbox.sessions.unrecorded import CALL_FACTS, WHOLE_VIEWS
-
-# Stop reasons, without letter case and punctuation.
-_FINAL = ("stop", "endturn", "stopsequence", "complete", "contentfilter", "refusal", "eos")
-_ASKING = ("toolcalls", "toolcall", "tooluse", "functioncall")
-# These providers give the same stop reason whether or not the model asked for a tool.
-_VAGUE_PROVIDERS = ("gemini", "google", "vertex", "gcp", "ollama")
 
 _NO_MODEL_SPANS = "Instrument the model's client too, so that each request has a span."
 _SEVERAL_REQUESTS = (
@@ -34,27 +28,38 @@ _TOOL_SPANS = "Give each tool a span, or have it return a JSON object with `erro
 _TOKENS = "Have the provider report usage. For OpenAI's streams, set stream_options.include_usage."
 
 
-def asks_for_tools(call: Record) -> bool | None:
-    """Tell whether a model's call asked for a tool, or return None if that cannot be told."""
-    reason = re.sub("[^a-z]", "", (call.stop_reason or "")[:50].lower())
-    if reason in _ASKING or (call.reply and call.reply["requests"]):
-        return True
-    if call.reply and not call.lost_attributes:
-        return False
-    # OpenInference gives every call of the Responses API the reason `stop`.
-    is_vague = call.is_from(*_VAGUE_PROVIDERS) or call.name.lower().startswith("response")
-    return False if reason in _FINAL and not (is_vague or call.stop_reason == "STOP") else None
+@dataclass
+class Replies:
+    """What the replies so far have shown."""
+
+    has_texts: bool = False
+    has_withheld: bool = False
+    request_ids: set[str | None] = field(default_factory=set)
+    likenesses: set[object] = field(default_factory=set)
+
+    def copy(self) -> "Replies":
+        """Return a copy that can be added to."""
+        return replace(self, request_ids=set(self.request_ids), likenesses=set(self.likenesses))
+
+
+def declare_missing_models(transcript: Transcript, shows_tools: bool) -> None:
+    """State what a session lacks if it has no span of a model at all."""
+    transcript.lacks("model_calls", "messages", how=_NO_MODEL_SPANS)
+    transcript.advise("tokens", how=_NO_MODEL_SPANS)
+    if not shows_tools:
+        transcript.lacks("tool_calls", how=_NO_MODEL_SPANS)
 
 
 class Gaps:
-    """The facts that one session's spans lack."""
+    """The facts that a stretch of a session lacks. It adds its own replies to `replies`."""
 
-    def __init__(self, traces: list[Trace], calls: list[Node], tools: list[ToolCall]) -> None:
-        self._traces, self._tools = traces, tools
+    def __init__(
+        self, traces: list[Trace], calls: list[Node], tools: list[ToolCall], replies: Replies
+    ) -> None:
+        self._traces, self._tools, self._replies = traces, tools, replies
         answered = (call for call in calls if not was_refused(call.record))
         self._calls = [call for call in answered if call.record.kind != "embedding"]
-        self._has_models = any(call.record.kind != "embedding" for call in calls)
-        self._has_texts = any(c.record.reply and c.record.reply["text"] for c in self._calls)
+        replies.has_texts |= any(c.record.reply and c.record.reply["text"] for c in self._calls)
 
     def shows_text(self, call: Record) -> bool:
         """Tell whether all that a model said in this call is shown, even if that is nothing."""
@@ -65,8 +70,8 @@ class Gaps:
         if "withheld" in call.traits or call.lost_attributes:
             return False
         has_arguments = any(each["arguments"] is not None for each in call.reply["requests"])
-        ran_tools = id(call) in self._followed_by_tools or asks_for_tools(call) is True
-        return call.shows_history or has_arguments or (ran_tools and self._has_texts)
+        ran_tools = id(call) in self._followed_by_tools or call.asks_for_tools is True
+        return call.shows_history or has_arguments or (ran_tools and self._replies.has_texts)
 
     def of_tool(self, call: ToolCall) -> set[str]:
         """Return the facts of a tool call that are not shown."""
@@ -91,7 +96,7 @@ class Gaps:
             transcript.lacks(*WHOLE_VIEWS, "final_reply", how=_UNREADABLE)
         if any(record.is_cut_call for record in records):
             transcript.advise("messages", "tokens", how=LOST_ATTRIBUTES_ADVICE)
-        if not self._has_models or any(call.record.kind == "agent" for call in self._calls):
+        if any(call.record.kind == "agent" for call in self._calls):
             transcript.lacks("model_calls", "messages", how=_NO_MODEL_SPANS)
         if any("several_requests" in call.record.traits for call in self._calls):
             transcript.lacks("model_calls", how=_SEVERAL_REQUESTS)
@@ -103,7 +108,7 @@ class Gaps:
         switch = self._switch(records)
         if not (hears_user and all(self.shows_text(call.record) for call in self._calls)):
             transcript.lacks("messages", how=switch)
-        if not self._shows_all_tools(records):
+        if not self._shows_all_tools():
             transcript.lacks("tool_calls", how=switch)
         is_flagless = any(call.result and call.result_is_shown for call in self._tools)
         transcript.advise("failed", how=_TOOL_SPANS if is_flagless else switch)
@@ -119,10 +124,7 @@ class Gaps:
         known = (sender for sender in senders if sender != sender_of(None))
         return next(known, sender_of(None)).how_to_record
 
-    def _shows_all_tools(self, records: list[Record]) -> bool:
-        if not self._calls:
-            runs_tools = any(sender_of(record.scope).runs_tools for record in records)
-            return bool(self._tools) or self._has_models or runs_tools
+    def _shows_all_tools(self) -> bool:
         if any(call.request and not call.name for call in self._tools):
             return False
         return all(map(self._shows_tools_of, self._calls))
@@ -135,7 +137,7 @@ class Gaps:
             return call.has_tool_spans or bool(record.reply and record.reply["requests"])
         if record.reply and record.reply["requests"]:
             return not record.lost_attributes or call.has_tool_spans
-        asked = asks_for_tools(record)
+        asked = record.asks_for_tools
         return asked is False or (asked is None and call.has_tool_spans)
 
     @cached_property
@@ -159,33 +161,25 @@ class Gaps:
 
     def _shown_only_by_histories(self) -> tuple[str, ...]:
         """Return the views that lack a request which a later history repeats."""
+        known = self._replies
         asked = [each for c in self._calls if c.record.reply for each in c.record.reply["requests"]]
-        ids = {request["id"] for request in asked} - {None}
-        known = {likeness(request["name"], request["arguments"]) for request in asked}
-        ran = {call.name for call in self._tools}
-        lacks: tuple[str, ...] = ()
-        checked: set[int] = set()  # Histories share their messages.
-        is_named = self._traces[0].session_id != self._traces[0].trace_id
         # A trace that names no conversation is a session of its own, whatever came before it.
-        before = [] if is_named or not self._calls else self._calls[0].record.history
-        ids.update(request["id"] for message in before for request in message["requests"])
-        for call in self._calls[0 if is_named else 1 :]:
-            if not (call.record.reply and self.shows_text(call.record)):
-                break  # From here on, what a history repeats may be a reply that was withheld.
-            for message in call.record.history:
-                if not message["requests"] or id(message) in checked:
+        if self._calls and self._traces[0].session_id == self._traces[0].trace_id:
+            asked += [each for m in self._calls[0].record.history for each in m["requests"]]
+        known.request_ids.update(request["id"] for request in asked if request["id"])
+        known.likenesses.update(likeness(each["name"], each["arguments"]) for each in asked)
+        lacks: set[str] = set()
+        for record in (call.record for call in self._calls):
+            # After a reply that was withheld, what a history repeats may be that reply.
+            known.has_withheld |= not (record.reply and self.shows_text(record))
+            repeated = () if known.has_withheld else record.history
+            for request in (each for message in repeated for each in message["requests"]):
+                if request["id"] in known.request_ids:
                     continue
-                checked.add(id(message))
-                for request in message["requests"]:
-                    if (
-                        request["id"] in ids
-                        or likeness(request["name"], request["arguments"]) in known
-                    ):
-                        continue
-                    if request["name"] not in ran or not self._has_span(request["id"]):
-                        return WHOLE_VIEWS
-                    lacks = "messages", "model_calls"
-        return lacks
+                if likeness(request["name"], request["arguments"]) not in known.likenesses:
+                    ran = request["id"] and self._has_span(request["id"])
+                    lacks.update(("messages", "model_calls") if ran else WHOLE_VIEWS)
+        return tuple(lacks)
 
     def _has_span(self, call_id: str | None) -> bool:
         return any(call.span and call.span.call_id == call_id for call in self._tools)

@@ -81,7 +81,7 @@ class SpanReader(Reader):
                 yield Gathered(
                     _session(session_id, traces),
                     self._paths[traces[0].trace_id],
-                    finished=all(trace.root for trace in traces),
+                    finished=all(trace.ending == "ended" for trace in traces),
                     replaces=tuple(sorted(each for each in formers if not self._sessions[each])),
                 )
 

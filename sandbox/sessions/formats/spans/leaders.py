@@ -11,12 +11,11 @@ from sandbox.sessions.messages import said
 
 def agent_name(traces: list[Trace]) -> str:
     """Return the outermost agent's name, or else the root span's, or else the service's."""
-    nodes = [node for trace in traces for node in trace.nodes]
-    if named := next((node.agent for node in nodes if node.agent and node.is_top_level), None):
+    if named := next(filter(None, (trace.named_agent for trace in traces)), None):
         return named
     top = traces[0].root or traces[0].nodes[0].record
     is_a_call = top.kind in ("model", "embedding", "tool") or {"log", "request"} & set(top.traits)
-    services = (node.record.service for node in nodes)
+    services = (node.record.service for trace in traces for node in trace.nodes)
     name = next(filter(None, services), "") if is_a_call else top.name
     # A span's name can be any text, and an agent's cannot.
     return "".join(each if each.isprintable() else " " for each in name[:120]).strip()
@@ -40,6 +39,8 @@ def status_bearers(trace: Trace) -> list[Record]:
     Those are the last top-level agent's and the outermost span around it. The root speaks only
     where neither has a status, and the status of an HTTP request is never an agent's.
     """
+    if trace.ending == "open":
+        return []
     agents = [
         node.record
         for node in trace.nodes
@@ -49,7 +50,7 @@ def status_bearers(trace: Trace) -> list[Record]:
     outermost = [node.record for node in trace.leaders]
     lasts = (max(each, key=lambda r: r.order[1], default=None) for each in (agents, outermost))
     bearers = [record for record in lasts if record]
-    if (root := trace.root) and not any(record.status for record in bearers):
+    if (root := trace.root or trace.remote_root) and not any(record.status for record in bearers):
         if not (bearers and "request" in root.traits):
             bearers.append(root)
     return bearers

@@ -22,14 +22,18 @@ class ModelCalls:
     sums: list[Record] = field(default_factory=list)
     summed: set[Node] = field(default_factory=set)
 
-    def totals(self) -> Usage | None:
-        """Return the session's tokens, where they are known only from such spans."""
-        if not (self.sums or any(call.record.kind == "agent" for call in self.calls)):
-            return None
+    @property
+    def has_sums(self) -> bool:
+        """Tell whether some tokens are known only from a span around calls that are not counted."""
+        return bool(self.sums) or any(call.record.kind == "agent" for call in self.calls)
+
+    def totals(self) -> Usage:
+        """Return the tokens of all the calls, as far as every part is known."""
         own = [c.record for c in self.calls if c not in self.summed and not was_refused(c.record)]
         if any("several_requests" in record.traits for record in own):
-            return None
-        columns = zip(*(record.counts for record in (*self.sums, *own)), strict=True)
+            return Usage()
+        counts = [usage_of_call(record)[:2] for record in (*self.sums, *own)]
+        columns = zip((0, 0), *counts, strict=True)
         return Usage(*(None if None in column else sum(column) for column in columns))
 
 
@@ -63,6 +67,12 @@ def model_calls_in(traces: Iterable[Trace]) -> ModelCalls:
     found.calls = _without_twins(sorted(found.calls, key=lambda call: call.record.order))
     _complete_from_histories([call.record for call in found.calls])
     return found
+
+
+def usage_of_call(call: Record) -> Usage:
+    """Return a call's tokens. An embedding has no output."""
+    output_tokens = (call.output_tokens or 0) if call.kind == "embedding" else call.output_tokens
+    return Usage(call.input_tokens, output_tokens, call.cached_tokens, call.cache_write_tokens)
 
 
 def was_refused(call: Record) -> bool:

@@ -1,5 +1,6 @@
 """What one span says, in words that no convention owns."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -15,6 +16,11 @@ LOST_ATTRIBUTES = (
     "Spans of model calls lost attributes to their sender's limit, so some messages and token"
     f" counts are unknown. {LOST_ATTRIBUTES_ADVICE}"
 )
+# Stop reasons, without letter case and punctuation.
+_FINAL = ("stop", "endturn", "stopsequence", "complete", "contentfilter", "refusal", "eos")
+_ASKING = ("toolcalls", "toolcall", "tooluse", "functioncall")
+# These providers give the same stop reason whether or not the model asked for a tool.
+_VAGUE_PROVIDERS = ("gemini", "google", "vertex", "gcp", "ollama")
 _PASSED_ON: tuple[Trait, ...] = ("aside", "withheld", "several_requests")
 
 
@@ -95,6 +101,25 @@ class Record:
             for message in reversed(self.history)
             if message["role"] != "system"
         )
+
+    @property
+    def asks_for_tools(self) -> bool | None:
+        """Tell whether a model's call asked for a tool, or return None if that cannot be told."""
+        reason = re.sub("[^a-z]", "", (self.stop_reason or "")[:50].lower())
+        if reason in _ASKING or (self.reply and self.reply["requests"]):
+            return True
+        if self.reply and not self.lost_attributes:
+            return False
+        # OpenInference gives every call of the Responses API the reason `stop`.
+        is_vague = self.is_from(*_VAGUE_PROVIDERS) or self.name.lower().startswith("response")
+        return False if reason in _FINAL and not (is_vague or self.stop_reason == "STOP") else None
+
+    @property
+    def is_inner_step(self) -> bool:
+        """Tell whether a step is a node of a graph, or one round of an agent's loop."""
+        operation = self.unread.get("gen_ai.operation.name")
+        in_a_graph = "langgraph_node" in f"{self.unread.get('metadata')} {self.unread.keys()}"
+        return in_a_graph or operation in ("agent_step", "execute_event_loop_cycle")
 
     def is_from(self, *providers: str) -> bool:
         """Tell whether the name of the model or of its provider has one of these words in it."""

@@ -4,10 +4,15 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Literal
 
 from sandbox.sessions.formats.spans.logs import with_logs_joined
 from sandbox.sessions.formats.spans.record import Record, fuller
 from sandbox.sessions.formats.spans.senders import sender_of
+from sandbox.sessions.messages import Message
+
+type Exchange = tuple[str, str]  # a message of the user's, and the last reply to it
+type Ending = Literal["ended", "probably_ended", "open"]
 
 
 @dataclass(eq=False)
@@ -54,12 +59,29 @@ class Trace:
         self.trace_id = self.nodes[0].record.trace_id
         times = [time for each in spans.values() for time in (each.start, each.end) if time]
         self.start, self.end = min(times, default=None), max(times, default=None)
+        self._moved: Trace | None = None
 
-    @property
+    @cached_property
     def root(self) -> Record | None:
         """Return the span that has no parent, if it has come."""
         tops = (node.record for node in self.nodes if node.record.parent_id is None)
         return next((top for top in tops if not {"log", "unreadable"} & set(top.traits)), None)
+
+    @cached_property
+    def remote_root(self) -> Record | None:
+        """Return the last span whose parent is in another process, if no other awaits its parent.
+
+        An MCP server's span, or a remote sub-agent's, comes before the span of the turn around it.
+        """
+        tops = [node.record for node in self.nodes if node.parent is None and node.record.parent_id]
+        if not all("remote_parent" in top.traits for top in tops):
+            return None
+        return max(tops, key=lambda top: top.order[1], default=None)
+
+    @cached_property
+    def named_agent(self) -> str | None:
+        """Return the outermost top-level agent that has a name."""
+        return next((node.agent for node in self.nodes if node.agent and node.is_top_level), None)
 
     @cached_property
     def leaders(self) -> list[Node]:
@@ -73,10 +95,86 @@ class Trace:
         """Return the session that the outermost span names, or else the trace's own id."""
         return next(iter(self._session_ids), self.trace_id)
 
-    @property
+    @cached_property
     def has_agent(self) -> bool:
         """Tell whether there is anything of an agent here, and not only HTTP or SQL."""
         return any(node.record.kind != "other" or node.record.has_usage for node in self.nodes)
+
+    @cached_property
+    def span_ids(self) -> frozenset[str]:
+        """Return the ids of its spans and log records."""
+        return frozenset(record.span_id for record in self.records)
+
+    @cached_property
+    def own_calls(self) -> list[Record]:
+        """Return the spans of the top-level agents' model calls, in order of time."""
+        own = (node.record for node in self.nodes if node.is_top_level)
+        calls = (each for each in own if each.kind == "model" and "aside" not in each.traits)
+        return sorted(calls, key=lambda record: record.order)
+
+    @cached_property
+    def leaves_a_call_open(self) -> bool:
+        """Tell whether a later trace may go on with a tool call that this one began."""
+        if any("paused" in node.record.traits for node in self.nodes):
+            return True
+        if not self.own_calls:
+            return any(node.record.kind == "tool" for node in self.nodes)
+        return bool(self.own_calls[-1].asks_for_tools)
+
+    @cached_property
+    def can_begin_a_turn(self) -> bool:
+        """Tell whether this is more than tools' spans, or log records that may repeat a span."""
+        return (
+            bool(self.leaders)
+            or any("log" not in call.traits for call in self.own_calls)
+            or any("prompt" in record.traits for record in self.records)
+        )
+
+    @cached_property
+    def ending(self) -> Ending:
+        """Tell whether the turn is over. The span around it is sent last, when it ends."""
+        if self.root or self.remote_root:
+            return "ended"
+        work = [node for node in self.nodes if not node.in_work and node.record.kind != "other"]
+        if not any("log" not in node.record.traits for node in work):
+            return "probably_ended"
+        if all(node.record.kind == "agent" for node in work):
+            return "probably_ended"
+        if self.own_calls and self.own_calls[-1].asks_for_tools:
+            return "open"
+        if [node.record.kind for node in work] == ["step"]:
+            return "open" if work[0].record.is_inner_step else "probably_ended"
+        is_in_a_turn = (
+            n.agent or n.has_tool_spans or n.record.kind in ("tool", "step") for n in work
+        )
+        return "open" if any(is_in_a_turn) else "probably_ended"
+
+    @cached_property
+    def history_length(self) -> int:
+        """Return how many messages its first model call was shown."""
+        return len(self.own_calls[0].history) if self.own_calls else 0
+
+    @cached_property
+    def gives(self) -> Exchange | None:
+        """Return the last exchange that this trace added to the conversation."""
+        last = self.own_calls[-1] if self.own_calls else None
+        return _last_exchange([*last.history, last.reply]) if last and last.reply else None
+
+    @cached_property
+    def follows(self) -> Exchange | None:
+        """Return the exchange that stands in its first history, before the user's new message."""
+        history = self.own_calls[0].history if self.own_calls else []
+        return _last_exchange(history[:-1]) if history and history[-1]["role"] == "user" else None
+
+    def starting_at(self, start: int) -> "Trace":
+        """Return the same trace at another time."""
+        if not (self._moved and self._moved.start == start):
+            shift = start - (self.start or start)
+            self._moved = Trace(
+                replace(r, start=r.start and r.start + shift, end=r.end and r.end + shift)
+                for r in self.records
+            )
+        return self._moved
 
     def by_session(self) -> dict[str, "Trace"]:
         """Return the trace's part of each session. Conversations side by side are taken apart."""
@@ -106,6 +204,13 @@ class Trace:
     @property
     def _has_calls(self) -> bool:
         return any(node.record.kind in ("model", "tool") for node in self.nodes)
+
+
+def _last_exchange(messages: list[Message]) -> Exchange | None:
+    if not (messages and messages[-1]["role"] == "assistant" and (reply := messages[-1]["text"])):
+        return None
+    asked = (each["text"] for each in reversed(messages) if each["role"] == "user")
+    return next(filter(None, asked), ""), reply
 
 
 def _as_surroundings(record: Record) -> Record:

@@ -1,11 +1,18 @@
 """Each thing in a trace counts once, and means what the person who ran the agent would say."""
 
 import json
+import random
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
+from sandbox.sessions.formats.spans.assemble import Assembler, session_of
+from sandbox.sessions.formats.spans.reduce import record_of
+from sandbox.sessions.formats.spans.trace import Trace
+from tests.support.conversations import conversations
 from tests.support.span_reading import agent, ask, chat, said, session, tool, usage, views
-from tests.support.trace_writers import span
+from tests.support.trace_writers import GenAi, span, spans_of
 
 CHAIN = {"openinference.span.kind": "CHAIN"}
 HTTP = {"http.request.method": "POST"}
@@ -206,3 +213,65 @@ def test_active_time_is_that_of_the_turns_spans_even_without_content():
 def test_active_time_is_unknown_where_nothing_tells_a_turn_from_a_tools_run():
     calls = (span(n, None, (n * 1000, n * 1000 + 5), chat(tokens=1), trace=n) for n in (1, 2))
     assert views(*calls).active_ms is None
+
+
+def turn(number, start, history, reply):
+    return [
+        span(1, None, (start, start + 100), agent("a"), trace=number),
+        span(2, 1, (start + 10, start + 90), chat(history, reply), trace=number),
+    ]
+
+
+@pytest.mark.parametrize("starts", [(0, 1000, 2000), (9000, 1000, 9500), (2000, 1000, 0)])
+@pytest.mark.parametrize("words", ["ABCDEF", "GkGkGk"])
+def test_a_turn_whose_history_holds_anothers_reply_comes_after_it(starts, words):
+    spans = [
+        s for n in range(3) for s in turn(n + 1, starts[n], words[: 2 * n + 1], words[2 * n + 1])
+    ]
+    found = views(*spans)
+    assert ("".join(text for _, text in said(found)), found.active_ms) == (words, 300)
+
+
+def test_a_turn_that_is_still_open_has_no_end_and_no_outcome():
+    node = CHAIN | {"metadata": '{"langgraph_node": "model"}'}
+    whole = session(span(2, 1, (0, 9), node, status="ok"), span(3, 2, (1, 8), chat(["Hi"], "Hm")))
+    assert "agent_end" not in [event.event_type for event in whole.events]
+
+
+REMOTE, LOCAL = ["remote_parent"], ["local_parent"]
+ASKING = chat(["Go"], calls=[ask("look", "c1")])
+
+
+@pytest.mark.parametrize(
+    ("spans", "ending"),
+    [
+        ([span(2, 1, attributes=agent("a"), traits=REMOTE)], "ended"),
+        ([span(2, 1, attributes=agent("a"))], "probably_ended"),
+        ([span(2, 1, attributes=CHAIN), span(3, 2, attributes=chat())], "probably_ended"),
+        ([span(2, 1, attributes=chat(["Hi"], "Hello"), traits=LOCAL)], "probably_ended"),
+        ([span(2, 1, attributes=ASKING)], "open"),
+        ([span(2, 1, attributes=tool("look"))], "open"),
+        ([span(2, 1, attributes=chat() | {"gen_ai.agent.name": "a"})], "open"),
+        (
+            [
+                span(2, 1, attributes=ASKING, traits=LOCAL),
+                span(4, 3, attributes=tool("look"), traits=REMOTE),
+            ],
+            "open",
+        ),
+    ],
+)
+def test_whether_a_trace_without_its_root_is_over(spans, ending):
+    assert Trace(map(record_of, spans)).ending == ending
+
+
+@settings(max_examples=20, derandomize=True, deadline=None, database=None)
+@given(conversation=conversations(), seed=st.integers(0, 99))
+def test_a_session_that_is_assembled_as_it_grows_equals_one_assembled_at_once(conversation, seed):
+    records, chance = list(map(record_of, spans_of(conversation, GenAi))), random.Random(seed)
+    records.insert(chance.randrange(len(records)), records.pop(0))  # One span comes late.
+    assembler, traces = Assembler(), {}
+    for count, record in enumerate(records, 1):
+        own = [each for each in records[:count] if each.trace_id == record.trace_id]
+        traces[record.trace_id] = Trace(own)
+        assert assembler.assemble(traces.values()).session() == session_of(records[:count])
