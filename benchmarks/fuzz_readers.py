@@ -20,7 +20,7 @@ from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
 import sandbox.sessions
 from authoring.profile import Profile
 from examples import synthetic
-from fleet.ingest.span_chunks import encode, pack, unpack
+from fleet.store.span_chunks import encode, pack, unpack
 from sandbox.jail.handover import SealedSession
 from sandbox.sessions.files import Readers, read_sessions
 from sandbox.sessions.formats import otlp

@@ -6,62 +6,32 @@ sent again.
 """
 
 import asyncio
-import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any
 
-from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
-
 from fleet.core import limits
 from fleet.core.access import Caller
 from fleet.core.clock import now
-from fleet.core.errors import Invalid
 from fleet.core.fairness import Turns
 from fleet.core.metrics import Metrics
 from fleet.ingest.parts import grouped
-from fleet.ingest.span_chunks import Encoded, encode, pack
+from fleet.ingest.span_requests import Rejected, read_request
 from fleet.scheduling.queue import JobQueue
 from fleet.store import tombstones, traces
 from fleet.store.database import Connection, Database
+from fleet.store.span_chunks import Encoded, pack
 from fleet.store.traces import Addition, Traced
 from sandbox.limits import KIB
-from sandbox.sessions.formats import otlp
-from sandbox.sessions.formats.spans.record import LOST_ATTRIBUTES, Record
-from sandbox.sessions.formats.spans.reduce import record_of
-from sandbox.sessions.formats.spans.span import Span, time_of
+from sandbox.sessions.formats.spans.span import time_of
 from sandbox.sessions.formats.spans.trace import Trace
 from sandbox.sessions.model import time_text
-from sandbox.sessions.parse import TOO_LARGE, BadSession, identifier
+from sandbox.sessions.parse import TOO_LARGE
 
 _SPANS_AT_ONCE = 256
 _BYTES_AT_ONCE = 512 * KIB
-_TRACE_ID = re.compile("[0-9a-f]{32}")
-_SPAN_ID = re.compile("[0-9a-f]{16}")
-
-
-@dataclass
-class Rejected:
-    """How many spans of a request were refused, and why the first of them was."""
-
-    count: int = 0
-    reason: str = ""
-    warning: str = ""  # about spans that were taken
-
-    def add(self, count: int, reason: str) -> None:
-        """Count some more."""
-        self.count += count
-        self.reason = self.reason or reason
-
-    def response(self) -> ExportTraceServiceResponse:
-        """Return OTLP's answer, which is the same over HTTP and gRPC."""
-        response = ExportTraceServiceResponse()
-        if self.count or self.warning:
-            response.partial_success.rejected_spans = self.count
-            response.partial_success.error_message = self.reason or self.warning
-        return response
 
 
 @dataclass(frozen=True)
@@ -96,7 +66,7 @@ class Spans:
         """Store the good spans of the request that `decode` gives, as OTLP's JSON has it."""
         organisation = caller.require("events:write")
         async with self.turns.turn(organisation):
-            spans, by_trace, rejected = await asyncio.to_thread(_read, decode)
+            spans, by_trace, rejected = await asyncio.to_thread(read_request, decode)
             for some in grouped(spans, _SPANS_AT_ONCE, _BYTES_AT_ONCE, lambda span: span.size):
                 own = {span.record.trace_id: by_trace[span.record.trace_id] for span in some}
                 while True:
@@ -179,38 +149,3 @@ def _carry_out(conn: Connection, organisation: str, own: Mapping[str, Trace], pl
     traces.add(conn, organisation, plan.additions)
     tombstones.add(conn, organisation, plan.new_tombstones)
     return True
-
-
-def _read(decode: Callable[[], Any]) -> tuple[list[Encoded], dict[str, Trace], Rejected]:
-    rejected = Rejected()
-    by_trace = defaultdict[str, list[Record]](list)
-    try:
-        for number, span in enumerate(otlp.spans_in(decode()), 1):
-            if isinstance(span, BadSession):
-                rejected.add(1, str(span))
-                continue
-            try:
-                record = _checked_record(span)
-            except BadSession as error:
-                rejected.add(1, f"span {number}: {error}")
-            else:
-                by_trace[span.trace_id].append(record)
-                if record.is_cut_call:
-                    rejected.warning = LOST_ATTRIBUTES
-    except BadSession as error:
-        raise Invalid("invalid_traces", f"{error}; nothing was stored") from None
-    spans = encode(record for records in by_trace.values() for record in records)
-    return spans, {trace_id: Trace(records) for trace_id, records in by_trace.items()}, rejected
-
-
-def _checked_record(span: Span) -> Record:
-    if not _TRACE_ID.fullmatch(span.trace_id):
-        raise BadSession("a trace id must be 16 bytes")
-    if not all(_SPAN_ID.fullmatch(each) for each in (span.span_id, span.parent_id) if each):
-        raise BadSession("a span id must be 8 bytes")
-    record = record_of(span)
-    # One span with an unusable name would otherwise spoil its whole session.
-    identifier(record.session_id, "the session's id", required=False)
-    identifier(record.agent, "the agent's name", required=False)
-    identifier(record.environment, "the environment", required=False)
-    return record

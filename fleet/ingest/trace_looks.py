@@ -7,11 +7,11 @@ from datetime import datetime, timedelta
 from fleet.core import limits
 from fleet.core.clock import now
 from fleet.ingest.documents import Packed
-from fleet.ingest.span_chunks import encode, pack, unpack
 from fleet.ingest.spans import began_before, due_after
 from fleet.store import tombstones, traces
 from fleet.store.database import Connection
 from fleet.store.sessions import Fault
+from fleet.store.span_chunks import encode, pack, unpack
 from fleet.store.traces import Addition, Chunk, StoredTrace, Traced
 from sandbox.limits import SESSION_BYTES
 from sandbox.sessions.formats.spans.assemble import session_of_traces

@@ -424,7 +424,7 @@ traces = sa.Table(
     _column("scored_spans", Json),  # their ids, which outlast retention
     sa.Index("traces_by_session", "traced_row"),
 )
-# `fleet.ingest.span_chunks` says what these hold.
+# `fleet.store.span_chunks` says what these hold.
 span_chunks = sa.Table(
     "span_chunks",
     metadata,

@@ -1,4 +1,4 @@
-"""Spans as they have come, by session. `fleet.ingest.span_chunks` packs them."""
+"""Spans as they have come, by session. `fleet.store.span_chunks` packs them."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence

@@ -4,9 +4,10 @@ import gzip
 
 from fleet.core.limits import UPLOADED_FILE_BYTES
 from tests.sandbox.sessions.formats.test_inspect import LOG, archive
+from tests.support.span_reading import chat
 from tests.support.trace_writers import otlp_bytes, span
 
-CALL = {"gen_ai.operation.name": "chat", "session.id": "talk"}
+CALL = {"gen_ai.operation.name": "chat", "session.id": "talk"} | chat(["Hi"], "Hello")
 
 
 def test_a_turn_in_a_file_of_its_own_says_that_it_replaces_the_other(local):

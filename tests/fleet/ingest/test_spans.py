@@ -139,7 +139,11 @@ def test_a_trace_with_nothing_of_an_agent_is_counted_and_not_kept(local):
 
 def test_a_bad_span_is_refused_alone(local):
     local.deploy("calls", CALLS)
-    bad = replace(chat(3), trace_id="0" * 32), replace(chat(4), span_id="abc"), root("x" * 600, 2)
+    bad = (
+        replace(chat(3), trace_id="0" * 32),
+        replace(chat(4, 3), span_id="abc"),
+        root("x" * 600, 2),
+    )
     rejected = local.send_spans(chat(), *bad, root())
     local.work(QUIET)
     assert (rejected.count, local.current()) == (3, {"s1": {"calls": 1}})

@@ -1,0 +1,83 @@
+"""Reads an exporter's request into records, and says which of its items were refused."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
+
+from fleet.core.errors import Invalid
+from fleet.store.span_chunks import Encoded, encode
+from sandbox.sessions.formats import otlp
+from sandbox.sessions.formats.spans.record import LOST_ATTRIBUTES, Record, unreadable
+from sandbox.sessions.formats.spans.reduce import records_of
+from sandbox.sessions.formats.spans.span import BadSpan
+from sandbox.sessions.formats.spans.trace import Trace
+from sandbox.sessions.parse import BadSession, identifier
+
+_TRACE_ID = re.compile("[0-9a-f]{32}")
+_SPAN_ID = re.compile("[0-9a-f]{16}")
+
+
+@dataclass
+class Rejected:
+    """How many spans of a request were refused, and why the first of them was."""
+
+    count: int = 0
+    reason: str = ""
+    warning: str = ""  # about spans that were taken
+
+    def add(self, count: int, reason: str) -> None:
+        """Count some more."""
+        self.count += count
+        self.reason = self.reason or reason
+
+    def response(self) -> ExportTraceServiceResponse:
+        """Return OTLP's answer, which is the same over HTTP and gRPC."""
+        response = ExportTraceServiceResponse()
+        if self.count or self.warning:
+            response.partial_success.rejected_spans = self.count
+            response.partial_success.error_message = self.reason or self.warning
+        return response
+
+
+def read_request(decode: Callable[[], Any]) -> tuple[list[Encoded], dict[str, Trace], Rejected]:
+    """Return the records of the request that `decode` gives, and the same sorted into traces."""
+    rejected = Rejected()
+    by_trace = defaultdict[str, list[Record]](list)
+    try:
+        for record in map(_checked, records_of(otlp.spans_in(decode()))):
+            if isinstance(record, Record):
+                by_trace[record.trace_id].append(record)
+                if record.is_cut_call:
+                    rejected.warning = LOST_ATTRIBUTES
+                continue
+            rejected.add(1, str(record))
+            # The span's session must not be scored as if it were whole.
+            if isinstance(record, BadSpan) and _TRACE_ID.fullmatch(
+                trace_id := record.trace_id or ""
+            ):
+                by_trace[trace_id].append(unreadable(trace_id))
+    except BadSession as error:
+        raise Invalid("invalid_traces", f"{error}; nothing was stored") from None
+    spans = encode(record for records in by_trace.values() for record in records)
+    return spans, {trace_id: Trace(records) for trace_id, records in by_trace.items()}, rejected
+
+
+def _checked(record: Record | BadSession) -> Record | BadSession:
+    if isinstance(record, BadSession):
+        return record
+    try:
+        if not _TRACE_ID.fullmatch(record.trace_id):
+            raise BadSession("a trace id must be 16 bytes")
+        if not all(_SPAN_ID.fullmatch(each) for each in (record.span_id, record.parent_id) if each):
+            raise BadSession("a span id must be 8 bytes")
+        # One span with an unusable name would otherwise spoil its whole session.
+        identifier(record.session_id, "the session's id", required=False)
+        identifier(record.agent, "the agent's name", required=False)
+        identifier(record.environment, "the environment", required=False)
+    except BadSession as error:
+        return BadSpan(f"span {record.span_id[:32]!a}: {error}", record.trace_id)
+    return record
