@@ -42,7 +42,10 @@ def lacks_of_a_call(fact: str, calls: str) -> Skip:
 def lacks_failures(tools: list[str]) -> list[Skip]:
     """Return the skips for a session in which a call of these tools may have failed unseen."""
     calls = tool_calls(tools)
-    no_results = Skip(f"{calls} and not any(c.answered for c in {calls})", "no_tool_results")
+    # A sender may log no results at all. A trace that shows how it ended truly had none.
+    has_ended = f"session.outcome is not None and {IS_CONVERTED}"
+    unanswered = f"{calls} and not any(c.answered for c in {calls})"
+    no_results = Skip(f"{unanswered} and not ({has_ended})", "no_tool_results")
     return [*lacks_calls(by_name=bool(tools)), lacks_of_a_call("failed", calls), no_results]
 
 

@@ -122,7 +122,7 @@ class Views:
             return None
         total = 0.0
         for turn, following in zip_longest(turns, turns[1:]):
-            if not turn.has_work and len(turns) > 1:
+            if not turn.has_work and len(turns) > 1 and "model_calls" not in self.declared:
                 continue
             first, last, waited = turn.events[0], turn.events[-1], None
             if following:

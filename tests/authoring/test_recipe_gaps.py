@@ -35,6 +35,7 @@ PRICE = {"input_price": 1000, "output_price": 1000}
 OF_EVENTS = "hand_offs", "reaches_its_end", "has_summary"
 
 SETTLED = [
+    ("errors", {}, [*A[:1], event("agent_end", outcome="interrupted", source={})], True),
     ("forbidden_tool", {"tool": "a"}, CALLS + NAMELESS + A, False),
     ("allowed_tools", {"tool": "b"}, CALLS + A, False),
     ("required_tool", {"tool": "a"}, CALLS + A, True),
