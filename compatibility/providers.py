@@ -90,6 +90,7 @@ def openai_responses(answer: Answer, streamed: bool) -> Response:
                 "type": "message",
                 "id": f"msg_{answer.number}",
                 "role": "assistant",
+                "phase": "commentary" if answer.reply.call else "final_answer",
                 "content": [part],
             }
         )

@@ -58,7 +58,9 @@ class StandIn:
         self._answers.append(answer)
         streamed = bool(body.get("stream")) or "stream" in path
         self._streamed |= streamed
-        return provider(answer, streamed)
+        response = provider(answer, streamed)
+        response.headers["request-id"] = response.headers["x-request-id"] = f"req_{number}"
+        return response
 
     def ledger(self, session_id: str) -> dict[str, Any]:
         """Return the true value of each fact, or raise OffScript."""

@@ -23,6 +23,7 @@ _SEVERAL_REQUESTS = (
     " call the functions yourself."
 )
 _MISSING_SPANS = "A history shows work for which no spans came. Export every span, unsampled."
+_MISSING_SUB_AGENT = "A sub-agent was started whose spans did not come. Export traces too."
 _UNREADABLE = "Some of its spans could not be read."
 _TOOL_SPANS = "Give each tool a span, or have it return a JSON object with `error` or `success`."
 _TOKENS = "Have the provider report usage. For OpenAI's streams, set stream_options.include_usage."
@@ -82,6 +83,7 @@ class Gaps:
         if not call.is_answered:
             return lacks
         raised = span is not None and span.status == "error" and "arguments" not in lacks
+        raised = raised and span is not None and "hides_output" not in span.traits
         if call.output is None and not (raised or (result and call.result_is_shown)):
             lacks.add("output")
         has_flag = span and (span.status or "hides_failure" not in span.traits)
@@ -100,6 +102,8 @@ class Gaps:
             transcript.lacks("model_calls", "messages", how=_NO_MODEL_SPANS)
         if any("several_requests" in call.record.traits for call in self._calls):
             transcript.lacks("model_calls", how=_SEVERAL_REQUESTS)
+        if self._lacks_a_sub_agent():
+            transcript.lacks(*WHOLE_VIEWS, how=_MISSING_SUB_AGENT)
         if skips_turns:
             transcript.lacks("model_calls", how=_MISSING_SPANS)
         transcript.lacks(*self._shown_only_by_histories(), how=_MISSING_SPANS)
@@ -115,6 +119,16 @@ class Gaps:
         transcript.advise(*CALL_FACTS, how=switch)
         if any(None in call.record.counts for call in self._calls):
             transcript.advise("tokens", how=_TOKENS)
+
+    def _lacks_a_sub_agent(self) -> bool:
+        """Tell whether a tool started a sub-agent, and no call of a model is shown inside it."""
+        around_calls = {call.tool.record.call_id for call in self._calls if call.tool}
+        return any(
+            "starts_agent" in span.traits
+            and span.status != "error"
+            and span.call_id not in around_calls
+            for span in (call.span for call in self._tools if call.span)
+        )
 
     def _switch(self, records: list[Record]) -> str:
         """Return the advice of the library that left content out: a model's, or else a tool's."""

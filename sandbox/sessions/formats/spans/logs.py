@@ -13,6 +13,7 @@ from sandbox.sessions.formats.spans.record import Record
 from sandbox.sessions.model import json_bytes
 
 _Subject = tuple[str, str | None]
+_DEEPEST_LOG = 50  # No more spans than this are searched above a log record.
 
 
 def derived_id(size: int, *content: object) -> str:
@@ -26,6 +27,10 @@ def with_logs_joined(records: Iterable[Record]) -> list[Record]:
     logs = [record for record in spans if "log" in record.traits]
     if not logs:
         return spans
+    if all("may_repeat_span" in record.traits for record in spans):
+        # Their prompts and tools are in other traces, which have spans of these calls too. Such
+        # records of a sub-agent's have only its own id, and would make a session of their own.
+        return list(map(_blank, logs))
     spans = sorted((each for each in spans if "log" not in each.traits), key=lambda r: r.order)
     joined = {span.span_id: span for span in spans}
     places: dict[_Subject, str] = {}
@@ -33,14 +38,41 @@ def with_logs_joined(records: Iterable[Record]) -> list[Record]:
         for subject in ("span", span.span_id), _named_call(span):
             places.setdefault(subject, span.span_id)
     about = defaultdict[_Subject, list[Record]](list)
+    last_calls: dict[tuple[str | None, str | None], _Subject] = {}
     for log in sorted(logs, key=lambda log: (log.end or 0, log.position, log.span_id)):
-        about[_subject(log)].append(log)
+        if "answer" in log.traits:
+            _give_answer(log, joined)
+            continue
+        subject, caller = _subject(log), (log.parent_id, log.agent)
+        if "about_last_call" in log.traits and not log.response_id:
+            subject = last_calls.get(caller, subject)
+        elif log.kind == "model":
+            last_calls[caller] = subject
+        about[subject].append(log)
     for subject, own in about.items():
         if span_id := places.get(subject):
             joined[span_id] = _completed(joined[span_id], own)
         else:
             joined[own[0].span_id] = _completed(replace(own[0], history=[]), own)
     return list(joined.values())
+
+
+def _blank(log: Record) -> Record:
+    """Return a record that holds a log record's place, and says nothing."""
+    return Record(log.trace_id, log.span_id, log.parent_id, log.name, "other", traits=["log"])
+
+
+def _give_answer(log: Record, spans: dict[str, Record]) -> None:
+    """Give the answer to the nearest agent's span above the log record, if that has come."""
+    above = spans.get(log.parent_id or "")
+    for _ in range(_DEEPEST_LOG):
+        if above is None or above.kind == "agent":
+            break
+        above = spans.get(above.parent_id or "")
+    if above and above.kind == "agent" and log.reply:
+        spans[above.span_id] = replace(above, answer=log.reply["text"])
+    else:
+        spans[log.span_id] = _blank(log)
 
 
 def _named_call(record: Record) -> _Subject:

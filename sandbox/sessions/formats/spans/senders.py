@@ -28,6 +28,8 @@ class Sender:
     uses_templates: bool = False
     # A reply that calls tools is recorded without its text, which the next request then repeats.
     omits_text_beside_calls: bool = False
+    # Its counts of tokens leave some out, and nothing shows how many.
+    counts_too_low: bool = False
 
 
 # The first name that begins a scope decides.
@@ -42,6 +44,8 @@ _SENDERS = {
     ),
     "openinference.instrumentation.smolagents": Sender(_NOT_HIDDEN, uses_templates=True),
     "openinference.instrumentation.crewai": Sender(_NOT_HIDDEN, uses_templates=True),
+    # It has each reply's output count from the start of its stream, and no sub-agent's counts.
+    "openinference.instrumentation.claude_agent_sdk": Sender(_NOT_HIDDEN, counts_too_low=True),
     "openinference": Sender(_NOT_HIDDEN),
     "@arizeai/openinference": Sender(_NOT_HIDDEN),
     "opentelemetry.instrumentation.openai_v2": Sender(_IN_LOGS),
@@ -65,8 +69,9 @@ _SENDERS = {
         runs_tools=True,
     ),
     "codex": Sender(
-        "Under [otel] in Codex's config.toml, set `exporter` and `log_user_prompt = true`. It never"
-        " sends a reply; the files in ~/.codex/sessions have everything.",
+        "Under [otel] in Codex's config.toml, set `trace_exporter`, `exporter`,"
+        " `log_user_prompt = true` and `log_agent_responses = true`. It sends only the last reply"
+        " of a turn; the files in ~/.codex/sessions have everything.",
         runs_tools=True,
     ),
     "gemini-cli": Sender("Set `traces` and `logPrompts` to true under Gemini CLI's `telemetry`."),

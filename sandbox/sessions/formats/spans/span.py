@@ -14,6 +14,9 @@ Status = Literal["ok", "error"]
 Trait = Literal[
     "log",  # It is a log record, and its parent is the span in which it was written.
     "about_parent",  # The log record tells more of that span.
+    "about_last_call",  # Without an id, the log record tells more of the model's call before it.
+    "may_repeat_span",  # The log record has no trace even if a span of the same call was sent.
+    "answer",  # The log record has what the agent around it answered.
     "prompt",  # The log record marks that the user said something.
     "remote_parent",  # Its parent is in another process.
     "local_parent",
@@ -25,6 +28,8 @@ Trait = Literal[
     "withheld",  # The reply had text that was not captured, or may have had.
     "several_requests",  # The model's span covers more than one request.
     "hides_failure",  # The tool may have failed although its status is not an error.
+    "hides_output",  # The tool's error is not all that it gave.
+    "starts_agent",  # The tool starts a sub-agent, whose work may be sent under another id.
     "inner_layer",  # The tool's span is part of the call around it.
     "hand_off",
 ]

@@ -19,6 +19,9 @@ _CONTEXT = re.compile(
     r"\s*<(session_context|environment_context|system-reminder|user_instructions)>.*?</\1>\s*",
     re.DOTALL,
 )
+# CrewAI puts a task's description between these.
+_TASK_BEGINS = "\nCurrent Task: "
+_TASK_ENDS = "\n\nThis is the expected criteria for your final answer: "
 # The instrumentation of the OpenAI Agents SDK prints Python objects where it finds no text.
 _PRINTED_ITEM = re.compile(r"Response\w+(ToolCall|Item|Search)\(")
 _LONGEST_PRINTED_MESSAGE = 100_000
@@ -41,6 +44,8 @@ def remove_stand_ins(record: Record, attributes: Attributes) -> None:
 def _real_text(role: str, text: str) -> str | None:
     if is_withheld(text):
         return None
+    if role == "user" and text.startswith(_TASK_BEGINS) and _TASK_ENDS in text:
+        return text.removeprefix(_TASK_BEGINS).rpartition(_TASK_ENDS)[0] or None
     if role == "user":
         position = 0
         while context := _CONTEXT.match(text, position):

@@ -13,6 +13,8 @@ def offer_tokens(record: Record, usage: Usage, total: int | None = None) -> None
     else the sender's name does, or a cache that is larger than the whole input. Many write zeros
     where the provider gave no counts, as for a stream, and no call takes no tokens at all.
     """
+    if sender_of(record.scope).counts_too_low:
+        return
     input_tokens, output_tokens, reads, writes = usage
     cached = (reads or 0) + (writes or 0)
     unexplained = total - (input_tokens or 0) - (output_tokens or 0) if total else 0

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from sandbox.sessions.formats.spans.record import Record
+from sandbox.sessions.formats.spans.senders import sender_of
 from sandbox.sessions.formats.spans.tool_spans import tool_spans_in
 from sandbox.sessions.formats.spans.trace import Node, Trace
 from sandbox.sessions.messages import Message, Request, Result
@@ -113,6 +114,8 @@ def tool_calls_in(traces: list[Trace], model_calls: list[Node]) -> list[ToolCall
     steps = [node for trace in traces for node in trace.nodes if node.record.kind == "step"]
     steps = [node for node in steps if node.record.name not in span_names]
     models = set(model_calls)
+    agents = (node for trace in traces for node in trace.nodes if node.record.kind == "agent")
+    steps += [node for node in agents if node.record.tool_name and node.in_work]
     calls: list[ToolCall] = []
     last_asked: list[ToolCall] = []
     for_span, for_result = _Waiting(), _Waiting()
@@ -120,7 +123,9 @@ def tool_calls_in(traces: list[Trace], model_calls: list[Node]) -> list[ToolCall
         record = node.record
         if node in models:
             _take_results(record, for_result)
-            if not record.shows_history and not node.tool and record.kind != "embedding":
+            # A template gives results as prose, in which they cannot be found.
+            hides_results = not record.shows_history or sender_of(record.scope).uses_templates
+            if hides_results and not node.tool and record.kind != "embedding":
                 _take_unseen_results(last_asked)
             requests = record.reply["requests"] if record.reply else []
             asked = [ToolCall(node, request, record) for request in requests]
@@ -141,7 +146,9 @@ def tool_calls_in(traces: list[Trace], model_calls: list[Node]) -> list[ToolCall
         ]
         # A hand-off's span does not have the name of a tool that the author has renamed.
         if call := for_span.take([*keys, _ANY] if "hand_off" in record.traits else keys):
-            call.node, call.span = node, record
+            call.span = record
+            if record.kind != "agent":  # Or the agent that was called would seem to be the caller.
+                call.node = node
         elif record.kind == "tool":
             calls.append(call := ToolCall(node, span=record))
             for_result.add(call, [("id", record.call_id)] if record.call_id else [])

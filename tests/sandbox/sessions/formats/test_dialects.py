@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from sandbox.sessions.parse import BadSession
 from tests.support.span_reading import logged, said, session, views
 from tests.support.trace_writers import log, span
 
@@ -78,6 +79,26 @@ def test_claude_codes_compaction_is_a_call_and_its_summary_no_message():
     assert (len(found.model_calls), len(found.messages)) == (3, 2)
 
 
+@pytest.mark.parametrize("has_spans", [True, False])
+def test_claude_codes_reply_joins_its_call_behind_a_gateway_that_gives_no_request_id(has_spans):
+    parent = 1 if has_spans else None
+    spans = [
+        claude(1, None, (0, 100), "interaction"),
+        claude(2, 1, (10, 90), "llm_request", **COUNTS),
+    ]
+    logs = logged(
+        claude_log("api_request", parent, 90, duration_ms=80, **COUNTS),
+        claude_log("assistant_response", parent, 90, response="Hello"),
+    )
+    found = views(*spans, *logs) if has_spans else views(*logs)
+    assert [(call.text, call.input_tokens) for call in found.model_calls] == [("Hello", 100)]
+
+
+def test_claude_code_does_not_send_what_a_failed_command_printed():
+    [call] = views(*claude_turn(), *claude_logs(1)).tool_calls
+    assert (call.failed, call.unrecorded) == (True, ("output",))
+
+
 CODEX_CALL = {"conversation.id": "s", "tool_name": "exec_command", "call_id": "c1"}
 CODEX_RESULT = CODEX_CALL | {"event.name": "codex.tool_result", "success": True}
 CODEX_USAGE = {"gen_ai.usage.input_tokens": 30, "gen_ai.usage.output_tokens": 3}
@@ -116,6 +137,64 @@ def test_codexs_log_records_have_the_exit_code_with_or_without_spans(has_spans):
     found = views(*spans)
     assert ([call.failed for call in found.tool_calls], found.input_tokens) == ([True], 30)
     assert (session(*spans).session_id, found.lacks_final_reply) == ("s", True)
+
+
+def codex_answer(parent, **fields):
+    fields = {"conversation.id": "s", "response": "Done.", "response_truncated": False} | fields
+    return logged(log("codex.agent_response", parent, 85, fields, scope="codex_otel"))
+
+
+def test_codexs_final_answer_is_the_final_reply():
+    found = views(*CODEX_SPANS, *codex_answer(2))
+    assert (found.final_reply, found.lacks_final_reply) == ("Done.", False)
+    assert (len(found.model_calls), found.unrecorded) == (1, ("messages",))
+
+
+@pytest.mark.parametrize(("parent", "cut"), [(2, True), (99, False)])
+def test_an_answer_of_codexs_that_is_cut_or_has_no_turn_is_neither_reply_nor_call(parent, cut):
+    found = views(*CODEX_SPANS, *codex_answer(parent, response_truncated=cut))
+    assert (len(found.model_calls), found.lacks_final_reply) == (1, True)
+
+
+SPAWN = CODEX_RESULT | {"tool_name": "spawn_agent"}
+
+
+def codex_spawning():
+    ready = {"name": "e", "attributes": SPAWN | {"event.name": "codex.tool_result_ready"}}
+    dispatch = CODEX_CALL | {"codex.tool.phase": "dispatch", "tool_name": "teamspawn_agent"}
+    return [
+        *(each for each in CODEX_SPANS if each.name not in ("exec_command", "dispatch")),
+        span(3, 2, (30, 80), dispatch, events=[ready], scope="codex_exec"),
+    ]
+
+
+def test_a_tool_of_codexs_is_named_without_its_namespace():
+    assert [call.name for call in views(*codex_spawning()).tool_calls] == ["spawn_agent"]
+
+
+def test_a_sub_agent_of_codexs_counts_in_its_leads_session():
+    work = [
+        span(6, 3, (40, 70), {"thread.id": "sub"}, name="session_task.turn", scope="codex_exec"),
+        span(7, 6, (41, 60), {"model": "m"}, name="run_sampling_request", scope="codex_exec"),
+        span(8, 7, (55, 56), CODEX_USAGE, name="handle_responses", scope="codex_exec"),
+    ]
+    found = views(*codex_spawning(), *work)
+    assert (found.input_tokens, found.unrecorded) == (60, ("messages",))
+
+
+def test_the_counts_that_codex_logs_under_a_sub_agents_id_make_no_session():
+    counts = {"conversation.id": "sub", "input_token_count": 30, "output_token_count": 3}
+    with pytest.raises(BadSession, match="no span is of an agent"):
+        session(*logged(log("codex.sse_event", None, 56, counts, scope="codex_otel")))
+
+
+def test_without_spans_the_work_of_codexs_sub_agent_is_unrecorded():
+    usage, _ = codex_logs(None)
+    found = views(usage, *logged(log("", None, 79, SPAWN, scope="codex_otel")))
+    assert (found.unrecorded, found.input_tokens) == (
+        ("messages", "model_calls", "tool_calls"),
+        None,
+    )
 
 
 @pytest.mark.parametrize(

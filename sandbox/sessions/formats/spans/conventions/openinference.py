@@ -49,6 +49,9 @@ def read_messages(record: Record, attributes: Attributes) -> None:
     record.offer(history=_history(record, attributes))
     if record.kind == "agent":
         record.answer = _answer(attributes.value("output.value"))
+        if attributes.has_prefix("smolagents."):
+            # The model calls a managed agent as a tool, of which this is the only span.
+            record.tool_name, record.output = record.name.removesuffix(".run"), record.answer
     if record.kind == "agent" or (record.kind != "model" and not record.has_usage):
         return  # What an agent or a chain returns need not be what a model said.
     raw = decoded(attributes.value("output.value"))
@@ -60,10 +63,18 @@ def read_messages(record: Record, attributes: Attributes) -> None:
             record.offer(stop_reason=stop_reason)
             if reply and not (record.reply and (record.reply["text"] or record.reply["requests"])):
                 record.reply = reply
-            elif reply and record.reply and not record.reply["results"]:
-                # Only the raw value has the results of the tools that the provider ran.
-                record.reply["results"] = reply["results"]
+            elif reply and record.reply:
+                _complete(record.reply, reply)
     _add_automatic_calls(record, as_object(raw).get("automatic_function_calling_history"))
+
+
+def _complete(listed: Message, raw: Message) -> None:
+    """Add what the list leaves out: the results of the provider's own tools, and empty arguments."""
+    listed["results"] = listed["results"] or raw["results"]
+    given = {request["id"]: request["arguments"] for request in raw["requests"]}
+    for request in listed["requests"]:
+        if request["arguments"] is None and request["id"]:
+            request["arguments"] = given.get(request["id"])
 
 
 def _history(record: Record, attributes: Attributes) -> list[Message]:

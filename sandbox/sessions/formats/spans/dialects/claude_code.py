@@ -55,7 +55,9 @@ def _log_record(log: Span, kind: str) -> Span:
         return stating(_model_call(lasting(log)), reply=one_message("assistant", ""))
     if kind == "assistant_response":
         reply = one_message("assistant", fields.get("response"))
-        return stating(_model_call(log), *(() if reply else ("withheld",)), reply=reply)
+        # There is no request id where a gateway leaves that header out.
+        log = stating(_model_call(log), "about_last_call", reply=reply)
+        return log if reply else stating(log, "withheld")
     if kind == "api_error" and not log.parent_id:
         return failing(_model_call(lasting(log)), fields.get("error"))
     if kind == "tool_result" or (kind == "tool_decision" and fields.get("decision") == "reject"):
@@ -93,6 +95,7 @@ def _tool(span: Span) -> Span:
         return replace(span, attributes={"session.id": fields.get("session.id")})
     return stating(
         span,
+        "hides_output",
         *(("inner_layer",) if span.name.startswith("claude_code.tool.") else ()),
         operation="execute_tool",
         tool=fields.get("tool_name"),

@@ -1,7 +1,7 @@
 """Codex's own traces and log records.
 
-The spans have no content. The log records have the prompts, and each tool's arguments and output.
-Neither has a reply.
+The spans have no content. The log records have the prompts, each tool's arguments and output, and
+each turn's final answer. Neither has what the model said on its way there.
 """
 
 from dataclasses import replace
@@ -37,7 +37,9 @@ def translated(span: Span) -> Span:
     if result := events.get("codex.tool_result"):
         return _tool(span, result)
     if fields.get("codex.tool.phase") == "dispatch":
-        span = _tool(span, fields)
+        # The span has a tool's namespace and name run together. Its event has the name alone.
+        name = word(events.get("codex.tool_result_ready", {}), "tool_name")
+        span = _tool(span, fields | {"tool_name": name} if name else fields)
         return failing(span, "aborted") if fields.get("aborted") is True else span
     if span.name == "session_task.turn":
         return stating(span, operation="invoke_agent", session=word(fields, "thread.id"))
@@ -55,10 +57,14 @@ def _log_record(log: Span) -> Span:
         return stating(log, "prompt", history=one_message("user", fields.get("prompt")))
     if log.name == "codex.tool_result":
         return _tool(lasting(log), fields)
+    if log.name == "codex.agent_response" and is_false(fields.get("response_truncated")):
+        reply = one_message("assistant", fields.get("response"))
+        return stating(log, "answer", operation="chat", reply=reply)
     if log.name != "codex.sse_event" or "input_token_count" not in fields:
         return log
     return stating(
         replace(log, start=None),
+        "may_repeat_span",
         operation="chat",
         model=fields.get("model"),
         input_tokens=fields.get("input_token_count"),
@@ -79,6 +85,7 @@ def _tool(span: Span, fields: dict[str, Any]) -> Span:
     return stating(
         span,
         "hides_failure",
+        *(("starts_agent",) if (name or "").endswith("spawn_agent") else ()),
         *(("inner_layer",) if (call_id or "").startswith(_SCRIPT_CALL) else ()),
         operation="execute_tool",
         session=word(fields, "conversation.id"),
