@@ -82,7 +82,8 @@ class Keys:
 
         Nothing is cached, so revoking a key takes effect at once.
         """
-        scheme, _, secret = authorization.strip().partition(" ")
+        # OpenTelemetry's setting has the space as %20, and some senders do not decode it.
+        scheme, _, secret = re.sub(" |%20", " ", authorization.strip(), count=1).partition(" ")
         if scheme.lower() != "bearer" or not secret.strip():
             raise Unauthenticated("missing_key", "no key was sent; send `Bearer KEY`")
         secret_hash = hash_of(secret.strip())

@@ -21,8 +21,10 @@ _OF_A_CALL = ("tool_name", "tool_call_id", "duration_ms", "input", "arguments", 
 # For the events that no view has: their kind of step, and the keys of its name and of its text.
 _OTHERS: dict[str, tuple[Kind, str, str]] = {
     "agent_start": ("start", "", "goal"),
+    "turn_start": ("start", "", ""),
     "agent_end": ("end", "outcome", "summary"),
     "error": ("error", "error_type", "message"),
+    "agent_message": ("assistant", "", "content"),
     "human_wait": ("wait", "", "prompt"),
 }
 
@@ -64,7 +66,7 @@ def steps_of(session: Session, views: Views) -> list[Step]:
         if step := anchored.get(id(event)):
             here.append(step)
             if step.kind == "assistant":
-                last_said = step.parts[0][1]
+                last_said = step.parts[-1][1]
         elif "messages" in views.declared and _is_wordless_request(event, within):
             here.append(Step("user", [event], unrecorded=("text",)))
         elif id(event) not in taken:
@@ -95,7 +97,7 @@ def raw_steps(session: Session, views: Views, steps: Sequence[Step]) -> list[Ste
 
 def _is_wordless_request(event: Event, within: tuple[int, ...]) -> bool:
     """Tell whether the user's words would stand in this event, had they been recorded."""
-    if event.event_type == "human_input":
+    if event.event_type in ("human_input", "turn_start"):
         return not text_of(event.payload.get("response"))
     is_own_start = event.event_type == "agent_start" and event.agent_id is None and not within
     return is_own_start and not text_of(event.payload.get("goal"))
@@ -107,8 +109,10 @@ def _steps_of_views(views: Views) -> Iterator[Step]:
             yield Step("user", events, parts=[("text", message.text)])
     for call, (request, responses) in zip(views.model_calls, views.model_events, strict=True):
         events = [*responses, request] if request else responses
-        if call.text:
-            yield Step("assistant", events, call.model, [("text", call.text)], call=call)
+        # Some frameworks take the agent's answer from a tool's argument, and not from the text.
+        said = call.text, text_of(responses[-1].payload.get("answer"))
+        if texts := [text for text in dict.fromkeys(said) if text]:
+            yield Step("assistant", events, call.model, [("text", t) for t in texts], call=call)
         else:
             yield Step("model", events, call.model, call=call, unrecorded=call.unrecorded)
     for tool, pair in zip(views.tool_calls, views.tool_pairs, strict=True):

@@ -3,11 +3,15 @@
 import pytest
 
 from authoring.coverage import Coverage, Needs
+from authoring.formatting import sources_of
 from authoring.grounding import profile_warnings
 from authoring.model import prompts
 from authoring.profile import Profile
+from authoring.recipes.catalog import RECIPES, new_eval
 from authoring.trying import TryOut
+from sandbox.check import language_of
 from sandbox.sessions.parse import session_from_document
+from sandbox.sessions.unrecorded import WHOLE_VIEWS
 from tests.support.things import SWITCH, document, event, without_content
 
 LACKING = session_from_document(without_content())
@@ -93,3 +97,11 @@ def test_a_model_is_asked_to_mend_code_that_would_pass_unseen():
     tried = TryOut(warnings(f"not {SEEN}", WHOLE))
     assert "only the part that is shown" in prompts.repair({}, tried, whole_errors=False)
     assert TryOut([]).badness < tried.badness
+
+
+@pytest.mark.parametrize("name", RECIPES)
+def test_no_recipe_is_said_to_pass_unseen(name):
+    fields = new_eval(name, RECIPES[name].example_values).fields
+    lacking = session_from_document(document(unrecorded=list(WHOLE_VIEWS)))
+    found = profile_warnings(sources_of(fields), Profile.of([lacking]), language_of(fields))
+    assert "passes_unseen" not in [each.code for each in found]

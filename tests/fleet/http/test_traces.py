@@ -144,3 +144,8 @@ def test_overload_is_answered_with_what_exporters_retry(tmp_path, as_operator):
         with pytest.raises(grpc.RpcError) as caught:
             export(server, server.key, [chat()])
         assert caught.value.code() == grpc.StatusCode.UNAVAILABLE
+
+
+def test_a_sender_that_does_not_decode_its_headers_is_let_in(sqlite_tenant):
+    headers = {"authorization": f"Bearer%20{sqlite_tenant.key}"}
+    assert sqlite_tenant.http.post("/v1/traces", json={}, headers=headers).status_code == 200

@@ -105,3 +105,19 @@ def test_a_call_that_is_only_a_block_of_a_response_is_a_step():
     steps, _, _ = read(event("model_response", content=[block]))
     found = [(step.kind, step.name, step.unrecorded) for step in steps]
     assert found == [("model", None, ()), ("tool", "delete", ("failed", "output"))]
+
+
+def test_an_answer_and_a_message_without_a_call_are_the_assistants_words():
+    steps, _, _ = read(
+        event("agent_message", content="Welcome."),
+        event("model_response", content="I know it.", answer="42"),
+    )
+    assert [(step.kind, [text for _, text in step.parts]) for step in steps] == [
+        ("assistant", ["Welcome."]),
+        ("assistant", ["I know it.", "42"]),
+    ]
+
+
+def test_a_turn_whose_words_are_unrecorded_is_a_step_of_the_users():
+    steps, _, _ = read(event("agent_start", unrecorded=["messages"]), event("turn_start"))
+    assert [(step.kind, step.unrecorded) for step in steps] == [("user", ("text",))] * 2
