@@ -21,11 +21,12 @@ from sandbox.sessions.views import Views
 
 @dataclass
 class Taken:
-    """What came of a file. `notes` say what was left out and why, and what is unrecorded."""
+    """What came of a file. `notes` say what was left out and why, `gaps` what is unrecorded."""
 
     session_ids: list[str] = field(default_factory=list)
     duplicates: int = 0
     notes: list[str] = field(default_factory=list)
+    gaps: list[str] = field(default_factory=list)
 
 
 @dataclass
@@ -44,8 +45,8 @@ class Files:
             path = Path(folder, re.sub(r"[/\x00-\x1f]", "_", name)[-60:].lstrip(".") or "upload")
             await save(path)
             async with self.turns.turn(organisation):
-                found, notes = await to_its_end(asyncio.create_task(asyncio.to_thread(_read, path)))
-        taken = Taken(notes=notes)
+                found, taken = await to_its_end(asyncio.create_task(asyncio.to_thread(_read, path)))
+        notes = taken.notes
         for session_id, document in found:
             try:
                 receipt = await self.documents.submit(caller, document)
@@ -65,7 +66,7 @@ class Files:
         return taken
 
 
-def _read(path: Path) -> tuple[list[tuple[str, bytes]], list[str]]:
+def _read(path: Path) -> tuple[list[tuple[str, bytes]], Taken]:
     # All its sessions are held in memory, so a packed file may hold no more than a plain one.
     readers, found, notes = Readers(unpacked_bytes=UPLOADED_FILE_BYTES), [], []
     gaps: dict[Gap, None] = {}
@@ -75,4 +76,4 @@ def _read(path: Path) -> tuple[list[tuple[str, bytes]], list[str]]:
         else:
             found.append((item.session_id, item.to_json()))
             gaps |= dict.fromkeys(gaps_in(item, Views(item)))
-    return found, [*notes, *readers.notes(), *in_sentences(gaps)]
+    return found, Taken(notes=notes + readers.notes(), gaps=list(in_sentences(gaps)))

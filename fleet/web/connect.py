@@ -141,6 +141,8 @@ def _upload(tab: Tab) -> None:
                     message(note, "amber prose")
                 if len(taken.notes) > _SHOWN:
                     text(f"There are {len(taken.notes) - _SHOWN:,} more such notes.", "amber")
+                for sentence in taken.gaps[:_SHOWN]:
+                    message(sentence, "muted prose")
 
         await tab.do(take)
         upload.run_method("removeUploadedFiles")

@@ -41,7 +41,7 @@ def payload_keys(profile: Profile, insert: Callable[[str], None]) -> None:
         text(f"From {profile.sessions:,} recent sessions. Click to insert.", "muted small")
         with box("keys"):
             if profile.unrecorded:
-                entry("session.unrecorded", "", "session.unrecorded", classes="font-bold mt-2")
+                text("Unrecorded", "font-bold mt-2")
             for fact, lacking in profile.unrecorded_by_sessions():
                 share = f"lacking in {percent(lacking.sessions, profile.sessions)}"
                 entry(fact, share, literal(fact), "\n".join(lacking.commonest_advice()))
