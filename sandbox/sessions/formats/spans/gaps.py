@@ -82,8 +82,7 @@ class Gaps:
             lacks.add("arguments")
         if not call.is_answered:
             return lacks
-        raised = span is not None and span.status == "error" and "arguments" not in lacks
-        raised = raised and span is not None and "hides_output" not in span.traits
+        raised = span is not None and _raised(span) and "arguments" not in lacks
         if call.output is None and not (raised or (result and call.result_is_shown)):
             lacks.add("output")
         has_flag = span and (span.status or "hides_failure" not in span.traits)
@@ -197,6 +196,12 @@ class Gaps:
 
     def _has_span(self, call_id: str | None) -> bool:
         return any(call.span and call.span.call_id == call_id for call in self._tools)
+
+
+def _raised(tool: Record) -> bool:
+    """Tell whether a tool's error is all that it gave. A bare type of error says less than that."""
+    is_bare = tool.error is not None and tool.error == tool.error_type
+    return tool.status == "error" and not is_bare and "hides_output" not in tool.traits
 
 
 def _level(node: Node) -> str | None:

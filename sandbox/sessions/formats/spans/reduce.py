@@ -13,7 +13,7 @@ from sandbox.sessions.formats.spans.logs import derived_id
 from sandbox.sessions.formats.spans.record import Kind, Record
 from sandbox.sessions.formats.spans.session_attributes import LEFT_OUT, senders_own
 from sandbox.sessions.formats.spans.span import BadSpan, Span, as_label
-from sandbox.sessions.formats.spans.stand_ins import remove_stand_ins
+from sandbox.sessions.formats.spans.stand_ins import printed_object, remove_stand_ins
 from sandbox.sessions.messages import wrapped_result
 from sandbox.sessions.model import json_bytes
 from sandbox.sessions.parse import BadSession, check_nesting
@@ -176,7 +176,9 @@ def _read_tool(record: Record, attributes: Attributes) -> None:
     for convention in _CONVENTIONS:
         convention.read_tool(record, attributes)
     record.offer(tool_name=record.name.removeprefix("execute_tool").strip() or None)
-    record.arguments = decoded(record.arguments)
+    record.arguments = printed_object(record.arguments) or decoded(record.arguments)
+    if isinstance(record.arguments, str) and record.arguments.startswith("{'"):
+        record.arguments = None  # Python printed objects in it that cannot be read back.
     # Some instrumentations record the Python call, and not the arguments that the model gave.
     call = as_object(record.arguments)
     if "kwargs" in call and call.keys() <= _CALL_KEYS and not call.get("args"):

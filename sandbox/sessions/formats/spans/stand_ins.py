@@ -1,12 +1,15 @@
 """Takes out of a span's messages the text that nobody said."""
 
 import ast
+import json
 import re
+from typing import Any
 
 from sandbox.sessions.formats.spans.attributes import Attributes
 from sandbox.sessions.formats.spans.record import Record
 from sandbox.sessions.formats.spans.senders import sender_of
 from sandbox.sessions.messages import Message, is_withheld, message_in
+from sandbox.sessions.parse import BadSession, check_nesting
 
 # Programs put these to the model in the user's role: what Google ADK retells of other agents, and
 # the summaries that take the place of a long history.
@@ -24,7 +27,7 @@ _TASK_BEGINS = "\nCurrent Task: "
 _TASK_ENDS = "\n\nThis is the expected criteria for your final answer: "
 # The instrumentation of the OpenAI Agents SDK prints Python objects where it finds no text.
 _PRINTED_ITEM = re.compile(r"Response\w+(ToolCall|Item|Search)\(")
-_LONGEST_PRINTED_MESSAGE = 100_000
+_LONGEST_PRINTED = 100_000
 _REPLY_KEYS = ("llm.output_messages", "gen_ai.completion", "ai.response.text")
 
 
@@ -59,10 +62,17 @@ def _real_text(role: str, text: str) -> str | None:
 
 
 def _printed_message(text: str) -> Message | None:
-    if not text.startswith("{'content': ") or len(text) >= _LONGEST_PRINTED_MESSAGE:
+    message = message_in(printed_object(text)) if text.startswith("{'content': ") else None
+    return message if message and message["role"] == "assistant" else None
+
+
+def printed_object(text: object) -> dict[str, Any] | None:
+    """Return the dict that Python printed as this text, if it is one and JSON can hold it."""
+    if not isinstance(text, str) or not text.startswith("{'") or len(text) >= _LONGEST_PRINTED:
         return None
     try:
-        message = message_in(ast.literal_eval(text))
-    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        found = json.loads(json.dumps(ast.literal_eval(text)))
+        check_nesting([found])
+    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError, BadSession):
         return None
-    return message if message and message["role"] == "assistant" else None
+    return found if isinstance(found, dict) else None

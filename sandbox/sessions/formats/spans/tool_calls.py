@@ -187,7 +187,13 @@ def _take_results(model_call: Record, waiting: _Waiting) -> None:
     fresh = next(replies, -1) + 1
     newest = _merged([result for message in history[fresh:] for result in message["results"]])
     if fresh:
-        newest = _in_order_of(history[fresh - 1]["requests"], newest)
+        requests = history[fresh - 1]["requests"]
+        # A history may give a call another id than its reply did, so its name is needed too.
+        names = {request["id"]: request["name"] for request in requests if request["id"]}
+        newest = [
+            result | {"name": result["name"] or names.get(result["id"])}
+            for result in _in_order_of(requests, newest)
+        ]
     unclaimed = []
     for result in newest:
         if call := waiting.take([("id", result["id"])]):

@@ -76,3 +76,13 @@ def test_the_claude_agent_sdks_counts_are_too_low_to_be_a_total():
         None,
         None,
     )
+
+
+@pytest.mark.parametrize(
+    ("printed", "arguments"),
+    [("{'order': 'A1', 'all': True}", {"order": "A1", "all": True}), ("{'day': date(1, 2)}", None)],
+)
+def test_arguments_that_python_printed_are_read_or_else_unrecorded(printed, arguments):
+    fields = {"tool.name": "look_up", "input.value": printed, "output.value": "ok"}
+    [call] = views(of("langchain", "TOOL", 1, None, (0, 9), fields)).tool_calls
+    assert (call.arguments, "arguments" in call.unrecorded) == (arguments, arguments is None)

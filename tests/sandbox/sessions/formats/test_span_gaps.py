@@ -1,6 +1,7 @@
 """What spans do not show, and so must not read as if it had not happened."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -173,3 +174,21 @@ def test_an_applications_own_log_records_change_nothing():
         log("", 2, 1, body="connected"), log("cart.opened", None, 1, {"session.id": "x"})
     )
     assert session(*SILENT_CALLS, *noise) == session(*SILENT_CALLS)
+
+
+def test_a_result_is_found_though_the_history_gives_its_call_another_id():
+    repeated = {"role": "assistant", "tool_calls": [ask("refund", "refund_0", order="A1")]}
+    result = {"role": "tool", "tool_call_id": "refund_0", "content": "Paid."}
+    found = views(
+        span(1, None, (0, 9), agent("a")),
+        span(2, 1, (1, 2), chat(["Hi"], calls=[ask("refund", "adk-1", order="A1")])),
+        span(3, 1, (3, 4), tool("refund", "adk-1")),
+        span(4, 1, (5, 6), chat(["Hi", repeated, result], "Done.")),
+    )
+    assert [call.output for call in found.tool_calls] == ["Paid."]
+
+
+def test_a_bare_type_of_error_is_not_a_tools_output():
+    fields = tool("refund", arguments="{}") | {"error.type": "TOOL_ERROR"}
+    failed = replace(span(1, attributes=fields, status="error"), status_message="TOOL_ERROR")
+    assert [call.unrecorded for call in views(failed).tool_calls] == [("output",)]

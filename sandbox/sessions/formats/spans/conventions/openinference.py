@@ -69,7 +69,7 @@ def read_messages(record: Record, attributes: Attributes) -> None:
 
 
 def _complete(listed: Message, raw: Message) -> None:
-    """Add what the list leaves out: the results of the provider's own tools, and empty arguments."""
+    """Add what the list leaves out: results of the provider's tools, and empty arguments."""
     listed["results"] = listed["results"] or raw["results"]
     given = {request["id"]: request["arguments"] for request in raw["requests"]}
     for request in listed["requests"]:
