@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import sys
 import tempfile
 import time
 from collections import defaultdict
@@ -52,7 +53,9 @@ def from_files(sessions: Path) -> Outcomes:
             fields = {name: value for name, value in asdict(each).items() if value}
             Path(folder, f"{each.key}.toml").write_text(tomlkit.dumps(fields))
         arguments = ["run", folder, "--sessions", str(sessions), "--isolation", "session", "--json"]
-        done = subprocess.run([COMMAND, *arguments], stdout=subprocess.PIPE, check=False)
+        done = subprocess.run([COMMAND, *arguments], capture_output=True, check=False)
+    if done.returncode:  # Otherwise it only explains the skips.
+        sys.stderr.buffer.write(done.stderr)
     found = defaultdict(list)
     for run in map(json.loads, done.stdout.splitlines()):
         value = run["results"][0]["reasoning"] if run["results"] else None

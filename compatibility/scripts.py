@@ -87,11 +87,7 @@ CLAUDE = _conversation(
 CODEX = _conversation(
     Call("exec_command", {"cmd": "cat order.txt"}, shows="in transit"),
     Call("exec_command", {"cmd": "cat refund.txt"}, shows="No such file", fails=True),
-    Call(
-        "spawn_agent",
-        {"task_name": "billing", "message": TASK, "fork_turns": "none"},
-        shows="/root/billing",
-        namespace="collaboration",
-    ),
-    Call("wait_agent", {"timeout_ms": 30_000}, shows="timed_out", namespace="collaboration"),
+    Call("spawn_agent", {"message": TASK}, shows="agent_id", namespace="multi_agent_v1"),
+    # Codex's tool for waiting takes the sub-agent's id, which a script cannot know.
+    Call("exec_command", {"cmd": "sleep 7"}),
 )

@@ -30,11 +30,14 @@ def try_all(frameworks: list[Framework], cache: Path, *, again: bool) -> bool:
             for framework in frameworks
             for setting in framework.settings
         ]
-    print("\n| Framework | Packages | Switches for content |\n|---|---|---|")
+    print("\n| Framework | Packages | Settings |\n|---|---|---|")
     for framework in frameworks:
         packages = (f"`{name}` {version}" for name, version in versions(framework, cache).items())
-        switches = (f"`{name}={value}`" for name, value in framework.content.items())
-        _print_row([framework.name, ", ".join(packages), ", ".join(switches) or "On by default"])
+        switches = (
+            f"{setting}: " + ", ".join(f"`{name}={value}`" for name, value in variables.items())
+            for setting, variables in framework.switches.items()
+        )
+        _print_row([framework.name, ", ".join(packages), "<br>".join(switches)])
     return all(fine)
 
 

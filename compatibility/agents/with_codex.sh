@@ -11,7 +11,6 @@ model_provider = "stand_in"
 check_for_update_on_startup = false
 analytics.enabled = false
 features.plugins = false
-features.multi_agent_v2 = true
 
 [model_providers.stand_in]
 name = "stand-in"
@@ -20,7 +19,7 @@ env_key = "OPENAI_API_KEY"
 
 [otel]
 exporter = $(exporter logs)
-trace_exporter = $(exporter traces)
+trace_exporter = ${trace_exporter:-$(exporter traces)}
 ${log_user_prompt:+log_user_prompt = $log_user_prompt}
 ${log_agent_responses:+log_agent_responses = $log_agent_responses}
 END
