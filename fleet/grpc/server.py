@@ -7,6 +7,8 @@ from typing import Any
 import grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection, reflection_pb2
+from opentelemetry.proto.collector.logs.v1 import logs_service_pb2
+from opentelemetry.proto.collector.metrics.v1 import metrics_service_pb2
 from opentelemetry.proto.collector.trace.v1 import trace_service_pb2
 
 from evalfleet.v1 import (
@@ -33,7 +35,7 @@ from fleet.grpc.handlers import handlers
 from fleet.grpc.keys import KeyDoor
 from fleet.grpc.results import ResultDoor
 from fleet.grpc.sessions import SessionDoor
-from fleet.grpc.traces import TraceDoor
+from fleet.grpc.traces import MetricsDoor, TraceDoor
 
 _OPTIONS = [
     ("grpc.max_receive_message_length", limits.MESSAGE_BYTES),
@@ -69,7 +71,9 @@ async def listening(services: Services) -> AsyncIterator[str]:
         backfills_pb2: BackfillDoor(services.backfills),
         authoring_pb2: AuthoringDoor(services.authoring, services.recipes),
         events_pb2: EventDoor(services.events, services.sessions),
-        trace_service_pb2: TraceDoor(services.spans),
+        trace_service_pb2: TraceDoor(services.spans, "traces"),
+        logs_service_pb2: TraceDoor(services.spans, "logs"),
+        metrics_service_pb2: MetricsDoor(),
         alerts_pb2: AlertDoor(services.alerts, services.destinations),
         keys_pb2: KeyDoor(services.keys),
     }

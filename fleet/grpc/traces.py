@@ -1,25 +1,37 @@
-"""OpenTelemetry's TraceService."""
+"""OpenTelemetry's services for traces, logs and metrics."""
 
 from dataclasses import dataclass
 from functools import partial
 
-from opentelemetry.proto.collector.trace.v1 import trace_service_pb2 as pb
+from google.protobuf.message import Message
+from opentelemetry.proto.collector.metrics.v1.metrics_service_pb2 import (
+    ExportMetricsServiceResponse,
+)
 
 from fleet.core.access import Caller
 from fleet.core.errors import Exhausted, Unavailable
 from fleet.ingest.spans import Spans
-from sandbox.sessions.formats.otlp_protobuf import request_in
+from sandbox.sessions.formats.otlp_protobuf import Signal, request_in
 
 
 @dataclass
 class TraceDoor:
-    """Translates the one call of OTLP's trace service."""
+    """Translates the one call of OTLP's service for traces, or of that for logs."""
 
     spans: Spans
+    signal: Signal
 
-    async def Export(self, caller: Caller, request: bytes) -> pb.ExportTraceServiceResponse:
+    async def Export(self, caller: Caller, request: bytes) -> Message:
         try:
-            rejected = await self.spans.add(caller, partial(request_in, request))
+            rejected = await self.spans.add(caller, partial(request_in, request, self.signal))
         except Exhausted as error:  # UNAVAILABLE is the code that every exporter retries.
             raise Unavailable(error.reason, str(error), retry_after=error.retry_after) from None
-        return rejected.response()
+        return rejected.response(self.signal)
+
+
+class MetricsDoor:
+    """Answers with success and keeps nothing, so that exporters do not log errors."""
+
+    async def Export(self, caller: Caller, _: bytes) -> Message:
+        caller.require("events:write")
+        return ExportMetricsServiceResponse()

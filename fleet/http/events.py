@@ -75,7 +75,7 @@ class EventPage(BaseModel):
 async def add_events(fleet: Fleet, who: Who, request: Request) -> AcceptedOut:
     """Store all of these events, or none. It needs events:write.
 
-    The body is an array or JSON Lines, plain or gzip, of at most 25 MiB.
+    The body is an array or JSON Lines, plain, gzip or zstd, of at most 25 MiB.
     """
     async with fleet.uploads.in_chunks(who.require("events:write"), request.stream()) as body:
         return AcceptedOut(**vars(await fleet.events.add(who, body)))

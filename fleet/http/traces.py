@@ -7,13 +7,16 @@ from fastapi import Request, Response
 from google.protobuf.json_format import MessageToDict
 from google.protobuf.message import Message
 from google.rpc.status_pb2 import Status
+from opentelemetry.proto.collector.metrics.v1.metrics_service_pb2 import (
+    ExportMetricsServiceResponse,
+)
 
 from fleet.core import limits
 from fleet.core.errors import Exhausted, FleetError, Invalid, TooLarge
 from fleet.http.routing import ApiRoute, Fleet, Json, Who, router
 from fleet.ingest.bodies import expanded
 from sandbox.limits import MIB
-from sandbox.sessions.formats.otlp_protobuf import request_in
+from sandbox.sessions.formats.otlp_protobuf import Signal, request_in
 from sandbox.sessions.parse import decode_json
 
 _PROTOBUF, _JSON = "application/x-protobuf", "application/json"
@@ -43,24 +46,43 @@ routes = router("traces", _OtlpRoute)
 
 @routes.post("/traces", openapi_extra={"requestBody": _BODY})
 async def export_traces(fleet: Fleet, who: Who, request: Request) -> Response:
-    """OTLP in protobuf or JSON, plain or gzip, at most 64 MiB. Needs events:write."""
+    """Take spans in protobuf or JSON: plain, gzip or zstd, up to 64 MiB. It needs events:write."""
+    return await _export(fleet, who, request, "traces")
+
+
+@routes.post("/logs", openapi_extra={"requestBody": _BODY})
+async def export_logs(fleet: Fleet, who: Who, request: Request) -> Response:
+    """Take log records, in the same forms as spans. It needs events:write."""
+    return await _export(fleet, who, request, "logs")
+
+
+@routes.post("/metrics", openapi_extra={"requestBody": _BODY})
+async def export_metrics(who: Who, request: Request) -> Response:
+    """Answer with success and keep nothing, so exporters log no errors. It needs events:write."""
+    who.require("events:write")
+    async for _ in request.stream():
+        pass  # An answer that came before the body's end could break the exporter's connection.
+    return _reply(request, ExportMetricsServiceResponse(), 200)
+
+
+async def _export(fleet: Fleet, who: Who, request: Request, signal: Signal) -> Response:
     organisation, media_type = who.require("events:write"), _media_type(request)
     if media_type not in (_PROTOBUF, "application/protobuf", _JSON):
         raise Invalid("unsupported_media_type", f"Content-Type must be {_PROTOBUF} or {_JSON}")
-    if request.headers.get("content-encoding", "").lower() not in ("", "identity", "gzip"):
-        raise Invalid("unsupported_media_type", "the only compression that is read is gzip")
+    if request.headers.get("content-encoding", "").lower() not in ("", "identity", "gzip", "zstd"):
+        raise Invalid("unsupported_media_type", "the compressions that are read are gzip and zstd")
     async with fleet.uploads.in_chunks(organisation, request.stream()) as body:
-        rejected = await fleet.spans.add(who, partial(_decoded, body, media_type))
-    return _reply(request, rejected.response(), 200)
+        rejected = await fleet.spans.add(who, partial(_decoded, body, media_type, signal))
+    return _reply(request, rejected.response(signal), 200)
 
 
-def _decoded(body: bytes, media_type: str) -> Any:
+def _decoded(body: bytes, media_type: str, signal: Signal) -> Any:
     limit = limits.SPAN_BODY_BYTES
     message = f"a request may take {limit // MIB} MiB; have the exporter send smaller batches"
     data = expanded(body, limit, TooLarge("body_too_large", message))
     if media_type == _JSON:
         return decode_json(data) if data else {}
-    return request_in(data)
+    return request_in(data, signal)
 
 
 def _media_type(request: Request) -> str:

@@ -1,23 +1,24 @@
 """Request bodies, which may be compressed."""
 
-import gzip
 import io
-import zlib
 
 from fleet.core.errors import Invalid, TooLarge
-
-_GZIP = b"\x1f\x8b"
+from sandbox.sessions.packed import decompress
+from sandbox.sessions.parse import BadSession
+from sandbox.sessions.values import GZIP_START, ZSTD_START
 
 
 def expanded(body: bytes, limit: int, too_large: TooLarge) -> bytes:
-    """Return a body without its gzip compression. The limit applies to what comes out."""
-    if body.startswith(_GZIP):
+    """Return a body without its gzip or zstd compression. The limit applies to what comes out."""
+    if body.startswith((GZIP_START, ZSTD_START)):
         try:
-            body = gzip.GzipFile(fileobj=io.BytesIO(body)).read(limit + 1)
-        except (OSError, EOFError, zlib.error):
-            raise Invalid(
-                "invalid_gzip", "the body starts as gzip, but is cut off or damaged"
-            ) from None
+            if not decompress(io.BytesIO(body), plain := io.BytesIO(), limit):
+                raise too_large
+        except BadSession:
+            kind = "gzip" if body.startswith(GZIP_START) else "zstd"
+            message = f"the body starts as {kind}, but is cut off or damaged"
+            raise Invalid(f"invalid_{kind}", message) from None
+        return plain.getvalue()
     if len(body) > limit:
         raise too_large
     return body

@@ -6,11 +6,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from google.protobuf.message import Message
+from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceResponse
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
 
 from fleet.core.errors import Invalid
 from fleet.store.span_chunks import Encoded, encode
 from sandbox.sessions.formats import otlp
+from sandbox.sessions.formats.otlp_protobuf import Signal
 from sandbox.sessions.formats.spans.record import LOST_ATTRIBUTES, Record, unreadable
 from sandbox.sessions.formats.spans.reduce import records_of
 from sandbox.sessions.formats.spans.span import BadSpan
@@ -23,7 +26,7 @@ _SPAN_ID = re.compile("[0-9a-f]{16}")
 
 @dataclass
 class Rejected:
-    """How many spans of a request were refused, and why the first of them was."""
+    """How many spans or log records of a request were refused, and why the first was."""
 
     count: int = 0
     reason: str = ""
@@ -34,13 +37,14 @@ class Rejected:
         self.count += count
         self.reason = self.reason or reason
 
-    def response(self) -> ExportTraceServiceResponse:
+    def response(self, signal: Signal = "traces") -> Message:
         """Return OTLP's answer, which is the same over HTTP and gRPC."""
-        response = ExportTraceServiceResponse()
-        if self.count or self.warning:
-            response.partial_success.rejected_spans = self.count
-            response.partial_success.error_message = self.reason or self.warning
-        return response
+        message = self.reason or self.warning
+        if signal == "logs":
+            logs = {"rejected_log_records": self.count, "error_message": message}
+            return ExportLogsServiceResponse(partial_success=logs if message else None)
+        spans = {"rejected_spans": self.count, "error_message": message}
+        return ExportTraceServiceResponse(partial_success=spans if message else None)
 
 
 def read_request(decode: Callable[[], Any]) -> tuple[list[Encoded], dict[str, Trace], Rejected]:

@@ -101,6 +101,7 @@ def _lines_for_an_agent(tab: Tab) -> None:
     def lines(key: str) -> str:
         return (
             f"export OTEL_EXPORTER_OTLP_ENDPOINT={shlex.quote(address)}\n"
+            "export OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf\n"
             f'export OTEL_EXPORTER_OTLP_HEADERS="Authorization=Bearer%20{key}"'
         )
 

@@ -17,7 +17,7 @@ from sandbox.sessions.parse import TOO_LARGE, BadSession
 from sandbox.sessions.values import Value, is_packed, values_in
 
 LINE_SUFFIXES = (".jsonl", ".ndjson", ".jsonl.record")
-SUFFIXES = (".json", *LINE_SUFFIXES, ".pb", ".binpb", ".gz", ".eval", ".traj")
+SUFFIXES = (".json", *LINE_SUFFIXES, ".pb", ".binpb", ".gz", ".zst", ".eval", ".traj")
 # Files that Claude Code and Inspect keep beside their logs, and which hold no session.
 _COMPANION_SUFFIXES = (".meta.json", ".jsonl.record")
 _COMPANION_NAMES = ("sessions-index.json", "logs.json", "listing.json", "eval-set.json")
@@ -59,7 +59,7 @@ class Readers:
         for path in find_files(paths, SUFFIXES, self._pass_over):
             if isinstance(path, Unreadable) or path in self._named:
                 yield path
-            elif path.name.endswith(".tar.gz") or _is_work_of_claude_code(path):
+            elif path.name.endswith((".tar.gz", ".tar.zst")) or _is_work_of_claude_code(path):
                 self._pass_over(path)
             else:
                 yield path
@@ -90,7 +90,7 @@ class Readers:
             yield Unreadable(path, None, str(error.strerror))
 
     def _values_in(self, path: Path, file: IO[bytes]) -> Iterator[Value]:
-        named_as_lines = path.name.lower().removesuffix(".gz").endswith(LINE_SUFFIXES)
+        named_as_lines = _unpacked_name(path.name.lower()).endswith(LINE_SUFFIXES)
         if not is_packed(file):
             return values_in(file, named_as_lines)
         from sandbox.sessions.packed import unpacked_values  # Plain files need not wait for it.
@@ -217,7 +217,7 @@ def read_sessions(
 
 
 def _is_companion(path: Path) -> bool:
-    name = path.name.removesuffix(".gz")
+    name = _unpacked_name(path.name)
     return name.endswith(_COMPANION_SUFFIXES) or name in _COMPANION_NAMES
 
 
@@ -242,3 +242,7 @@ def _one_message(path: Path, values: list[Value]) -> Iterator[Unreadable]:
         yield Unreadable(path, faults[0].line, str(faults[0].content))
     elif faults:
         yield Unreadable(path, faults[0].line, f"{faults[0].content}; so it is {UNKNOWN_FORMAT}")
+
+
+def _unpacked_name(name: str) -> str:
+    return name.removesuffix(".gz").removesuffix(".zst")

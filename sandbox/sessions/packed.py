@@ -1,4 +1,4 @@
-"""Unpacks gzipped files, and the zip archives in which Inspect keeps its logs."""
+"""Unpacks gzip and Zstandard, and the zip archives in which Inspect keeps its logs."""
 
 import gzip
 import sys
@@ -9,14 +9,14 @@ from typing import IO
 
 from sandbox import limits
 from sandbox.sessions.parse import BadSession
-from sandbox.sessions.values import ZIP_START, Value, decoded_value, values_in
+from sandbox.sessions.values import GZIP_START, ZIP_START, Value, decoded_value, values_in
 
 if sys.version_info >= (3, 14):
     import zipfile
 
-    from compression.zstd import ZstdError
+    from compression.zstd import ZstdError, ZstdFile
 else:
-    from backports.zstd import ZstdError, zipfile
+    from backports.zstd import ZstdError, ZstdFile, zipfile
 
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_ZSTANDARD)
 # `zipfile` unpacks all the Zstandard that it reads at once, so it must be given little at a time.
@@ -32,7 +32,8 @@ def unpacked_values(file: IO[bytes], named_as_lines: bool, most_bytes: int) -> I
             return
         # All is unpacked first, so that a file that is cut short gives no part of a session.
         with tempfile.TemporaryFile() as plain:
-            _gunzip(file, plain, most_bytes)
+            if not decompress(file, plain, most_bytes):
+                raise _too_large(most_bytes)
             if _is_archive(plain):
                 yield from _samples(plain, most_bytes)
             else:
@@ -47,16 +48,24 @@ def _is_archive(file: IO[bytes]) -> bool:
     return start == ZIP_START
 
 
-def _gunzip(packed: IO[bytes], plain: IO[bytes], most_bytes: int) -> None:
+def decompress(packed: IO[bytes], plain: IO[bytes], most_bytes: int) -> bool:
+    """Unpack gzip or Zstandard, and tell whether it took no more than `most_bytes`.
+
+    Raises BadSession if it is damaged.
+    """
+    is_gzip = packed.read(len(GZIP_START)) == GZIP_START
+    packed.seek(0)
     try:
-        with gzip.open(packed) as source:
+        with gzip.open(packed) if is_gzip else ZstdFile(packed) as source:
             while piece := source.read(limits.MIB):
                 plain.write(piece)
                 if plain.tell() > most_bytes:
-                    raise _too_large(most_bytes)
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise BadSession(f"the gzip file is damaged or cut short: {error}") from None
+                    return False
+    except (gzip.BadGzipFile, EOFError, zlib.error, ZstdError) as error:
+        kind = "gzip" if is_gzip else "zstd"
+        raise BadSession(f"the {kind} file is damaged or cut short: {error}") from None
     plain.seek(0)
+    return True
 
 
 def _too_large(most_bytes: int) -> BadSession:

@@ -15,7 +15,8 @@ _VALUE_TOO_LARGE = (
     f" {limits.SESSION_BYTES // limits.MIB} MiB; give many sessions as JSON Lines"
 )
 NOT_UTF8_LINES = "JSON Lines must be saved as UTF-8"
-_GZIP_START = b"\x1f\x8b"
+GZIP_START = b"\x1f\x8b"
+ZSTD_START = b"\x28\xb5\x2f\xfd"
 ZIP_START = b"PK\x03\x04"
 # An indented object has its own braces, and nothing else, at the start of a line.
 _OBJECT_START = re.compile(r"^(?=\{\r?$)", re.MULTILINE)
@@ -31,12 +32,12 @@ class Value(NamedTuple):
 
 
 def is_packed(file: IO[bytes]) -> bool:
-    """Tell whether a file that has just been opened is gzip or a zip archive. A pipe is neither."""
+    """Tell whether a file that has just been opened is gzip, zstd or zip. A pipe is none of them."""
     if not file.seekable():
         return False
     start = file.read(len(ZIP_START))
     file.seek(0)
-    return start.startswith((_GZIP_START, ZIP_START))
+    return start.startswith((GZIP_START, ZSTD_START, ZIP_START))
 
 
 def values_in(file: IO[bytes], named_as_lines: bool) -> Iterator[Value]:

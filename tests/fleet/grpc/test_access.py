@@ -7,6 +7,8 @@ from datetime import UTC, datetime
 import grpc
 import pytest
 from google.protobuf.message_factory import GetMessageClass
+from opentelemetry.proto.collector.logs.v1 import logs_service_pb2
+from opentelemetry.proto.collector.metrics.v1 import metrics_service_pb2
 from opentelemetry.proto.collector.trace.v1 import trace_service_pb2
 
 import evalfleet.v1
@@ -24,7 +26,11 @@ METHODS = {
         f"evalfleet.v1.{module.name}"
     ).DESCRIPTOR.services_by_name.values()
     for method in service.methods
-} | dict(trace_service_pb2.DESCRIPTOR.services_by_name["TraceService"].methods_by_name)
+} | {
+    name: service.methods_by_name["Export"]
+    for module in (trace_service_pb2, logs_service_pb2, metrics_service_pb2)
+    for name, service in module.DESCRIPTOR.services_by_name.items()
+}
 NEEDS = {
     name: permissions.split()
     for permissions, names in {
@@ -35,7 +41,8 @@ NEEDS = {
         "evaluations:read events:read": "LintEval",
         "evaluations:trigger": """ReEvaluateSession PreviewBackfill StartBackfill GetBackfill
             ListBackfills CancelBackfill""",
-        "events:write": "SubmitSession SubmitSessions AddEvents Export",
+        "events:write": """SubmitSession SubmitSessions AddEvents TraceService LogsService
+            MetricsService""",
         "events:delete": "DeleteSession PreviewDeletion",
         "evals:write": "UpdateEval",
         "evals:write events:read": "DeployEval TryEval DraftEval FixEval CompareEvals",
@@ -95,7 +102,7 @@ def call(server, name, values, key):
     request = GetMessageClass(method.input_type)(**fields).SerializeToString()
     metadata = [("authorization", f"Bearer {key}")] if key else []
     with grpc.insecure_channel(server.started["grpc"]) as channel:
-        rpc = channel.stream_stream(f"/{method.containing_service.full_name}/{name}")
+        rpc = channel.stream_stream(f"/{method.containing_service.full_name}/{method.name}")
         try:
             return "OK", b"".join(rpc(iter([request]), metadata=metadata))
         except grpc.RpcError as error:

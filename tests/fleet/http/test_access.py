@@ -29,6 +29,8 @@ NEEDS = {
     "GET /sessions": "events:read",
     "DELETE /sessions/{session_id}": "events:delete",
     "POST /traces": "events:write",
+    "POST /logs": "events:write",
+    "POST /metrics": "events:write",
     "GET /events": "events:read",
     "POST /events": "events:write",
     "GET /sessions/{session_id}/export": "events:read",

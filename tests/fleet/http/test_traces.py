@@ -117,7 +117,7 @@ def test_a_bad_span_is_named_in_partial_success(sqlite_tenant):
         (PROTOBUF, b"\xff\xff", 400),
         (PROTOBUF, gzip.compress(b"x" * 99)[:-9], 400),
         (PROTOBUF, gzip.compress(bytes(65 * 2**20), 1), 413),
-        (PROTOBUF | {"content-encoding": "zstd"}, b"", 415),
+        (PROTOBUF | {"content-encoding": "br"}, b"", 415),
         (PROTOBUF | {"authorization": "Bearer wrong"}, b"", 401),
         ({"content-type": "text/plain"}, b"", 415),
         (JSON, b"{", 400),
