@@ -21,6 +21,11 @@ def derived_id(size: int, *content: object) -> str:
     return hashlib.sha256(json_bytes(content, sort_keys=True)).hexdigest()[: 2 * size]
 
 
+def trace_of_logs(session_id: str | None, turn: object = None) -> str:
+    """With tracing off, the log records of one prompt, or else of one session, stand for a trace."""
+    return derived_id(16, session_id, turn)
+
+
 def with_logs_joined(records: Iterable[Record]) -> list[Record]:
     """Return the spans, each with what its log records add. No record is changed."""
     spans = list(records)
@@ -31,6 +36,9 @@ def with_logs_joined(records: Iterable[Record]) -> list[Record]:
         # Their prompts and tools are in other traces, which have spans of these calls too. Such
         # records of a sub-agent's have only its own id, and would make a session of their own.
         return list(map(_blank, logs))
+    logs = _with_answers_as_replies(sorted(logs, key=lambda r: (r.end or 0, r.position, r.span_id)))
+    if head := next((log for log in logs if "heads_trace" in log.traits), None):
+        logs = [log if log is head else replace(log, parent_id=head.span_id) for log in logs]
     spans = sorted((each for each in spans if "log" not in each.traits), key=lambda r: r.order)
     joined = {span.span_id: span for span in spans}
     places: dict[_Subject, str] = {}
@@ -39,7 +47,7 @@ def with_logs_joined(records: Iterable[Record]) -> list[Record]:
             places.setdefault(subject, span.span_id)
     about = defaultdict[_Subject, list[Record]](list)
     last_calls: dict[tuple[str | None, str | None], _Subject] = {}
-    for log in sorted(logs, key=lambda log: (log.end or 0, log.position, log.span_id)):
+    for log in logs:
         if "answer" in log.traits:
             _give_answer(log, joined)
             continue
@@ -55,6 +63,22 @@ def with_logs_joined(records: Iterable[Record]) -> list[Record]:
         else:
             joined[own[0].span_id] = _completed(replace(own[0], history=[]), own)
     return list(joined.values())
+
+
+def _with_answers_as_replies(logs: list[Record]) -> list[Record]:
+    """Give an answer to the last call of its turn, where that call is a log record too."""
+    turns: list[list[Record]] = [[]]
+    for log in logs:
+        if "prompt" in log.traits:
+            turns.append([])
+        turns[-1].append(log)
+    changed: dict[str, Record] = {}
+    for turn in turns:
+        answers = [log for log in turn if "answer" in log.traits]
+        calls = [log for log in turn if log.kind == "model" and log.has_usage]
+        if answers and calls:
+            changed[calls[-1].span_id] = replace(calls[-1], reply=answers[-1].reply)
+    return [changed.get(log.span_id, log) for log in logs]
 
 
 def _blank(log: Record) -> Record:

@@ -9,7 +9,7 @@ from sandbox.sessions.fields import word
 from sandbox.sessions.formats.spans.attributes import Attributes
 from sandbox.sessions.formats.spans.conventions import genai, langfuse, openinference, vercel
 from sandbox.sessions.formats.spans.dialects import in_convention
-from sandbox.sessions.formats.spans.logs import derived_id
+from sandbox.sessions.formats.spans.logs import trace_of_logs
 from sandbox.sessions.formats.spans.record import Kind, Record
 from sandbox.sessions.formats.spans.session_attributes import LEFT_OUT, senders_own
 from sandbox.sessions.formats.spans.span import BadSpan, Span, as_label
@@ -116,9 +116,8 @@ def _record_of_log(log: Span) -> Record | None:
     if not (record.trace_id or record.session_id):
         return None
     record.unread = {}
-    # With tracing off, the log records of one prompt, or else of one session, stand for a trace.
     turn = log.attributes.get("prompt.id")
-    record.trace_id = record.trace_id or derived_id(16, record.session_id, turn)
+    record.trace_id = record.trace_id or trace_of_logs(record.session_id, turn)
     return record
 
 

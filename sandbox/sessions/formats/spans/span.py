@@ -30,6 +30,7 @@ Trait = Literal[
     "hides_failure",  # The tool may have failed although its status is not an error.
     "hides_output",  # The tool's error is not all that it gave.
     "starts_agent",  # The tool starts a sub-agent, whose work may be sent under another id.
+    "heads_trace",  # The other log records of its trace are the work of that sub-agent.
     "inner_layer",  # The tool's span is part of the call around it.
     "hand_off",
 ]

@@ -188,7 +188,28 @@ def test_the_counts_that_codex_logs_under_a_sub_agents_id_make_no_session():
         session(*logged(log("codex.sse_event", None, 56, counts, scope="codex_otel")))
 
 
-def test_without_spans_the_work_of_codexs_sub_agent_is_unrecorded():
+def test_without_spans_codexs_sub_agent_joins_the_session_of_the_call_that_names_it():
+    def of(thread, name, time, **fields):
+        return log(name, None, time, fields | {"conversation.id": thread}, scope="codex_otel")
+
+    counts = {"input_token_count": 30, "output_token_count": 3}
+    spawn = SPAWN | {"agent_name": "/root", "output": '{"agent_id": "sub"}'}
+    records = logged(
+        of("s", "codex.user_prompt", 1, prompt="Hi"),
+        of("s", "codex.sse_event", 2000, **counts),
+        of("s", "", 2001, **spawn),
+        of("sub", "codex.user_prompt", 2002, prompt="A task"),
+        of("sub", "codex.sse_event", 4000, **counts),
+        of("s", "codex.agent_response", 6000, response="Done.", response_truncated=False),
+        of("s", "codex.sse_event", 6001, **counts),
+    )
+    found = views(*records)
+    assert (session(*records).session_id, found.input_tokens) == ("s", 90)
+    assert said(found) == [("user", "Hi"), ("assistant", "Done.")]
+    assert found.unrecorded == ("messages",)
+
+
+def test_without_spans_a_sub_agent_that_codex_does_not_name_is_unrecorded():
     usage, _ = codex_logs(None)
     found = views(usage, *logged(log("", None, 79, SPAWN, scope="codex_otel")))
     assert (found.unrecorded, found.input_tokens) == (

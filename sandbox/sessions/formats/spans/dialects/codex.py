@@ -16,10 +16,13 @@ from sandbox.sessions.formats.spans.dialects.writing import (
     one_message,
     stating,
 )
+from sandbox.sessions.formats.spans.logs import trace_of_logs
 from sandbox.sessions.formats.spans.span import Span
+from sandbox.sessions.payloads import as_object, decoded
 
 # For these, `success` means only that Codex started the command, whatever its exit code.
 _COMMANDS = ("exec_command", "write_stdin", "shell", "shell_command", "local_shell", "exec", "wait")
+_LEAD = "/root"
 _SCRIPT_CALL = "exec-"  # begins the id of a call that a script made, and not the model
 
 
@@ -56,7 +59,7 @@ def _log_record(log: Span) -> Span:
     if log.name == "codex.user_prompt":
         return stating(log, "prompt", history=one_message("user", fields.get("prompt")))
     if log.name == "codex.tool_result":
-        return _tool(lasting(log), fields)
+        return _with_its_sub_agent(_tool(lasting(log), fields))
     if log.name == "codex.agent_response" and is_false(fields.get("response_truncated")):
         reply = one_message("assistant", fields.get("response"))
         return stating(log, "answer", operation="chat", reply=reply)
@@ -72,6 +75,18 @@ def _log_record(log: Span) -> Span:
         cache_reads=fields.get("cached_token_count"),
         cache_writes=fields.get("cache_write_token_count"),
     )
+
+
+def _with_its_sub_agent(tool: Span) -> Span:
+    """Put a call that started a sub-agent above the log records that have only the new thread's id.
+
+    Only the lead's calls are moved, as only they name the session. With tracing on, none need be.
+    """
+    fields = tool.attributes
+    if tool.trace_id or "starts_agent" not in tool.traits or fields.get("agent_name") != _LEAD:
+        return tool
+    thread = word(as_object(decoded(fields.get("output"))), "agent_id")
+    return stating(replace(tool, trace_id=trace_of_logs(thread)), "heads_trace") if thread else tool
 
 
 def _tool(span: Span, fields: dict[str, Any]) -> Span:
