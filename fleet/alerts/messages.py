@@ -7,7 +7,7 @@ from fleet.alerts.wording import evaluation_in_words, run_in_words
 from fleet.results.links import Site
 from fleet.store import evals, evaluations, runs, scores, sessions
 from fleet.store.database import Connection
-from fleet.store.outbox import Message
+from fleet.store.outbox import SCORE, WITHDRAWN, Message
 from sandbox.runs import Result, Run
 
 
@@ -38,13 +38,13 @@ def content_of(
     conn: Connection, organisation: str, message: Message, site: Site
 ) -> Notice | Score | None:
     """Return what there is to send, or None if what the message was about has gone."""
+    if message.type in (SCORE, WITHDRAWN):
+        return _score(conn, organisation, message)
     if message.session_row is None:
         data = {name: value for name, value in message.details.items() if name != "type"}
         reading = data.pop("reading")
         return Notice(data | reading, data["text"], reading["link"])
-    if "evaluation_row" in message.details:
-        return _of_evaluation(conn, organisation, message, site)
-    return _score(conn, organisation, message, message.session_row)
+    return _of_evaluation(conn, organisation, message, site)
 
 
 def _of_evaluation(
@@ -68,18 +68,19 @@ def _of_evaluation(
     return Notice(data | run.to_plain(), run_in_words(run), link)
 
 
-def _score(conn: Connection, organisation: str, message: Message, session_row: int) -> Score | None:
-    key, origin = message.details["key"], message.details["origin"]
+def _score(conn: Connection, organisation: str, message: Message) -> Score | None:
+    """Read the score under the session's id, which a later session may have taken over."""
+    session_id, key, origin = (message.details[name] for name in ("session_id", "key", "origin"))
+    session = sessions.find(conn, organisation, session_id)
     sources = (
         (run, result)
-        for run in runs.current(conn, [session_row])[session_row]
+        for run in (runs.current(conn, [session.id])[session.id] if session else ())
         for result in run.results
         if (scores.key_of(run, result), run.origin) == (key, origin)
     )
     source = next(sources, None)
-    session = sessions.find(conn, organisation, message.details["session_id"])
     # Retention takes our copy of a score, and that is no reason to take theirs.
-    if not session or (source is None and message.type != "score.withdrawn"):
+    if source is None and message.type != WITHDRAWN:
         return None
     name = scores.name_of(key, origin, evals.keys(conn, organisation))
-    return Score(session.session_id, session.environment, name, source)
+    return Score(session_id, session.environment if session else "", name, source)

@@ -64,6 +64,8 @@ class Sender:
         except (httpx.TransportError, OSError) as error:
             return Attempt(_why_no_answer(error), is_outage=True)
         await _discard(response, deadline.when())
+        if response.status_code == 404 and isinstance(content, Score) and not content.source:
+            return Attempt()  # It has no such score or session, so there is nothing to withdraw.
         return _judge(destination.kind, request, response)
 
 
@@ -95,7 +97,7 @@ def _why_no_answer(error: BaseException) -> str:
 
 def _judge(kind: str, request: httpx.Request, response: httpx.Response) -> Attempt:
     code = response.status_code
-    if response.is_success or (code == 404 and request.method == "DELETE"):
+    if response.is_success:
         return Attempt()
     error = f"it answered {code} {httpx.codes.get_reason_phrase(code)}".strip()
     if 300 <= code < 400:

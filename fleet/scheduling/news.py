@@ -28,7 +28,7 @@ def update_scores(conn: Connection, session: StoredSession) -> list[StoredDestin
     after = current.runs_by_score(conn, session) if mirrors else {}
     changed = sorted({score for score, _ in before.items() ^ after.items()})
     news = [
-        _about(session, "score" if score in after else "score.withdrawn", *score)
+        _about(session, outbox.SCORE if score in after else outbox.WITHDRAWN, *score)
         for score in changed
     ]
     outbox.add(conn, session.organisation, [(row, each) for row in mirrors for each in news])

@@ -8,7 +8,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from fleet.core.attributes import Pairs
-from fleet.store import attributes, current, jobs, keys, outbox, sessions, tables
+from fleet.store import attributes, current, evals, jobs, keys, outbox, sessions, tables
 from fleet.store.database import Connection
 from fleet.store.jobs import HOSTED, Lane
 from fleet.store.sessions import StoredSession
@@ -18,17 +18,50 @@ _ERASURES = sa.select(tables.organisations.c.erasures).filter_by(name=sa.bindpar
 
 
 def erase(conn: Connection, organisation: str, session_id: str) -> bool:
-    """Delete every row of a session but its spans, and tell whether there was such a session."""
-    keys.lock_organisation(conn, organisation)  # A backfill makes jobs under this lock.
-    if not (session := sessions.find(conn, organisation, session_id)):
+    """Delete every row of a session but its spans, and tell whether there was such a session.
+
+    Its scores are withdrawn from the destinations that may have them.
+    """
+    session = sessions.find(conn, organisation, session_id)
+    if session and not _has_revision(conn, session):
+        # Nothing was made of it, so no job, score or cache is concerned, unless it has one by now.
+        session = sessions.lock(conn, session.id)
+        if session and not _has_revision(conn, session):
+            _delete_rows(conn, session)
+            return True
+    if not session:
         return False
+    keys.lock_organisation(conn, organisation)  # A backfill makes jobs under this lock.
     for job in jobs.of_session(conn, session):
         jobs.lock(conn, job.id)
-    session = sessions.existing(conn, organisation, session_id, lock=True)
+    if not (session := sessions.lock(conn, session.id)):
+        return False
     lanes = Counter(job.lane for job in jobs.of_session(conn, session) if job.source == HOSTED)
+    outbox.withdraw_session(conn, session, _scores_sent(conn, session))
     current.clear(conn, session)
     _delete_evaluations(conn, tables.evaluations.c.session_row == session.id)
-    outbox.forget_session(conn, organisation, session.id)
+    _delete_rows(conn, session)
+    counter = tables.organisations.update().filter_by(name=organisation)
+    conn.execute(counter.values(erasures=tables.organisations.c.erasures + 1))
+    for lane, count in sorted(lanes.items()):
+        jobs.change_backlog(conn, Lane(organisation, lane), -count)
+    return True
+
+
+def _has_revision(conn: Connection, session: StoredSession) -> bool:
+    any_revision = sa.select(tables.revisions.c.id).filter_by(session_row=session.id).limit(1)
+    return conn.scalar(any_revision) is not None
+
+
+def _scores_sent(conn: Connection, session: StoredSession) -> set[tuple[str, str]]:
+    """Return the key and origin of each score that a destination may hold for the session."""
+    found = set(current.runs_by_score(conn, session))
+    if session.results_expired:  # Retention took our copies, so any eval may have given one.
+        found |= {(key, "managed") for key in evals.keys(conn, session.organisation)}
+    return found
+
+
+def _delete_rows(conn: Connection, session: StoredSession) -> None:
     for table in tables.attributes, tables.event_batches, tables.expired_batches:
         conn.execute(table.delete().filter_by(session_row=session.id))
     revision_rows = sa.select(tables.revisions.c.id).filter_by(session_row=session.id)
@@ -36,11 +69,6 @@ def erase(conn: Connection, organisation: str, session_id: str) -> bool:
     conn.execute(documents.delete().where(documents.c.revision_row.in_(revision_rows)))
     conn.execute(tables.revisions.delete().filter_by(session_row=session.id))
     conn.execute(tables.sessions.delete().filter_by(id=session.id))
-    counter = tables.organisations.update().filter_by(name=organisation)
-    conn.execute(counter.values(erasures=tables.organisations.c.erasures + 1))
-    for lane, count in sorted(lanes.items()):
-        jobs.change_backlog(conn, Lane(organisation, lane), -count)
-    return True
 
 
 def _delete_evaluations(conn: Connection, *which: Any) -> None:

@@ -2,7 +2,7 @@
 
 import uuid
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, fields
 from datetime import datetime, timedelta
 from typing import Any, Literal, NamedTuple
@@ -15,11 +15,16 @@ from fleet.core.paging import Page, PageRequest
 from fleet.store import destinations, tables
 from fleet.store.database import Connection
 from fleet.store.pages import newest_first
+from fleet.store.sessions import StoredSession
 from fleet.store.tables import WAITING, outbox
 
 type State = Literal["waiting", "delivered", "given_up", "obsolete"]
 
+SCORE, WITHDRAWN = "score", "score.withdrawn"
+
 _TRIMMED_AT_ONCE = 2000
+# Nothing could send an erased session's withdrawals again, so no limit crowds them out.
+_MAY_BE_TRIMMED = sa.or_(outbox.c.type != WITHDRAWN, ~outbox.c.urgent, outbox.c.state != "waiting")
 
 
 @dataclass(frozen=True)
@@ -48,6 +53,11 @@ class Message:
     next_attempt_at: datetime
     last_attempt_at: datetime | None
     error: str | None
+
+    @property
+    def is_of_erased_session(self) -> bool:
+        """Tell whether it withdraws a score of a session that is no longer stored."""
+        return self.type == WITHDRAWN and self.session_row is None
 
 
 class Pile(NamedTuple):
@@ -128,6 +138,8 @@ def take_due(conn: Connection, destination_row: int, most: int) -> list[Message]
 def finish(conn: Connection, message: Message, state: State, error: str | None) -> bool:
     """Record how a message ended. Return False if it has gone, or was finished meanwhile."""
     statement = outbox.update().filter_by(id=message.id, state=message.state)
+    if message.is_of_erased_session:  # This was the last place that held the session's id.
+        statement = statement.values(details={})
     return conn.execute(statement.values(state=state, error=error)).rowcount > 0
 
 
@@ -146,10 +158,33 @@ def hurry(conn: Connection, destination_row: int) -> None:
     conn.execute(statement.values(next_attempt_at=now()))
 
 
-def forget_session(conn: Connection, organisation: str, session_row: int) -> None:
-    """Delete every message about a session."""
-    destinations.lock(conn, organisation=organisation)
-    conn.execute(outbox.delete().filter_by(session_row=session_row))
+def withdraw_session(
+    conn: Connection, session: StoredSession, scores: Collection[tuple[str, str]]
+) -> None:
+    """Replace every message about a session that is being erased by withdrawals of its scores.
+
+    `scores` has their keys and origins. A score that is on its way arrives before its withdrawal,
+    because a destination is sent nothing more until the attempts under way have ended.
+    """
+    destinations.lock(conn, organisation=session.organisation)
+    statement = outbox.delete().filter_by(session_row=session.id)
+    deleted = conn.execute(statement.returning(*outbox.c["type", "state", "details"]))
+    unfinished = {
+        (details["key"], details["origin"])
+        for kind, state, details in deleted
+        if kind == SCORE or (kind == WITHDRAWN and state != "delivered")
+    }
+    details = [
+        {"session_id": session.session_id, "key": key, "origin": origin}
+        for key, origin in sorted({*scores, *unfinished})
+    ]
+    addressed = [
+        (destination.id, News(WITHDRAWN, uuid.uuid4().hex, each, urgent=True))
+        for destination in destinations.of(conn, session.organisation)
+        if destination.kind in destinations.SCORE_KINDS
+        for each in details
+    ]
+    add(conn, session.organisation, addressed)
 
 
 def page(conn: Connection, destination_row: int, state: str, request: PageRequest) -> Page[Message]:
@@ -172,7 +207,9 @@ def excess(conn: Connection) -> Counter[Pile]:
     known = set(conn.scalars(sa.select(tables.destinations.c.id)))
     pile = outbox.c["destination_row", "state", "urgent"]
     found = Counter[Pile]()
-    for *facts, size in conn.execute(sa.select(*pile, sa.func.count()).group_by(*pile)):
+    sizes = sa.select(*pile, sa.func.count()).group_by(*pile)
+    is_orphan = outbox.c.destination_row.not_in(known)
+    for *facts, size in conn.execute(sizes.where(_MAY_BE_TRIMMED | is_orphan)):
         each = Pile(*facts)
         found[each] = size - each.limit if each.destination_row in known else size
     return +found
@@ -182,6 +219,8 @@ def trim(conn: Connection, pile: Pile) -> int:
     """Take some of the oldest messages off a pile that is too high, and return how many."""
     exists = destinations.lock(conn, id=pile.destination_row)
     newest = sa.select(outbox.c.id).filter_by(**pile._asdict()).order_by(outbox.c.id.desc())
+    if exists:
+        newest = newest.where(_MAY_BE_TRIMMED)
     rows = conn.scalars(newest.offset(pile.limit if exists else 0).limit(_TRIMMED_AT_ONCE)).all()
     if not (exists and pile.state == "waiting"):
         return conn.execute(outbox.delete().where(outbox.c.id.in_(rows))).rowcount

@@ -102,4 +102,4 @@ def test_deleting_a_session_while_its_deliveries_are_recorded_is_no_deadlock(wat
         eventually(lambda: conn.exec_driver_sql(blocks).scalar())
         delivery._record(conn, replace(batch, messages=[first, last]), [Attempt()] * 2)
     deleting.result()
-    assert watched.deliveries("traces") == []
+    assert [each.type for each in watched.deliveries("traces")] == ["score.withdrawn"] * 3
