@@ -14,13 +14,16 @@ import tomlkit
 import evalfleet
 from compatibility.facts import FACTS, Outcome
 from examples.launch import COMMAND
+from fleet.core import limits
 from fleet.grpc.messages import eval_message
 from sandbox.evals import Eval
 
 type Outcomes = dict[str, list[Outcome]]  # by fact, one for each session
 
 SETTLE_SECONDS = 1
-_PATIENCE_SECONDS = 30
+_QUIET_SECONDS = 10
+# Nothing marks the end of a turn of which only log records came, so the server waits for more.
+_PATIENCE_SECONDS = limits.ROOT_PATIENCE.total_seconds() + 30
 _EVALS = [Eval(fact.key, "1", "score", fact.code) for fact in FACTS]
 
 
@@ -29,16 +32,17 @@ def deploy(client: evalfleet.Client) -> None:
         client.deploy(eval_message(each))
 
 
-def from_server(client: evalfleet.Client) -> Outcomes:
-    """Wait until the organisation's sessions are scored, and return their current runs."""
-    deadline = time.monotonic() + _PATIENCE_SECONDS
-    before = None
-    while time.monotonic() < deadline:
-        time.sleep(2 * SETTLE_SECONDS)
-        sessions = list(client.list_sessions())
-        if sessions and sessions == before and all(each.state == "scored" for each in sessions):
+def from_server(client: evalfleet.Client, sent_at: float) -> Outcomes:
+    """Wait until the organisation's sessions are scored, and return their current runs.
+
+    `sent_at` is the time, by `time.monotonic`, at which the last request was answered.
+    """
+    time.sleep(max(0, sent_at + _QUIET_SECONDS - time.monotonic()))
+    while time.monotonic() < sent_at + _PATIENCE_SECONDS:
+        states = {each.state for each in client.list_sessions()}
+        if states and not states & {"running", "queued"}:
             break
-        before = sessions
+        time.sleep(1)
     found = defaultdict(list)
     for run in client.list_runs(latest_per_session=True):
         value = run.results[0].reasoning if run.results else None

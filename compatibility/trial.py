@@ -3,6 +3,8 @@
 import json
 import sys
 import tempfile
+import time
+from dataclasses import dataclass
 from pathlib import Path
 
 from compatibility import asking
@@ -15,21 +17,31 @@ from compatibility.stand_in import OffScript
 from examples.launch import Process
 
 
+@dataclass(frozen=True)
+class _Run:
+    framework: str
+    setting: str
+    folder: Path
+    key: str
+    sent_at: float | None  # None if the agent did not finish its script
+
+
 def try_all(frameworks: list[Framework], cache: Path, *, again: bool) -> bool:
     """Print a row for each run, and tell whether all ran and nothing was wrong."""
-    headings = ["Framework", "Settings", *(f.key.replace("_", " ").capitalize() for f in FACTS)]
-    _print_row(headings)
-    print("|---" * len(headings) + "|")
     settings = {"EVALFLEET_SETTLE_SECONDS": str(asking.SETTLE_SECONDS)}
     with (
         tempfile.TemporaryDirectory() as data,
         Process(Path(data), "--isolation", "session", env=settings) as server,
     ):
-        fine = [
-            _try_one(server, framework, setting, cache, again=again)
+        runs = [
+            _send(server, framework, setting, cache, again=again)
             for framework in frameworks
             for setting in framework.settings
         ]
+        headings = ["Framework", "Settings", *(f.key.replace("_", " ").capitalize() for f in FACTS)]
+        _print_row(headings)
+        print("|---" * len(headings) + "|")
+        fine = [_judge(server, run) for run in runs]
     print("\n| Framework | Packages | Settings |\n|---|---|---|")
     for framework in frameworks:
         packages = (f"`{name}` {version}" for name, version in versions(framework, cache).items())
@@ -41,31 +53,39 @@ def try_all(frameworks: list[Framework], cache: Path, *, again: bool) -> bool:
     return all(fine)
 
 
-def _try_one(
-    server: Process, framework: Framework, setting: str, cache: Path, *, again: bool
-) -> bool:
+def _send(server: Process, framework: Framework, setting: str, cache: Path, *, again: bool) -> _Run:
     name, url = f"{framework.name}-{setting}", server.started["http"]
     folder = cache / "runs" / name
+    print(f"Running {name}", file=sys.stderr)
     with server.client() as operator:  # An organisation of its own keeps each run's sessions apart.
         key = operator.create_organisation(name).secret
     with server.client(key) as client:
         asking.deploy(client)
-        try:
-            if not again:
-                record(framework, setting, environment_of(framework, cache), folder, url, key)
-            elif (folder / "ledger.json").exists():
-                replay(folder / "otlp", url, key)
-            else:
-                raise OffScript("no finished run was kept")
-        except OffScript as error:
-            _print_row([framework.name, setting, *["not run"] * len(FACTS)])
-            print(f"{name}: {error}. See {folder}", file=sys.stderr)
-            return False
-        in_files = _verdicts(f"{name}, as files", asking.from_files(folder / "otlp"), folder)
-        on_server = _verdicts(name, asking.from_server(client), folder)
-    _print_row([framework.name, setting, *on_server])
+    try:
+        if not again:
+            record(framework, setting, environment_of(framework, cache), folder, url, key)
+        elif (folder / "ledger.json").exists():
+            replay(folder / "otlp", url, key)
+        else:
+            raise OffScript("no finished run was kept")
+    except OffScript as error:
+        print(f"{name}: {error}. See {folder}", file=sys.stderr)
+        return _Run(framework.name, setting, folder, key, sent_at=None)
+    return _Run(framework.name, setting, folder, key, time.monotonic())
+
+
+def _judge(server: Process, run: _Run) -> bool:
+    """Print a run's row, and a second one if its OTLP is read otherwise from files."""
+    if run.sent_at is None:
+        _print_row([run.framework, run.setting, *["not run"] * len(FACTS)])
+        return False
+    name = run.folder.name
+    in_files = _verdicts(f"{name}, as files", asking.from_files(run.folder / "otlp"), run.folder)
+    with server.client(run.key) as client:
+        on_server = _verdicts(name, asking.from_server(client, run.sent_at), run.folder)
+    _print_row([run.framework, run.setting, *on_server])
     if in_files != on_server:
-        _print_row([framework.name, f"{setting}, as files", *in_files])
+        _print_row([run.framework, f"{run.setting}, as files", *in_files])
     return "wrong" not in on_server + in_files
 
 

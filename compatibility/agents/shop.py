@@ -15,7 +15,7 @@ FIRST, SECOND = os.environ["FIRST_QUESTION"], os.environ["SECOND_QUESTION"]
 
 
 def export_telemetry() -> None:
-    """Set up the exporters as docs/connect.md says."""
+    """Set up the exporters as docs/connect.md says. Some frameworks need OpenTelemetry 1.45."""
     spans = TracerProvider(span_limits=SpanLimits(max_span_attributes=100_000))
     spans.add_span_processor(BatchSpanProcessor(OTLPSpanExporter()))
     trace.set_tracer_provider(spans)

@@ -3,8 +3,6 @@ set -eu
 export CLAUDE_CODE_ENABLE_TELEMETRY=1 CLAUDE_CODE_ENHANCED_TELEMETRY_BETA=1
 export OTEL_TRACES_EXPORTER="${OTEL_TRACES_EXPORTER:-otlp}"
 export OTEL_LOGS_EXPORTER=otlp OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf
-# Claude Code does not decode %20.
-export OTEL_EXPORTER_OTLP_HEADERS="Authorization=Bearer $EVALFLEET_KEY"
 
 turn() {
   claude --print "$@" --model claude-sonnet-4-6 --allowedTools 'Bash(cat:*)' Agent

@@ -22,7 +22,7 @@ def derived_id(size: int, *content: object) -> str:
 
 
 def trace_of_logs(session_id: str | None, turn: object = None) -> str:
-    """With tracing off, the log records of one prompt, or else of one session, stand for a trace."""
+    """With tracing off, the log records of a prompt, or else of a session, stand for a trace."""
     return derived_id(16, session_id, turn)
 
 
