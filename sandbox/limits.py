@@ -21,5 +21,9 @@ ANSWER_BYTES = 256 * KIB
 SESSION_BYTES = 25 * MIB
 SESSION_NESTING = 100
 IDENTIFIER_BYTES = 512
+# A Collector's batch of 8,192 spans with 100 attributes each has about 3,400,000 values.
+REQUEST_VALUES = 5_000_000
+REQUEST_PARTS = 200_000  # spans, log records, events and links, with their resources and scopes
+REPEATED_BYTES = 128 * MIB  # of a request's resources, each counted once for each of its spans
 UNPACKED_BYTES = 1024 * MIB  # a gzipped file, or the samples of an archive
 JSON_VALUE_BYTES = 256 * MIB  # one line, or one file that is not JSON Lines

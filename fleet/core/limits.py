@@ -25,8 +25,10 @@ FINISHED_MESSAGES = 200  # kept for one destination, of each outcome
 WORKER_SOURCES = 20
 WORKER_ABSENCE = timedelta(days=1)  # after which it gets no new jobs, and its waiting ones end
 EVENT_BODY_BYTES = SESSION_BYTES
+FORM_VALUES = 20_000  # in a request that carries no events, session or spans
 SPAN_BODY_BYTES = 64 * MIB
 UPLOADED_FILE_BYTES = 64 * MIB
+UNREADABLE_VALUES = 10_000  # of an uploaded file
 TRACED_SESSION_BYTES = 2 * SESSION_BYTES  # of stored spans, which hold more than their session
 ROOT_PATIENCE = timedelta(minutes=5)  # after which a trace is scored without its root
 INDEXED_ATTRIBUTES = 64  # of one session

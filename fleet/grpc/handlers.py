@@ -16,11 +16,13 @@ from google.protobuf.message import DecodeError
 from google.protobuf.message_factory import GetMessageClass
 
 from fleet.app.services import Services
-from fleet.core import logs
+from fleet.core import limits, logs
 from fleet.core.access import Caller
 from fleet.core.errors import FleetError, Invalid
 from fleet.core.uploads import SMALL_BYTES
 from fleet.grpc.status import code_of, status_of
+from fleet.ingest.bodies import refusing_crowds
+from sandbox.sessions.formats.otlp_crowding import check_protobuf
 
 type _Context = grpc.aio.ServicerContext[bytes, bytes]
 
@@ -116,6 +118,8 @@ def _parsed(method: MethodDescriptor, data: bytes | None) -> Any:
         raise Invalid("invalid_message", "the call ended without its request")
     if method.name == "Export":
         return data  # Spans are counted before they are parsed, and both happen in a thread.
+    with refusing_crowds():
+        check_protobuf(data, method.input_type, limits.FORM_VALUES, limits.FORM_VALUES)
     try:
         return GetMessageClass(method.input_type).FromString(data)
     except DecodeError:

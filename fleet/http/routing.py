@@ -16,11 +16,13 @@ from starlette.requests import ClientDisconnect
 from starlette.types import Message
 
 from fleet.app.services import Services
-from fleet.core import errors, logs
+from fleet.core import errors, limits, logs
 from fleet.core.access import Caller
 from fleet.core.errors import FleetError, Invalid, TooLarge
 from fleet.core.forms import fault_in_words
+from fleet.ingest.bodies import refusing_crowds
 from sandbox.limits import MIB
+from sandbox.sessions.crowding import check_json
 from sandbox.sessions.model import json_bytes
 
 CODES: dict[type[FleetError], int] = {
@@ -85,7 +87,11 @@ class ApiRoute(APIRoute):
                 services = _services(request)
                 request.state.caller = caller = await services.keys.authenticate(header)
                 with services.rates.call(caller.organisation):
-                    response = await handle(Request(request.scope, self._limited(request)))
+                    limited = Request(request.scope, self._limited(request))
+                    if self.body_field:  # FastAPI decodes and checks this one on the event loop.
+                        with refusing_crowds():
+                            check_json(await limited.body(), limits.FORM_VALUES)
+                    response = await handle(limited)
                 return _naming(response, sorted(request.query_params.keys() - known))
             except FleetError as error:
                 return self.refuse(request, error)

@@ -14,7 +14,7 @@ from opentelemetry.proto.collector.metrics.v1.metrics_service_pb2 import (
 from fleet.core import limits
 from fleet.core.errors import Exhausted, FleetError, Invalid, TooLarge
 from fleet.http.routing import ApiRoute, Fleet, Json, Who, router
-from fleet.ingest.bodies import expanded
+from fleet.ingest.bodies import expanded, expanded_json
 from sandbox.limits import MIB
 from sandbox.sessions.formats.otlp_protobuf import Signal, request_in
 from sandbox.sessions.parse import decode_json
@@ -79,10 +79,11 @@ async def _export(fleet: Fleet, who: Who, request: Request, signal: Signal) -> R
 def _decoded(body: bytes, media_type: str, signal: Signal) -> Any:
     limit = limits.SPAN_BODY_BYTES
     message = f"a request may take {limit // MIB} MiB; have the exporter send smaller batches"
-    data = expanded(body, limit, TooLarge("body_too_large", message))
-    if media_type == _JSON:
-        return decode_json(data) if data else {}
-    return request_in(data, signal)
+    too_large = TooLarge("body_too_large", message)
+    if media_type != _JSON:
+        return request_in(expanded(body, limit, too_large), signal)
+    data = expanded_json(body, limit, too_large)
+    return decode_json(data) if data else {}
 
 
 def _media_type(request: Request) -> str:

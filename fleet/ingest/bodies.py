@@ -1,8 +1,12 @@
-"""Request bodies, which may be compressed."""
+"""Request bodies, which may be compressed, and whose values are counted before they are read."""
 
 import io
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from fleet.core.errors import Invalid, TooLarge
+from sandbox.limits import REQUEST_VALUES
+from sandbox.sessions.crowding import Crowded, check_json
 from sandbox.sessions.packed import decompress
 from sandbox.sessions.parse import BadSession
 from sandbox.sessions.values import GZIP_START, ZSTD_START
@@ -22,3 +26,20 @@ def expanded(body: bytes, limit: int, too_large: TooLarge) -> bytes:
     if len(body) > limit:
         raise too_large
     return body
+
+
+def expanded_json(body: bytes, limit: int, too_large: TooLarge) -> bytes:
+    """Return JSON without its compression, once it is known not to have too many values."""
+    data = expanded(body, limit, too_large)
+    with refusing_crowds():
+        check_json(data, REQUEST_VALUES)
+    return data
+
+
+@contextmanager
+def refusing_crowds() -> Iterator[None]:
+    """Turn a count that is past its limit into the service's refusal."""
+    try:
+        yield
+    except Crowded as error:
+        raise TooLarge("too_many_values", f"the request was refused: {error}") from None

@@ -10,7 +10,7 @@ from fleet.core.attributes import indexed_attributes
 from fleet.core.clock import now
 from fleet.core.errors import Invalid, TooLarge
 from fleet.core.fairness import Turns
-from fleet.ingest.bodies import expanded
+from fleet.ingest.bodies import expanded_json
 from fleet.results.listings import Results
 from fleet.scheduling import news
 from fleet.scheduling.queue import JobQueue
@@ -183,7 +183,7 @@ def _packed_after(body: bytes, deleted_at: datetime) -> Packed | None:
 
 
 def _parsed(body: bytes) -> Session:
-    document = expanded(body, SESSION_BYTES, TooLarge("session_too_large", TOO_LARGE))
+    document = expanded_json(body, SESSION_BYTES, TooLarge("session_too_large", TOO_LARGE))
     try:
         return parse_document(document)
     except BadSession as error:

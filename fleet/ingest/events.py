@@ -21,7 +21,7 @@ from fleet.core.background import to_its_end
 from fleet.core.clock import now
 from fleet.core.errors import FleetError, Invalid, TooLarge
 from fleet.core.fairness import Turns
-from fleet.ingest.bodies import expanded
+from fleet.ingest.bodies import expanded_json
 from fleet.ingest.parts import Part, grouped, parts_of
 from fleet.ingest.settling import Settler
 from fleet.scheduling.queue import JobQueue
@@ -226,7 +226,7 @@ def _parsed(body: bytes) -> tuple[int, list[Part]]:
     limit = limits.EVENT_BODY_BYTES
     message = f"a batch of events may take {limit // MIB} MiB; send it in parts"
     try:
-        events = parse_events(expanded(body, limit, TooLarge("body_too_large", message)))
+        events = parse_events(expanded_json(body, limit, TooLarge("body_too_large", message)))
     except BadSession as error:
         where = f"line {error.line}: " if error.line else ""
         raise Invalid("invalid_event", f"{where}{error}; nothing was stored") from None

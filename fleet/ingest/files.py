@@ -3,7 +3,7 @@
 import asyncio
 import re
 import tempfile
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -12,11 +12,21 @@ from fleet.core.access import Caller
 from fleet.core.background import to_its_end
 from fleet.core.errors import Invalid, TooLarge
 from fleet.core.fairness import Turns
-from fleet.core.limits import UPLOADED_FILE_BYTES
+from fleet.core.limits import UNREADABLE_VALUES, UPLOADED_FILE_BYTES
+from fleet.ingest.bodies import refusing_crowds
 from fleet.ingest.documents import Documents
+from sandbox.limits import REQUEST_PARTS, REQUEST_VALUES
 from sandbox.paths import Unreadable
+from sandbox.sessions.crowding import check_json
 from sandbox.sessions.files import Readers, read_sessions
+from sandbox.sessions.formats import otlp
+from sandbox.sessions.formats.otlp_protobuf import check_file
+from sandbox.sessions.model import Session
+from sandbox.sessions.packed import unpacked_parts
+from sandbox.sessions.values import Value
 from sandbox.sessions.views import Views
+
+_NOT_TEXT = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 
 
 @dataclass
@@ -66,13 +76,45 @@ class Files:
         return taken
 
 
+class _BoundedReaders(Readers):
+    """Holds a file to the limits of a request, because all its sessions are kept in memory."""
+
+    def __init__(self) -> None:
+        super().__init__(unpacked_bytes=UPLOADED_FILE_BYTES)
+
+    def read_file(self, path: Path) -> Iterator[Session | Unreadable]:
+        """Count a file's values, and then read it. Raises TooLarge if there are too many."""
+        with refusing_crowds():
+            # The members of an archive share one limit, as the lines of a file do.
+            data = b"\n".join(unpacked_parts(path.read_bytes(), UPLOADED_FILE_BYTES))
+            check_json(data, REQUEST_VALUES)
+            if _NOT_TEXT.search(data):
+                check_file(data, REQUEST_VALUES, REQUEST_PARTS)
+        del data
+        return super().read_file(path)
+
+    def read(self, path: Path, values: Iterable[Value]) -> Iterator[Session | Unreadable]:
+        """Read the values, unless one is an export request that is past its limits."""
+        return super().read(path, map(_bounded, values))
+
+
+def _bounded(value: Value) -> Value:
+    with refusing_crowds():
+        for each in value.content if isinstance(value.content, list) else [value.content]:
+            if isinstance(each, dict) and otlp.is_request(each):
+                otlp.check_request(each)
+    return value
+
+
 def _read(path: Path) -> tuple[list[tuple[str, bytes]], Taken]:
-    # All its sessions are held in memory, so a packed file may hold no more than a plain one.
-    readers, found, notes = Readers(unpacked_bytes=UPLOADED_FILE_BYTES), [], []
+    readers, found, notes = _BoundedReaders(), [], []
     gaps: dict[Gap, None] = {}
     for item in read_sessions([path], readers):
         if isinstance(item, Unreadable):
             notes.append(str(replace(item, path=Path(path.name))))
+            if len(notes) > UNREADABLE_VALUES:
+                message = f"over {UNREADABLE_VALUES:,} parts of the file cannot be read; {notes[0]}"
+                raise Invalid("invalid_file", message)
         else:
             found.append((item.session_id, item.to_json()))
             gaps |= dict.fromkeys(gaps_in(item, Views(item)))

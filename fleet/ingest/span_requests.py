@@ -11,6 +11,7 @@ from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsSer
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
 
 from fleet.core.errors import Invalid
+from fleet.ingest.bodies import refusing_crowds
 from fleet.store.span_chunks import Encoded, encode
 from sandbox.sessions.formats import otlp
 from sandbox.sessions.formats.otlp_protobuf import Signal
@@ -52,7 +53,9 @@ def read_request(decode: Callable[[], Any]) -> tuple[list[Encoded], dict[str, Tr
     rejected = Rejected()
     by_trace = defaultdict[str, list[Record]](list)
     try:
-        for record in map(_checked, records_of(otlp.spans_in(decode()))):
+        with refusing_crowds():
+            otlp.check_request(request := decode())
+        for record in map(_checked, records_of(otlp.spans_in(request))):
             if isinstance(record, Record):
                 by_trace[record.trace_id].append(record)
                 if record.is_cut_call:
@@ -66,6 +69,7 @@ def read_request(decode: Callable[[], Any]) -> tuple[list[Encoded], dict[str, Tr
                 by_trace[trace_id].append(unreadable(trace_id))
     except BadSession as error:
         raise Invalid("invalid_traces", f"{error}; nothing was stored") from None
+    del request
     spans = encode(record for records in by_trace.values() for record in records)
     return spans, {trace_id: Trace(records) for trace_id, records in by_trace.items()}, rejected
 

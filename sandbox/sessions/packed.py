@@ -1,15 +1,24 @@
 """Unpacks gzip and Zstandard, and the zip archives in which Inspect keeps its logs."""
 
 import gzip
+import io
 import sys
 import tempfile
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import IO
 
 from sandbox import limits
 from sandbox.sessions.parse import BadSession
-from sandbox.sessions.values import GZIP_START, ZIP_START, Value, decoded_value, values_in
+from sandbox.sessions.values import (
+    GZIP_START,
+    ZIP_START,
+    ZSTD_START,
+    Value,
+    decoded_value,
+    values_in,
+)
 
 if sys.version_info >= (3, 14):
     import zipfile
@@ -42,6 +51,25 @@ def unpacked_values(file: IO[bytes], named_as_lines: bool, most_bytes: int) -> I
         yield Value(None, 0, error)
 
 
+def unpacked_parts(data: bytes, most_bytes: int) -> Iterator[bytes]:
+    """Give the bytes that `unpacked_values` would decode. Faults are left for it to report."""
+    if data.startswith((GZIP_START, ZSTD_START)):
+        try:
+            if not decompress(io.BytesIO(data), plain := io.BytesIO(), most_bytes):
+                return
+        except BadSession:
+            return
+        data = plain.getvalue()
+    if not data.startswith(ZIP_START):
+        yield data
+        return
+    with suppress(BadSession):
+        archive, members = _log_in(io.BytesIO(data), most_bytes)
+        for member in members:
+            with suppress(BadSession):
+                yield _content(archive, member)
+
+
 def _is_archive(file: IO[bytes]) -> bool:
     start = file.read(len(ZIP_START))
     file.seek(0)
@@ -72,8 +100,8 @@ def _too_large(most_bytes: int) -> BadSession:
     return BadSession(f"it unpacks to more than the limit of {most_bytes // limits.MIB:,} MiB")
 
 
-def _samples(file: IO[bytes], most_bytes: int) -> Iterator[Value]:
-    """Give each sample of an Inspect archive as a log of its own, in Inspect's JSON form."""
+def _log_in(file: IO[bytes], most_bytes: int) -> tuple[zipfile.ZipFile, list[zipfile.ZipInfo]]:
+    """Open an Inspect archive, and return it with its header and then its samples."""
     try:
         archive = zipfile.ZipFile(file)
     except _ZIP_FAULTS as error:
@@ -90,6 +118,12 @@ def _samples(file: IO[bytes], most_bytes: int) -> Iterator[Value]:
         )
     if sum(member.file_size for member in [start, *samples]) > most_bytes:
         raise _too_large(most_bytes)
+    return archive, [start, *samples]
+
+
+def _samples(file: IO[bytes], most_bytes: int) -> Iterator[Value]:
+    """Give each sample of an Inspect archive as a log of its own, in Inspect's JSON form."""
+    archive, (start, *samples) = _log_in(file, most_bytes)
     header = _member(archive, start)
     if not isinstance(header, dict):
         raise header if isinstance(header, BadSession) else BadSession("its header is no object")
@@ -103,14 +137,22 @@ def _samples(file: IO[bytes], most_bytes: int) -> Iterator[Value]:
 
 def _member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> object:
     """Return the JSON value of a member, or the BadSession that says why there is none."""
+    try:
+        value = decoded_value(_content(archive, member))
+    except BadSession as error:
+        return error
+    name = ascii(member.filename[:100])
+    return BadSession(f"{name}: {value}") if isinstance(value, BadSession) else value
+
+
+def _content(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
     name = ascii(member.filename[:100])
     if member.compress_type not in _METHODS:
-        return BadSession(f"{name} is packed with neither deflate nor Zstandard")
+        raise BadSession(f"{name} is packed with neither deflate nor Zstandard")
     if member.file_size > limits.JSON_VALUE_BYTES:
-        return BadSession(f"{name}: {_too_large(limits.JSON_VALUE_BYTES)}")
+        raise BadSession(f"{name}: {_too_large(limits.JSON_VALUE_BYTES)}")
     try:
         with archive.open(member) as source:
-            value = decoded_value(b"".join(iter(lambda: source.read(_PIECE_BYTES), b"")))
+            return b"".join(iter(lambda: source.read(_PIECE_BYTES), b""))
     except _ZIP_FAULTS as error:
-        return BadSession(f"{name} is damaged: {error}")
-    return BadSession(f"{name}: {value}") if isinstance(value, BadSession) else value
+        raise BadSession(f"{name} is damaged: {error}") from None

@@ -1,17 +1,19 @@
 """Checks session documents and flat events, and brings them to one form."""
 
 import hashlib
+import io
 import json
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
+from itertools import chain
 from typing import Any, NamedTuple
 
 from sandbox import limits
 from sandbox.sessions.model import Event, Session, json_bytes, time_text
-from sandbox.sessions.payloads import attributes_in, is_too_deep
+from sandbox.sessions.payloads import attributes_in, is_too_deep, loaded
 from sandbox.sessions.unrecorded import (
     CALL_FACTS,
     HOW_TO_RECORD,
@@ -65,7 +67,7 @@ class FlatEvent(NamedTuple):
 def decode_json(data: bytes) -> Any:
     """Return the JSON value in these bytes, or raise BadSession saying what is wrong."""
     try:
-        return json.loads(data)
+        return loaded(data)
     except json.JSONDecodeError as error:
         raise BadSession(f"not JSON: {error.msg} (column {error.colno})", error.lineno) from None
     except UnicodeDecodeError as error:
@@ -179,16 +181,19 @@ def flat_event(fields: object) -> FlatEvent:
 
 def parse_events(data: bytes) -> list[FlatEvent]:
     """Parse flat events from JSON Lines, an array or one object. A bad one refuses them all."""
-    lines = [(n, line) for n, line in enumerate(data.split(b"\n"), 1) if line.strip(BLANK)]
+    numbered = enumerate(io.BytesIO(data), 1)
+    lines = ((n, line.removesuffix(b"\n")) for n, line in numbered if line.strip(BLANK))
+    if not (first := next(lines, None)):
+        return []
     try:
-        whole = decode_json(data) if lines else []
+        whole = decode_json(data)
     except BadSession:
-        if lines[0][1].lstrip(BLANK).startswith(b"[") or lines[0][1].strip(BLANK) == b"{":
+        if first[1].lstrip(BLANK).startswith(b"[") or first[1].strip(BLANK) == b"{":
             raise
-        return [_placed(number, "", line) for number, line in lines]
+        return [_placed(number, "", line) for number, line in chain([first], lines)]
     if isinstance(whole, list):
         return [_placed(None, f"item {n}: ", item) for n, item in enumerate(whole, 1)]
-    return [_placed(lines[0][0], "", whole)]
+    return [_placed(first[0], "", whole)]
 
 
 def _placed(line: int | None, prefix: str, value: object) -> FlatEvent:

@@ -232,10 +232,18 @@ def decoded(value: Any) -> Any:
     if not (isinstance(value, str) and _JSON_CONTAINER.match(value)):
         return value
     try:
-        found = json.loads(value)
+        found = loaded(value)
     except (ValueError, RecursionError):
         return value
     return value if is_too_deep([found]) else found
+
+
+def loaded(text: str | bytes) -> Any:
+    """Decode JSON as `json.loads` does, but let other threads run if there is much of it."""
+    if len(text) < limits.MIB:
+        return json.loads(text)
+    # The decoder keeps the interpreter to itself, except when it calls a function in Python.
+    return json.loads(text, object_hook=lambda fields: fields)
 
 
 def is_too_deep(containers: list[Any]) -> bool:

@@ -4,9 +4,12 @@ import base64
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain
 from typing import Any
 
 from sandbox import limits
+from sandbox.sessions.crowding import Crowded, marks_in
+from sandbox.sessions.formats.otlp_crowding import too_many_parts
 from sandbox.sessions.formats.spans.logs import derived_id
 from sandbox.sessions.formats.spans.span import (
     BadSpan,
@@ -18,6 +21,7 @@ from sandbox.sessions.formats.spans.span import (
     nanoseconds_in,
     objects_in,
 )
+from sandbox.sessions.model import json_bytes
 from sandbox.sessions.parse import BadSession, check_nesting, identifier
 from sandbox.sessions.payloads import as_object, count_of, decoded
 
@@ -28,6 +32,8 @@ _SCOPE_KEYS = (
 )
 _STATUSES: dict[str, Status] = {"1": "ok", "OK": "ok", "2": "error", "ERROR": "error"}
 _LOG_KEYS = ("resourceLogs", "resource_logs")
+_LOG_SCOPE_KEYS = ("scopeLogs", "scope_logs")
+_LOG_RECORD_KEYS = ("logRecords", "log_records")
 # One bit of a span's flags says that the next is set, and that says whether its parent is remote.
 _REMOTE_BITS = 0x300
 _PARENTS: dict[int, list[Trait]] = {0x100: ["local_parent"], 0x300: ["remote_parent"]}
@@ -73,12 +79,46 @@ def spans_in(request: Any) -> Iterator[Span | BadSession]:
         except BadSession as error:
             yield BadSpan(f"span {number}: {error}", _trace_of(span))
     groups = objects_in(first_of(fields, *_LOG_KEYS), "resourceLogs")
-    logs = _items(groups, ("scopeLogs", "scope_logs"), ("logRecords", "log_records"))
+    logs = _items(groups, _LOG_SCOPE_KEYS, _LOG_RECORD_KEYS)
     for number, (log, resource, scope) in enumerate(logs, 1):
         try:
             yield _log_record(log, resource, scope, number)
         except BadSession as error:
             yield BadSpan(f"log record {number}: {error}", _trace_of(log))
+
+
+def check_request(request: Any) -> None:
+    """Raise Crowded if a decoded request has too many parts, or repeats too much on them.
+
+    Each span and log record is read with its own copy of its resource and its scope's name.
+    """
+    fields = _unwrapped(request)
+    groups = [fields] if _has_scopes(fields) else _listed(fields, *_RESOURCE_KEYS)
+    parts = values = size = 0
+    for group in chain(groups, _listed(fields, *_LOG_KEYS)):
+        resource = json_bytes(as_object(group).get("resource")).decode("latin-1")
+        marks = marks_in(resource)
+        for scoped in [None, *_listed(group, *_SCOPE_KEYS), *_listed(group, *_LOG_SCOPE_KEYS)]:
+            items = [*_listed(scoped, "spans"), *_listed(scoped, *_LOG_RECORD_KEYS)]
+            scope = as_object(first_of(as_object(scoped), "scope", "instrumentationLibrary"))
+            parts += 1 + len(items)
+            if parts <= limits.REQUEST_PARTS:
+                parts += sum(len(_listed(each, "events")) for each in items)
+            if parts > limits.REQUEST_PARTS:
+                raise too_many_parts(limits.REQUEST_PARTS)
+            values += len(items) * marks
+            size += len(items) * (len(resource) + len(as_label(scope.get("name")) or ""))
+    if values > limits.REQUEST_VALUES or size > limits.REPEATED_BYTES:
+        raise Crowded(
+            "its resources, counted once for each of their spans and log records, are past the"
+            f" limit of {limits.REQUEST_VALUES:,} values or"
+            f" {limits.REPEATED_BYTES // limits.MIB} MiB"
+        )
+
+
+def _listed(fields: object, *keys: str) -> list[Any]:
+    found = first_of(as_object(fields), *keys)
+    return found if isinstance(found, list) else []
 
 
 def _items(

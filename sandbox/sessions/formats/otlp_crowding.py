@@ -1,44 +1,98 @@
-"""Tells, before it is parsed, OTLP in protobuf that would take far more memory than its size.
+"""Counts the fields in protobuf before it is parsed.
 
-An empty span is two bytes on the wire, and hundreds once it has been read.
+An empty span is two bytes on the wire, and hundreds once it has been read. Protobuf's own parser
+cannot be stopped at a count: it makes every message first, and no other thread runs meanwhile.
 """
 
-from collections.abc import Iterator
+import re
+from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
-_ALWAYS_ALLOWED = 100_000
-_LEAST_BYTES_EACH = 100
-# By field number: resources, their scopes, their spans, and the spans' events and links.
-_PARTS: dict[int, Any] = {1: {2: {2: {11: {}, 13: {}}}}}
+from sandbox.sessions.crowding import Crowded, marks_in, too_many_values
+
 _VARINT, _HAS_LENGTH = 0, 2
 _FIXED_BYTES = {1: 8, 5: 4}  # by wire type
+_DEEPEST = 200  # The parser refuses what nests half as deep.
+_PARTS = "ResourceSpans ScopeSpans Span Event Link ResourceLogs ScopeLogs LogRecord".split()
+_JSON_TEXT = re.compile(rb'[\s\x1c-\x1f\x80-\xff]*+["\[{]')
 
 
-def is_crowded(requests: list[bytes]) -> bool:
-    """Tell whether these have more spans, events and links than a real sender's would."""
-    size = sum(map(len, requests))
-    if size <= 2 * _ALWAYS_ALLOWED:
-        return False
-    most = max(_ALWAYS_ALLOWED, size // _LEAST_BYTES_EACH)
-    parts = (part for data in requests for part in _parts(data, 0, len(data), _PARTS))
-    return any(count > most for count, _ in enumerate(parts, 1))
+@dataclass
+class _Shape:
+    """What a field holds. `inner` has the fields that are worth a look, by their numbers."""
+
+    is_part: bool = False
+    is_text: bool = False
+    inner: dict[int, "_Shape"] = field(default_factory=dict)
 
 
-def _parts(data: bytes, position: int, end: int, wanted: dict[int, Any]) -> Iterator[None]:
-    """Yield once for each wanted field of a message, and for each wanted one inside those."""
-    while position < end:
-        tag, position = _varint(data, position)
-        number, wire_type = tag >> 3, tag & 7
-        if wire_type == _VARINT:
-            _, position = _varint(data, position)
-        elif wire_type == _HAS_LENGTH:
-            length, start = _varint(data, position)
-            position = start + length
-            if position <= end and number in wanted:
-                yield
-                yield from _parts(data, start, position, wanted[number])
+def too_many_parts(most: int) -> Crowded:
+    """Return the error that names the limit."""
+    return Crowded(f"it is past the limit of {most:,} spans, log records, events and links")
+
+
+def check_protobuf(data: bytes, descriptor: Any, most_values: int, most_parts: int) -> None:
+    """Raise Crowded if a message has too many fields, or too many of OTLP's larger parts.
+
+    Whether it is well formed is left to the parser.
+    """
+    if len(data) <= min(most_values, 2 * most_parts):
+        return
+    # No value is shorter than a byte, so in less data only the larger parts need counting.
+    fields = _shape(descriptor, only_parts=len(data) <= most_values).inner
+    position, end, values, parts = 0, len(data), 0, 0
+    outer: list[tuple[int, dict[int, _Shape]]] = []
+    # This loop runs millions of times, so numbers of one byte are read without a call.
+    while values <= most_values:
+        while position >= end - 1:
+            if not outer:
+                return
+            position = end
+            end, fields = outer.pop()
+        values += 1
+        tag, number = data[position], data[position + 1]
+        if (tag | number) < 0x80:
+            after_tag = position + 1
+            position += 2
         else:
-            position += _FIXED_BYTES.get(wire_type, 0)
+            tag, after_tag = _varint(data, position)
+            number, position = _varint(data, after_tag)
+        if (wire_type := tag & 7) != _HAS_LENGTH:
+            if wire_type != _VARINT:
+                position = after_tag + _FIXED_BYTES.get(wire_type, 0)
+            continue
+        if (shape := fields.get(tag >> 3)) and position + number <= end:
+            if shape.is_part and (parts := parts + 1) > most_parts:
+                raise too_many_parts(most_parts)
+            if not number:
+                values += 1  # An empty message counts twice, as it does in JSON.
+            elif shape.inner and len(outer) < _DEEPEST:
+                outer.append((end, fields))
+                end, fields = position + number, shape.inner
+                continue
+            elif shape.is_text and _JSON_TEXT.match(data, position, position + number):
+                values += marks_in(data[position : position + number].decode("latin-1"))
+        position += number
+    raise too_many_values(most_values)
+
+
+@cache
+def _shape(descriptor: Any, only_parts: bool) -> _Shape:
+    """Return the shape of a kind of message, which may hold messages of its own kind."""
+    known: dict[Any, _Shape] = {}
+
+    def shape_of(kind: Any) -> _Shape:
+        if kind not in known:
+            known[kind] = shape = _Shape(is_part=kind.name in _PARTS)
+            for each in kind.fields:
+                if each.message_type and (each.message_type.name in _PARTS or not only_parts):
+                    shape.inner[each.number] = shape_of(each.message_type)
+                elif each.name == "string_value":
+                    shape.inner[each.number] = _Shape(is_text=True)
+        return known[kind]
+
+    return shape_of(descriptor)
 
 
 def _varint(data: bytes, start: int) -> tuple[int, int]:

@@ -1,15 +1,17 @@
 """OTLP in protobuf, turned into the JSON that `otlp` reads."""
 
 import base64
-from collections.abc import Iterable
-from typing import Any, Literal
+from collections.abc import Iterable, Iterator
+from itertools import takewhile
+from typing import Any, Literal, get_args
 
-from sandbox.sessions.formats.otlp_crowding import is_crowded
+from sandbox import limits
+from sandbox.sessions.formats.otlp_crowding import check_protobuf
 from sandbox.sessions.parse import BadSession
 
 Signal = Literal["traces", "logs"]
 
-_CROWDED = "it has over 100,000 spans, events and links, which take under 100 bytes each"
+_LEAST_PART_BYTES = 100  # on average, in a file that has more parts than a request may
 _PREFIX_BYTES = 4
 _FIRST_FIELD = b"\n"  # the tag of `resource_spans`, with which every request begins
 
@@ -20,20 +22,30 @@ def requests_in(data: bytes) -> list[Any] | None:
     The file is one request, or several that each follow their length, as the Collector's file
     exporter writes them. Raises BadSession if it is crowded.
     """
+    check_file(data, len(data), max(limits.REQUEST_PARTS, len(data) // _LEAST_PART_BYTES))
+    for chunks in _ways_to_split(data):
+        requests = list(takewhile(lambda request: request is not None, map(_request, chunks)))
+        if len(requests) == len(chunks) and any(requests):
+            return [request for request in requests if request]
+    return None
+
+
+def check_file(data: bytes, most_values: int, most_parts: int) -> None:
+    """Raise Crowded if a file, read as either signal, is past one of these limits."""
+    for chunks in _ways_to_split(data):
+        for signal in get_args(Signal):
+            check_protobuf(b"".join(chunks), _kind(signal).DESCRIPTOR, most_values, most_parts)
+
+
+def _ways_to_split(data: bytes) -> Iterator[list[bytes]]:
     for chunks in _after_lengths(data), [data]:
         if chunks and all(chunk.startswith(_FIRST_FIELD) for chunk in chunks):
-            if is_crowded(chunks):
-                raise BadSession(_CROWDED)
-            requests = [_request(chunk) for chunk in chunks]
-            if None not in requests and any(requests):
-                return [request for request in requests if request]
-    return None
+            yield chunks
 
 
 def request_in(data: bytes, signal: Signal = "traces") -> dict[str, Any]:
     """Return the request that an exporter sent, or raise BadSession."""
-    if is_crowded([data]):
-        raise BadSession(_CROWDED)
+    check_protobuf(data, _kind(signal).DESCRIPTOR, limits.REQUEST_VALUES, limits.REQUEST_PARTS)
     if (request := _parsed(data, signal)) is None:
         name = "Trace" if signal == "traces" else "Logs"
         raise BadSession(f"the body is not an Export{name}ServiceRequest")
@@ -51,16 +63,21 @@ def _after_lengths(data: bytes) -> list[bytes]:
     return chunks if position == len(data) else []
 
 
-def _parsed(data: bytes, signal: Signal) -> Any:
-    """Return the message, or None if the bytes are none."""
+def _kind(signal: Signal) -> Any:
+    """Return a message that has the same bytes as the export request, and needs no gRPC service."""
     # Protobuf is slow to import, and most commands never need it.
-    from google.protobuf.message import DecodeError
     from opentelemetry.proto.logs.v1.logs_pb2 import LogsData
     from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
 
+    return TracesData if signal == "traces" else LogsData
+
+
+def _parsed(data: bytes, signal: Signal) -> Any:
+    """Return the message, or None if the bytes are none."""
+    from google.protobuf.message import DecodeError
+
     try:
-        # These have the same bytes as the export requests, and need no gRPC service.
-        return (TracesData if signal == "traces" else LogsData).FromString(data)
+        return _kind(signal).FromString(data)
     except DecodeError:
         return None
 

@@ -84,7 +84,7 @@ def test_the_sdks_metric_exporters_succeed(sqlite_tenant):
 
 def test_zstd_is_read_wherever_gzip_is(sqlite_tenant):
     for path, body in {
-        "/events": json.dumps(flat("a")).encode(),
+        "/events": json.dumps(flat("agent_end", session_id="a")).encode(),
         "/evaluate": json.dumps(document("b")).encode(),
         "/v1/traces": otlp_bytes([chat(), root("c")]),
     }.items():

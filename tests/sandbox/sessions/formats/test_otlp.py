@@ -140,14 +140,14 @@ def field(number, content):
 
 
 @pytest.mark.parametrize(
-    "spans", [b"\x12\x00" * 100_001, field(2, b"\x5a\x00" * 100_001)], ids=["spans", "events"]
+    "spans", [b"\x12\x00" * 200_001, field(2, b"\x5a\x00" * 200_001)], ids=["spans", "events"]
 )
 def test_a_flood_of_empty_parts_is_refused_before_it_is_parsed(tmp_path, spans):
     data = field(1, field(2, spans))
-    with pytest.raises(BadSession, match="over 100,000 spans"):
+    with pytest.raises(BadSession, match="limit of 200,000 spans"):
         request_in(data)
     [found] = read(tmp_path, data)
-    assert "over 100,000 spans" in found.message
+    assert "limit of 200,000 spans" in found.message
 
 
 def test_a_large_request_of_real_spans_is_not_crowded():
