@@ -17,7 +17,7 @@ from sandbox.sessions.formats.spans.trace import Node, Trace
 from sandbox.sessions.formats.transcript import Transcript
 from sandbox.sessions.unrecorded import CALL_FACTS, WHOLE_VIEWS
 
-_NO_MODEL_SPANS = "Instrument the model's client too, so that each request has a span."
+_NO_MODEL_SPANS = sender_of(None).how_to_record_models
 _SEVERAL_REQUESTS = (
     "Gemini's automatic function calling makes one span of several requests. Switch it off, and"
     " call the functions yourself."
@@ -97,8 +97,11 @@ class Gaps:
             transcript.lacks(*WHOLE_VIEWS, "final_reply", how=_UNREADABLE)
         if any(record.is_cut_call for record in records):
             transcript.advise("messages", "tokens", how=LOST_ATTRIBUTES_ADVICE)
-        if any(call.record.kind == "agent" for call in self._calls):
-            transcript.lacks("model_calls", "messages", how=_NO_MODEL_SPANS)
+        if agent := next(
+            (call.record for call in self._calls if call.record.kind == "agent"), None
+        ):
+            how = sender_of(agent.scope).how_to_record_models
+            transcript.lacks("model_calls", "messages", how=how)
         if any("several_requests" in call.record.traits for call in self._calls):
             transcript.lacks("model_calls", how=_SEVERAL_REQUESTS)
         if self._lacks_a_sub_agent():

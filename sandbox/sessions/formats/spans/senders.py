@@ -30,6 +30,9 @@ class Sender:
     omits_text_beside_calls: bool = False
     # Its counts of tokens leave some out, and nothing shows how many.
     counts_too_low: bool = False
+    how_to_record_models: str = (
+        "Instrument the model's client too, so that each request has a span."
+    )
 
 
 # The first name that begins a scope decides.
@@ -45,7 +48,11 @@ _SENDERS = {
     "openinference.instrumentation.smolagents": Sender(_NOT_HIDDEN, uses_templates=True),
     "openinference.instrumentation.crewai": Sender(_NOT_HIDDEN, uses_templates=True),
     # It has each reply's output count from the start of its stream, and no sub-agent's counts.
-    "openinference.instrumentation.claude_agent_sdk": Sender(_NOT_HIDDEN, counts_too_low=True),
+    "openinference.instrumentation.claude_agent_sdk": Sender(
+        _NOT_HIDDEN,
+        counts_too_low=True,
+        how_to_record_models="Export the traces and logs of Claude Code itself, which the SDK runs.",
+    ),
     "openinference": Sender(_NOT_HIDDEN),
     "@arizeai/openinference": Sender(_NOT_HIDDEN),
     "opentelemetry.instrumentation.openai_v2": Sender(_IN_LOGS),

@@ -191,7 +191,7 @@ def _take_results(model_call: Record, waiting: _Waiting) -> None:
         # A history may give a call another id than its reply did, so its name is needed too.
         names = {request["id"]: request["name"] for request in requests if request["id"]}
         newest = [
-            result | {"name": result["name"] or names.get(result["id"])}
+            _named(result, names.get(result["id"] or ""))
             for result in _in_order_of(requests, newest)
         ]
     unclaimed = []
@@ -209,6 +209,10 @@ def _take_results(model_call: Record, waiting: _Waiting) -> None:
         for result in reversed(message["results"]):
             if call := waiting.take([("id", result["id"])]):
                 call.result, call.result_is_shown = result, is_shown
+
+
+def _named(result: Result, name: str | None) -> Result:
+    return result | {"name": result["name"] or name}
 
 
 def _merged(results: list[Result]) -> list[Result]:
