@@ -53,7 +53,7 @@ def trace(number: int) -> Iterator[Span]:
             name=kind.lower(),
             start_time_unix_nano=start + first * 10**6,
             end_time_unix_nano=start + last * 10**6,
-            attributes=[_attribute(*each) for each in attributes.items()],
+            attributes=[attribute(*each) for each in attributes.items()],
         )
 
     def message(prefix: str, role: str, content: str) -> dict[str, Any]:
@@ -72,7 +72,8 @@ def trace(number: int) -> Iterator[Span]:
     yield span("AGENT", 0, 4 * _STEPS, {"agent.name": "support"})
 
 
-def _attribute(key: str, value: str | int) -> KeyValue:
+def attribute(key: str, value: str | int) -> KeyValue:
+    """Return an attribute as OTLP has it."""
     tagged = AnyValue(string_value=value) if isinstance(value, str) else AnyValue(int_value=value)
     return KeyValue(key=key, value=tagged)
 
@@ -142,7 +143,7 @@ def main() -> None:
             url, started = server.started["http"], time.perf_counter()
             send(url, server.key, bodies)
             ours = _SPANS / (time.perf_counter() - started)
-            wait_for(lambda: _rows(Path(name, "data/evalfleet.db"), "sessions") == _TRACES)
+            wait_for(lambda: _rows(Path(name, "data/evalfleet.db"), "revisions") == _TRACES)
             whole = _SPANS / (time.perf_counter() - started)
         row("evalfleet, stored", f"{ours:,.0f} spans/s")
         row("… and made into sessions", f"{whole:,.0f} spans/s")

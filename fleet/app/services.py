@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
+from datetime import timedelta
 
 from authoring.model.client import Model, ModelSettings
 from fleet.accounts.keys import Keys, admin_key_in
@@ -31,13 +32,14 @@ from fleet.evals.programs import Programs
 from fleet.evals.recipes import Recipes
 from fleet.ingest.deleting import Deleter
 from fleet.ingest.documents import Documents
+from fleet.ingest.due import Patience
 from fleet.ingest.events import Events
 from fleet.ingest.files import Files
 from fleet.ingest.indexing import Indexer
+from fleet.ingest.planning import Planner
 from fleet.ingest.retention import Retention
 from fleet.ingest.settling import Settler
 from fleet.ingest.spans import Spans
-from fleet.ingest.trace_settling import TraceSettler
 from fleet.results.boards import Boards
 from fleet.results.choices import FilterChoices
 from fleet.results.conversation.service import Conversations
@@ -116,12 +118,13 @@ class Services:
 
         # A decoded request takes many times its size, so only a few are decoded at once.
         turns = Turns(Shares[str](usual=4, most=8))
-        self.settler = Settler(database, queue, self.metrics, self._inactivity)
+        waits = settings.settle_seconds, settings.open_turn_seconds, settings.max_wait_seconds
+        patience = Patience(*(timedelta(seconds=seconds) for seconds in waits))
+        self.settler = Settler(database, queue, self.metrics, Planner(patience), self._inactivity)
         self.documents = Documents(database, queue, self.results, turns)
         self.files = Files(self.documents, turns)
         self.events = Events(database, queue, self.settler, turns, settings.settle_seconds)
-        self.spans = Spans(database, queue, turns, self.metrics, settings.settle_seconds)
-        trace_settler = TraceSettler(database, queue, self.metrics, settings.settle_seconds)
+        self.spans = Spans(database, queue, turns, self.metrics, patience)
         retention = Retention(database, settings.retention_days, settings.result_retention_days)
 
         model = Model.configured(load(ModelSettings))
@@ -130,7 +133,7 @@ class Services:
             database, checkers, runner, Profiles(database), model, self.rates
         )
         self.recipes = Recipes(database, checkers)
-        self.deleter = Deleter(database, self._forget)
+        self.deleter = Deleter(database, self.settler, self._forget)
         self.backfills = Backfills(database, queue)
 
         self.site = Site(settings.public_url)
@@ -144,7 +147,6 @@ class Services:
         self.chores: dict[Callable[[], Awaitable[None]], float] = {
             self.events.resume_uploads: 5,
             self.settler.catch_up: 0.25,
-            trace_settler.settle_traces: 0.25,
             self.backfills.feed: 0.25,
             self.deleter.follow_deletions: 1,
             Indexer(database).index_old_sessions: 60,
@@ -190,6 +192,7 @@ class Services:
     def _forget(self, organisation: str) -> None:
         self.authoring.forget(organisation)
         self.conversations.forget(organisation)
+        self.settler.planner.cache.forget(organisation)
 
     def _inactivity(self) -> dict[str | None, float | None]:
         seconds: dict[str | None, float | None] = {None: self.settings.inactivity_seconds}

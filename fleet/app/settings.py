@@ -69,6 +69,8 @@ class Settings(BaseSettings):
     questions_per_hour: Annotated[int, Field(ge=1)] = 1000
     inactivity_seconds: Seconds | None = None
     settle_seconds: Annotated[float, Field(ge=0, le=3600)] = 5
+    open_turn_seconds: Seconds = 3600
+    max_wait_seconds: Seconds = 60
     lease_seconds: Annotated[int, Field(ge=2, le=3600)] = 120
     drain_seconds: Seconds = 25
     takeover_seconds: Seconds = 30

@@ -3,6 +3,7 @@
 import asyncio
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from itertools import dropwhile
 from typing import Any
 
 from fleet.core.access import Caller
@@ -10,11 +11,13 @@ from fleet.core.attributes import indexed_attributes
 from fleet.core.clock import now
 from fleet.core.errors import Invalid, TooLarge
 from fleet.core.fairness import Turns
+from fleet.ingest import contents
 from fleet.ingest.bodies import expanded_json
+from fleet.ingest.parts import begins_a_turn
 from fleet.results.listings import Results
 from fleet.scheduling import news
 from fleet.scheduling.queue import JobQueue
-from fleet.store import batches, evaluations, expiry, revisions, sessions, tombstones
+from fleet.store import batches, evaluations, expiry, revisions, sessions, tombstones, traces
 from fleet.store.batches import Batch
 from fleet.store.database import Connection, Database
 from fleet.store.evaluations import EvaluationRef
@@ -23,7 +26,7 @@ from fleet.store.types import compress
 from sandbox.limits import SESSION_BYTES
 from sandbox.runs import Run
 from sandbox.sessions.model import Session, time_text
-from sandbox.sessions.parse import TOO_LARGE, BadSession, parse_document
+from sandbox.sessions.parse import TOO_LARGE, BadSession, FlatEvent, parse_document
 from sandbox.sessions.views import Views
 
 
@@ -42,7 +45,7 @@ class Receipt:
 
 @dataclass
 class _Deleted(Exception):
-    """A document has events from before its session was deleted."""
+    """A document's session has been deleted, so some of its events may have to be left out."""
 
     at: datetime
 
@@ -107,23 +110,31 @@ class Documents:
 
     async def _store_what_may_be_kept(self, organisation: str, document: bytes) -> Receipt:
         packed = await asyncio.to_thread(lambda: Packed.of(_parsed(document)))
+        deleted_at = None
         while True:
             try:
-                return await self.database.write(self._store, organisation, packed)
+                return await self.database.write(self._store, organisation, packed, deleted_at)
             except _Deleted as deletion:
-                rest = await asyncio.to_thread(_packed_after, document, deletion.at)
+                deleted_at = deletion.at
+            rest = await self.database.search(_packed_after, organisation, document, deleted_at)
             if rest is None:
                 nothing = EvaluationRef(0, "")
                 return Receipt(packed.facts["session_id"], "", nothing, True, deleted=True)
             packed = rest
 
-    def _store(self, conn: Connection, organisation: str, packed: Packed) -> Receipt:
+    def _store(
+        self, conn: Connection, organisation: str, packed: Packed, left_out_at: datetime | None
+    ) -> Receipt:
+        """Store a document from which what was deleted at `left_out_at` has been left out."""
         tombstones.hold_off_deleting(conn, organisation)
-        for deleted_at in tombstones.times(
-            conn, organisation, [packed.facts["session_id"]]
-        ).values():
-            if packed.batch.first_ts <= deleted_at or not packed.timed:
-                raise _Deleted(deleted_at)
+        session_id = packed.facts["session_id"]
+        deleted_at = tombstones.times(conn, organisation, [session_id]).get(session_id)
+        if deleted_at and deleted_at != left_out_at:
+            raise _Deleted(deleted_at)
+        if traces.find(conn, organisation, [session_id]):
+            traces.lock(conn, organisation)
+            for traced in traces.find(conn, organisation, [session_id]).values():
+                traces.replace_by_a_document(conn, traced)
         session = sessions.lock_or_add(conn, organisation, packed.facts)
         known = revisions.find(conn, session, packed.revision) if session.revision_row else None
         scored = evaluations.latest_whole_of_revision(conn, known) if known else None
@@ -149,16 +160,17 @@ def make_current(conn: Connection, session: StoredSession, packed: Packed) -> St
         conn, session, packed.revision, packed.facts["event_count"], packed.attributes
     )
     revisions.keep_document(conn, row, packed.content)
-    if session.is_document and not is_new:
+    if session.first_batch == session.last_batch and not is_new:
         batches.drop_document(conn, session)
     if session.expired:
         expiry.forget(conn, session)
     batch = batches.add(conn, session, replace(packed.batch, revision_row=row))
     end = max(packed.facts["ended_at"], packed.batch.last_ts)
-    return sessions.update(
+    return contents.withdraw(
         conn,
         session,
         **packed.facts,
+        last_event_at=None,
         **dict.fromkeys(("first_batch", "last_batch", "ended_batch"), batch),
         revision_row=row,
         arrived_at=now(),
@@ -171,10 +183,28 @@ def make_current(conn: Connection, session: StoredSession, packed: Packed) -> St
     )
 
 
-def _packed_after(body: bytes, deleted_at: datetime) -> Packed | None:
-    """Pack the events that are dated after a deletion. Those without times count as before it."""
+def _packed_after(
+    conn: Connection, organisation: str, body: bytes, deleted_at: datetime
+) -> Packed | None:
+    """Pack what a document has beyond what was deleted. Events without times count as deleted."""
     session, deleted = _parsed(body), time_text(deleted_at)
-    later = [event for event in session.events if event.ts > deleted and session.timed]
+    if not session.timed:
+        return None
+    events = sorted(session.events, key=lambda event: event.ts)
+    names = session.session_id, session.environment
+    prints = [
+        FlatEvent(names[0], session.agent_of(e), names[1], *e[1:4]).fingerprint() for e in events
+    ]
+    known = tombstones.deleted_among(conn, organisation, prints)
+    cut = max(
+        (n for n, e in enumerate(events, 1) if e.ts <= deleted or prints[n - 1] in known), default=0
+    )
+    if not cut and session.events:
+        return Packed.of(session)
+    later = events[cut:]
+    marks = [e for e in events[:cut] if begins_a_turn(e) or e.event_type == "agent_end"]
+    if marks and marks[-1].event_type != "agent_end":  # The rest of that turn goes too.
+        later = list(dropwhile(lambda event: not begins_a_turn(event), later))
     if not later:
         return None
     # The start that declared what the source lacks may be among the events that are left out.

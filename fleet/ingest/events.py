@@ -28,7 +28,7 @@ from fleet.scheduling.queue import JobQueue
 from fleet.store import attributes, batches, expiry, sessions, staged, tombstones
 from fleet.store.database import Connection, Database
 from fleet.store.sessions import StoredSession
-from fleet.store.types import compress
+from fleet.store.types import MICROSECOND, compress
 from sandbox.limits import KIB, MIB
 from sandbox.sessions.model import json_bytes
 from sandbox.sessions.parse import BadSession, FlatEvent, parse_events
@@ -162,14 +162,12 @@ class Events:
         lack, accepted, ends_one = _NotReady(set(), set()), 0, False
         for part in parts:
             deleted_at = deleted.get(part.first.session_id)
-            if deleted_at and part.batch.first_ts <= deleted_at:
-                lack.unwanted |= part.dated_through(deleted_at)
+            if deleted_at and (unwanted := _deleted_in(conn, organisation, part, deleted_at)):
+                lack.unwanted |= unwanted
                 continue
             session = sessions.lock_or_add(conn, organisation, _first_facts(part))
             stored = (
-                batches.fingerprints_around(conn, session, part.batch)
-                if session.event_count
-                else {}
+                batches.fingerprints_around(conn, session, part.batch) if session.last_batch else {}
             )
             unknown = {number for number, joined in stored.items() if joined is None}
             known = {
@@ -192,14 +190,24 @@ class Events:
 
     def _extend(self, conn: Connection, session: StoredSession, part: Part) -> None:
         batch, count = part.batch, len(part.events)
-        changes = _first_facts(part) if batch.first_ts < session.started_at else {}
+        is_first = batch.first_ts < session.started_at and not session.revision_row
+        changes = _first_facts(part) if is_first else {}
         new = count
         if session.expired:
             new -= expiry.strike_off(conn, session, batch, part.events)
-            changes["expired"] = expiry.lacks_events(conn, session)
+            # Whether all its spans are back too is found out when it is settled.
+            changes["expired"] = bool(session.span_event_count) or expiry.lacks_events(
+                conn, session
+            )
         changes |= {
             "last_batch": batches.add(conn, session, batch),
-            "ended_at": max(batch.last_ts, session.ended_at),
+            "last_event_at": (
+                max(batch.last_ts, session.latest_event_at) if session.last_batch else batch.last_ts
+            ),
+            # Once it has been scored, its end is that of its content.
+            "ended_at": (
+                session.ended_at if session.revision_row else max(batch.last_ts, session.ended_at)
+            ),
             "arrived_at": now(),
             "event_count": session.event_count + new,
             "event_bytes": session.event_bytes + part.size * new // count,
@@ -208,8 +216,7 @@ class Events:
         if wanted := self._when_to_look(session, part, restores=new < count):
             changes["due_at"] = sessions.next_due_at(session, wanted)
         sessions.update(conn, session, **changes)
-        if not session.revision_row:
-            attributes.put(conn, session.id, attributes.AS_ARRIVED, part.attributes)
+        attributes.put_as_arrived(conn, {session.id: part.attributes})
 
     def _when_to_look(self, session: StoredSession, part: Part, restores: bool) -> datetime | None:
         """Say when these events may have changed what is scored. `fleet.ingest.due` decides."""
@@ -231,6 +238,21 @@ def _parsed(body: bytes) -> tuple[int, list[Part]]:
         where = f"line {error.line}: " if error.line else ""
         raise Invalid("invalid_event", f"{where}{error}; nothing was stored") from None
     return len(events), parts_of(events)
+
+
+def _deleted_in(
+    conn: Connection, organisation: str, part: Part, deleted_at: datetime
+) -> set[bytes]:
+    """Return the events that were deleted, or are the rest of a turn that was under way then."""
+    unwanted = part.dated_through(deleted_at)
+    unwanted |= tombstones.deleted_among(conn, organisation, part.events.keys() - unwanted)
+    session_id = part.first.session_id
+    if unwanted or not tombstones.is_in_turn(conn, organisation, session_id):
+        return unwanted
+    if not (begun_at := part.first_turn_at):
+        return set(part.events)
+    tombstones.add(conn, organisation, {session_id: begun_at - MICROSECOND})
+    return part.dated_through(begun_at - MICROSECOND)
 
 
 def _transactions(parts: list[Part]) -> list[list[Part]]:

@@ -9,7 +9,7 @@ from typing import Any
 from fleet.core.attributes import indexable
 from fleet.store.batches import Batch
 from sandbox.limits import KIB
-from sandbox.sessions.model import json_bytes, time_text
+from sandbox.sessions.model import Event, json_bytes, time_text
 from sandbox.sessions.parse import FlatEvent
 from sandbox.sessions.payloads import attributes_in
 
@@ -44,6 +44,12 @@ class Part:
         return datetime.fromisoformat(max(ends)) if ends else None
 
     @property
+    def first_turn_at(self) -> datetime | None:
+        """Return the time of its earliest event that begins a turn."""
+        times = [event.ts for event in self.events.values() if begins_a_turn(event)]
+        return datetime.fromisoformat(min(times)) if times else None
+
+    @property
     def attributes(self) -> dict[str, str]:
         """Return the attributes of its top-level starts that filters can find."""
         found: dict[str, Any] = {}
@@ -64,6 +70,13 @@ class Part:
         if not (rest := {key: e for key, e in self.events.items() if key not in fingerprints}):
             return None
         return replace(Part.of(rest), is_last=self.is_last, follows_an_end=self.follows_an_end)
+
+
+def begins_a_turn(event: FlatEvent | Event) -> bool:
+    """Tell whether this is a message of the user's, or the start of a top-level agent."""
+    if event.event_type == "agent_start":
+        return not event.payload.get("parent_id")
+    return event.event_type in ("human_input", "turn_start")
 
 
 def parts_of(events: Iterable[FlatEvent]) -> list[Part]:

@@ -1,37 +1,67 @@
-"""Spans coming in from OpenTelemetry exporters.
+"""Spans and log records coming in from OpenTelemetry exporters.
 
-A trace's spans are kept with the others of its session. `fleet.ingest.trace_settling` later makes
-a session of them. Storing a span twice changes nothing, so a request that fails midway is simply
-sent again.
+A trace's records are kept with the others of its session, which is listed from then on.
+`fleet.ingest.settling` later has it scored. Storing a record twice changes nothing, so a request
+that fails midway is simply sent again.
 """
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any
 
 from fleet.core import limits
 from fleet.core.access import Caller
+from fleet.core.attributes import indexable
 from fleet.core.clock import now
 from fleet.core.fairness import Turns
 from fleet.core.metrics import Metrics
+from fleet.ingest.afresh import was_under_way, without_earlier_turns
+from fleet.ingest.due import Patience
 from fleet.ingest.parts import grouped
 from fleet.ingest.span_requests import Rejected, read_request
 from fleet.scheduling.queue import JobQueue
-from fleet.store import tombstones, traces
+from fleet.store import attributes, sessions, tombstones, traces
 from fleet.store.database import Connection, Database
-from fleet.store.span_chunks import Encoded, pack
+from fleet.store.span_chunks import Encoded, encode, pack
 from fleet.store.traces import Addition, Traced
 from sandbox.limits import KIB
-from sandbox.sessions.formats.spans.span import time_of
+from sandbox.sessions.formats.spans.leaders import agent_name, attributes_of
+from sandbox.sessions.formats.spans.span import datetime_of
 from sandbox.sessions.formats.spans.trace import Trace
-from sandbox.sessions.model import time_text
 from sandbox.sessions.parse import TOO_LARGE
 
 _SPANS_AT_ONCE = 256
 _BYTES_AT_ONCE = 512 * KIB
+
+
+@dataclass(frozen=True)
+class Listing:
+    """What lists a session until it has been scored."""
+
+    facts: dict[str, Any]
+    attributes: dict[str, str]
+
+    @classmethod
+    def of(cls, session_id: str, some: Iterable[Trace]) -> "Listing | None":
+        """Describe a session by some of its traces, unless they have nothing of an agent."""
+        parts = (trace.by_session().get(session_id, trace) for trace in some)
+        if not (own := [trace for trace in parts if trace.has_agent]):
+            return None
+        times = [datetime_of(t) for trace in own for t in (trace.start, trace.end) if t] or [now()]
+        environments = (node.record.environment for trace in own for node in trace.nodes)
+        facts = {
+            "session_id": session_id,
+            "agent_id": agent_name(own),
+            "environment": next(filter(None, environments), ""),
+            "started_at": min(times),
+            "ended_at": max(times),
+            "event_count": 0,
+            "event_bytes": 0,
+        }
+        return cls(facts, indexable(attributes_of(own)))
 
 
 @dataclass(frozen=True)
@@ -47,6 +77,7 @@ class _Seen:
 class _Plan:
     seen: _Seen
     additions: list[Addition] = field(default_factory=list)
+    listings: list[Listing] = field(default_factory=list)
     new_tombstones: dict[str, datetime] = field(default_factory=dict)
     stored: int = 0
     too_many: int = 0
@@ -60,7 +91,7 @@ class Spans:
     queue: JobQueue
     turns: Turns[str]
     metrics: Metrics
-    settle_seconds: float
+    patience: Patience
 
     async def add(self, caller: Caller, decode: Callable[[], Any]) -> Rejected:
         """Store the good spans of the request that `decode` gives, as OTLP's JSON has it."""
@@ -85,18 +116,13 @@ class Spans:
         if self.queue.room(conn, organisation) <= 0:
             raise self.queue.backlog_full()
         plan = _Plan(seen := _look_up(conn, organisation, own))
-        names = {trace_id: trace.session_id for trace_id, trace in own.items()}
-        for trace_id, trace in own.items():
-            # If some of its spans are stored under another name, settling takes them all out.
-            home = seen.homes.get(trace_id, names[trace_id])
-            if home == names[trace_id] and began_before(trace, seen.deleted.get(home)):
-                plan.new_tombstones[trace_id] = seen.deleted[home]
-        by_home = defaultdict[str, list[Encoded]](list)
+        by_trace = defaultdict[str, list[Encoded]](list)
         for span in spans:
-            trace_id = span.record.trace_id
-            is_deleted = _is_dated_before(span.record.start, seen.deleted.get(trace_id))
-            if not (is_deleted or trace_id in plan.new_tombstones):
-                by_home[seen.homes.get(trace_id, names[trace_id])].append(span)
+            by_trace[span.record.trace_id].append(span)
+        by_home = defaultdict[str, list[Encoded]](list)
+        for trace_id, some in by_trace.items():
+            if some := _not_deleted(own[trace_id], some, plan):
+                by_home[seen.homes.get(trace_id, own[trace_id].session_id)] += some
         earlier = traces.digests(conn, seen.sessions.values())
         for home, some in by_home.items():
             traced = seen.sessions.get(home)
@@ -104,40 +130,64 @@ class Spans:
             if traced and traced.size > limits.TRACED_SESSION_BYTES:
                 plan.too_many += len(new)
             elif chunk:
-                trace_ids = {record.trace_id for record in new}
-                has_agent = any(own[trace_id].has_agent for trace_id in trace_ids)
-                names_another = any(names[each] not in (home, each) for each in trace_ids)
-                due_at = now() if names_another else due_after(traced, self._quiet, has_agent)
-                plan.additions.append(Addition(home, chunk, trace_ids, due_at, has_agent))
+                added = [own[trace_id] for trace_id in sorted({each.trace_id for each in new})]
+                listing = Listing.of(home, added)
+                due_at = due_after(traced, self.patience, has_agent=listing is not None)
+                if any(trace.session_id not in (home, trace.trace_id) for trace in added):
+                    due_at, listing = now(), None  # They are about to be moved.
+                ids = [trace.trace_id for trace in added]
+                has_agent = any(trace.has_agent for trace in added)
+                plan.additions.append(Addition(home, chunk, dict.fromkeys(ids), due_at, has_agent))
+                # What comes for a deleted session is listed once it is known to start afresh.
+                plan.listings += [listing] if listing and home not in seen.deleted else []
                 plan.stored += len(new)
         return plan
 
-    @property
-    def _quiet(self) -> timedelta:
-        return timedelta(seconds=self.settle_seconds)
 
-
-def due_after(traced: Traced | None, quiet: timedelta, has_agent: bool) -> datetime:
-    """Return when to look at a session that gets new spans. Only an agent's put that off."""
-    wanted = now() + quiet
+def due_after(traced: Traced | None, patience: Patience, has_agent: bool) -> datetime:
+    """Return when to settle a session that gets new spans. Only an agent's put that off."""
+    wanted = now() + patience.quiet
+    if traced and traced.waiting_since:
+        wanted = min(wanted, traced.waiting_since + patience.longest)
     if traced and traced.due_at and (traced.due_at <= now() or not has_agent):
         return min(wanted, traced.due_at)
     return wanted
 
 
-def began_before(trace: Trace, deleted_at: datetime | None) -> bool:
-    """Tell whether a trace was under way when its session was deleted, if that was."""
-    return _is_dated_before(trace.start, deleted_at)
+def store(
+    conn: Connection, organisation: str, additions: Sequence[Addition], listings: Sequence[Listing]
+) -> None:
+    """Add chunks to their sessions and list those. The caller holds `traces.lock`."""
+    traces.add(conn, organisation, additions)
+    names = [each.session_id for each in additions]
+    rows = sessions.note_arrivals(conn, organisation, names, [each.facts for each in listings])
+    found = {rows[each.facts["session_id"]]: each.attributes for each in listings}
+    attributes.put_as_arrived(conn, found)
 
 
-def _is_dated_before(nanoseconds: int | None, deleted_at: datetime | None) -> bool:
-    return deleted_at is not None and (time_of(nanoseconds) or "") <= time_text(deleted_at)
+def _not_deleted(trace: Trace, spans: list[Encoded], plan: _Plan) -> list[Encoded]:
+    """Return what may be stored of these spans of a trace."""
+    seen, name = plan.seen, trace.session_id
+    if trace.trace_id in seen.deleted:
+        return []
+    if name not in seen.deleted:
+        return spans
+    # Where the trace has other sessions' spans, or is kept under another name, sorting decides.
+    is_alone = seen.homes.get(trace.trace_id, name) == name and len(trace.by_session()) == 1
+    if is_alone and was_under_way(trace, now(), seen.deleted[name]):
+        plan.new_tombstones[trace.trace_id] = seen.deleted[name]
+        return []
+    wanted = {span.record.span_id for span in spans}
+    return encode(each for each in without_earlier_turns(trace.records) if each.span_id in wanted)
 
 
 def _look_up(conn: Connection, organisation: str, own: Mapping[str, Trace]) -> _Seen:
-    homes = traces.homes(conn, organisation, own)
+    # The new spans of a trace that several sessions share wait under its own id, to be sorted.
+    found = traces.homes(conn, organisation, own).items()
+    homes = {trace_id: trace_id if names[1:] else names[0] for trace_id, names in found}
+    named = {trace.session_id for trace in own.values()}
+    deleted = tombstones.times(conn, organisation, named | own.keys())
     names = {homes.get(trace_id) or trace.session_id for trace_id, trace in own.items()}
-    deleted = tombstones.times(conn, organisation, names | own.keys())
     return _Seen(homes, traces.find(conn, organisation, names), deleted)
 
 
@@ -146,6 +196,6 @@ def _carry_out(conn: Connection, organisation: str, own: Mapping[str, Trace], pl
     traces.lock(conn, organisation)
     if _look_up(conn, organisation, own) != plan.seen:
         return False
-    traces.add(conn, organisation, plan.additions)
+    store(conn, organisation, plan.additions, plan.listings)
     tombstones.add(conn, organisation, plan.new_tombstones)
     return True

@@ -5,7 +5,6 @@ from datetime import datetime
 from typing import Literal
 
 from fleet.core.access import Caller
-from fleet.core.errors import NotFound
 from fleet.store import evals, evaluations, jobs, revisions, runs, sessions, traces
 from fleet.store.database import Connection, Database
 from fleet.store.evals import KeyState
@@ -29,8 +28,8 @@ type State = Literal[
 
 
 _SPANS_WAIT = (
-    "new spans have come; they are scored once their root span has come and the session has been"
-    " quiet for a few seconds, or else after five minutes"
+    "new spans have come; they are scored a few seconds after their turn has ended. A turn whose"
+    " outermost span does not come is scored as it stands after a long silence"
 )
 
 
@@ -69,8 +68,6 @@ class Explainer:
 def _explain(conn: Connection, organisation: str, session_id: str) -> Explanation:
     traced = traces.find(conn, organisation, [session_id]).get(session_id)
     has_new_spans = bool(traced and traced.growing)
-    if has_new_spans and not sessions.find(conn, organisation, session_id):
-        raise NotFound("session_not_found", f"this session has no scores yet: {_SPANS_WAIT}")
     session = sessions.existing(conn, organisation, session_id)
     revision = revisions.get(conn, session.revision_row)
     current = runs.current(conn, [session.id])[session.id]
@@ -121,7 +118,7 @@ def _held_back(session: StoredSession, has_new_spans: bool) -> tuple[State, str]
     if has_new_spans:
         return "awaiting_end", _SPANS_WAIT
     if session.due_at:
-        return "queued", "new events have come, and are about to be looked at"
+        return "queued", "new events have come, and are about to be scored"
     if session.fault:
         state: State = "too_large" if session.fault == "session_too_large" else "incomplete"
         return state, FAULTS[session.fault]

@@ -5,13 +5,18 @@ from dataclasses import dataclass, replace
 from fleet.core.access import Caller
 from fleet.core.paging import Page, PageRequest
 from fleet.results.filters import Filter, check_filter, check_filter_size
-from fleet.store import batches, events, revisions, session_listing, sessions
+from fleet.store import batches, events, revisions, session_listing, sessions, traces
 from fleet.store.database import Connection, Database
 from fleet.store.events import EventFilter, NumberedEvent
 from fleet.store.revisions import Extent
 from fleet.store.session_listing import ListedSession, Place, Sheet
 from fleet.store.sessions import refusal_of
+from fleet.store.span_chunks import unpack
+from fleet.store.traces import Traced
 from sandbox.limits import SESSION_BYTES
+from sandbox.sessions.formats.spans.assemble import session_of_traces
+from sandbox.sessions.model import Session
+from sandbox.sessions.parse import BadSession
 
 __all__ = ["EventFilter", "ListedSession", "NumberedEvent", "Place", "Sessions", "Sheet"]
 
@@ -55,20 +60,38 @@ class Sessions:
 def document_of(conn: Connection, organisation: str, session_id: str) -> bytes:
     """Return all of a session as it stands, or refuse if it is too large or has expired."""
     session = sessions.existing(conn, organisation, session_id)
-    document = None
-    if session.is_document and session.fault:
-        raise refusal_of(session.fault)
-    if session.is_document and not session.expired:
+    if session.expired or session.fault == "session_incomplete":
+        raise refusal_of("session_incomplete")
+    traced = traces.find(conn, organisation, [session_id]).get(session_id)
+    has_new_spans = traced is not None and traced.growing
+    has_too_many_spans = session.fault and (session.is_document or (traced and traced.size))
+    if session.event_bytes > SESSION_BYTES or has_too_many_spans:
+        raise refusal_of("session_too_large")
+    if session.is_document and not has_new_spans:
         document = batches.document_at(conn, session.revision_row)
-    elif not session.expired:
-        if session.event_bytes > SESSION_BYTES:
-            raise refusal_of("session_too_large")
+    else:
         extent = Extent(session.first_batch, session.last_batch, session.latest_time)
-        whole = revisions.session_within(conn, session.id, extent)
+        flat = revisions.session_within(conn, session.id, extent)
+        if traced and has_new_spans:
+            spans = _of_all_spans(conn, traced)
+        else:
+            revision = revisions.get(conn, session.revision_row)
+            spans = revisions.spans_part(conn, revision) if revision else None
+        whole = revisions.joined(flat, spans)
         document = whole.to_json() if whole else None
     if document is None:
         raise refusal_of("session_incomplete")
     return document
+
+
+def _of_all_spans(conn: Connection, traced: Traced) -> Session | None:
+    """Return what a session's spans make, with those that are still to be scored."""
+    found = unpack(traces.contents(conn, traced)).values()
+    try:
+        own = session_of_traces(each.by_session().get(traced.session_id, each) for each in found)
+    except BadSession:
+        return None
+    return replace(own, session_id=traced.session_id)
 
 
 def _allowed(caller: Caller, wanted: Filter) -> str:

@@ -17,14 +17,26 @@ _UNINDEXED = sa.text("NOT indexed")  # It is spelt as in the partial index.
 
 def put(conn: Connection, session_row: int, revision_row: int, found: Mapping[str, str]) -> None:
     """Index the attributes of one revision of a session."""
-    if not found:
-        return
-    statement = insert(conn, attributes)
-    statement = statement.on_conflict_do_update(
-        index_elements=list(attributes.primary_key), set_={"value": statement.excluded.value}
-    )
-    owner = {"session_row": session_row, "revision_row": revision_row}
-    conn.execute(statement, [owner | {"name": name, "value": found[name]} for name in found])
+    _put(conn, revision_row, {session_row: found})
+
+
+def put_as_arrived(conn: Connection, by_session_row: Mapping[int, Mapping[str, str]]) -> None:
+    """Index attributes that are still waiting to be scored, so that a deletion can find them."""
+    _put(conn, AS_ARRIVED, by_session_row)
+
+
+def _put(conn: Connection, revision_row: int, by_session: Mapping[int, Mapping[str, str]]) -> None:
+    values = [
+        {"session_row": session_row, "revision_row": revision_row, "name": name, "value": value}
+        for session_row, found in by_session.items()
+        for name, value in found.items()
+    ]
+    if values:
+        statement = insert(conn, attributes)
+        statement = statement.on_conflict_do_update(
+            index_elements=list(attributes.primary_key), set_={"value": statement.excluded.value}
+        )
+        conn.execute(statement, values)
 
 
 def matching(wanted: Pairs, session_row: Any, revision_row: Any) -> list[sa.ColumnElement[bool]]:

@@ -17,25 +17,32 @@ _AT_ONCE = 20
 _ERASURES = sa.select(tables.organisations.c.erasures).filter_by(name=sa.bindparam("name"))
 
 
+def lock(conn: Connection, organisation: str, session_id: str) -> StoredSession | None:
+    """Take the locks that erasing a session needs, in their order, and return the session."""
+    session = sessions.find(conn, organisation, session_id)
+    if session and not _has_revision(conn, session):
+        # Nothing was made of it, so no job is concerned, unless it has a revision by now.
+        session = sessions.lock(conn, session.id)
+        if session and not _has_revision(conn, session):
+            return session
+    if not session:
+        return None
+    keys.lock_organisation(conn, organisation)  # A backfill makes jobs under this lock.
+    for job in jobs.of_session(conn, session):
+        jobs.lock(conn, job.id)
+    return sessions.lock(conn, session.id)
+
+
 def erase(conn: Connection, organisation: str, session_id: str) -> bool:
     """Delete every row of a session but its spans, and tell whether there was such a session.
 
     Its scores are withdrawn from the destinations that may have them.
     """
-    session = sessions.find(conn, organisation, session_id)
-    if session and not _has_revision(conn, session):
-        # Nothing was made of it, so no job, score or cache is concerned, unless it has one by now.
-        session = sessions.lock(conn, session.id)
-        if session and not _has_revision(conn, session):
-            _delete_rows(conn, session)
-            return True
-    if not session:
+    if not (session := lock(conn, organisation, session_id)):
         return False
-    keys.lock_organisation(conn, organisation)  # A backfill makes jobs under this lock.
-    for job in jobs.of_session(conn, session):
-        jobs.lock(conn, job.id)
-    if not (session := sessions.lock(conn, session.id)):
-        return False
+    if not _has_revision(conn, session):
+        _delete_rows(conn, session)  # No score or cache was made of it.
+        return True
     lanes = Counter(job.lane for job in jobs.of_session(conn, session) if job.source == HOSTED)
     outbox.withdraw_session(conn, session, _scores_sent(conn, session))
     current.clear(conn, session)

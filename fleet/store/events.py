@@ -9,7 +9,7 @@ from fleet.core import limits
 from fleet.core.attributes import Pairs
 from fleet.core.paging import Page, PageRequest
 from fleet.store import attributes
-from fleet.store.batches import INDEX, tagged, unpacked
+from fleet.store.batches import INDEX, IS_CURRENT, tagged, unpacked
 from fleet.store.database import Connection
 from fleet.store.tables import event_batches as batches
 from fleet.store.tables import sessions
@@ -85,8 +85,7 @@ def page(
 def _batches(
     conn: Connection, organisation: str, wanted: EventFilter, cursor: int | None, ascending: bool
 ) -> Iterator[Any]:
-    # Batches before a session's first one were replaced by a document.
-    query = INDEX.where(batches.c.id + 0 >= sessions.c.first_batch)
+    query = INDEX.where(IS_CURRENT)
     if wanted.session_ids:
         named = sessions.c.session_id.in_(wanted.session_ids)
         query = query.where(sessions.c.organisation == organisation, named)

@@ -9,7 +9,7 @@ from fleet.store import batches, revisions, sessions
 from fleet.store.batches import Batch, split_fingerprints
 from fleet.store.database import Connection
 from fleet.store.sessions import StoredSession
-from fleet.store.tables import documents, event_batches, expired_batches, jobs
+from fleet.store.tables import documents, event_batches, expired_batches, jobs, traced_sessions
 from fleet.store.tables import revisions as revisions_table
 from fleet.store.tables import sessions as sessions_table
 from sandbox.sessions.parse import FINGERPRINT_BYTES, FlatEvent
@@ -21,11 +21,23 @@ def _has_job(session_row: sa.ColumnElement[int]) -> sa.Exists:
     return sa.exists().where(jobs.c.session_row == session_row, jobs.c.finished_at.is_(None))
 
 
+def _is_idle(arrived_before: datetime) -> sa.ColumnElement[bool]:
+    """Match the sessions to which nothing has come since then, and of which nothing waits."""
+    owner, traced = sessions_table.c, traced_sessions.c
+    has_waiting_spans = sa.exists().where(
+        traced.organisation == owner.organisation,
+        traced.session_id == owner.session_id,
+        traced.growing,
+    )
+    is_due = sa.or_(owner.due_at.is_not(None), owner.awaits_job, has_waiting_spans)
+    return sa.and_(owner.arrived_at < arrived_before, ~is_due)
+
+
 def expire_batches(conn: Connection, arrived_before: datetime) -> int:
     """Delete some old batches, but none of a session that is growing, due or being scored."""
     owner = sessions_table.c
     is_replaced = event_batches.c.id < owner.first_batch
-    is_idle = sa.and_(owner.arrived_at < arrived_before, owner.due_at.is_(None), ~owner.awaits_job)
+    is_idle = _is_idle(arrived_before)
     old = batches.INDEX.add_columns(*event_batches.c["session_row", "last_ts", "fingerprints"])
     old = old.where(event_batches.c.arrived_at < arrived_before, sa.or_(is_replaced, is_idle))
     found = conn.execute(old.where(~_has_job(owner.id)).limit(_AT_ONCE)).all()
@@ -40,7 +52,9 @@ def expire_batches(conn: Connection, arrived_before: datetime) -> int:
 
 
 def _expire(conn: Connection, session: StoredSession, batch: Any) -> int:
-    if batch.fingerprints is not None:
+    if batch.piece is not None:
+        count = 0  # The ids of the spans that made it are kept with their traces.
+    elif batch.fingerprints is not None:
         count = len(batch.fingerprints) // FINGERPRINT_BYTES
     elif document := revisions.get(conn, batch.revision_row):
         count = document.event_count
@@ -68,7 +82,13 @@ def expire_documents(conn: Connection, arrived_before: datetime) -> int:
     )
     old = sa.select(documents.c.revision_row).join(revisions_table)
     is_old = documents.c.arrived_at < arrived_before
-    old = old.where(is_old, ~_has_job(revisions_table.c.session_row), ~in_a_batch)
+    # A session keeps its current content for as long as anything goes on arriving for it.
+    is_in_use = sa.exists().where(
+        sessions_table.c.id == revisions_table.c.session_row,
+        sessions_table.c.revision_row == revisions_table.c.id,
+        ~sessions_table.c.expired,
+    )
+    old = old.where(is_old, ~is_in_use, ~_has_job(revisions_table.c.session_row), ~in_a_batch)
     rows = conn.scalars(old.limit(_AT_ONCE)).all()
     statement = documents.delete().where(documents.c.revision_row.in_(rows), is_old)
     return conn.execute(statement).rowcount if rows else 0
@@ -102,6 +122,13 @@ def strike_off(
             changes = {"events": row.events - len(back), "fingerprints": left}
             conn.execute(expired_batches.update().filter_by(id=row.id).values(changes))
     return len(events) - len(unclaimed)
+
+
+def fingerprints_after(conn: Connection, session: StoredSession, time: datetime) -> list[bytes]:
+    """Return the fingerprints of the session's expired batches that end after this time."""
+    query = sa.select(expired_batches.c.fingerprints).filter_by(session_row=session.id)
+    found = conn.scalars(query.where(expired_batches.c.last_ts > time))
+    return [each for joined in found for each in split_fingerprints(joined or b"")]
 
 
 def lacks_events(conn: Connection, session: StoredSession) -> bool:

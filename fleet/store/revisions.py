@@ -1,5 +1,9 @@
-"""Revisions: each is one content of a session, as a document or as a range of its events."""
+"""Revisions: each is one content of a session.
 
+It is a document, or else a range of the session's flat events together with what its spans make.
+"""
+
+import json
 from dataclasses import dataclass, fields, replace
 from datetime import datetime
 
@@ -10,8 +14,11 @@ from fleet.store import attributes, batches
 from fleet.store.database import Connection, insert
 from fleet.store.sessions import StoredSession
 from fleet.store.tables import documents, evaluations, jobs, revisions
-from sandbox.sessions.model import Session, time_text
+from fleet.store.types import compress
+from sandbox.sessions.merging import merged
+from sandbox.sessions.model import Session, json_bytes, time_text
 from sandbox.sessions.parse import session_from_flat_events
+from sandbox.sessions.turns import end_of
 
 
 @dataclass(frozen=True)
@@ -25,9 +32,11 @@ class Extent:
 
 @dataclass(frozen=True)
 class Revision:
-    """`extent` is None for one that only ever came as a document."""
+    """`extent` is None for one that has no flat events, or only ever came as a document."""
 
     row: int
+    name: str
+    has_spans: bool
     session_row: int
     event_count: int
     arrived_at: datetime
@@ -35,7 +44,11 @@ class Revision:
 
 
 _EXTENT = [field.name for field in fields(Extent)]
-_GET = sa.select(*revisions.c["id", "session_row", "event_count", "arrived_at", *_EXTENT])
+_GET = sa.select(
+    *revisions.c[
+        "id", "revision", "has_spans", "session_row", "event_count", "arrived_at", *_EXTENT
+    ]
+)
 _GET = _GET.filter_by(id=sa.bindparam("row"))
 _FIND = sa.select(revisions.c.id).filter_by(
     session_row=sa.bindparam("session_row"), revision=sa.bindparam("revision")
@@ -47,7 +60,7 @@ def get(conn: Connection, row: int | None) -> Revision | None:
     """Return the revision in this row."""
     if not (found := conn.execute(_GET, {"row": row}).first()):
         return None
-    return Revision(*found[:4], Extent(*found[4:]) if found.through else None)  # type: ignore[call-arg]
+    return Revision(*found[:6], Extent(*found[6:]) if found.through else None)  # type: ignore[call-arg]
 
 
 def find(conn: Connection, session: StoredSession, name: str) -> int | None:
@@ -72,17 +85,35 @@ def add(
 def keep_document(conn: Connection, row: int, compressed: bytes) -> None:
     """Store a revision's document. If it is there already, its retention starts anew."""
     statement = insert(conn, documents).on_conflict_do_update(
-        index_elements=["revision_row"], set_={"arrived_at": now()}
+        index_elements=["revision_row"], set_={"arrived_at": now(), "content": compressed}
     )
     conn.execute(statement, {"revision_row": row, "content": compressed, "arrived_at": now()})
 
 
-def drop_replaced_documents(conn: Connection, session: StoredSession) -> None:
-    """Delete the documents of a session's earlier revisions, except those that a job needs."""
+def keep_spans(conn: Connection, row: int, head: Session, pieces: list[int]) -> None:
+    """Say which batches a revision's spans make. `head` is the rest of what they show."""
+    content = b'{"head":%b,"batches":%b}' % (head.to_json(), json_bytes(pieces))
+    conn.execute(revisions.update().filter_by(id=row).values(has_spans=True))
+    keep_document(conn, row, compress(content))
+
+
+def spans_part(conn: Connection, revision: Revision) -> Session | None:
+    """Return what a revision's spans make, or None unless all of that is still stored."""
+    if not (revision.has_spans and (stored := batches.document_at(conn, revision.row))):
+        return None
+    fields = json.loads(stored)
+    events = batches.events_of_pieces(conn, revision.session_row, fields["batches"])
+    head = Session.from_json(json_bytes(fields["head"]))
+    return None if events is None else replace(head, events=events)
+
+
+def drop_earlier_spans(conn: Connection, session: StoredSession) -> None:
+    """Forget what spans made in a session's earlier revisions, except those that a job needs."""
     needed = sa.select(evaluations.c.revision_row).join(jobs)
     needed = needed.where(jobs.c.session_row == session.id, jobs.c.finished_at.is_(None))
-    earlier = sa.select(revisions.c.id).filter_by(session_row=session.id)
-    earlier = earlier.where(revisions.c.id != session.revision_row, revisions.c.id.not_in(needed))
+    earlier = sa.select(revisions.c.id).filter_by(session_row=session.id, has_spans=True)
+    earlier = earlier.where(revisions.c.id != (session.revision_row or 0))
+    earlier = earlier.where(revisions.c.id.not_in(needed))
     conn.execute(documents.delete().where(documents.c.revision_row.in_(earlier)))
 
 
@@ -106,6 +137,7 @@ def session_within(conn: Connection, session_row: int, extent: Extent) -> Sessio
         beginning = Session.from_json(document)
         return replace(
             session,
+            ended_at=end_of(session.events, beginning.ended_at if beginning.timed else None),
             attributes=beginning.attributes | session.attributes,
             unrecorded=beginning.unrecorded,
             how_to_record=beginning.how_to_record | session.how_to_record,
@@ -113,19 +145,28 @@ def session_within(conn: Connection, session_row: int, extent: Extent) -> Sessio
     return session
 
 
+def joined(flat: Session | None, traced: Session | None) -> Session | None:
+    """Return the session that flat events and spans make together. Either may be absent."""
+    return merged(flat, traced) if flat and traced else flat or traced
+
+
 def content(conn: Connection, row: int | None) -> Session | None:
     """Return a revision's session, or None unless all of it is still stored."""
-    if (revision := get(conn, row)) and revision.extent:
-        session = session_within(conn, revision.session_row, revision.extent)
+    if (revision := get(conn, row)) and (revision.extent or revision.has_spans):
+        extent = revision.extent
+        flat = session_within(conn, revision.session_row, extent) if extent else None
+        session = joined(flat, spans_part(conn, revision))
         if session and len(session.events) == revision.event_count:
             return session
+        if revision.has_spans:
+            return None
     stored = batches.document_at(conn, row)
     return Session.from_json(stored) if stored else None
 
 
 def document(conn: Connection, row: int | None) -> bytes | None:
     """Return the same as JSON."""
-    if (revision := get(conn, row)) and not revision.extent:
+    if (revision := get(conn, row)) and not (revision.extent or revision.has_spans):
         return batches.document_at(conn, row)
     session = content(conn, row)
     return session.to_json() if session else None

@@ -1,8 +1,9 @@
-"""Sessions: what has arrived of each, and when it is next due for a look."""
+"""Sessions: what has arrived of each, and when it is next due to be settled."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, fields
 from datetime import datetime
+from itertools import groupby
 from typing import Any, Literal
 
 import sqlalchemy as sa
@@ -40,6 +41,9 @@ class StoredSession:
     arrived_at: datetime
     revision_row: int | None
     event_bytes: int
+    span_event_count: int
+    span_bytes: int
+    last_event_at: datetime | None
     first_batch: int
     last_batch: int
     ended_batch: int
@@ -60,13 +64,18 @@ class StoredSession:
 
     @property
     def is_document(self) -> bool:
-        """Tell whether it came as one document, with no event added since."""
-        return self.first_batch == self.last_batch
+        """Tell whether it came as one document, with nothing added since."""
+        return self.first_batch == self.last_batch != 0 and not self.span_event_count
+
+    @property
+    def latest_event_at(self) -> datetime:
+        """Return the time of its latest flat event, scored or not."""
+        return self.last_event_at or self.ended_at
 
     @property
     def latest_time(self) -> datetime:
         """Return a time that none of its events is after."""
-        return max(self.ended_at, self.released_through or self.ended_at)
+        return max(self.ended_at, self.latest_event_at, self.released_through or self.ended_at)
 
     @property
     def is_due(self) -> bool:
@@ -83,6 +92,11 @@ _ALL = sa.select(*COLUMNS)
 _FIND = _ALL.filter_by(
     organisation=sa.bindparam("organisation"), session_id=sa.bindparam("session_id")
 )
+_ARE_NAMED = (
+    sessions.c.organisation == sa.bindparam("owner"),
+    sessions.c.session_id.in_(sa.bindparam("names")),
+)
+_NAMED = _ALL.where(*_ARE_NAMED)
 _LOCK = _FIND.with_for_update(key_share=True)
 _LOCK_ROW = _ALL.filter_by(id=sa.bindparam("row")).with_for_update(key_share=True)
 _UPDATE = sessions.update().where(sessions.c.id == sa.bindparam("row")).returning(*COLUMNS)
@@ -103,6 +117,14 @@ def find(
     names = {"organisation": organisation, "session_id": session_id}
     row = conn.execute(_LOCK if lock else _FIND, names).first()
     return StoredSession(*row) if row else None
+
+
+def find_all(
+    conn: Connection, organisation: str, session_ids: Collection[str]
+) -> dict[str, StoredSession]:
+    """Return those of these sessions that are listed."""
+    rows = conn.execute(_NAMED, {"owner": organisation, "names": list(session_ids)})
+    return {row.session_id: StoredSession(*row) for row in rows}
 
 
 def existing(
@@ -146,6 +168,36 @@ def lock_or_add(conn: Connection, organisation: str, facts: dict[str, Any]) -> S
             return StoredSession(*row)
 
 
+def note_arrivals(
+    conn: Connection, organisation: str, session_ids: Collection[str], new: Sequence[dict[str, Any]]
+) -> dict[str, int]:
+    """Note that these sessions have had spans, and return the rows of those that `new` describes.
+
+    Each of those is listed with these facts, unless it is listed already.
+    """
+    described = {facts["session_id"]: facts for facts in new}
+    rows: dict[str, int] = {}
+    upsert = insert(conn, sessions).on_conflict_do_update(
+        index_elements=["organisation", "session_id"], set_={"arrived_at": now()}
+    )
+    arrival = {"organisation": organisation, "arrived_at": now()} | _NEW
+    # Sessions are locked in the order of their ids, whichever statement each needs.
+    for is_described, some in groupby(sorted({*session_ids, *described}), described.__contains__):
+        if is_described:
+            values = [described[n] | arrival | {"sample_point": sample_point(n)} for n in some]
+            rows |= dict(
+                conn.execute(upsert.returning(*sessions.c["session_id", "id"]), values).all()
+            )
+        else:
+            own = sessions.c.organisation == organisation, sessions.c.session_id == sa.bindparam(
+                "name"
+            )
+            conn.execute(
+                sessions.update().where(*own).values(arrived_at=now()), [{"name": n} for n in some]
+            )
+    return rows
+
+
 def update(conn: Connection, session: StoredSession, **changes: Any) -> StoredSession:
     """Change a locked session, and return it as it now is."""
     changes.pop("session_id", None)
@@ -153,9 +205,9 @@ def update(conn: Connection, session: StoredSession, **changes: Any) -> StoredSe
 
 
 def next_due_at(session: StoredSession, wanted: datetime) -> datetime:
-    """Return the `due_at` for a session that has a new reason to be looked at.
+    """Return the `due_at` for a session that has a new reason to be settled.
 
-    One that is due already keeps its place. The value always changes, so that a look which began
+    One that is due already keeps its place. The value always changes, so that a plan which was made
     before this reason arrived does not clear it.
     """
     if session.due_at and (session.due_at <= now() or session.due_at == wanted):
@@ -180,7 +232,7 @@ def silent(
 ) -> list[StoredSession]:
     """Return some open sessions that have had no event since then. None is any organisation."""
     query = _ALL.where(sa.text(RESUMED if resumed_only else OPEN), sessions.c.arrived_at < since)
-    if resumed_only:  # A look that is still to come may find that it has never ended.
+    if resumed_only:  # A plan that is still to be made may find that it has never ended.
         query = query.where(sessions.c.due_at.is_(None))
     if organisation:  # The `+` keeps SQLite on the index of open sessions, which is short.
         query = query.where(sessions.c.organisation + "" == organisation)

@@ -85,17 +85,32 @@ def pack(
     return packed, [span.record for span in new.values()]
 
 
+class Unpacker:
+    """Reads a session's chunks in order. A trace that gains nothing stays the same object."""
+
+    def __init__(self) -> None:
+        self.traces: dict[str, Trace] = {}
+        self._messages: list[Message] = []
+
+    def add(self, contents: Iterable[bytes]) -> None:
+        """Read the next chunks."""
+        by_trace = defaultdict[str, list[Record]](list)
+        for content in contents:
+            new_messages, lines = json.loads(zlib.decompress(content))
+            self._messages += new_messages
+            for fields, ranges in lines:
+                history = [each for start, end in ranges for each in self._messages[start:end]]
+                by_trace[fields["trace_id"]].append(Record(**fields, history=history))
+        for trace_id, records in by_trace.items():
+            earlier = self.traces[trace_id].records if trace_id in self.traces else []
+            self.traces[trace_id] = Trace([*earlier, *records])
+
+
 def unpack(contents: Iterable[bytes]) -> dict[str, Trace]:
     """Return the traces in all of a session's chunks, by their ids."""
-    messages: list[Message] = []
-    by_trace = defaultdict[str, list[Record]](list)
-    for content in contents:
-        new_messages, lines = json.loads(zlib.decompress(content))
-        messages += new_messages
-        for fields, ranges in lines:
-            history = [message for start, end in ranges for message in messages[start:end]]
-            by_trace[fields["trace_id"]].append(Record(**fields, history=history))
-    return {trace_id: Trace(records) for trace_id, records in by_trace.items()}
+    unpacker = Unpacker()
+    unpacker.add(contents)
+    return unpacker.traces
 
 
 def _ranges(numbers: Iterable[int]) -> list[list[int]]:

@@ -111,6 +111,9 @@ sessions = _table(
     _column("arrived_at", Time),
     _optional("revision_row", RowNumber),  # its current content
     _column("event_bytes", sa.BigInteger),
+    _column("span_event_count", sa.Integer, default=0),  # These two are the spans' part of those.
+    _column("span_bytes", sa.BigInteger, default=0),
+    _optional("last_event_at", Time),  # the time of its latest flat event, if that is not its end
     # Its events are in the batches from the first to the last. Those before the first were
     # replaced by a document, and those after `ended_batch` wait for an end or a silence.
     _column("first_batch", RowNumber),
@@ -147,6 +150,8 @@ revisions = _table(
     _optional("first_batch", RowNumber),
     _optional("last_batch", RowNumber),
     _optional("through", Time),
+    # Its row in `documents` then lists the batches of the events that its spans make.
+    _column("has_spans", sa.Boolean, default=False),
     _column("indexed", sa.Boolean),  # its attributes are in `attributes`
     sa.UniqueConstraint("session_row", "revision"),
     _partial_index("revisions_unindexed", "organisation", where="NOT indexed"),
@@ -370,6 +375,8 @@ event_batches = _table(
     _column("arrived_at", Time),
     _optional("content", sa.LargeBinary),
     _optional("fingerprints", sa.LargeBinary),  # of its events, to know them when they come again
+    # Only a batch of events that spans make has a name. It is empty once another has replaced it.
+    _optional("piece", Text),
     sa.Index("event_batches_by_organisation", "organisation", "id"),
     sa.Index("event_batches_by_session", "session_row", "id"),
     sa.Index("event_batches_by_arrival", "arrived_at"),
@@ -406,6 +413,8 @@ traced_sessions = _table(
     "traced_sessions",
     _column("session_id", Text),
     _column("version", sa.BigInteger),  # rises with every change to it, its traces or its chunks
+    _column("edition", sa.BigInteger, default=0),  # rises with every change but an addition
+    _optional("waiting_since", Time),  # the first arrival since it was last settled
     _column("size", sa.BigInteger),  # of its chunks, before compression
     _column("arrived_at", Time),
     _optional("due_at", Time),
@@ -419,7 +428,8 @@ traces = sa.Table(
     metadata,
     _column("organisation", Text, primary_key=True),
     _column("trace_id", Text, primary_key=True),
-    _column("traced_row", RowNumber, sa.ForeignKey("traced_sessions.id")),
+    _column("traced_row", RowNumber, sa.ForeignKey("traced_sessions.id"), primary_key=True),
+    _column("first_arrived_at", Time),
     _column("arrived_at", Time),
     _column("scored_spans", Json),  # their ids, which outlast retention
     sa.Index("traces_by_session", "traced_row"),
@@ -437,13 +447,14 @@ span_chunks = sa.Table(
     sqlite_autoincrement=True,
 )
 
-# What is left of a deleted session or trace: a hash of its id, so that it is known if it returns.
+# What is left of a deleted session, trace or event: a hash, so that it is known if it returns.
 tombstones = sa.Table(
     "tombstones",
     metadata,
     _column("organisation", Text, primary_key=True),
     _column("id_hash", Text, primary_key=True),
     _column("deleted_at", Time),
+    _column("in_turn", sa.Boolean, default=False),  # Flat events are dropped until a turn begins.
     sqlite_with_rowid=False,
 )
 

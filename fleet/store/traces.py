@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from fleet.core.clock import now
 from fleet.store import tombstones
 from fleet.store.database import Connection, insert, lock_name
-from fleet.store.tables import span_chunks, traced_sessions, traces
+from fleet.store.tables import sessions, span_chunks, traced_sessions, traces
 
 _EXPIRED_AT_ONCE = 20
 
@@ -23,6 +23,8 @@ class Traced:
     id: int
     session_id: str
     version: int
+    edition: int
+    waiting_since: datetime | None
     size: int
     arrived_at: datetime
     due_at: datetime | None
@@ -30,10 +32,11 @@ class Traced:
 
 
 class StoredTrace(NamedTuple):
-    """When a trace last had a new span, and the ids of the spans that have been scored."""
+    """When a trace first and last had a new span, and the ids of those that have been scored."""
 
+    first_arrived_at: datetime
     arrived_at: datetime
-    scored_spans: list[str]
+    scored_spans: frozenset[str]
 
 
 @dataclass(frozen=True)
@@ -52,7 +55,7 @@ class Addition:
 
     session_id: str
     chunk: Chunk
-    trace_ids: Collection[str]
+    trace_ids: Mapping[str, datetime | None]  # each with its first arrival, unless that is now
     due_at: datetime
     has_agent: bool
 
@@ -68,6 +71,7 @@ _HOMES = (
     .join(traced_sessions)
     .where(traces.c.organisation == sa.bindparam("organisation"))
     .where(traces.c.trace_id.in_(sa.bindparam("ids")))
+    .order_by(traced_sessions.c.session_id)
 )
 _UPDATE = (
     traced_sessions.update()
@@ -75,7 +79,11 @@ _UPDATE = (
     .values(version=traced_sessions.c.version + 1)
 )
 _OF_TRACE = (
-    traces.c.organisation == sa.bindparam("owner"),
+    traces.c.organisation
+    == sa.select(traced_sessions.c.organisation)
+    .filter_by(id=sa.bindparam("row"))
+    .scalar_subquery(),
+    traces.c.traced_row == sa.bindparam("row"),
     traces.c.trace_id == sa.bindparam("trace"),
 )
 
@@ -86,9 +94,14 @@ def lock(conn: Connection, organisation: str) -> None:
     lock_name(conn, f"spans of {organisation}")
 
 
-def homes(conn: Connection, organisation: str, trace_ids: Collection[str]) -> dict[str, str]:
-    """Return the session that each of these traces is kept under, if it is known."""
-    return dict(conn.execute(_HOMES, {"organisation": organisation, "ids": list(trace_ids)}).all())
+def homes(conn: Connection, organisation: str, trace_ids: Collection[str]) -> dict[str, list[str]]:
+    """Return the sessions that each of these traces is kept under, if it is known."""
+    found = defaultdict(list)
+    for trace_id, name in conn.execute(
+        _HOMES, {"organisation": organisation, "ids": list(trace_ids)}
+    ):
+        found[trace_id].append(name)
+    return dict(found)
 
 
 def find(conn: Connection, organisation: str, session_ids: Iterable[str]) -> dict[str, Traced]:
@@ -111,9 +124,9 @@ def organisations_with_due(conn: Connection) -> Sequence[str]:
 
 def of_session(conn: Connection, traced: Traced) -> dict[str, StoredTrace]:
     """Return a session's traces by their ids."""
-    query = sa.select(*traces.c["trace_id", "arrived_at", "scored_spans"])
+    query = sa.select(*traces.c["trace_id", "first_arrived_at", "arrived_at", "scored_spans"])
     rows = conn.execute(query.where(traces.c.traced_row == traced.id))
-    return {row.trace_id: StoredTrace(row.arrived_at, row.scored_spans) for row in rows}
+    return {name: StoredTrace(first, last, frozenset(ids)) for name, first, last, ids in rows}
 
 
 def digests(conn: Connection, some: Iterable[Traced]) -> defaultdict[int, list[Any]]:
@@ -126,14 +139,20 @@ def digests(conn: Connection, some: Iterable[Traced]) -> defaultdict[int, list[A
     return found
 
 
-def contents(conn: Connection, traced: Traced) -> Sequence[bytes]:
-    """Return the contents of a session's chunks in order."""
+def chunk_numbers(conn: Connection, traced: Traced) -> list[int]:
+    """Return the numbers of a session's chunks in order."""
+    query = sa.select(span_chunks.c.id).filter_by(traced_row=traced.id)
+    return list(conn.scalars(query.order_by(span_chunks.c.id)))
+
+
+def contents(conn: Connection, traced: Traced, after: int = 0) -> Sequence[bytes]:
+    """Return the contents of a session's chunks in order, from the one after this number."""
     query = sa.select(span_chunks.c.content).filter_by(traced_row=traced.id)
-    return conn.scalars(query.order_by(span_chunks.c.id)).all()
+    return conn.scalars(query.where(span_chunks.c.id > after).order_by(span_chunks.c.id)).all()
 
 
 def add(conn: Connection, organisation: str, additions: Sequence[Addition]) -> None:
-    """Add at most one chunk to each session. A trace that was kept under another moves here."""
+    """Add at most one chunk to each session."""
     if not additions:
         return
     arrival = {"organisation": organisation, "arrived_at": now()}
@@ -141,6 +160,7 @@ def add(conn: Connection, organisation: str, additions: Sequence[Addition]) -> N
     new = upsert.excluded
     changes = {"version": old.version + 1, "size": old.size + new["size"]}
     changes |= {"growing": old.growing | new.growing}
+    changes |= {"waiting_since": sa.func.coalesce(old.waiting_since, new.waiting_since)}
     changes |= {"arrived_at": new.arrived_at, "due_at": new.due_at}
     statement = upsert.on_conflict_do_update(
         index_elements=["organisation", "session_id"], set_=changes
@@ -148,7 +168,7 @@ def add(conn: Connection, organisation: str, additions: Sequence[Addition]) -> N
     values = [
         arrival
         | {"session_id": each.session_id, "version": 1, "size": each.chunk.size}
-        | {"due_at": each.due_at, "growing": each.has_agent}
+        | {"due_at": each.due_at, "growing": each.has_agent, "waiting_since": now()}
         for each in additions
     ]
     statement_with_rows = statement.returning(old.session_id, old.id)
@@ -158,12 +178,14 @@ def add(conn: Connection, organisation: str, additions: Sequence[Addition]) -> N
     upsert = insert(conn, traces)
     statement = upsert.on_conflict_do_update(
         index_elements=list(traces.primary_key),
-        set_={name: upsert.excluded[name] for name in ("traced_row", "arrived_at")},
+        set_={"arrived_at": upsert.excluded.arrived_at},
     )
     values = [
-        arrival | {"trace_id": trace_id, "traced_row": rows[each.session_id], "scored_spans": []}
+        arrival
+        | {"trace_id": trace_id, "traced_row": rows[each.session_id], "scored_spans": []}
+        | {"first_arrived_at": first or now()}
         for each in additions
-        for trace_id in each.trace_ids
+        for trace_id, first in each.trace_ids.items()
     ]
     conn.execute(statement, values)
 
@@ -173,31 +195,54 @@ def _chunk_values(traced_row: int, chunk: Chunk) -> dict[str, Any]:
     return {"traced_row": traced_row} | {name: getattr(chunk, name) for name in names}
 
 
-def update(conn: Connection, traced: Traced, **changes: Any) -> None:
-    """Change a session's columns."""
-    conn.execute(_UPDATE, changes | {"row": traced.id})
+def note_settled(
+    conn: Connection,
+    seen: Traced,
+    scored_spans: Mapping[str, list[str]],
+    due_at: datetime | None,
+    growing: bool,
+    quiet: timedelta,
+) -> None:
+    """Record which spans of these traces have been scored, and when more of them are due.
+
+    If spans have come since the session was `seen`, it is due again after a `quiet` time.
+    """
+    _note_scored(conn, seen, scored_spans)
+    changes = {"row": seen.id, "due_at": due_at, "growing": growing, "waiting_since": None}
+    if not conn.execute(_UPDATE.filter_by(version=seen.version), changes).rowcount:
+        conn.execute(_UPDATE, {"row": seen.id, "waiting_since": now(), "due_at": now() + quiet})
 
 
-def note_scored(conn: Connection, organisation: str, spans: Mapping[str, list[str]]) -> None:
-    """Record which spans of these traces have been scored."""
-    values = [{"owner": organisation, "trace": t, "scored_spans": ids} for t, ids in spans.items()]
-    if values:
+def _note_scored(conn: Connection, traced: Traced, spans: Mapping[str, list[str]]) -> None:
+    if values := [{"row": traced.id, "trace": t, "scored_spans": ids} for t, ids in spans.items()]:
         conn.execute(traces.update().where(*_OF_TRACE), values)
 
 
-def replace_chunks(conn: Connection, traced: Traced, chunk: Chunk | None) -> None:
-    """Make one chunk, or nothing, all the spans that a session has."""
+def rewrite(
+    conn: Connection, traced: Traced, chunk: Chunk | None, scored: Mapping[str, list[str] | None]
+) -> None:
+    """Make one chunk all the spans that a session has, and have it settled again.
+
+    `scored` has the scored spans that are left of each changed trace, or None if it is gone.
+    """
+    _note_scored(conn, traced, {name: ids for name, ids in scored.items() if ids is not None})
+    if gone := [{"row": traced.id, "trace": name} for name, ids in scored.items() if ids is None]:
+        conn.execute(traces.delete().where(*_OF_TRACE), gone)
+    _replace_chunks(conn, traced, chunk, due_at=now())
+
+
+def replace_by_a_document(conn: Connection, traced: Traced) -> None:
+    """Delete a session's spans. The ids of its traces stay, for a deletion to know them by."""
+    conn.execute(traces.update().filter_by(traced_row=traced.id).values(scored_spans=[]))
+    _replace_chunks(conn, traced, None, due_at=None, growing=False, waiting_since=None)
+
+
+def _replace_chunks(conn: Connection, traced: Traced, chunk: Chunk | None, **changes: Any) -> None:
     conn.execute(span_chunks.delete().filter_by(traced_row=traced.id))
     if chunk:
         conn.execute(span_chunks.insert(), _chunk_values(traced.id, chunk))
-    update(conn, traced, size=chunk.size if chunk else 0)
-
-
-def drop_traces(conn: Connection, organisation: str, trace_ids: Collection[str]) -> None:
-    """Forget these traces. Their spans must be taken out of their chunks too."""
-    if trace_ids:
-        values = [{"owner": organisation, "trace": trace_id} for trace_id in trace_ids]
-        conn.execute(traces.delete().where(*_OF_TRACE), values)
+    changes |= {"row": traced.id, "size": chunk.size if chunk else 0}
+    conn.execute(_UPDATE.values(edition=traced_sessions.c.edition + 1), changes)
 
 
 def drop(conn: Connection, some: Collection[Traced]) -> None:
@@ -211,12 +256,23 @@ def drop(conn: Connection, some: Collection[Traced]) -> None:
 def expire(conn: Connection, arrived_before: datetime) -> int:
     """Delete the spans of some old sessions of one organisation, and return how many were old."""
     column = traced_sessions.c
-    is_old = sa.text("size > 0"), column.arrived_at < arrived_before, column.due_at.is_(None)
+    # A conversation expires whole, so its flat events keep its spans too.
+    goes_on = sa.exists().where(
+        sessions.c.organisation == column.organisation,
+        sessions.c.session_id == column.session_id,
+        sa.or_(
+            sessions.c.arrived_at >= arrived_before,
+            sessions.c.due_at.is_not(None),
+            sessions.c.awaits_job,
+        ),
+    )
+    is_idle = column.arrived_at < arrived_before, column.due_at.is_(None), ~goes_on
+    is_old = sa.text("size > 0"), *is_idle
     if not (organisation := conn.scalar(sa.select(column.organisation).where(*is_old).limit(1))):
         return 0
     lock(conn, organisation)
     query = _ALL.where(*is_old).limit(_EXPIRED_AT_ONCE)
     old = conn.execute(query, {"organisation": organisation}).all()
     for row in old:
-        replace_chunks(conn, Traced(*row), None)
+        _replace_chunks(conn, Traced(*row), None)
     return len(old)

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from typing import Any
 
 TRAILER_BYTES = 16
+# This ends the name of the table of events that only repeat others. No event type can hold it.
+REPEATS = "\0"
 COLUMNS = ("id", "ts", "offset_ms", "payload", "agent_id")
 
 # Deployed evals compare, hash and print items, so fields that were added later take no part.
@@ -40,7 +42,7 @@ class Event:
 
     def __init__(self, table: "_Table") -> None:
         self._table = table
-        self.event_type = table.name
+        self.event_type = table.name.removesuffix(REPEATS)
 
     def __getattr__(self, name: str) -> "Any":
         if name not in COLUMNS:

@@ -11,9 +11,9 @@ from collections import defaultdict
 from collections.abc import Collection
 from typing import Any
 
-from sandbox.guest.session import TRAILER_BYTES
+from sandbox.guest.session import REPEATS, TRAILER_BYTES
 from sandbox.limits import MIB
-from sandbox.sessions.model import Event, Session
+from sandbox.sessions.model import REPEAT, Event, Session
 from sandbox.sessions.unrecorded import EVENTS_OF_VIEW
 from sandbox.sessions.views import SEQUENCES, Views
 
@@ -109,7 +109,8 @@ class SealedSession(SealedMemory):
 
         by_type: defaultdict[str, dict[int, Event]] = defaultdict(dict)
         for position, event in enumerate(session.events):
-            by_type[event.event_type][position] = event
+            is_repeat = event.payload.get(REPEAT) is True
+            by_type[event.event_type + REPEATS * is_repeat][position] = event
         index = {event_type: event_table(events) for event_type, events in by_type.items()}
         sequences = {view: view_table(view) for view in views if view in SEQUENCES}
         values = {view: block(getattr(reading, view)) for view in views if view not in SEQUENCES}

@@ -18,6 +18,8 @@ INCOMPLETE = "incomplete_record"
 SESSION_USAGE = "session_usage"
 # The key of an event that says how long the agent had been waiting, and not working, before it.
 WAITED_MS = "waited_ms"
+# The payload key that marks an event as a second record of something that another event shows.
+REPEAT = "repeats_another"
 MILLISECOND = timedelta(milliseconds=1)
 _EVENTS_IN_A_PIECE = 100
 

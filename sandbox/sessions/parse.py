@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 from sandbox import limits
 from sandbox.sessions.model import Event, Session, json_bytes, time_text
 from sandbox.sessions.payloads import attributes_in, is_too_deep, loaded
+from sandbox.sessions.turns import end_of
 from sandbox.sessions.unrecorded import (
     CALL_FACTS,
     HOW_TO_RECORD,
@@ -212,7 +213,7 @@ def session_from_flat_events(events: Iterable[FlatEvent]) -> Session:
         Event(number, e.ts, e.event_type, e.payload, _other_than(agent, e.agent_id))
         for number, e in enumerate(ordered, 1)
     ]
-    span = ordered[0].ts, ordered[-1].ts
+    span = ordered[0].ts, end_of(numbered)
     advice = _advice_of_starts(numbered)
     session = Session(
         lead.session_id, agent, lead.environment, *span, numbered, how_to_record=advice

@@ -7,6 +7,7 @@ from sandbox.sessions.model import Event
 
 _OPENINGS = ("human_input", "turn_start")
 _WORK = ("model_request", "model_response", "tool_use", "tool_result", "error")
+_RESUMING = ("agent_start", *_WORK)
 _ABORTS = ("interrupted", "aborted", "cancelled", "canceled")
 
 
@@ -20,6 +21,15 @@ class Turn:
     def is_opened(self) -> bool:
         """Tell whether this begins with a request, and not in the middle of the work."""
         return self.events[0].event_type in ("agent_start", *_OPENINGS)
+
+    def last_event(self, session_ended_at: str) -> Event:
+        """Return the event with which it ended. What only remarks on it afterwards is left out."""
+        deciding = (e for e in self.events[::-1] if e.event_type in ("agent_end", *_RESUMING))
+        last = next(deciding, self.events[0])
+        if last.event_type == "agent_end":
+            return last
+        end = max(last.ts, session_ended_at)
+        return next(event for event in self.events[::-1] if event.ts <= end)
 
     @property
     def has_work(self) -> bool:
@@ -43,6 +53,21 @@ def turns_in(events: Iterable[tuple[Event, bool]]) -> list[Turn]:
             has_ended = False
         turns[-1].events.append(event)
     return turns
+
+
+def end_of(events: list[Event], last_end: str | None = None) -> str:
+    """Return when a session ended, given its events in order of time and any end that is known.
+
+    An event after the last end, such as a rating, does not stretch it unless the agent went on.
+    """
+    for event in events[::-1]:
+        if last_end and event.ts <= last_end:
+            break
+        if event.event_type == "agent_end":
+            return event.ts
+        if event.event_type in _RESUMING:
+            return events[-1].ts
+    return last_end or events[-1].ts
 
 
 def _is_abort(event: Event) -> bool:

@@ -16,6 +16,7 @@ from sandbox.sessions.agents import top_level_flags
 from sandbox.sessions.exchanges import Exchange, exchanges_in
 from sandbox.sessions.model import (
     MILLISECOND,
+    REPEAT,
     SESSION_USAGE,
     TIME_UNKNOWN,
     WAITED_MS,
@@ -124,7 +125,7 @@ class Views:
         for turn, following in zip_longest(turns, turns[1:]):
             if not turn.has_work and len(turns) > 1 and "model_calls" not in self.declared:
                 continue
-            first, last, waited = turn.events[0], turn.events[-1], None
+            first, last, waited = turn.events[0], turn.last_event(self._session.ended_at), None
             if following:
                 waited = duration_of(following.events[0].payload.get(WAITED_MS))
                 last = last if waited is None else following.events[0]
@@ -262,8 +263,9 @@ class Views:
 
     @cached_property
     def events(self) -> list[Event]:
-        """Return the events in order of time. Ties keep the order sent."""
-        return sorted(self._session.events, key=attrgetter("ts"))
+        """Return the events that count, in order of time. Ties keep the order sent."""
+        counted = (event for event in self._session.events if event.payload.get(REPEAT) is not True)
+        return sorted(counted, key=attrgetter("ts"))
 
     @cached_property
     def top_level(self) -> list[bool]:

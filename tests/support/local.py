@@ -18,8 +18,9 @@ from fleet.core.access import OPERATOR, PERMISSIONS, Caller
 from fleet.core.errors import FleetError
 from fleet.core.paging import PageRequest
 from fleet.evals.backfills import Scope
+from fleet.ingest.settling import organisations_with_due
 from fleet.results.filters import Filter
-from fleet.store import backfills, jobs, sessions, traces
+from fleet.store import backfills, jobs
 from tests.support.things import fields
 from tests.support.trace_writers import otlp_request
 
@@ -109,10 +110,7 @@ class Local:
                 pass
             running = [owner for owner, _ in self.read(backfills.running)]
             waiting = [lane.organisation for lane in self.read(jobs.backlog_by_lane)]
-            due = [
-                *self.read(sessions.organisations_with_due),
-                *self.read(traces.organisations_with_due),
-            ]
+            due = self.read(organisations_with_due)
             if name not in [*running, *waiting, *due]:
                 return
         raise AssertionError("the work never ends")

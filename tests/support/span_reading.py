@@ -47,13 +47,14 @@ def ask(name, call_id=None, **arguments):
 
 
 def tool(name, call_id=None, arguments=None, result=None):
-    return {
+    facts = {
         "gen_ai.operation.name": "execute_tool",
         "gen_ai.tool.name": name,
         "gen_ai.tool.call.id": call_id,
         "gen_ai.tool.call.arguments": arguments,
         "gen_ai.tool.call.result": result,
     }
+    return {key: value for key, value in facts.items() if value is not None}
 
 
 def logged(*logs):

@@ -26,7 +26,7 @@ _EVENTS_IN_A_PORTION = 20_000
 
 def content_of(session: StoredSession) -> tuple[object, ...]:
     """Return something that changes whenever the events that a session has do."""
-    batches = session.first_batch, session.last_batch
+    batches = session.first_batch, session.last_batch, session.revision_row
     return session.id, *batches, session.arrived_at, session.expired, session.fault
 
 

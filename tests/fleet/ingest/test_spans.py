@@ -119,7 +119,7 @@ def test_a_stand_in_is_withdrawn_with_its_scores_when_the_root_names_a_session(l
     local.deploy("calls", CALLS)
     local.send_spans(chat())
     local.work(PATIENCE - 10)
-    assert not local.sessions()
+    assert (local.sessions()[STAND_IN].state, local.evaluations()) == ("running", [])
     local.work(10)
     assert local.current() == {STAND_IN: {"calls": 1}}
     local.send_spans(root())
@@ -225,7 +225,7 @@ def test_a_backfill_scores_a_session_by_the_times_of_its_spans(local):
 
 
 def test_a_span_that_lost_attributes_is_taken_with_a_warning(local):
-    answer = local.send_spans(replace(chat(), lost_attributes=True), root()).response()
+    answer = local.send_spans(replace(chat(text=""), lost_attributes=True), root()).response()
     assert answer.partial_success.rejected_spans == 0
     assert "OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT" in answer.partial_success.error_message
     local.work(QUIET)

@@ -120,7 +120,7 @@ def test_what_follows_a_deletion_keeps_the_declaration_of_its_lost_start(checked
     checked.submit(document())
     checked.delete()
     start = event("agent_start", unrecorded=["tool_calls"])
-    checked.submit(document("s1", start, event("agent_end", "2999-01-01T00:00:00Z")))
+    checked.submit(document("s1", start, event("human_input", "2999-01-01T00:00:00Z")))
     assert current_run(checked).reason_code == "not_recorded"
 
 

@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 from sandbox.sessions.formats.spans.gaps import declare_missing_models
 from sandbox.sessions.formats.spans.leaders import agent_name
@@ -120,7 +121,8 @@ def _stretches(traces: list[Trace]) -> Iterator[list[Trace]]:
 def _joined(written: list[tuple[Written, Piece]], earlier: Earlier) -> Assembled:
     parts = [part for part, _ in written]
     # The end, and what holds only of the whole, are written anew each time.
-    closing, attributes = Transcript(), {}
+    closing = Transcript()
+    attributes: dict[str, Any] = {}
     for part in parts:
         attributes |= part.session.attributes
     if not any(part.has_models for part in parts):
@@ -133,7 +135,7 @@ def _joined(written: list[tuple[Written, Piece]], earlier: Earlier) -> Assembled
     first, last = sessions[0], sessions[-1]
     if not last.timed and last.events:
         last.events[0] = last.events[0]._replace(ts=sessions[-2].ended_at)
-    advice = {}
+    advice: dict[str, str] = {}
     for session in reversed(sessions):
         advice |= session.how_to_record
     head = replace(

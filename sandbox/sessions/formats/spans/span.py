@@ -72,7 +72,12 @@ def time_of(nanoseconds: int | None) -> str | None:
     """Write a span's time as an event's."""
     if nanoseconds is None:
         return None
-    return time_text(_EPOCH + timedelta(microseconds=nanoseconds // 1000))
+    return time_text(datetime_of(nanoseconds))
+
+
+def datetime_of(nanoseconds: int) -> datetime:
+    """Return a span's time, to the microsecond."""
+    return _EPOCH + timedelta(microseconds=nanoseconds // 1000)
 
 
 def nanoseconds_at(time: str) -> int:

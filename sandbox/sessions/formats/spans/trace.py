@@ -176,9 +176,43 @@ class Trace:
             )
         return self._moved
 
-    def by_session(self) -> dict[str, "Trace"]:
-        """Return the trace's part of each session. Conversations side by side are taken apart."""
-        if len(self._session_ids) < 2:
+    @cached_property
+    def earlier_turns(self) -> frozenset[str]:
+        """Return the ids of the spans of turns that another has followed within this trace.
+
+        A caller in another process may keep one trace for a whole conversation.
+        """
+        tops = [node.record for node in self.nodes if node.parent is None]
+        awaiting = [top.order[0] for top in tops if "remote_parent" not in top.traits]
+        until = min([max(top.order[0] for top in tops), *awaiting])
+        top_of: dict[Node | None, Record] = {}
+        for node in self.nodes:
+            top_of[node] = top_of.get(node.parent, node.record)
+        turns = {top_of[node].span_id for node in self.leaders if top_of[node].order[1] <= until}
+        inside = {node.record.span_id for node in self.nodes if top_of[node].span_id in turns}
+        return frozenset(r.span_id for r in self.records if {r.span_id, r.parent_id} & inside)
+
+    def end_of(self, span_ids: frozenset[str]) -> int:
+        """Return when the last of these records ended."""
+        if len(span_ids) == len(self.span_ids):
+            return self.end or 0
+        return max(record.order[1] for record in self.records if record.span_id in span_ids)
+
+    @cached_property
+    def has_whole_conversations(self) -> bool:
+        """Tell whether each id stands on an outermost agent or chain, so that its work has come."""
+        naming = [n for n in self.nodes if n.session_id and not (n.parent and n.parent.session_id)]
+        return bool(naming) and all(
+            node in self.leaders or (node.record.kind == "other" and not node.in_work)
+            for node in naming
+        )
+
+    def by_session(self, *, is_shared: bool = False) -> dict[str, "Trace"]:
+        """Return the trace's part of each session. Conversations side by side are taken apart.
+
+        If it `is_shared`, other conversations are known to stand beside those that it shows.
+        """
+        if len(self._session_ids) < (1 if is_shared else 2):
             return {self.session_id: self}
         members = defaultdict[str, dict[str, Record]](dict)
         for node in self.nodes:

@@ -1,0 +1,52 @@
+"""Keeps a deleted conversation from coming back in the spans that are sent after its deletion."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+from datetime import datetime
+
+from sandbox.sessions.formats.spans.record import Record
+from sandbox.sessions.formats.spans.span import datetime_of
+from sandbox.sessions.formats.spans.trace import Trace
+from sandbox.sessions.messages import Message
+
+
+def was_under_way(trace: Trace, first_arrived_at: datetime, deleted_at: datetime) -> bool:
+    """Tell whether a trace had begun by a deletion, by the server's clock or by its own."""
+    return first_arrived_at <= deleted_at or datetime_of(trace.start or 0) <= deleted_at
+
+
+def goes_on_with_an_earlier_turn(trace: Trace) -> bool:
+    """Tell whether a trace's first call of a model answers a tool, and not the user."""
+    first = trace.own_calls[0] if trace.own_calls else None
+    return first is not None and first.shows_history and not _is_the_users(first.history[-1])
+
+
+def without_earlier_turns(records: Iterable[Record]) -> list[Record]:
+    """Cut every history to the turn that it belongs to. Later turns have spans of their own.
+
+    A record that needs no cut is returned as it is.
+    """
+    kept, logs = [], defaultdict[str | None, list[Record]](list)
+    for record in records:
+        if "about_parent" in record.traits and len(record.history) == 1:
+            logs[record.parent_id].append(record)  # Such a history is spread over log records.
+            continue
+        wanted = _of_the_last_turn(record.history)
+        history = [message for message, keep in zip(record.history, wanted, strict=True) if keep]
+        kept.append(record if all(wanted) else replace(record, history=history))
+    for own in logs.values():
+        own.sort(key=lambda log: (log.end or 0, log.position, log.span_id))
+        wanted = _of_the_last_turn([log.history[0] for log in own])
+        kept += [log for log, keep in zip(own, wanted, strict=True) if keep]
+    return kept
+
+
+def _of_the_last_turn(history: list[Message]) -> list[bool]:
+    """Say of each message whether it is the system's, the user's last, or later than that."""
+    last = max((n for n, message in enumerate(history) if _is_the_users(message)), default=0)
+    return [n >= last or message["role"] == "system" for n, message in enumerate(history)]
+
+
+def _is_the_users(message: Message) -> bool:
+    return message["role"] == "user" and bool(message["text"]) and not message["results"]

@@ -1,0 +1,88 @@
+"""Keeps long conversations decoded, so that a new turn does not cost all the turns before it."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+
+from fleet.store import traces
+from fleet.store.database import Connection
+from fleet.store.span_chunks import Unpacker
+from fleet.store.traces import Traced
+from sandbox.limits import KIB, MIB
+from sandbox.sessions.formats.spans.assemble import Assembled, Assembler
+from sandbox.sessions.formats.spans.trace import Trace
+
+# Both are sizes of stored spans before compression. In memory they take about ten times that.
+_WORTH_KEEPING = 16 * KIB
+_MOST_KEPT = 32 * MIB
+
+
+class DecodedSpans:
+    """One session's stored spans."""
+
+    def __init__(self) -> None:
+        self.size = 0
+        self._chunks: list[int] = []
+        self._unpacker = Unpacker()
+        self._assembler = Assembler()
+        self._parts: dict[tuple[Trace, frozenset[str]], Trace] = {}
+
+    @property
+    def traces(self) -> dict[str, Trace]:
+        """Return the traces by their ids."""
+        return self._unpacker.traces
+
+    def catch_up(self, conn: Connection, traced: Traced) -> "DecodedSpans":
+        """Return the spans as they are stored now. These are reused if they were only added to."""
+        chunks = traces.chunk_numbers(conn, traced)
+        if chunks[: len(self._chunks)] != self._chunks:
+            return DecodedSpans().catch_up(conn, traced)
+        self._unpacker.add(traces.contents(conn, traced, after=max(self._chunks, default=0)))
+        self._chunks, self.size = chunks, traced.size
+        return self
+
+    def assemble(self, span_ids: Mapping[str, frozenset[str]]) -> Assembled:
+        """Return the session that these spans of each trace make."""
+        chosen, parts = [], {}
+        for trace_id, ids in span_ids.items():
+            trace = self.traces[trace_id]
+            if len(ids) < len(trace.span_ids):
+                part = self._parts.get((trace, ids))
+                part = part or Trace(each for each in trace.records if each.span_id in ids)
+                trace = parts[trace, ids] = part
+            chosen.append(trace)
+        self._parts = parts
+        return self._assembler.assemble(chosen)
+
+
+class SpanCache:
+    """Holds the sessions that were used last. A caller has a session's spans to itself."""
+
+    def __init__(self) -> None:
+        self._kept: OrderedDict[tuple[str, int], DecodedSpans] = OrderedDict()
+        self._lock = threading.Lock()
+
+    @contextmanager
+    def spans(
+        self, conn: Connection, organisation: str, traced: Traced | None
+    ) -> Iterator[DecodedSpans]:
+        """Give a session's spans, which are none if it has no row."""
+        if traced is None:
+            yield DecodedSpans()
+            return
+        with self._lock:
+            kept = self._kept.pop((organisation, traced.id), None) or DecodedSpans()
+        yield (spans := kept.catch_up(conn, traced))
+        if spans.size >= _WORTH_KEEPING:
+            with self._lock:
+                self._kept[organisation, traced.id] = spans
+                size = sum(each.size for each in self._kept.values())
+                while size > _MOST_KEPT and len(self._kept) > 1:
+                    size -= self._kept.popitem(last=False)[1].size
+
+    def forget(self, organisation: str) -> None:
+        """Drop what is kept of an organisation's sessions, because one has been deleted."""
+        with self._lock:
+            for key in [key for key in self._kept if key[0] == organisation]:
+                del self._kept[key]

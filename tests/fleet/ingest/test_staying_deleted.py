@@ -1,0 +1,162 @@
+"""A deleted session does not come back with what is sent after its deletion."""
+
+import uuid
+from dataclasses import replace
+from datetime import timedelta
+
+import pytest
+
+from fleet.core import clock
+from tests.fleet.ingest.test_turns import BATCH, conversation
+from tests.support.span_reading import chat
+from tests.support.stored_rows import tables_that_hold
+from tests.support.things import document, event, flat
+from tests.support.trace_writers import log, logs_request, span
+from tests.support.turns import HOUR, QUIET, TELL, from_now, told, turn, words
+
+
+@pytest.fixture(autouse=True)
+def _telling(local):
+    local.deploy("tell", TELL)
+
+
+@pytest.fixture
+def secret():
+    return uuid.uuid4().hex
+
+
+def saying(secret, spans):
+    """Put the secret in place of the first question."""
+
+    def changed(value):
+        return value.replace("question1", secret) if isinstance(value, str) else value
+
+    return [replace(s, attributes={k: changed(v) for k, v in s.attributes.items()}) for s in spans]
+
+
+def later(seconds):
+    return (clock.now() + timedelta(seconds=seconds)).isoformat()
+
+
+def is_gone(local, secret):
+    local.work(QUIET)
+    local.work(HOUR)
+    return not local.sessions() and not local.read(tables_that_hold, secret)
+
+
+@pytest.mark.parametrize("named_inside", [True, False])
+@pytest.mark.parametrize("clock_error", [-600, 600])
+def test_the_rest_of_a_turn_under_way_is_dropped(local, secret, named_inside, clock_error):
+    local.send_spans(*saying(secret, turn(1)))
+    second = from_now(saying(secret, turn(2, named_inside=named_inside)), clock_error)
+    local.send_spans(second[0])
+    local.work(QUIET)
+    local.delete()
+    local.send_spans(*second[1:3])
+    local.send_spans(second[3])
+    assert is_gone(local, secret)
+
+
+@pytest.mark.parametrize("way", ["spans", "events", "document"])
+def test_what_a_fast_clock_dated_after_the_deletion_stays_deleted(local, secret, way):
+    spans, time = from_now(saying(secret, turn(1)), 600), later(600)
+    send = {
+        "spans": lambda: local.send_spans(*spans),
+        "events": lambda: local.send(flat("agent_end", text=secret) | {"timestamp": time}),
+        "document": lambda: local.submit(document("s1", event("step", time, text=secret))),
+    }[way]
+    send()
+    local.work(QUIET)
+    local.delete()
+    send()
+    assert is_gone(local, secret)
+
+
+@pytest.mark.parametrize("named_inside", [True, False])
+def test_a_later_turn_starts_afresh(local, secret, named_inside):
+    local.send_spans(*saying(secret, turn(1)))
+    local.work(QUIET)
+    local.delete()
+    local.work(1)
+    for number in 2, 3:
+        for each in from_now(saying(secret, turn(number, named_inside=named_inside)), 1):
+            local.send_spans(each)
+        local.work(QUIET)
+        local.work(QUIET)
+    assert (list(local.sessions()), told(local)) == (["s1"], (words(3)[2:], ["look"] * 2))
+    assert not local.read(tables_that_hold, secret)
+
+
+def test_a_later_turn_whose_history_comes_in_log_records_starts_afresh(local, secret):
+    local.send_spans(*turn(1))
+    local.delete()
+    local.work(1)
+    silent = {"gen_ai.operation.name": "chat", "session.id": "s1"}
+    [call] = from_now([span(1, attributes=silent, trace=2)], 1)
+    said = [("user", secret), ("assistant", "Noted"), ("user", "Again")]
+    logs = [
+        log(f"gen_ai.{who}.message", 1, 0, body={"content": text}, trace=2) for who, text in said
+    ]
+    for number, each in enumerate(logs):
+        each["logRecords"][0]["timeUnixNano"] = str(call.start + number)
+        local.do(local.services.spans.add, lambda each=each: logs_request([each]))
+    local.send_spans(call)
+    local.work(QUIET)
+    local.work(QUIET)
+    assert (told(local), local.read(tables_that_hold, secret)) == ((["Again"], []), set())
+
+
+def test_a_call_that_goes_on_with_the_deleted_turn_in_a_new_trace_is_dropped(local, secret):
+    local.send_spans(span(1, attributes=chat([secret], "Hm") | {"session.id": "s1"}))
+    local.delete()
+    local.work(1)
+    history = [secret, "Hm", {"role": "tool", "content": "found"}]
+    next_call = span(1, attributes=chat(history, "Done") | {"session.id": "s1"}, trace=2)
+    local.send_spans(*from_now([next_call], 1))
+    assert is_gone(local, secret)
+
+
+def test_flat_events_are_dropped_until_the_next_turn_begins(local, secret):
+    local.send(flat("agent_start", 0, goal=secret))
+    local.delete()
+    local.send(flat("agent_end", summary=secret) | {"timestamp": later(1)})
+    assert is_gone(local, secret)
+    start = flat("agent_start", goal="Again") | {"timestamp": later(1)}
+    local.send(start, flat("agent_end") | {"timestamp": later(2)})
+    local.work()
+    assert told(local) == (["Again"], [])
+
+
+def test_a_log_that_has_grown_loses_the_rest_of_the_deleted_turn(local, secret):
+    old = event("agent_start", goal=secret)
+    local.submit(document("s1", old))
+    local.delete()
+    rest = event("model_response", later(1), content=secret)
+    local.submit(document("s1", old, rest, event("human_input", later(2), response="Again")))
+    local.work()
+    assert (told(local), local.read(tables_that_hold, secret)) == ((["Again"], []), set())
+
+
+@pytest.mark.parametrize("is_sorted", [True, False])
+def test_the_other_conversations_of_its_trace_stay(local, secret, is_sorted):
+    spans = [*conversation(secret, 10), *conversation("b", 20), BATCH]
+    local.send_spans(*spans)
+    if is_sorted:
+        local.work(QUIET)
+    local.delete(secret)
+    local.send_spans(*spans, *conversation("c", 30))
+    for _ in range(3):
+        local.work(QUIET)
+    assert (sorted(local.current()), local.read(tables_that_hold, secret)) == (["b", "c"], set())
+
+
+@pytest.mark.parametrize("way", ["spans", "a later turn", "events"])
+def test_an_attribute_finds_what_is_still_waiting(local, way):
+    if way != "spans":
+        local.send_spans(*turn(1))
+        local.work(QUIET)
+    if way == "events":
+        local.send(flat("agent_start", 50, attributes={"user_id": "u7"}))
+    else:
+        local.send_spans(turn(2, **{"user.id": "u7"})[0])
+    assert list(local.do(local.services.deleter.matches, [("user_id", "u7")]).session_ids) == ["s1"]
