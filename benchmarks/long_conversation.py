@@ -3,7 +3,7 @@
 python -m benchmarks.long_conversation [TURNS] [HISTORY]
 
 One eval is deployed. Each measured turn is sent alone and awaited until it has its score, and costs
-the CPU time that the server and its jails used meanwhile, less what they use when idle. The turns
+the CPU time that the server used meanwhile, less what it uses when idle. The turns
 in between are sent in bulk. HISTORY is how many earlier turns each request to the model repeats.
 """
 
@@ -22,7 +22,7 @@ from opentelemetry.proto.trace.v1.trace_pb2 import Span
 from benchmarks.side_by_side import row
 from benchmarks.traces import attribute, request, send
 from evalfleet import Client
-from evalfleet.v1.evals_pb2 import Eval
+from evalfleet.v1.evals_pb2 import RESULT_KIND_METRIC, Eval
 from examples.launch import Process
 
 _MEASURED = 7
@@ -86,7 +86,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         with Process(Path(name), env=settings) as server:
             client, pid, sent, done = server.client(), server.child.pid, 0, 0
-            client.deploy(Eval(key="calls", version="1", result="metric", code=_CODE))
+            client.deploy(Eval(key="calls", version="1", result=RESULT_KIND_METRIC, code=_CODE))
 
             def send_turns(numbers: tuple[int, ...]) -> int:
                 body = request(tuple(span for n in numbers for span in _turn(n, repeated)))
