@@ -59,6 +59,8 @@ class Run:
     session_revision: str | None = None
     origin: str | None = None
     completed_at: str | None = None
+    # It was skipped by the part of its condition that tests only the agent or the environment.
+    out_of_scope: bool = False
 
     @property
     def failed(self) -> bool:

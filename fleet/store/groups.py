@@ -5,8 +5,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from authoring.verdicts.intervals import interval
 from fleet.core import limits
-from fleet.core.intervals import interval
 from fleet.store import evals, filters, group_tallies, roll_ups, scores, tallies
 from fleet.store.aggregates import RunCounts
 from fleet.store.database import Connection

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from authoring.verdicts.intervals import interval
 from fleet.core import limits
 from fleet.core.attributes import attribute_filters, filter_text, indexable
-from fleet.core.intervals import interval
 from fleet.evals.authoring import Pick
 from fleet.ingest.indexing import Indexer
 from fleet.results.filters import Filter

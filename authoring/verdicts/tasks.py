@@ -1,0 +1,114 @@
+"""Statistics for sessions that are trials of fixed tasks.
+
+Trials of one task tend to agree, so the task is the unit. All that is needed of a task is the
+count and the mean of its scored trials, which a database can give.
+"""
+
+import math
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+from authoring.verdicts.intervals import Interval, Z, same_number, student, wilson
+
+
+@dataclass(frozen=True)
+class Task:
+    """Holds the number of a task's scored trials, which is at least 1, and their mean."""
+
+    count: int
+    mean: float
+
+
+@dataclass(frozen=True)
+class Difference:
+    """Says how the new trials differ from the old, over the tasks that both scored.
+
+    The lists hold the names of tasks, sorted. Nothing says which way is better for a metric, so
+    there `better` has the tasks that rose and `worse` those that fell.
+    """
+
+    tasks: int
+    mean: float  # new minus old, with each task counted once
+    interval: Interval | None
+    better: list[str]
+    worse: list[str]
+
+    @property
+    def within_chance(self) -> bool:
+        """Tell whether the trials leave open that nothing has changed."""
+        return self.interval is None or self.interval[0] <= 0 <= self.interval[1]
+
+
+def interval_over_tasks(kind: str, tasks: Collection[Task]) -> Interval | None:
+    """Return the 95% interval for the mean of all the trials, or None if nothing can be said.
+
+    A metric gets Student's. A score or a pass rate gets Wilson's, for the effective sample size:
+    the number of independent trials that would make the mean as certain as these tasks do.
+    """
+    if not tasks or (kind == "metric" and len(tasks) < 2):
+        return None
+    trials = sum(task.count for task in tasks)
+    mean = sum(task.count / trials * task.mean for task in tasks)
+    if kind != "metric" and all(same_number(task.mean, mean) for task in tasks):
+        return wilson(len(tasks), min(1.0, mean))
+    spread = math.hypot(*(task.count / trials * (task.mean - mean) for task in tasks))
+    margin = student(len(tasks) - 1) * spread * math.sqrt(len(tasks) / (len(tasks) - 1))
+    if kind == "metric":
+        return _around(mean, margin)
+    effective = mean * (1 - mean) * (Z / margin) ** 2
+    if kind == "assertion":
+        effective = min(effective, trials)
+    return wilson(max(1.0, effective), mean)
+
+
+def pass_k(tasks: Collection[Task]) -> dict[int, float]:
+    """Return the chance that k trials of a task all pass, for k up to the fewest trials of any."""
+    sums = [0.0] * min((task.count for task in tasks), default=0)
+    for task in tasks:
+        passes, chance = round(task.count * task.mean), 1.0
+        for drawn in range(min(passes, len(sums))):
+            chance *= (passes - drawn) / (task.count - drawn)
+            sums[drawn] += chance
+    return {k: total / len(tasks) for k, total in enumerate(sums, 1)}
+
+
+def paired_difference(
+    kind: str, old: Mapping[str, Task], new: Mapping[str, Task]
+) -> Difference | None:
+    """Compare the tasks, by name, that both sides scored. Return None if there are none."""
+    moves = {
+        name: 0.0 if same_number(new[name].mean, task.mean) else new[name].mean - task.mean
+        for name, task in sorted(old.items())
+        if name in new
+    }
+    if not moves:
+        return None
+    mean = sum(move / len(moves) for move in moves.values())
+    return Difference(
+        tasks=len(moves),
+        mean=mean,
+        interval=_interval_of_moves(kind, moves.values(), mean),
+        better=[name for name, move in moves.items() if move > 0],
+        worse=[name for name, move in moves.items() if move < 0],
+    )
+
+
+def _interval_of_moves(kind: str, moves: Collection[float], mean: float) -> Interval | None:
+    """Return Student's interval, widened so that a few equal moves do not look certain.
+
+    The sum of squares gains 1, as if one more task had moved as far as a score can. A metric has
+    no such limit, so its largest move stands in.
+    """
+    count = len(moves)
+    if count < 2:
+        return None if kind == "metric" else (-1.0, 1.0)
+    furthest = max(map(abs, moves)) if kind == "metric" else 1.0
+    spread = math.hypot(furthest, *(move - mean for move in moves))
+    margin = student(count - 1) * spread / math.sqrt(count * (count - 1))
+    if kind == "metric":
+        return _around(mean, margin)
+    return max(-1.0, mean - margin), min(1.0, mean + margin)
+
+
+def _around(mean: float, margin: float) -> Interval | None:
+    return (mean - margin, mean + margin) if math.isfinite(abs(mean) + margin) else None
