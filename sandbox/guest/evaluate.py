@@ -30,7 +30,7 @@ RESULT_TYPES = (EvalResult, Score, Metric, Assertion, ConditionResult)
 _RESULT_NAMES = {kind.__name__: kind for kind in RESULT_TYPES}
 _NAMES = {name: getattr(builtins, name) for name in BUILTINS} | _RESULT_NAMES
 _FUNCTION_NAMES = function_builtins() | _RESULT_NAMES
-_ESCAPES = {ord(c): f"\\u{ord(c):04x}" for c in '"\\\t\n\r'}
+_ESCAPES = str.maketrans({'"': '\\"', "\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\r"})
 _OUT_OF_MEMORY = b'{"error_code":"memory_limit"}'
 
 

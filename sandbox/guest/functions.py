@@ -44,8 +44,10 @@ LIBRARIES = {
     "difflib": "SequenceMatcher context_diff get_close_matches ndiff unified_diff",
 }
 
-# No eval can spell this name. The checker has every `try` let these errors through.
+# No eval can spell these names. The checker has every `try` let the errors that end a run through.
 ENDS_THE_RUN = "_ends_the_run"
+RAISE_IF_ENDING = "_raise_if_ending"
+_ENDING_ERRORS = MemoryError, NotRecorded
 
 
 class Library(Record):
@@ -100,10 +102,16 @@ def _import(name: str, *_: object) -> Library | None:
     return None
 
 
+def _raise_if_ending() -> None:
+    if isinstance(error := sys.exception(), _ENDING_ERRORS):
+        raise error
+
+
 def function_builtins() -> "dict[str, Any]":
     """Return all the builtins that a function eval has."""
     names = {name: getattr(builtins, name) for name in FUNCTION_BUILTINS.split()}
-    return names | {"__import__": _import, ENDS_THE_RUN: (MemoryError, NotRecorded)}
+    hidden = {ENDS_THE_RUN: _ENDING_ERRORS, RAISE_IF_ENDING: _raise_if_ending}
+    return names | hidden | {"__import__": _import}
 
 
 def as_result(value: "Any", key: str, kind: str) -> EvalResult | ConditionResult:

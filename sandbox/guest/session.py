@@ -28,7 +28,7 @@ facts_missed: list[str] = []
 class NotRecorded(BaseException):
     """Ends a run that read a fact which the session's source does not show.
 
-    A `finally` that returns can swallow any exception, so the fact is also kept in `facts_missed`.
+    A generator that is collected drops any exception, so the fact is also kept in `facts_missed`.
     """
 
     def __init__(self, fact: str) -> None:

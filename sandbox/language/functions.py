@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterator
 
-from sandbox.guest.functions import ENDS_THE_RUN
+from sandbox.guest.functions import ENDS_THE_RUN, RAISE_IF_ENDING
 from sandbox.language.likely_faults import Finding, lead_faults, outcomes
 from sandbox.language.refusals import Refusal
 from sandbox.language.syntax import own_nodes
@@ -69,9 +69,15 @@ def _may_reach_the_end(block: list[ast.stmt]) -> bool:
 def let_ending_errors_through(tree: ast.Module) -> None:
     """Have each `try` raise again a MemoryError, or the error for a fact that was not recorded.
 
-    `except Exception` around `json.loads` would otherwise score a huge document as invalid.
+    `except Exception` around `json.loads` would otherwise score a huge document as invalid. A
+    `finally` is skipped for these errors, because it could swallow them by returning or raising.
     """
     for node in list(ast.walk(tree)):
-        if isinstance(node, ast.Try) and node.handlers:
+        if not isinstance(node, ast.Try):
+            continue
+        if node.finalbody:
+            check = ast.Expr(ast.Call(ast.Name(RAISE_IF_ENDING, ast.Load()), [], []))
+            node.finalbody.insert(0, ast.fix_missing_locations(ast.copy_location(check, node)))
+        if node.handlers:
             first = ast.ExceptHandler(ast.Name(ENDS_THE_RUN, ast.Load()), None, [ast.Raise()])
             node.handlers.insert(0, ast.fix_missing_locations(ast.copy_location(first, node)))

@@ -207,6 +207,37 @@ def test_a_timeout_and_a_lack_of_memory_cannot_be_caught(any_jails):
     assert guarded("'x' * session.event_count * 10**9") == "memory_limit"
 
 
+HUGE = "'x' * session.event_count * 10**9"
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        f"try:\n    {HUGE}\nfinally:\n    return 1",
+        f"try:\n    1 / 0\nexcept ZeroDivisionError:\n    {HUGE}\nfinally:\n    return 1",
+        f"for _ in 'a':\n    try:\n        {HUGE}\n    finally:\n        break\nreturn 1",
+        f"try:\n    try:\n        {HUGE}\n    finally:\n        1 / 0\nexcept:\n    return 1",
+    ],
+)
+def test_a_finally_cannot_swallow_a_lack_of_memory(jails, body):
+    assert run(jails, body).error_code == "memory_limit"
+
+
+def test_a_finally_still_runs_after_any_other_error(jails):
+    assert run(jails, "try:\n    1 / 0\nfinally:\n    return 1").status == "succeeded"
+
+
+@pytest.mark.parametrize("character", ['"', "\\", "\n"])
+def test_the_largest_result_arrives_even_if_every_character_needs_an_escape(jails, character):
+    body = f"""text = {character!r} * 20_000
+metric = Metric(1, unit=text[:64], display_value=text, description=text)
+metrics = {{f'm{{n}}': metric for n in range(24)}}
+return EvalResult(Score(1, description=text), metrics=metrics, reasoning=text, summary=text)"""
+    ran = run(jails, body)
+    assert len(ran.results) == 25, ran.error_message
+    assert ran.results[0].reasoning.startswith(character * 16_000)
+
+
 def test_garbage_with_cycles_is_collected(jails):
     body = "for _ in range(20_000):\n    ring = ['x' * 50_000 * len('a')]\n    ring.append(ring)"
     assert run(jails, f"{body}\nreturn 1").status == "succeeded"
