@@ -42,10 +42,16 @@ class Rejected:
         """Return OTLP's answer, which is the same over HTTP and gRPC."""
         message = self.reason or self.warning
         if signal == "logs":
-            logs = {"rejected_log_records": self.count, "error_message": message}
-            return ExportLogsServiceResponse(partial_success=logs if message else None)
-        spans = {"rejected_spans": self.count, "error_message": message}
-        return ExportTraceServiceResponse(partial_success=spans if message else None)
+            logs = ExportLogsServiceResponse()
+            if message:
+                logs.partial_success.rejected_log_records = self.count
+                logs.partial_success.error_message = message
+            return logs
+        spans = ExportTraceServiceResponse()
+        if message:
+            spans.partial_success.rejected_spans = self.count
+            spans.partial_success.error_message = message
+        return spans
 
 
 def read_request(decode: Callable[[], Any]) -> tuple[list[Encoded], dict[str, Trace], Rejected]:

@@ -32,7 +32,7 @@ class Value(NamedTuple):
 
 
 def is_packed(file: IO[bytes]) -> bool:
-    """Tell whether a file that has just been opened is gzip, zstd or zip. A pipe is none of them."""
+    """Tell whether a file that has just been opened is gzip, zstd or zip. A pipe never is."""
     if not file.seekable():
         return False
     start = file.read(len(ZIP_START))
