@@ -153,6 +153,7 @@ class Services:
             retention.apply: 5,
             RollUps(database).roll_up: 5,
             self.deliverer.trim_outbox: 5,
+            database.scrub: 2,
         }
 
     @asynccontextmanager
@@ -193,6 +194,7 @@ class Services:
         self.authoring.forget(organisation)
         self.conversations.forget(organisation)
         self.settler.planner.cache.forget(organisation)
+        self.database.note_deletion()
 
     def _inactivity(self) -> dict[str | None, float | None]:
         seconds: dict[str | None, float | None] = {None: self.settings.inactivity_seconds}
@@ -224,6 +226,7 @@ async def open_store(settings: Settings) -> AsyncIterator[tuple[Database, Dispat
         except OSError as error:
             raise _unusable(error) from None
         await asyncio.to_thread(migrate, database)
+        await asyncio.to_thread(database.scrub_earlier_releases)
         dispatch: Dispatch = LocalDispatch(database)
         if database.conninfo:
             from fleet.scheduling.postgres_dispatch import PostgresDispatch

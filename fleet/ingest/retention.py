@@ -22,9 +22,9 @@ class Retention:
             cutoff = now() - timedelta(days=self.event_days)
             for expire in traces.expire, expiry.expire_batches, expiry.expire_documents:
                 while await self.database.write(expire, cutoff):
-                    pass
+                    self.database.note_deletion()
         if self.result_days:
             cutoff = now() - timedelta(days=self.result_days)
             for organisation in await self.database.read(keys.organisation_names):
                 while await self.database.write(erasure.expire_results, organisation, cutoff):
-                    pass
+                    self.database.note_deletion()

@@ -7,6 +7,9 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from datetime import timedelta
+from functools import partial
+from itertools import batched
 from pathlib import Path
 from typing import Any, Concatenate
 
@@ -15,14 +18,18 @@ import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
 from fleet.core.background import Pace, to_its_end
+from fleet.core.clock import now
 from fleet.core.errors import CannotStart, Exhausted, FleetError, Unavailable
 from fleet.core.fairness import Shares, Turns
 from fleet.store.disk import PAGE_BYTES, Disk
+from fleet.store.scrubbing import Scrubber
 
 Connection = sa.Connection
 _THREADS = 8
 _PAGES_OF_RELIEF = 32
 _FULL_SECONDS = 30
+_SCRUB_EVERY = timedelta(seconds=20)
+_PAGES_BLANKED_AT_ONCE = 5000
 _OLDEST_SQLITE = (3, 35)  # the first with RETURNING
 # Without these, a connection to a host that has vanished waits for a quarter of an hour.
 _POSTGRES_DEFAULTS = {
@@ -49,9 +56,16 @@ class Database:
     """Runs functions of a connection, each in one transaction."""
 
     def __init__(
-        self, engine: sa.Engine, conninfo: str | None = None, disk: Disk | None = None
+        self,
+        engine: sa.Engine,
+        conninfo: str | None = None,
+        disk: Disk | None = None,
+        scrubber: Scrubber | None = None,
     ) -> None:
         self._disk = disk
+        self._scrubber = scrubber
+        self._has_deleted = True  # The process before this one may have died before it scrubbed.
+        self._scrubbed_at = now() - _SCRUB_EVERY
         self._full_since: float | None = None
         self._room_when_full = 0
         self.conninfo = conninfo  # None on SQLite
@@ -135,11 +149,45 @@ class Database:
             self._full_since = None
         return not has_room
 
+    def note_deletion(self) -> None:
+        """Say that rows have been deleted whose bytes must leave the disk too."""
+        self._has_deleted = True
+
+    async def scrub(self) -> None:
+        """Every so often, take what has been deleted out of SQLite's files."""
+        if not self._scrubber or timedelta() <= now() - self._scrubbed_at < _SCRUB_EVERY:
+            return
+        has_deleted, self._has_deleted, done = self._has_deleted, False, False
+        try:
+            with translating():
+                done = await self._scrub(self._scrubber, has_deleted)
+        finally:
+            self._has_deleted |= has_deleted and not done
+        if done:
+            self._scrubbed_at = now()
+
+    async def _scrub(self, scrubber: Scrubber, has_deleted: bool) -> bool:
+        run = asyncio.get_running_loop().run_in_executor
+        if not (scrubber.log_is_empty() or await run(self._writers, scrubber.empty_log)):
+            return False
+        pages = await run(self._readers, scrubber.pages_with_leftovers) if has_deleted else []
+        for some in batched(pages, _PAGES_BLANKED_AT_ONCE):
+            if not await run(self._writers, scrubber.blank, some):
+                return False
+        return True
+
+    def scrub_earlier_releases(self) -> None:
+        """Take out of SQLite's file, once, what a release that did not scrub has deleted."""
+        if self._scrubber and self._disk:
+            self._scrubber.rewrite_once(self._disk.reserve)
+
     def close(self) -> None:
         """Cancel the queued reads, finish the writes, and close the connections."""
         self._readers.shutdown(cancel_futures=True)
         self._writers.shutdown()
         self._engine.dispose()
+        if self._scrubber:
+            self._scrubber.close()
 
 
 def _pages_of_room(conn: Connection, disk: Disk) -> int:
@@ -153,7 +201,7 @@ def translating() -> Iterator[None]:
     """Turn a database that is down or full into the service's own errors."""
     try:
         yield
-    except (sa.exc.DBAPIError, psycopg.Error) as error:
+    except (sa.exc.DBAPIError, psycopg.Error, sqlite3.Error) as error:
         cause = getattr(error, "orig", error)
         if outage := _outage(cause):
             raise outage from cause
@@ -195,7 +243,9 @@ def open_sqlite(folder: Path) -> Iterator[Database]:
         if not path.exists():
             path.touch(0o600)
         disk = Disk(path)
-        database = Database(_engine("sqlite://", lambda: _connect_sqlite(path, disk)), disk=disk)
+        connect = partial(_connect_sqlite, path, disk)
+        engine = _engine("sqlite://", lambda: connect())
+        database = Database(engine, disk=disk, scrubber=Scrubber(path, connect))
         try:
             yield database
         finally:
@@ -206,7 +256,7 @@ def _connect_sqlite(path: Path, disk: Disk) -> sqlite3.Connection:
     connection = sqlite3.connect(path, timeout=30, isolation_level=None, check_same_thread=False)
     connection.executescript(f"""
         PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;
-        PRAGMA journal_size_limit = {2 * disk.reserve};
+        PRAGMA secure_delete = ON; PRAGMA journal_size_limit = {2 * disk.reserve};
         PRAGMA wal_autocheckpoint = {min(1000, disk.reserve // 4 // PAGE_BYTES)};""")
     return connection
 
