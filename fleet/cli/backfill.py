@@ -21,7 +21,10 @@ def _start(
     context: typer.Context,
     since: Since = None,
     until: Until = None,
-    eval_: Annotated[str, typer.Option("--eval", metavar="KEY", help="Only this eval.")] = "",
+    eval_: Annotated[
+        str,
+        typer.Option("--eval", metavar="KEY", help="Only this eval, a worker's, or `evaluator`."),
+    ] = "",
     rescore: Annotated[
         bool, typer.Option("--rescore", help="Every session, not only gaps. Old results stay.")
     ] = False,

@@ -23,7 +23,8 @@ DESTINATIONS = 20
 WAITING_MESSAGES = 10_000  # for one destination; its alerts may be as many again
 FINISHED_MESSAGES = 200  # kept for one destination, of each outcome
 WORKER_SOURCES = 20
-WORKER_ABSENCE = timedelta(days=1)  # after which it gets no new jobs, and its waiting ones end
+WORKER_ABSENCE = timedelta(days=1)  # after which it gets no new jobs
+OUTAGE = timedelta(days=1)  # that a job waits for a worker or an outside evaluator that is down
 EVENT_BODY_BYTES = SESSION_BYTES
 FORM_VALUES = 20_000  # in a request that carries no events, session or spans
 SPAN_BODY_BYTES = 64 * MIB

@@ -1,4 +1,4 @@
-"""Scoring sessions that arrived before a version was deployed."""
+"""Scoring stored sessions that lack a run: of a new version, or of a source that was down."""
 
 from dataclasses import dataclass
 from datetime import timedelta
@@ -11,15 +11,15 @@ from fleet.core.limits import check_filter_size
 from fleet.core.paging import Page, PageRequest
 from fleet.evals.catalog import existing
 from fleet.scheduling.queue import JobQueue
-from fleet.store import backfills, evals, jobs, keys
-from fleet.store.backfills import Backfill, Preview, Scope
+from fleet.store import backfills, catalogs, evals, jobs, keys, scores
+from fleet.store.backfills import Backfill, Preview, Scope, Wanted
 from fleet.store.database import Connection, Database
-from fleet.store.evals import Live
-from fleet.store.jobs import Lane
+from fleet.store.jobs import EVALUATOR, HOSTED, Lane
 
 __all__ = ["Backfill", "Backfills", "Preview", "Scope"]
 
 _QUEUED_AT_ONCE = 100  # so that a backfill of any size costs the same, and cancels at once
+_QUEUED_FOR_OTHERS = 2000  # more, so that a slow outside source does not hold hosted evals up
 _LOOKED_AT_ONCE = 1000
 _SLACK = timedelta(minutes=5)  # "90 days ago" by the caller's clock is a little longer by ours
 
@@ -44,7 +44,7 @@ class Backfills:
             days = limits.BACKFILL_WINDOW.days
             message = f"a window may span at most {days} days; give a later `since`"
             raise Invalid("invalid_window", message)
-        return await self.database.search(_preview, organisation, scope)
+        return await self.database.search(self._preview, organisation, scope)
 
     async def start(self, caller: Caller, scope: Scope, *, any_span: bool = False) -> Backfill:
         """Start a backfill, which `feed` then carries out."""
@@ -80,7 +80,7 @@ class Backfills:
     async def feed(self) -> None:
         """Keep each running backfill's next jobs queued. Any process may do this."""
         for organisation, backfill in await self.database.read(backfills.running):
-            if backfill.waiting <= _QUEUED_AT_ONCE // 2:
+            if _room(backfill) >= _QUEUED_AT_ONCE // 2:
                 while await self.database.write(self._feed, organisation, backfill.backfill_id):
                     self.queue.wake()
 
@@ -88,13 +88,13 @@ class Backfills:
         """Queue some more jobs, and tell whether there may be more to do at once."""
         keys.lock_organisation(conn, organisation)
         backfill = _existing(conn, organisation, backfill_id)
-        room = _QUEUED_AT_ONCE - backfill.waiting
+        room = _room(backfill)
         if backfill.state != "running" or room < _QUEUED_AT_ONCE // 2:
             return False
-        if not (versions := _versions(conn, organisation, backfill.scope)):
-            _cancel(conn, organisation, backfill_id)  # Its evals have been disabled.
+        if not (wanted := self._wanted(conn, organisation, backfill.scope)):
+            _cancel(conn, organisation, backfill_id)  # Its evals have been disabled, or have gone.
             return False
-        found = backfills.next_sessions(conn, organisation, backfill, versions, _LOOKED_AT_ONCE)
+        found = backfills.next_sessions(conn, organisation, backfill, wanted, _LOOKED_AT_ONCE)
         if not found:
             if not backfill.waiting:
                 finished = {"state": "done", "finished_at": now(), "total": backfill.queued}
@@ -107,19 +107,40 @@ class Backfills:
         self.queue.backfill(conn, backfill.row, lacking)
         return True
 
+    def _wanted(self, conn: Connection, organisation: str, scope: Scope) -> dict[str, Wanted]:
+        """Return the evals of every source that the scope asks for, by their scores' names."""
+        sources, hosted_keys = self.queue.sources(conn, organisation), evals.keys(
+            conn, organisation
+        )
+        found = {
+            key: Wanted(HOSTED, key, row=live.row, sample=live.sample)
+            for key, live in evals.enabled(conn, organisation).items()
+        }
+        releases = sorted(catalogs.newest(conn, organisation), key=lambda each: each.seen_at)
+        for source, catalog in {each.source: each for each in releases}.items():
+            for definition in catalog.definitions if source in sources else ():
+                key = definition["eval_key"]
+                found[scores.name_of(key, "customer", hosted_keys)] = Wanted(source, key)
+        if EVALUATOR in sources:
+            # It gives all its scores at once, so the name of any of them asks for it.
+            key, origin = scores.key_and_origin(scope.eval_key, hosted_keys)
+            is_named = origin == "customer" and backfills.evaluator_gave(conn, organisation, key)
+            name = scope.eval_key if is_named else scores.name_of(EVALUATOR, None, hosted_keys)
+            found.setdefault(name, Wanted(EVALUATOR, EVALUATOR))
+        return {name: each for name, each in found.items() if scope.eval_key in ("", name)}
 
-def _versions(conn: Connection, organisation: str, scope: Scope) -> dict[str, Live]:
-    enabled = evals.enabled(conn, organisation)
-    return {key: live for key, live in enabled.items() if scope.eval_key in ("", key)}
+    def _preview(self, conn: Connection, organisation: str, scope: Scope) -> Preview:
+        if wanted := self._wanted(conn, organisation, scope):
+            return backfills.preview(conn, organisation, scope, wanted)
+        if scope.eval_key:
+            existing(conn, organisation, scope.eval_key)
+            raise WrongState("eval_disabled", f"{scope.eval_key} is disabled; enable it first")
+        raise WrongState("eval_disabled", "no eval is enabled; deploy or enable one first")
 
 
-def _preview(conn: Connection, organisation: str, scope: Scope) -> Preview:
-    if versions := _versions(conn, organisation, scope):
-        return backfills.preview(conn, organisation, scope, versions)
-    if scope.eval_key:
-        existing(conn, organisation, scope.eval_key)
-        raise WrongState("eval_disabled", f"{scope.eval_key} is disabled; enable it first")
-    raise WrongState("eval_disabled", "no eval is enabled; deploy or enable one first")
+def _room(backfill: Backfill) -> int:
+    """Return for how many more sessions a backfill may have jobs."""
+    return min(_QUEUED_AT_ONCE - backfill.waiting_for_jails, _QUEUED_FOR_OTHERS - backfill.waiting)
 
 
 def _existing(conn: Connection, organisation: str, backfill_id: str) -> Backfill:
@@ -133,7 +154,7 @@ def _cancel(conn: Connection, organisation: str, backfill_id: str) -> Backfill:
     backfill = _existing(conn, organisation, backfill_id)
     if backfill.state == "running":
         dropped = backfills.drop_unstarted_jobs(conn, backfill)
-        changes = {"state": "cancelled", "finished_at": now(), "queued": backfill.queued - dropped}
+        changes = {"state": "cancelled", "finished_at": now()}
         backfills.update(conn, backfill, total=backfill.total, **changes)
         jobs.change_backlog(conn, Lane(organisation, "history"), -dropped)
     return _existing(conn, organisation, backfill_id)

@@ -23,7 +23,11 @@ class BackfillDoor:
         self, caller: Caller, request: pb.PreviewBackfillRequest
     ) -> pb.PreviewBackfillResponse:
         preview = await self.backfills.preview(caller, _scope(request.scope))
-        return pb.PreviewBackfillResponse(**vars(preview))
+        return pb.PreviewBackfillResponse(
+            sessions_in_window=preview.sessions_in_window,
+            sessions_to_score=preview.sessions_to_score,
+            runs_by_eval=preview.runs_by_eval,
+        )
 
     async def StartBackfill(
         self, caller: Caller, request: pb.StartBackfillRequest

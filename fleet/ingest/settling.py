@@ -24,7 +24,7 @@ from fleet.scheduling import news
 from fleet.scheduling.queue import JobQueue
 from fleet.store import jobs, sessions, traces
 from fleet.store.database import Connection, Database
-from fleet.store.jobs import EVALUATOR, HOSTED
+from fleet.store.jobs import HOSTED
 from fleet.store.sessions import StoredSession, refusal_of
 from fleet.store.traces import Traced
 from sandbox.limits import MIB
@@ -176,14 +176,13 @@ class Settler:
             return None
         [(_, session)] = held
         assert session
-        unfinished = jobs.of_session(conn, session)
-        # A customer's worker that has stayed away for minutes does not hold the others up.
-        absent = {
-            job.source
-            for job in unfinished
-            if job.source not in (HOSTED, EVALUATOR)
-            and now() - job.next_attempt_at > _WORKER_PATIENCE
-        }
+        # Neither a backfill of an outside source holds this up, nor a source that is away.
+        unfinished = [
+            job
+            for job in jobs.of_session(conn, session)
+            if job.source == HOSTED or not job.backfill_row
+        ]
+        absent = {job.source for job in unfinished if job.neglected_for > _WORKER_PATIENCE}
         if any(job.source not in absent for job in unfinished):
             raise WrongState("under_way", "this session is being evaluated already")
         if fault := plan.content.fault if plan.content else session.fault:

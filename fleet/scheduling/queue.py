@@ -8,6 +8,7 @@ from fleet.core.errors import Exhausted
 from fleet.scheduling import news
 from fleet.scheduling.dispatch import Dispatch
 from fleet.store import evals, evaluations, jobs
+from fleet.store.backfills import Wanted
 from fleet.store.database import Connection
 from fleet.store.evaluations import Cause, EvaluationRef
 from fleet.store.jobs import HOSTED, Job, Lane
@@ -92,14 +93,22 @@ class JobQueue:
         self,
         conn: Connection,
         backfill_row: int,
-        lacking: Sequence[tuple[StoredSession, dict[str, int]]],
+        lacking: Sequence[tuple[StoredSession, Sequence[Wanted]]],
     ) -> None:
-        """Have each of these sessions scored by only the versions beside it, after live ones."""
-        for session, versions in lacking:
+        """Have each of these sessions scored by only the evals beside it, after live ones."""
+        hosted = 0
+        for session, wanted in lacking:
             evaluation = evaluations.add(conn, session, "backfill")
-            self._add_hosted(conn, session, evaluation, versions, backfill_row)
-        if lacking:
-            jobs.change_backlog(conn, Lane(lacking[0][0].organisation, "history"), len(lacking))
+            for source in sorted({each.source for each in wanted}):
+                versions = {each.key: each.row for each in wanted if each.source == source}
+                if source == HOSTED:
+                    self._add_hosted(conn, session, evaluation, versions, backfill_row)
+                    hosted += 1
+                else:
+                    more = {"lane": "history", "versions": versions, "backfill_row": backfill_row}
+                    jobs.add(conn, session, evaluation.row, source, **more)
+        if hosted:
+            jobs.change_backlog(conn, Lane(lacking[0][0].organisation, "history"), hosted)
 
     def room(self, conn: Connection, organisation: str) -> int:
         """Return how many more live jobs the organisation may have."""

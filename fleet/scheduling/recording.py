@@ -34,9 +34,8 @@ def record(
         sessions.update(
             conn, session, awaits_job=False, due_at=sessions.next_due_at(session, now())
         )
-    if job.backfill_row:
-        statuses = runs.statuses_of(conn, job.evaluation_row, job.origin).values()
-        backfills.count_session(conn, job.backfill_row, statuses)
+    if job.backfill_row and not jobs.unfinished_among(conn, [job.evaluation_row]):
+        backfills.count_session(conn, job.backfill_row, job.evaluation_row)
     if job.source == HOSTED:
         jobs.change_backlog(conn, Lane(job.organisation, job.lane), -1)
     return added

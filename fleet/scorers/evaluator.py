@@ -1,44 +1,33 @@
-"""Calls an outside evaluator. Each step is on the job's row, so a restart takes it up again."""
+"""Does an outside evaluator's jobs. Each step is on the job's row, so a restart takes it up."""
 
 import asyncio
-import json
 import math
-from collections.abc import AsyncIterator
-from dataclasses import dataclass, replace
-from datetime import timedelta
-from urllib.parse import quote
+from dataclasses import replace
+from datetime import datetime, timedelta
 
-import httpx
 from pydantic import ValidationError
 
-from fleet.core import logs
+from fleet.core import limits, logs
 from fleet.core.background import repeat
 from fleet.core.clock import now
-from fleet.core.errors import FleetError, TooLarge
+from fleet.core.errors import FleetError
 from fleet.core.uploads import Uploads
 from fleet.scheduling import recording
 from fleet.scorers.attempts import backoff
-from fleet.scorers.evaluator_messages import ANSWERS, Answer, Config, Done, Failed, Pending
+from fleet.scorers.evaluator_calls import EvaluatorCalls, Fault
+from fleet.scorers.evaluator_messages import Answer, Config, Done, Failed, Pending
 from fleet.scorers.evaluator_settings import EvaluatorSettings
+from fleet.scorers.outage import Outage
 from fleet.store import jobs, revisions
 from fleet.store.database import Connection, Database
 from fleet.store.jobs import EVALUATOR, Job
+from fleet.store.runs import SOURCE_UNAVAILABLE
 from sandbox.guest import results as rules
 from sandbox.guest.results import clean_text
-from sandbox.limits import MIB
 from sandbox.runs import Result, Run
 
-_ANSWER_BYTES = 10 * MIB
 _HOUR = 3600
-_PLACES = "(the outside evaluator)"  # Its large answers wait for each other, as uploads do.
-
-
-@dataclass(frozen=True)
-class _Fault:
-    """Describes a failed call that is worth another try."""
-
-    text: str
-    retry_after: float = 0
+_LATELY = timedelta(seconds=1)
 
 
 class OutsideEvaluator:
@@ -52,7 +41,7 @@ class OutsideEvaluator:
         retry_seconds: float,
     ) -> None:
         self.organisation = settings.organisation
-        self._uploads = uploads
+        self._http = EvaluatorCalls(settings, database, uploads)
         self._wake = asyncio.Event()
         self.config = Config()
         self._settings = settings
@@ -61,13 +50,8 @@ class OutsideEvaluator:
         self._timeout = settings.request_timeout_ms / 1000
         self._slots = settings.workers * settings.claim_batch
         self._calls: set[asyncio.Task[None]] = set()
-        token = settings.token and settings.token.get_secret_value()
-        self._client = httpx.AsyncClient(
-            base_url=str(settings.endpoint),
-            headers={"authorization": f"Bearer {token}"} if token else {},
-            timeout=None,  # its own is for each read; `_call` limits the whole
-            limits=httpx.Limits(max_connections=None),
-        )
+        self._outage = Outage(retry_seconds)
+        self._checking = asyncio.Lock()
 
     def sources(self, conn: Connection, organisation: str) -> list[str]:
         """Return the evaluator, for the one organisation whose sessions it is sent."""
@@ -83,7 +67,7 @@ class OutsideEvaluator:
 
     async def run(self) -> None:
         """Keep the evaluator's settings fresh, and make the calls that are due."""
-        async with self._client:
+        async with self._http.client:
             try:
                 await asyncio.gather(
                     self._keep_config(),
@@ -96,26 +80,33 @@ class OutsideEvaluator:
 
     async def _keep_config(self) -> None:
         while True:
-            seconds, body = self._settings.config_refresh_secs, await self._call("GET", "config")
+            seconds, body = self._settings.config_refresh_secs, await self._http.call(
+                "GET", "config"
+            )
             try:
                 self.config = (
                     Config.model_validate_json(body) if isinstance(body, bytes) else self.config
                 )
             except ValidationError:
                 logs.warning("the outside evaluator's /config is malformed")
-            await asyncio.sleep(min(seconds, 5) if isinstance(body, _Fault) else seconds)
+            await asyncio.sleep(min(seconds, 5) if isinstance(body, Fault) else seconds)
 
     async def start_calls(self) -> None:
-        """Lease as many due jobs as there are free slots, and begin a call for each."""
+        """Begin a call for as many due jobs as there are free slots. In an outage there is one."""
+        probing = self._outage.is_on
+        if probing and (self._calls or self._outage.seconds_to_probe()):
+            return
         if free := self._slots - len(self._calls):
-            for job in await self._database.write(self._lease, free):
+            for job in await self._database.write(self._lease, free, probing):
                 self._calls.add(call := asyncio.create_task(self._step(job)))
                 call.add_done_callback(self._calls.discard)
                 call.add_done_callback(lambda _: self._wake.set())
 
-    def _lease(self, conn: Connection, count: int) -> list[Job]:
-        leased = []
-        for job in jobs.lock_due(conn, self._settings.organisation, EVALUATOR, count):
+    def _lease(self, conn: Connection, count: int, probing: bool) -> list[Job]:
+        leased, whose = [], (self.organisation, EVALUATOR)
+        # Probes take the jobs in turn, so that one which can never succeed hides no recovery.
+        due = jobs.lock_longest_due(conn, *whose) if probing else jobs.lock_due(conn, *whose, count)
+        for job in due:
             attempts = job.attempts if job.status == "polling" else job.attempts + 1
             if attempts > self._settings.max_attempts:
                 _fail(conn, job, job.last_error or "the process that called the evaluator died")
@@ -128,66 +119,66 @@ class OutsideEvaluator:
     async def _step(self, job: Job) -> None:
         try:
             try:
-                answer = await self._ask(job)
+                began_at, answer = now(), await self._http.ask(job)
+                if isinstance(answer, Done | Pending):
+                    self._outage.note_answer()
+                elif isinstance(answer, Fault):
+                    job, answer = await self._judge(job, answer, began_at)
             except asyncio.CancelledError:
                 await self._database.write(_put_back, job)
                 raise
             if seconds := await self._database.write(self._record, job, answer):
                 asyncio.get_running_loop().call_later(seconds + 0.01, self._wake.set)
+            if isinstance(answer, Fault) and answer.is_outage:
+                while await self._database.write(self._give_up_old, answer):
+                    pass
         except FleetError:
             pass  # the lease runs out, and the step is taken again
         except Exception:
             logs.exception("a call to the outside evaluator raised", job=job.id)
 
-    async def _ask(self, job: Job) -> Answer | _Fault:
-        if polled := job.notes.get("job_id"):
-            escaped = quote(polled, safe="")
-            body = await self._call(
-                "GET", f"evaluate/{escaped if escaped.strip('.') else escaped.replace('.', '%2E')}"
-            )
-        elif document := await self._database.read(revisions.document, job.revision_row):
-            body = await self._call("POST", "evaluate", document)
-        else:
-            return Failed(status="error", error="the session is past the retention period")
-        if not isinstance(body, bytes):
-            return body
-        try:
-            answer = ANSWERS.validate_python(await asyncio.to_thread(json.loads, body))
-            if polled or not isinstance(answer, Pending) or answer.job_id:
-                return answer
-            why = "job_id is missing"
-        except ValidationError as error:
-            first = error.errors()[0]
-            why = f"{'.'.join(map(str, first['loc'][1:])) or 'status'}: {first['msg']}"
-        except (ValueError, RecursionError):
-            why = "it is not JSON"
-        return Failed(status="error", error=f"the evaluator's answer is malformed ({why})")
+    async def _judge(self, job: Job, fault: Fault, began_at: datetime) -> tuple[Job, Fault]:
+        """Find out whether a fault is the session's own or an outage, where that matters."""
+        outage = self._outage
+        others_fail = outage.note_fault(job.id) or outage.is_on
+        failures = job.notes["failed_polls"] + 1 if job.status == "polling" else job.attempts
+        if not (fault.unreachable or others_fail or failures >= self._settings.max_attempts):
+            return job, fault
+        if not fault.unreachable:
+            until = now() + timedelta(seconds=2 * self._timeout + 2)
+            job = await self._database.write(_extend_lease, job, until)
+            if await self._answers_others(job, began_at):
+                return job, fault
+        if not outage.is_on:
+            logs.warning("the outside evaluator is down, and its jobs wait", reason=fault.text)
+        outage.note_down(fault.retry_after)
+        return job, replace(fault, is_outage=True)
 
-    async def _call(
-        self, method: str, path: str, body: bytes | None = None
-    ) -> bytes | Failed | _Fault:
-        headers = {"content-type": "application/json"} if body else {}
-        try:
-            async with (
-                asyncio.timeout(self._timeout),
-                self._client.stream(method, path, content=body, headers=headers) as response,
+    async def _answers_others(self, job: Job, began_at: datetime) -> bool:
+        """Tell whether the evaluator is up, if need be by sending it a session that it has scored.
+
+        Nothing else tells an outage from a faulty session while no other session is coming.
+        """
+        outage, failed_at = self._outage, now()
+        async with self._checking:
+            if outage.answered_at and outage.answered_at > max(began_at, failed_at - _LATELY):
+                return True
+            if outage.last_down_at and outage.last_down_at > began_at:
+                return False
+            document = await self._database.read(_scored_document, job)
+            if document and not isinstance(
+                await self._http.call("POST", "evaluate", document), Fault
             ):
-                said = f"the evaluator answered with HTTP {response.status_code}"
-                if response.status_code == 429 or response.status_code >= 500:
-                    wait = response.headers.get("retry-after", "")
-                    return _Fault(said, float(wait) if wait.isascii() and wait.isdigit() else 0)
-                if not response.is_success:
-                    return Failed(status="error", error=said)
-                async with self._uploads.in_chunks(_PLACES, _limited(response)) as data:
-                    return data
-        except TooLarge as error:
-            return Failed(status="error", error=str(error))
-        except TimeoutError:
-            return _Fault(f"the evaluator gave no answer in {self._timeout:g} s")
-        except httpx.HTTPError as error:
-            return _Fault(f"the evaluator cannot be reached ({type(error).__name__})")
+                outage.note_answer()
+            return bool(outage.answered_at and outage.answered_at > failed_at)
 
-    def _record(self, conn: Connection, leased: Job, answer: Answer | _Fault) -> float | None:
+    def _give_up_old(self, conn: Connection, fault: Fault) -> int:
+        old = jobs.lock_older(conn, self.organisation, EVALUATOR, now() - limits.OUTAGE)
+        for job in old:
+            _fail(conn, job, f"{fault.text}, and this job has waited a day", SOURCE_UNAVAILABLE)
+        return len(old)
+
+    def _record(self, conn: Connection, leased: Job, answer: Answer | Fault) -> float | None:
         """Record an answer, and return in how many seconds the job is next due."""
         job = jobs.lock(conn, leased.id)
         if job is None:
@@ -196,14 +187,32 @@ class OutsideEvaluator:
             recording.record(conn, job, _runs(job, answer), finished=True)
         elif job.next_attempt_at != leased.next_attempt_at:
             pass  # another process has taken it over
+        elif isinstance(answer, Fault) and answer.is_outage:
+            seconds = max(self._outage.seconds_to_probe(), min(answer.retry_after, _HOUR))
+            _start_afresh(conn, job, answer.text, now() + timedelta(seconds=seconds))
+            return self._outage.seconds_to_probe()
+        elif isinstance(answer, Failed) and self._was_interrupted(job):
+            # An evaluator that was restarted has forgotten its jobs, so the session is sent again.
+            jobs.update(conn, job, running=False, notes={}, attempts=0, next_attempt_at=now())
         elif isinstance(answer, Failed):
             _fail(conn, job, answer.error or "the evaluator reported an error")
         else:
             return self._wait(conn, job, answer)
         return None
 
-    def _wait(self, conn: Connection, job: Job, answer: Pending | _Fault) -> float | None:
+    def _was_interrupted(self, job: Job) -> bool:
+        """Tell whether the evaluator has been down since it took this job for polling."""
+        down_at = self._outage.last_down_at
+        if not (down_at and job.status == "polling"):
+            return False
+        taken_at = job.notes["deadline"] - self._settings.max_poll_duration_secs
+        return bool(job.notes.get("interrupted") or taken_at < down_at.timestamp())
+
+    def _wait(self, conn: Connection, job: Job, answer: Pending | Fault) -> float | None:
         settings, notes = self._settings, dict(job.notes)
+        if (down_at := self._outage.last_down_at) and self._was_interrupted(job):
+            notes["deadline"] = down_at.timestamp() + settings.max_poll_duration_secs
+            notes["interrupted"] = True
         if isinstance(answer, Pending):
             choices = answer.next_poll_secs, self.config.default_poll_interval_secs
             seconds = next((s for s in choices if s is not None), settings.polling_interval_secs)
@@ -228,12 +237,24 @@ class OutsideEvaluator:
         return float(seconds)
 
 
-async def _limited(response: httpx.Response) -> AsyncIterator[bytes]:
-    size = 0
-    async for chunk in response.aiter_bytes():
-        if (size := size + len(chunk)) > _ANSWER_BYTES:
-            raise TooLarge("answer_too_large", "the evaluator's answer is past 10 MiB")
-        yield chunk
+def _scored_document(conn: Connection, job: Job) -> bytes | None:
+    rows = (row for _, row in jobs.latest_done(conn, job) if row != job.revision_row)
+    return next(filter(None, (revisions.document(conn, row) for row in rows)), None)
+
+
+def _extend_lease(conn: Connection, leased: Job, until: datetime) -> Job:
+    job = jobs.lock(conn, leased.id)
+    if not job or job.next_attempt_at != leased.next_attempt_at:
+        return leased
+    jobs.update(conn, job, next_attempt_at=until)
+    return replace(leased, next_attempt_at=until)
+
+
+def _start_afresh(conn: Connection, job: Job, error: str, due: datetime) -> None:
+    """Give a job all its attempts back, since the outage may have begun before it was noticed."""
+    polling = job.status == "polling"
+    fresh = {"notes": job.notes | {"failed_polls": 0}} if polling else {"attempts": 0}
+    jobs.update(conn, job, running=False, last_error=error, next_attempt_at=due, **fresh)
 
 
 def _put_back(conn: Connection, job: Job) -> None:

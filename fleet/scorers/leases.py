@@ -1,7 +1,8 @@
 """Holds the transactions that lease, plan and finish a worker's job.
 
 The job's attempt count is its lease's generation, and its next attempt is the lease's end. Its
-notes hold the worker, the definitions it was handed, its plan and what it has submitted.
+notes hold the worker, the definitions it was handed, its plan, what it has submitted, and how many
+leases are excused because they ran out while the worker was down for every session.
 """
 
 import hashlib
@@ -34,21 +35,43 @@ def grant(
     """Lease due jobs to a worker until `until`, and give up those with no attempts left."""
     granted = []
     for job in jobs.lock_due(conn, organisation, catalog.source, claim.capacity):
-        if job.attempts >= limits.ATTEMPTS:
+        excused = job.notes.get("excused", 0)
+        if job.running and _finished_nothing_meanwhile(conn, job):
+            if now() - job.created_at > limits.OUTAGE:
+                why = "the worker finishes nothing, and this job has waited a day"
+                give_up(conn, job, why, runs.SOURCE_UNAVAILABLE)
+                continue
+            if jobs.another_was_leased(conn, job):  # It dies whatever the session.
+                excused += 1
+        if job.attempts - excused >= limits.ATTEMPTS:
             give_up(conn, job, f"no worker finished it in {limits.ATTEMPTS} leases")
             continue
-        notes = job.notes | {"worker_id": claim.worker_id}
+        notes = job.notes
         if notes.get("catalog") != catalog.revision:  # another release plans afresh what is left
             recorded = (
                 runs.statuses_of(conn, job.evaluation_row, "customer") if job.attempts else ()
             )
-            left = [each for each in catalog.definitions if each["eval_key"] not in recorded]
-            notes = {"worker_id": claim.worker_id, "catalog": catalog.revision, "definitions": left}
+            asked = _asked_of(job, catalog.definitions)
+            left = [each for each in asked if each["eval_key"] not in recorded]
+            notes = {"catalog": catalog.revision, "definitions": left}
+        lease = {"worker_id": claim.worker_id, "leased_at": now().timestamp(), "excused": excused}
+        notes = notes | lease
         error = "a worker's lease ran out" if job.running else None
         changes = {"attempts": job.attempts + 1, "notes": notes, "next_attempt_at": until}
         jobs.update(conn, job, running=True, last_error=error, **changes)
         granted.append(Job(**vars(job) | changes))  # type: ignore[arg-type]
     return granted
+
+
+def _finished_nothing_meanwhile(conn: Connection, job: Job) -> bool:
+    """Tell whether the worker has finished no job since this one's last lease began."""
+    done = jobs.latest_done(conn, job, nearby=True)
+    return not any(at.timestamp() > job.notes.get("leased_at", 0) for at, _ in done)
+
+
+def _asked_of(job: Job, definitions: list[Definition]) -> list[Definition]:
+    """Return all the definitions for a live job, and for a backfill's those that it names."""
+    return [each for each in definitions if not job.versions or each["eval_key"] in job.versions]
 
 
 def find(conn: Connection, organisation: str, job_id: str, kind: str) -> tuple[Job, bool]:
@@ -164,16 +187,16 @@ def give_up(conn: Connection, job: Job, why: str, error_code: str = "worker_lost
     if definitions is None:
         known = catalogs.newest(conn, job.organisation)
         definitions = next((each.definitions for each in known if each.source == job.source), None)
-    pairs = [(EVALUATOR, "")] if definitions is None else map(_pair, definitions)
+    pairs = [(EVALUATOR, "")] if definitions is None else map(_pair, _asked_of(job, definitions))
     recording.give_up(conn, job, pairs, error_code, why)
 
 
 def give_up_abandoned(conn: Connection) -> int:
     """Give up one batch of jobs that nothing has taken for too long, and return how many."""
-    abandoned = jobs.lock_abandoned(conn, now() - limits.WORKER_ABSENCE)
+    abandoned = jobs.lock_abandoned(conn, now() - limits.OUTAGE)
     for job in abandoned:
-        hours = limits.WORKER_ABSENCE // timedelta(hours=1)
-        give_up(conn, job, f"nothing took this job for {hours} hours")
+        hours = limits.OUTAGE // timedelta(hours=1)
+        give_up(conn, job, f"nothing took this job for {hours} hours", runs.SOURCE_UNAVAILABLE)
     return len(abandoned)
 
 

@@ -1,9 +1,10 @@
 """Backfills, and finding the sessions that lack a run."""
 
 import uuid
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from itertools import compress
 from typing import Any, Literal
 
 import sqlalchemy as sa
@@ -13,8 +14,8 @@ from fleet.core.clock import now
 from fleet.core.paging import Page, PageRequest
 from fleet.store import filters, jobs
 from fleet.store.database import Connection
-from fleet.store.evals import Live
 from fleet.store.filters import Filter
+from fleet.store.jobs import EVALUATOR, HOSTED
 from fleet.store.pages import newest_first
 from fleet.store.runs import NOT_THE_EVALS_DOING
 from fleet.store.sessions import COLUMNS, SCORABLE, StoredSession
@@ -37,6 +38,16 @@ class Scope:
 
 
 @dataclass(frozen=True)
+class Wanted:
+    """One eval that a backfill runs. An outside evaluator counts as one."""
+
+    source: str
+    key: str
+    row: int = 0  # of a hosted eval's version
+    sample: float = 1.0
+
+
+@dataclass(frozen=True)
 class Backfill:
     """A backfill and its progress, which is counted in sessions."""
 
@@ -47,6 +58,7 @@ class Backfill:
     total: int
     queued: int
     waiting: int
+    waiting_for_jails: int
     scored: int
     skipped: int
     failed: int
@@ -72,13 +84,18 @@ class Preview:
     sessions_in_window: int
     sessions_to_score: int
     runs_by_eval: dict[str, int]
+    outside: list[str]  # the names among those that a worker or an outside evaluator would run
 
 
 _CHOICES = "agent_id", "environments", "attributes", "ignore_sample"
-_WAITING = sa.select(sa.func.count()).where(
+_WAITING = sa.select(sa.func.count(jobs_table.c.evaluation_row.distinct())).where(
     jobs_table.c.backfill_row == backfills.c.id, jobs.UNFINISHED
 )
-_BACKFILLS = sa.select(backfills, _WAITING.scalar_subquery().label("waiting"))
+_BACKFILLS = sa.select(
+    backfills,
+    _WAITING.scalar_subquery().label("waiting"),
+    _WAITING.where(jobs_table.c.source == HOSTED).scalar_subquery().label("waiting_for_jails"),
+)
 _RUNNING = backfills.c.finished_at.is_(None)
 
 
@@ -91,6 +108,7 @@ def _backfill(row: sa.Row[*tuple[Any, ...]]) -> Backfill:
         max(row.total, row.queued),
         row.queued,
         row.waiting,
+        row.waiting_for_jails,
         row.scored,
         row.skipped,
         row.failed,
@@ -137,8 +155,9 @@ def update(conn: Connection, backfill: Backfill, **changes: Any) -> None:
     conn.execute(backfills.update().filter_by(id=backfill.row).values(changes))
 
 
-def count_session(conn: Connection, row: int, statuses: Collection[str]) -> None:
+def count_session(conn: Connection, row: int, evaluation_row: int) -> None:
     """Count a session by its runs' statuses. One failure outweighs any successes."""
+    statuses = set(conn.scalars(sa.select(runs.c.status).filter_by(evaluation_row=evaluation_row)))
     if "failed" in statuses or "timed_out" in statuses:
         column = backfills.c.failed
     elif "succeeded" in statuses:
@@ -151,40 +170,55 @@ def count_session(conn: Connection, row: int, statuses: Collection[str]) -> None
 
 
 def drop_unstarted_jobs(conn: Connection, backfill: Backfill) -> int:
-    """Delete the jobs that have not begun, with their evaluations, and return how many."""
-    unstarted = jobs_table.delete().filter_by(backfill_row=backfill.row, attempts=0)
-    unstarted = unstarted.where(
-        jobs.UNFINISHED, ~sa.exists().where(runs.c.evaluation_row == jobs_table.c.evaluation_row)
+    """Delete the jobs that have not begun, and return how many of them were hosted.
+
+    An evaluation goes with its last job.
+    """
+    job = jobs_table.c
+    has_runs = sa.exists().where(
+        runs.c.evaluation_row == job.evaluation_row, runs.c.origin == "managed"
     )
-    rows = conn.scalars(unstarted.returning(jobs_table.c.evaluation_row)).all()
-    conn.execute(evaluations.delete().where(evaluations.c.id.in_(rows)))
-    return len(rows)
+    unstarted = jobs_table.delete().filter_by(backfill_row=backfill.row, attempts=0)
+    unstarted = unstarted.where(jobs.UNFINISHED, sa.or_(job.source != HOSTED, ~has_runs))
+    dropped = conn.execute(unstarted.returning(job.evaluation_row, job.source)).all()
+    has_job = sa.exists().where(job.evaluation_row == evaluations.c.id)
+    rows = {row for row, _ in dropped}
+    conn.execute(evaluations.delete().where(evaluations.c.id.in_(rows), ~has_job))
+    return sum(source == HOSTED for _, source in dropped)
+
+
+def evaluator_gave(conn: Connection, organisation: str, key: str) -> bool:
+    """Tell whether an outside evaluator has given a score with this key."""
+    own = {"organisation": organisation, "eval_key": key, "eval_version": ""}
+    return conn.scalar(sa.select(runs.c.id).filter_by(**own).limit(1)) is not None
 
 
 def preview(
-    conn: Connection, organisation: str, scope: Scope, versions: dict[str, Live]
+    conn: Connection, organisation: str, scope: Scope, wanted: dict[str, Wanted]
 ) -> Preview:
-    """Count what a backfill with these versions would do."""
+    """Count what a backfill with these evals, which are given by name, would do."""
     # The LIMIT keeps either planner from merging the queries and so asking each question twice.
-    gaps = _in_window(conn, organisation, scope, *_gaps(scope, versions)).limit(2**62).subquery()
+    gaps = _in_window(conn, organisation, scope, *_gaps(scope, wanted)).limit(2**62).subquery()
     counts = [sa.func.count().filter(gap) for gap in (sa.or_(*gaps.c), *gaps.c)]
     in_window, to_score, *each = conn.execute(sa.select(sa.func.count(), *counts)).one()
-    return Preview(in_window, to_score, dict(zip(versions, each, strict=True)))
+    by_name = dict(zip(wanted, each, strict=True))
+    outside = [name for name, eval_ in wanted.items() if eval_.source != HOSTED and by_name[name]]
+    return Preview(in_window, to_score, by_name, outside)
 
 
 def next_sessions(
-    conn: Connection, organisation: str, backfill: Backfill, versions: dict[str, Live], count: int
-) -> list[tuple[StoredSession, dict[str, int]]]:
-    """Return the sessions after the cursor, each with the versions that it lacks, if any."""
+    conn: Connection, organisation: str, backfill: Backfill, wanted: dict[str, Wanted], count: int
+) -> list[tuple[StoredSession, list[Wanted]]]:
+    """Return the sessions after the cursor, each with the evals that it lacks, if any."""
     ended_at, row = backfill.cursor
     scope = replace(backfill.scope, since=ended_at)
-    query = _in_window(conn, organisation, scope, *COLUMNS, *_gaps(backfill.scope, versions))
+    query = _in_window(conn, organisation, scope, *COLUMNS, *_gaps(backfill.scope, wanted))
     query = query.where(sa.or_(sessions.c.ended_at > ended_at, sessions.c.id > row))
     query = query.where(sessions.c.arrived_at <= backfill.created_at)
     return [
         (
             StoredSession(*found[: len(COLUMNS)]),
-            {key: v.row for key, v in versions.items() if found._mapping[f"lacks_{v.row}"]},
+            list(compress(wanted.values(), found[len(COLUMNS) :])),
         )
         for found in conn.execute(query.order_by(sessions.c.ended_at, sessions.c.id).limit(count))
     ]
@@ -206,35 +240,42 @@ def _in_window(
     return sa.select(*columns).select_from(sessions).where(*matching, SCORABLE)
 
 
-def _gaps(scope: Scope, versions: dict[str, Live]) -> list[sa.Label[bool]]:
+def _gaps(scope: Scope, wanted: dict[str, Wanted]) -> list[sa.Label[bool]]:
     gaps = []
-    for key, live in versions.items():
-        tests = [sessions.c.sample_point < (1.0 if scope.ignore_sample else live.sample)]
+    for number, each in enumerate(wanted.values()):
+        tests = [sessions.c.sample_point < (1.0 if scope.ignore_sample else each.sample)]
         if not scope.rescore:
-            tests.append(_lacks(key, live.row))
-        gaps.append(sa.and_(*tests).label(f"lacks_{live.row}"))
+            tests += ~_is_settled(each), ~_is_coming(each)
+        gaps.append(sa.and_(*tests).label(f"lacks_{number}"))
     return gaps
 
 
-def _lacks(key: str, version_row: int) -> sa.ColumnElement[bool]:
-    """Match a session with no job coming, and no current run but another version's failure."""
-    version = sa.select(eval_versions.c.version).filter_by(id=version_row).scalar_subquery()
+def _is_settled(wanted: Wanted) -> sa.Exists:
+    """Match a session with a current run that running the eval again would not improve on."""
+    run = current_runs.c
+    origin = "managed" if wanted.source == HOSTED else "customer"
+    has_run = sa.exists().where(run.session_row == sessions.c.id, run.origin == origin)
+    has_answer = run.status.in_(("succeeded", "skipped"))
+    # Outside code may have failed because something that it calls was down, so it gets another try.
+    if wanted.source == EVALUATOR:
+        return has_run.where(run.eval_version == "", has_answer)
+    if wanted.source != HOSTED:
+        return has_run.where(run.eval_key == wanted.key, run.eval_version != "", has_answer)
+    version = sa.select(eval_versions.c.version).filter_by(id=wanted.row).scalar_subquery()
     own_doing = runs.c.error_code.not_in(NOT_THE_EVALS_DOING)
-    settled = sa.exists().where(
-        current_runs.c.session_row == sessions.c.id,
-        current_runs.c.eval_key == key,
-        current_runs.c.origin == "managed",
-        sa.or_(
-            current_runs.c.status.in_(("succeeded", "skipped")),
-            sa.and_(
-                current_runs.c.eval_version == version,
-                sa.exists().where(runs.c.id == current_runs.c.run_row, own_doing),
-            ),
-        ),
+    failed_by_itself = sa.and_(
+        run.eval_version == version, sa.exists().where(runs.c.id == run.run_row, own_doing)
     )
-    coming = sa.exists().where(
-        jobs_table.c.session_row == sessions.c.id,
+    return has_run.where(run.eval_key == wanted.key, sa.or_(has_answer, failed_by_itself))
+
+
+def _is_coming(wanted: Wanted) -> sa.Exists:
+    """Match a session with a job for the eval. A job that names no eval is for all its source's."""
+    job = jobs_table.c
+    named = sa.type_coerce(job.versions, sa.Text)
+    return sa.exists().where(
+        job.session_row == sessions.c.id,
         jobs.UNFINISHED,
-        sa.type_coerce(jobs_table.c.versions, sa.Text).contains(f'"{key}":', autoescape=True),
+        job.source == wanted.source,
+        sa.or_(named == "{}", named.contains(f'"{wanted.key}":', autoescape=True)),
     )
-    return sa.and_(~settled, ~coming)

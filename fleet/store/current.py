@@ -50,7 +50,7 @@ def refresh(conn: Connection, session: StoredSession) -> None:
     if chosen:
         _write(conn, session, chosen, every_run)
     newest = max(completed or [run.evaluation_row for run in chosen], default=None)
-    outcome = outcome_of(run.status for run in chosen)
+    outcome = outcome_of(chosen)
     completed_at = completed.get(newest)
     sessions.update(
         conn, session, evaluation_row=newest, completed_at=completed_at, outcome=outcome

@@ -58,7 +58,7 @@ class Evaluation:
     @property
     def status(self) -> str:
         """Return done, error or timeout."""
-        return STATUS_BY_OUTCOME[runs.outcome_of(run.status for run in self.runs)]
+        return STATUS_BY_OUTCOME[runs.outcome_of(self.runs)]
 
     @property
     def named_results(self) -> dict[str, Result]:
@@ -87,9 +87,12 @@ class Evaluation:
 
     @property
     def error(self) -> str | None:
-        """Say what went wrong, if no run succeeded."""
-        faults = [f"{run.eval_key}: {run.error_message}" for run in self.runs if run.failed]
-        return None if self.status == "done" else "\n".join(faults[:10])
+        """Say what went wrong, if no run succeeded or an outside source gave no scores."""
+        failed = [run for run in self.runs if run.failed]
+        if self.status == "done":
+            failed = [r for r in failed if r.error_code == "worker_lost" or not r.eval_version]
+        faults = [f"{run.eval_key}: {run.error_message}" for run in failed]
+        return "\n".join(faults[:10]) if faults else None
 
     @property
     def duration_ms(self) -> int:

@@ -14,7 +14,7 @@ from fleet.store.database import Connection
 ANY_EVAL = "*"
 STATUSES = ("done", "error", "timeout")
 # An outcome is the highest of its runs': none, timed out, failed, succeeded.
-STATUS_BY_OUTCOME = ("done", "timeout", "error", "done")
+STATUS_BY_OUTCOME = ("done", "timeout", "error", "done", "error")
 # Sessions are grouped by these columns under these names, and by an attribute under any other.
 GROUP_COLUMNS = {"agent": "agent_id", "agent_id": "agent_id", "environment": "environment"}
 

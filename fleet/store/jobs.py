@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, fields
-from datetime import datetime
+from datetime import datetime, timedelta
 from itertools import batched
 from typing import Any, Literal, NamedTuple
 
@@ -58,6 +58,15 @@ class Job:
     def status(self) -> str:
         """Return "polling" once an evaluator has given a job id to poll, or else "pending"."""
         return "polling" if "job_id" in self.notes else "pending"
+
+    @property
+    def neglected_for(self) -> timedelta:
+        """Return how long it has waited for an outside source to take it."""
+        if self.source == HOSTED:
+            return timedelta()
+        # Probing an evaluator that is down moves the next attempt, though nothing was taken.
+        is_untaken = self.source == EVALUATOR and self.status == "pending"
+        return now() - (self.created_at if is_untaken else self.next_attempt_at)
 
     @property
     def origin(self) -> Literal["managed", "customer"]:
@@ -214,20 +223,58 @@ def busy_sources(conn: Connection, session: StoredSession) -> set[str]:
     return set(conn.scalars(_BUSY, {"session": session.id}))
 
 
+def _of_source(organisation: str, source: str) -> tuple[sa.ColumnElement[bool], ...]:
+    return jobs.c.organisation == organisation, jobs.c.source == source
+
+
+def _lock_some(conn: Connection, query: sa.Select[*tuple[Any, ...]], count: int) -> list[Job]:
+    locking = query.limit(count).with_for_update(of=jobs, key_share=True, skip_locked=True)
+    return [Job(*row) for row in conn.execute(locking)]
+
+
 def lock_due(conn: Connection, organisation: str, source: str, count: int) -> list[Job]:
-    """Lock and return up to `count` due jobs of a source, skipping those that are locked.
+    """Lock and return up to `count` due jobs of a source, live ones first, skipping locked ones.
 
     A customer's source has no dispatch: a job is leased by moving its next attempt.
     """
-    query = _JOBS.where(
-        jobs.c.organisation == organisation,
-        jobs.c.source == source,
-        jobs.c.lane == "live",
-        jobs.c.next_attempt_at <= now(),
+    due = _JOBS.where(*_of_source(organisation, source), jobs.c.next_attempt_at <= now())
+    found: list[Job] = []
+    for lane in "live", "history":
+        in_lane = due.where(jobs.c.lane == lane).order_by(jobs.c.id)
+        found += _lock_some(conn, in_lane, count - len(found))
+    return found
+
+
+def lock_longest_due(conn: Connection, organisation: str, source: str) -> list[Job]:
+    """Lock and return the one job of a source that has been due the longest, if any is due."""
+    due = _JOBS.where(*_of_source(organisation, source), jobs.c.next_attempt_at <= now())
+    return _lock_some(conn, due.order_by(jobs.c.next_attempt_at), 1)
+
+
+def lock_older(conn: Connection, organisation: str, source: str, than: datetime) -> list[Job]:
+    """Lock and return up to 100 waiting jobs of a source that were made before then."""
+    waiting = _JOBS.where(*_of_source(organisation, source), ~jobs.c.running)
+    return _lock_some(conn, waiting.where(jobs.c.created_at < than), 100)
+
+
+def latest_done(conn: Connection, like: Job, *, nearby: bool = False) -> list[tuple[datetime, int]]:
+    """Return the time and the revision of the last few jobs that this job's source got through.
+
+    `nearby` leaves out those from long before this job, which bounds the search.
+    """
+    query = sa.select(jobs.c.finished_at, evaluations_table.c.revision_row)
+    query = query.join_from(jobs, evaluations_table).where(
+        *_of_source(like.organisation, like.source), ~UNFINISHED, jobs.c.last_error.is_(None)
     )
-    query = query.order_by(jobs.c.id).limit(count)
-    rows = conn.execute(query.with_for_update(of=jobs, key_share=True, skip_locked=True))
-    return [Job(*row) for row in rows]
+    if nearby:
+        query = query.where(jobs.c.id > like.id - 10_000)
+    return [(at, row) for at, row in conn.execute(query.order_by(jobs.c.id.desc()).limit(32))]
+
+
+def another_was_leased(conn: Connection, job: Job) -> bool:
+    """Tell whether some other unfinished job of this one's source has had a lease."""
+    query = sa.select(jobs.c.id).where(*_of_source(job.organisation, job.source), UNFINISHED)
+    return conn.scalar(query.where(jobs.c.id != job.id, jobs.c.attempts > 0).limit(1)) is not None
 
 
 def lock_any(conn: Connection, organisation: str, row: int) -> tuple[Job, bool] | None:
@@ -241,5 +288,4 @@ def lock_any(conn: Connection, organisation: str, row: int) -> tuple[Job, bool] 
 def lock_abandoned(conn: Connection, due_before: datetime) -> list[Job]:
     """Lock and return up to 20 jobs of customers' sources that were due before `due_before`."""
     query = _ANY_JOBS.where(sa.text(OUTSIDE_AND_UNFINISHED), jobs.c.next_attempt_at < due_before)
-    rows = conn.execute(query.limit(20).with_for_update(of=jobs, key_share=True, skip_locked=True))
-    return [Job(*row) for row in rows]
+    return _lock_some(conn, query, 20)

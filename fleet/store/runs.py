@@ -19,7 +19,15 @@ from sandbox.sessions.model import json_bytes, time_text
 
 type Origin = Literal["managed", "customer"]
 
-NOT_THE_EVALS_DOING = ("sandbox_error", "worker_lost", "session_too_large", "session_incomplete")
+SOURCE_UNAVAILABLE = "source_unavailable"  # An outside evaluator or a worker was down for a day.
+NOT_THE_EVALS_DOING = (
+    "sandbox_error",
+    "worker_lost",
+    "session_too_large",
+    "session_incomplete",
+    SOURCE_UNAVAILABLE,
+)
+_SOURCE_LOST = 4
 _OUTCOMES = {"timed_out": 1, "failed": 2, "succeeded": 3}
 _RAISE_OUTCOME = (
     evaluations.update()
@@ -87,15 +95,19 @@ def add(
     statement = insert(conn, runs).on_conflict_do_nothing()
     stored = set(conn.execute(statement.returning(runs.c.eval_key, runs.c.eval_version), values))
     added = [run for run in new if (run.eval_key, run.eval_version) in stored]
-    best = outcome_of(run.status for run in added)
+    best = outcome_of(added)
     conn.execute(_RAISE_OUTCOME, {"row": evaluation_row, "best": best})
     scores.add(conn, evaluation_row, origin, added)
     return added
 
 
-def outcome_of(statuses: Iterable[str]) -> int:
-    """Return the outcome of runs with these statuses. One success outweighs any failures."""
-    return max((_OUTCOMES.get(status, 0) for status in statuses), default=0)
+def outcome_of(found: Iterable[Run | sa.Row[*tuple[Any, ...]]]) -> int:
+    """Return the outcome of runs. One success outweighs any failure but that of a whole source."""
+    outcomes = (
+        _SOURCE_LOST if run.error_code == SOURCE_UNAVAILABLE else _OUTCOMES.get(run.status, 0)
+        for run in found
+    )
+    return max(outcomes, default=0)
 
 
 def _without_blanks(result: Result) -> dict[str, Any]:

@@ -117,6 +117,8 @@ def _in_words(found: Preview) -> str:
             " Tick the box to score them again."
         )
     runs = counted(sum(found.runs_by_eval.values()), "run")
+    if found.outside:
+        runs += f", which include those of your own {', '.join(found.outside)}"
     return (
         f"{found.sessions_to_score:,} of the {in_window} in this window would be scored,"
         f" in {runs}. Earlier results stay."

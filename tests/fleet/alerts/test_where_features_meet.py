@@ -38,7 +38,7 @@ def evaluator(watched, monkeypatch):
         await asyncio.gather(*outside._calls)
 
     yield lambda: watched.local.call(call())
-    watched.local.call(outside._client.aclose())
+    watched.local.call(outside._http.client.aclose())
 
 
 def test_a_failure_rate_counts_each_failure_of_an_outside_evaluator(watched, evaluator):

@@ -6,6 +6,7 @@ from fleet.alerts import delivery
 from fleet.core import limits
 from fleet.store import erasure
 from tests.fleet.alerts.test_delivery import tables_of
+from tests.fleet.ingest.test_spans import PATIENCE, QUIET, STAND_IN, chat, root
 from tests.support.scripted import Reply
 from tests.support.things import flat
 
@@ -120,3 +121,17 @@ def test_erasing_a_session_without_a_revision_empties_no_cache(watched, langfuse
     assert local.call(local.database.write(erasure.erase, name, "stand-in"))
     assert local.read(erasure.count, name) == 0
     assert tables_of(local, "stand-in") == set()
+
+
+def test_a_stand_ins_score_is_withdrawn_when_its_trace_names_a_session(watched, langfuse):
+    local = watched.local
+    local.deploy()
+    local.send_spans(chat())
+    local.work(PATIENCE)
+    watched.deliver()
+    assert [name for name, _ in langfuse.values()] == [STAND_IN]
+    local.send_spans(root())
+    local.work(QUIET)
+    local.work(QUIET)
+    watched.deliver()
+    assert [name for name, _ in langfuse.values()] == ["s1"]

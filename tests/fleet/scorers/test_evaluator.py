@@ -100,6 +100,7 @@ def test_every_row_of_the_retry_and_polling_table(
 
 def test_waits_double_are_capped_at_an_hour_and_an_idle_process_looks_again(tmp_path, postgres):
     replies = {"far": [pending("far", next_poll_secs=1e9)], "down": [Reply(status=500)]}
+    replies["fine"] = [DONE]  # Without it, `down` could not be told from an outage.
     flags = "--database-url", postgres.new_database()
     env = {"EVALUATOR_MAX_POLL_DURATION_SECS": "86400", "EVALUATOR_POLL_IDLE_SECS": "0.1"}
     with Evaluator(replies, {}) as outside:
