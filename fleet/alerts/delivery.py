@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from fleet.alerts.messages import Notice, Score, content_of
-from fleet.alerts.sending import LONGEST_DELAY, PATIENCE_SECONDS, Attempt, Sender
+from fleet.alerts.sending import LONGEST_DELAY, PATIENCE_SECONDS, Attempt, Sender, gap_for
 from fleet.core import logs
 from fleet.core.background import Errands
 from fleet.core.clock import now
@@ -20,7 +20,8 @@ from fleet.store.outbox import Message, State
 ATTEMPTS = 18
 _FIRST_DELAY = timedelta(seconds=2)
 _AT_ONCE = 16
-_LEASE = timedelta(seconds=PATIENCE_SECONDS + 5)
+LEASE = timedelta(seconds=PATIENCE_SECONDS + 5)
+TURN_SECONDS = 0.05  # A test message that waits for its turn asks this often.
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,9 @@ class Deliverer:
             )
             for outcome in await self.database.write(_record, batch, attempts):
                 self.metrics.deliveries.labels(outcome).inc()
+            if gap := gap_for(batch.destination):
+                # The stored destination keeps every server to the gap. This wait only saves a poll.
+                await asyncio.sleep(gap.total_seconds() + TURN_SECONDS)
 
     def _contents(self, conn: Connection, batch: _Batch) -> list[Notice | Score | None]:
         organisation = batch.destination.organisation
@@ -76,10 +80,10 @@ class Deliverer:
 
 
 def _take(conn: Connection, row: int) -> _Batch | None:
-    until = now() + _LEASE
+    until = now() + LEASE
     if not (destination := destinations.take(conn, row, until)):
         return None
-    if messages := outbox.take_due(conn, row, _AT_ONCE):
+    if messages := outbox.take_due(conn, row, 1 if gap_for(destination) else _AT_ONCE):
         return _Batch(destination, until, messages)
     destinations.release(conn, row, until, now())
     return None
@@ -88,7 +92,8 @@ def _take(conn: Connection, row: int) -> _Batch | None:
 def _record(conn: Connection, batch: _Batch, attempts: list[Attempt | None]) -> list[State]:
     """Record the attempts, of which None stands for a message that had nothing left to say."""
     made = [attempt for attempt in attempts if attempt]
-    rest = max([timedelta(), *(attempt.retry_after for attempt in made)])
+    asked = [attempt.retry_after for attempt in made if not attempt.limited_type]
+    rest = max([gap_for(batch.destination), *asked])
     if made and all(attempt.is_outage for attempt in made):
         rest = max(rest, _FIRST_DELAY)
     destinations.lock(conn, id=batch.destination.id)
@@ -105,6 +110,10 @@ def _record(conn: Connection, batch: _Batch, attempts: list[Attempt | None]) -> 
             )
         elif outbox.finish(conn, message, state, error) and state == "given_up":
             destinations.count_given_up(conn, batch.destination.id, 1)
+    for attempt in made:
+        if attempt.limited_type and still_ours:
+            until = now() + max(attempt.retry_after, _FIRST_DELAY)
+            outbox.rest(conn, batch.destination.id, attempt.limited_type, until)
     return states
 
 

@@ -1,15 +1,17 @@
 """An organisation's destinations: making, testing and listing them, and their deliveries."""
 
+import asyncio
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
+from fleet.alerts.delivery import LEASE, TURN_SECONDS
 from fleet.alerts.formats import new_signing_secret
 from fleet.alerts.hosts import origin_of
 from fleet.alerts.messages import TEST, TEST_NOTICE
-from fleet.alerts.sending import Sender
+from fleet.alerts.sending import Sender, gap_for
 from fleet.core import limits
 from fleet.core.access import Caller
 from fleet.core.clock import now
@@ -26,6 +28,7 @@ __all__ = ["SCORE_KINDS", "Delivery", "Destination", "Destinations", "Event", "T
 Kind = Literal["webhook", "slack", "phoenix", "langfuse"]
 Event = Literal["evaluation.completed", "run.not_passed"]
 STATES = get_args(State.__value__)
+_TURNS = 100
 
 
 def _key(text: str) -> str:
@@ -140,7 +143,8 @@ class Destinations:
             if (target.name, target.kind) != (stored.name, stored.kind):
                 raise Invalid("invalid_request", "a destination's name and kind cannot be changed")
             secret = stored.secret if stored.kind == "webhook" else ""
-            destinations.update(conn, stored.id, **_columns(target, secret), free_at=now())
+            free_at = now() + gap_for(stored)
+            destinations.update(conn, stored.id, **_columns(target, secret), free_at=free_at)
             outbox.hurry(conn, stored.id)
             return _listed(conn, _existing(conn, organisation, name))
 
@@ -172,10 +176,23 @@ class Destinations:
             return stored, outbox.add_taken(conn, organisation, stored.id, News(TEST, TEST, {}))
 
         stored, message = await self.database.write(begin)
+        taken_until = await self._take_turn(stored) if gap_for(stored) else None
         error = (await self.sender.send(stored, message, TEST_NOTICE)).error
+        if taken_until:
+            free_at = now() + gap_for(stored)
+            await self.database.write(destinations.release, stored.id, taken_until, free_at)
         state: State = "given_up" if error else "delivered"
         await self.database.write(outbox.finish, message, state, error)
         return _delivery(caller, replace(message, state=state, error=error))
+
+    async def _take_turn(self, stored: StoredDestination) -> datetime | None:
+        """Wait a few seconds to have a destination to oneself, and return until when one has it."""
+        for _ in range(_TURNS):
+            until = now() + LEASE
+            if await self.database.write(destinations.take, stored.id, until):
+                return until
+            await asyncio.sleep(TURN_SECONDS)
+        return None
 
     async def deliveries(
         self, caller: Caller, name: str, request: PageRequest, state: str = ""

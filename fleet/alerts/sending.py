@@ -16,7 +16,7 @@ from fleet.alerts.messages import Notice, Score
 from fleet.core.clock import now
 from fleet.core.errors import Invalid
 from fleet.store.destinations import StoredDestination
-from fleet.store.outbox import Message
+from fleet.store.outbox import SCORE, WITHDRAWN, Message
 
 PATIENCE_SECONDS = 10
 LONGEST_DELAY = timedelta(days=1)
@@ -31,6 +31,12 @@ class Attempt:
     is_final: bool = False
     is_outage: bool = False  # The next message would most likely fare no better.
     retry_after: timedelta = timedelta()
+    limited_type: str | None = None  # Only messages of this type were asked to wait.
+
+
+def gap_for(destination: StoredDestination) -> timedelta:
+    """Return the least time between two messages. Slack takes one a second on each webhook."""
+    return timedelta(seconds=1 if destination.kind == "slack" else 0)
 
 
 class Sender:
@@ -106,6 +112,10 @@ def _judge(kind: str, request: httpx.Request, response: httpx.Response) -> Attem
         error += "; check the destination's key or URL"
     elif (code, kind, request.method) == (404, "phoenix", "POST"):
         error += "; Phoenix has no session with this id"
+    elif (code, kind) == (429, "langfuse"):
+        # Langfuse limits each kind of call on its own, and counts deletions by the day.
+        limited = WITHDRAWN if request.method == "DELETE" else SCORE
+        return Attempt(error, retry_after=_retry_after(response), limited_type=limited)
     is_outage = code in (401, 403, 429) or code >= 500
     return Attempt(error, code == 410, is_outage, _retry_after(response))
 

@@ -67,5 +67,8 @@ def _about(
     details: dict[str, object] = {"session_id": session.session_id, "key": key, "origin": origin}
     if job:
         details |= {"evaluation_row": job.evaluation_row, "cause": job.cause}
-    subject = hashlib.sha256(ascii((session.id, key, origin)).encode()).hexdigest()[:32]
+    # A score does not queue behind its withdrawal, which may rest for a day. Their order does not
+    # matter, because each says what holds when it is delivered.
+    about = session.id, key, origin, kind == outbox.WITHDRAWN
+    subject = hashlib.sha256(ascii(about).encode()).hexdigest()[:32]
     return News(kind, subject, details, session.id)

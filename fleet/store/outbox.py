@@ -23,6 +23,8 @@ type State = Literal["waiting", "delivered", "given_up", "obsolete"]
 SCORE, WITHDRAWN = "score", "score.withdrawn"
 
 _TRIMMED_AT_ONCE = 2000
+# A waiting message with this error is the record that its type rests, until it is next tried.
+_RESTING = "it answered 429 Too Many Requests, so calls of this kind are resting"
 # Nothing could send an erased session's withdrawals again, so no limit crowds them out.
 _MAY_BE_TRIMMED = sa.or_(outbox.c.type != WITHDRAWN, ~outbox.c.urgent, outbox.c.state != "waiting")
 
@@ -124,6 +126,7 @@ def destinations_with_due(conn: Connection) -> Sequence[int]:
 
 def take_due(conn: Connection, destination_row: int, most: int) -> list[Message]:
     """Count an attempt at the messages that are to be tried now, no two on one subject."""
+    _let_newcomers_rest(conn, destination_row)
     due = sa.select(outbox.c.id).filter_by(destination_row=destination_row, state="waiting")
     due = due.where(outbox.c.next_attempt_at <= now(), _IS_NEXT_ON_ITS_SUBJECT)
     rows: list[int] = []
@@ -145,11 +148,26 @@ def finish(conn: Connection, message: Message, state: State, error: str | None) 
 
 def postpone(conn: Connection, message: Message, delay: timedelta, error: str | None) -> None:
     """Have a message tried again later, and the others on its subject no sooner."""
-    statement = outbox.update().filter_by(id=message.id, state="waiting")
-    statement = statement.values(error=error).returning(*outbox.c["destination_row", "subject"])
-    if found := conn.execute(statement).first():
+    query = sa.select(*outbox.c["destination_row", "subject"])
+    if found := conn.execute(query.filter_by(id=message.id, state="waiting")).first():
         on_subject = outbox.update().filter_by(**found._mapping).where(sa.text(WAITING))
-        conn.execute(on_subject.values(next_attempt_at=now() + delay))
+        conn.execute(on_subject.values(next_attempt_at=now() + delay, error=error))
+
+
+def rest(conn: Connection, destination_row: int, message_type: str, until: datetime) -> None:
+    """Have no message of this type tried before then. Messages of other types go on."""
+    statement = outbox.update().filter_by(destination_row=destination_row, type=message_type)
+    statement = statement.where(sa.text(WAITING), outbox.c.next_attempt_at < until)
+    conn.execute(statement.values(next_attempt_at=until, error=_RESTING))
+
+
+def _let_newcomers_rest(conn: Connection, destination_row: int) -> None:
+    """Have the messages that were added during a rest of their type wait for its end."""
+    query = sa.select(outbox.c.type, sa.func.max(outbox.c.next_attempt_at)).group_by(outbox.c.type)
+    query = query.filter_by(destination_row=destination_row, error=_RESTING)
+    resting = query.where(sa.text(WAITING), outbox.c.next_attempt_at > now())
+    for message_type, until in conn.execute(resting).all():
+        rest(conn, destination_row, message_type, until)
 
 
 def hurry(conn: Connection, destination_row: int) -> None:
