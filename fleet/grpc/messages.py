@@ -103,7 +103,8 @@ def run_message(run: Run) -> results_pb2.Run:
         "results": results,
         "completed_at": run.completed_at and datetime.fromisoformat(run.completed_at),
     }
-    return results_pb2.Run(**vars(run) | changed)
+    same = {name: getattr(run, name) for name in results_pb2.Run.DESCRIPTOR.fields_by_name}
+    return results_pb2.Run(**same | changed)
 
 
 def run_of(message: results_pb2.Run) -> Run:
