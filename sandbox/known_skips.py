@@ -11,26 +11,28 @@ from sandbox.jail.handover import SealedSession
 
 _REMEMBERED = 50_000
 
+type Skip = tuple[str, bool]  # The reason code, and whether the session is out of scope.
+
 
 class KnownSkips:
-    """Holds reason codes. Owners share none, so one's jail never decides for another."""
+    """Holds skips. Owners share none, so one's jail never decides for another."""
 
     def __init__(self) -> None:
-        self._reasons: OrderedDict[tuple[object, ...], str] = OrderedDict()
+        self._skips: OrderedDict[tuple[object, ...], Skip] = OrderedDict()
 
-    def reason(self, owner: str, program: Program, session: SealedSession) -> str | None:
-        """Return the reason with which the program's condition is known to skip this session."""
+    def find(self, owner: str, program: Program, session: SealedSession) -> Skip | None:
+        """Return how the program's condition is known to skip this session."""
         key = _key(owner, program, session)
-        if reason := self._reasons.get(key):
-            self._reasons.move_to_end(key)
-        return reason
+        if skip := self._skips.get(key):
+            self._skips.move_to_end(key)
+        return skip
 
-    def learn(self, owner: str, program: Program, session: SealedSession, reason: str) -> None:
+    def learn(self, owner: str, program: Program, session: SealedSession, skip: Skip) -> None:
         """Note that the program's condition skipped this session, if that holds for others."""
         if program.condition_digest:
-            self._reasons[_key(owner, program, session)] = reason
-            if len(self._reasons) > _REMEMBERED:
-                self._reasons.popitem(last=False)
+            self._skips[_key(owner, program, session)] = skip
+            if len(self._skips) > _REMEMBERED:
+                self._skips.popitem(last=False)
 
 
 def _key(owner: str, program: Program, session: SealedSession) -> tuple[object, ...]:

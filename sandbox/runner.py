@@ -95,10 +95,11 @@ class Runner:
     def _known_skip(
         self, owner: str | None, program: Program, session: SealedSession
     ) -> Run | None:
-        if owner is None or not (reason := self._skips.reason(owner, program, session)):
+        if owner is None or not (known := self._skips.find(owner, program, session)):
             return None
         blank = Run(session.session_id, program.eval.key, program.eval.version, "skipped")
-        return skipped(blank, reason, session.how_to_record)
+        reason, by_scope = known
+        return skipped(blank, reason, session.how_to_record, by_scope=by_scope)
 
     async def _run_in(
         self, jail: Jail, program: Program, session: SealedSession, owner: str | None
@@ -116,7 +117,7 @@ class Runner:
                 answer = await jail.exchange(session, request, program.libraries)
             run, sound = read_answer(answer, program, blank, session.how_to_record), True
             if owner is not None and run.reason_code and is_the_conditions_skip(answer):
-                self._skips.learn(owner, program, session, run.reason_code)
+                self._skips.learn(owner, program, session, (run.reason_code, run.out_of_scope))
         except TimeoutError:
             run = failed(blank, "eval_timeout", f"the eval was stopped after {eval_.timeout:g} s")
         except StackOverflow:

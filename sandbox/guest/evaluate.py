@@ -21,6 +21,7 @@ from sandbox.guest.session import NotRecorded, facts_missed
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
+    from types import CodeType
     from typing import Any
 
 BUILTINS = (
@@ -62,7 +63,8 @@ def _answer(
     try:
         session = load_session()
         if condition is not None:
-            verdict = _evaluate(condition, session)
+            test, scope = marshal.loads(condition)
+            verdict = _evaluate(test, session)
             if isinstance(verdict, bool):
                 verdict = ConditionResult(verdict)
             if not isinstance(verdict, ConditionResult):
@@ -71,10 +73,11 @@ def _answer(
                     f" {type(verdict).__name__}; wrap it in bool(...)"
                 )
             if not verdict.applicable:
-                return _json({"reason_code": verdict.reason_code, "by": "condition"}).encode()
+                by = "scope" if _rules_out(scope, session) else "condition"
+                return _json({"reason_code": verdict.reason_code, "by": by}).encode()
         field = "code"
         if lead is None:
-            return _json({"result": plain_result(_evaluate(code, session))}).encode()
+            return _json({"result": plain_result(_evaluate(marshal.loads(code), session))}).encode()
         outcome = as_result(_call_evaluate(code, session), *lead)
         if isinstance(outcome, ConditionResult):
             return _json({"reason_code": outcome.reason_code}).encode()
@@ -88,8 +91,16 @@ def _answer(
             return _OUT_OF_MEMORY
 
 
-def _evaluate(compiled: bytes, session: object) -> object:
-    return eval(marshal.loads(compiled), {"__builtins__": {}, "session": session, **_NAMES})
+def _evaluate(code: "CodeType", session: object) -> object:
+    return eval(code, {"__builtins__": {}, "session": session, **_NAMES})
+
+
+def _rules_out(scope: "CodeType | None", session: object) -> bool:
+    """Tell whether the agent and the environment alone are enough to skip the session."""
+    try:
+        return scope is not None and not _evaluate(scope, session)
+    except Exception:  # A part may raise when it is run without the parts that guard it.
+        return False
 
 
 def _call_evaluate(compiled: bytes, session: object) -> object:

@@ -40,8 +40,9 @@ def read_answer(answer: bytes, program: Program, blank: Run, advice: Mapping[str
         match json.loads(answer):
             case {"result": dict(fields)}:
                 return _with_results(blank, _checked_again(fields), eval_)
-            case {"reason_code": reason}:
-                return skipped(blank, ConditionResult(False, reason).reason_code, advice)
+            case {"reason_code": reason, **rest}:
+                reason = ConditionResult(False, reason).reason_code
+                return skipped(blank, reason, advice, by_scope=rest.get("by") == "scope")
             case {"unrecorded": str(fact)} if fact in FACTS:
                 return replace(skipped(blank, NOT_RECORDED, {}), summary=explanation(fact, advice))
             case {"error_code": "memory_limit"}:
@@ -66,15 +67,15 @@ def read_answer(answer: bytes, program: Program, blank: Run, advice: Mapping[str
 
 def is_the_conditions_skip(answer: bytes) -> bool:
     """Tell whether a skip came from the condition, and not from a function that read on."""
-    return bool(json.loads(answer).get("by") == "condition")
+    return bool(json.loads(answer).get("by") in ("condition", "scope"))
 
 
-def skipped(blank: Run, reason: str, advice: Mapping[str, str]) -> Run:
+def skipped(blank: Run, reason: str, advice: Mapping[str, str], *, by_scope: bool = False) -> Run:
     """Return `blank` as a skipped run. A reason such as `not_recorded_tokens` is explained."""
-    summary = None
     if reason.startswith(NOT_RECORDED):
         summary = explanation(reason.removeprefix(f"{NOT_RECORDED}_"), advice)
-    return replace(blank, status="skipped", reason_code=reason, summary=summary)
+        return replace(blank, status="skipped", reason_code=reason, summary=summary)
+    return replace(blank, status="skipped", reason_code=reason, out_of_scope=by_scope)
 
 
 def failed(blank: Run, error_code: str, message: str) -> Run:

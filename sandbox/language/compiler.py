@@ -12,7 +12,7 @@ from itertools import chain, islice
 from sandbox import limits
 from sandbox.evals import Language
 from sandbox.language.functions import entry_refusals, let_ending_errors_through, result_faults
-from sandbox.language.identity import reads_only_identity
+from sandbox.language.identity import reads_only_identity, scope_of
 from sandbox.language.likely_faults import (
     Finding,
     leading_result_faults,
@@ -109,6 +109,7 @@ def _of_a_function(tree: ast.Module, lead: tuple[str, str] | None) -> _Verdict:
 
 
 def _bytecode(tree: ast.Expression | ast.Module, field: str) -> bytes:
+    """Return the marshalled code. That of a condition is a pair: its own code, and its scope's."""
     mode, flags = "eval", 0
     if isinstance(tree, ast.Module):
         let_ending_errors_through(tree)
@@ -117,9 +118,12 @@ def _bytecode(tree: ast.Expression | ast.Module, field: str) -> bytes:
             __future__.annotations.compiler_flag,
         )  # Annotations are never evaluated.
     with warnings.catch_warnings(action="ignore"):
-        return marshal.dumps(
-            compile(tree, f"<{field}>", mode, flags, dont_inherit=True, optimize=0)
-        )
+        code = compile(tree, f"<{field}>", mode, flags, dont_inherit=True, optimize=0)
+        if field != "condition" or isinstance(tree, ast.Module):
+            return marshal.dumps(code)
+        scope = scope_of(tree)
+        scope_code = scope and compile(scope, "<scope>", mode, dont_inherit=True, optimize=0)
+        return marshal.dumps((code, scope_code))
 
 
 def place_of_name(node: ast.AST, source: str) -> tuple[int, int]:

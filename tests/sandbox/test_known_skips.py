@@ -82,3 +82,41 @@ def test_a_known_skip_takes_no_jail_and_is_known_only_to_its_owner(jails):
         [run] = jails.wait(jails.runner.run([program], sealed(number, "b"), turn, owner=owner))
         assert (run.session_id, run.status) == (f"s{number}", "skipped")
     assert len(turns) == 2
+
+
+BUSY = "session.event_count > 9"
+
+
+@pytest.mark.parametrize(
+    ("condition", "out_of_scope"),
+    [
+        ("session.agent_id == 'b'", True),
+        ("ConditionResult(session.environment == 'dev', 'elsewhere')", True),
+        (f"session.agent_id == 'b' and {BUSY}", True),
+        (f"{BUSY} and session.agent_id == 'b'", True),
+        (f"session.agent_id == 'a' and {BUSY}", False),
+        (f"session.agent_id == 'b' or {BUSY}", False),
+        (f"not (session.agent_id == 'a' or {BUSY})", True),
+        (f"ConditionResult(applicable=bool(session.agent_id == 'b' and {BUSY}))", True),
+        (f"{BUSY} if session.agent_id == 'b' else ConditionResult(False, 'other')", True),
+        (f"{BUSY} if session.agent_id == 'a' else ConditionResult(False, 'other')", False),
+        (f"True if session.agent_id == 'b' and {BUSY} else False", True),
+        (f"session.agent_id == 'a' and (True if {BUSY} else ConditionResult(False, 'x'))", False),
+        (f"{BUSY} and session.agent_id[5] == 'b'", False),
+        ("(n := session.event_count) > 9 and n < len(session.agent_id)", False),
+        ("ConditionResult(session.agent_id == 'b', 'not_recorded_tokens')", False),
+        ("ConditionResult(*[False, session.agent_id])", False),
+        (BUSY, False),
+        ("False", False),
+    ],
+)
+def test_a_skip_is_out_of_scope_if_the_agent_and_environment_decide_it(
+    forking_jails, condition, out_of_scope
+):
+    jails, function = forking_jails, "def evaluate(session):\n    return 1"
+    programs = [
+        jails.program(ONE, condition=condition),
+        jails.program(function, language="function", condition=condition),
+    ]
+    runs = jails.wait(jails.runner.run(programs, sealed(1), owner=uuid.uuid4().hex))
+    assert [(run.status, run.out_of_scope) for run in runs] == [("skipped", out_of_scope)] * 2

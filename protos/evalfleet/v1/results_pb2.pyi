@@ -164,6 +164,7 @@ class Run(_message.Message):
     SESSION_REVISION_FIELD_NUMBER: _builtins.int
     ORIGIN_FIELD_NUMBER: _builtins.int
     COMPLETED_AT_FIELD_NUMBER: _builtins.int
+    OUT_OF_SCOPE_FIELD_NUMBER: _builtins.int
     session_id: _builtins.str
     eval_key: _builtins.str
     eval_version: _builtins.str
@@ -181,6 +182,10 @@ class Run(_message.Message):
     session_revision: _builtins.str
     origin: _builtins.str
     """"managed" for a hosted eval, "customer" for any other source."""
+    out_of_scope: _builtins.bool
+    """It was skipped by the part of its condition that tests only the agent or the environment.
+    Unlike the four fields above, it is also set on a run that is not stored.
+    """
     @_builtins.property
     def results(self) -> _containers.RepeatedCompositeFieldContainer[Global___Result]:
         """The leading result comes first."""
@@ -204,10 +209,11 @@ class Run(_message.Message):
         session_revision: _builtins.str | None = ...,
         origin: _builtins.str | None = ...,
         completed_at: _timestamp_pb2.Timestamp | None = ...,
+        out_of_scope: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_error_code", b"_error_code", "_error_message", b"_error_message", "_evaluation_id", b"_evaluation_id", "_origin", b"_origin", "_reason_code", b"_reason_code", "_session_revision", b"_session_revision", "_summary", b"_summary", "completed_at", b"completed_at", "error_code", b"error_code", "error_message", b"error_message", "evaluation_id", b"evaluation_id", "origin", b"origin", "reason_code", b"reason_code", "session_revision", b"session_revision", "summary", b"summary"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_error_code", b"_error_code", "_error_message", b"_error_message", "_evaluation_id", b"_evaluation_id", "_origin", b"_origin", "_reason_code", b"_reason_code", "_session_revision", b"_session_revision", "_summary", b"_summary", "completed_at", b"completed_at", "duration_ms", b"duration_ms", "error_code", b"error_code", "error_message", b"error_message", "eval_key", b"eval_key", "eval_version", b"eval_version", "evaluation_id", b"evaluation_id", "origin", b"origin", "reason_code", b"reason_code", "results", b"results", "session_id", b"session_id", "session_revision", b"session_revision", "status", b"status", "summary", b"summary"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_error_code", b"_error_code", "_error_message", b"_error_message", "_evaluation_id", b"_evaluation_id", "_origin", b"_origin", "_reason_code", b"_reason_code", "_session_revision", b"_session_revision", "_summary", b"_summary", "completed_at", b"completed_at", "duration_ms", b"duration_ms", "error_code", b"error_code", "error_message", b"error_message", "eval_key", b"eval_key", "eval_version", b"eval_version", "evaluation_id", b"evaluation_id", "origin", b"origin", "out_of_scope", b"out_of_scope", "reason_code", b"reason_code", "results", b"results", "session_id", b"session_id", "session_revision", b"session_revision", "status", b"status", "summary", b"summary"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__error_code: _TypeAlias = _typing.Literal["error_code"]  # noqa: Y015
     _WhichOneofArgType__error_code: _TypeAlias = _typing.Literal["_error_code", b"_error_code"]  # noqa: Y015
