@@ -5,9 +5,10 @@ from datetime import datetime
 
 from pydantic import BaseModel, Field
 
-from fleet.alerts import previews
+from fleet.alerts import changes, previews
 from fleet.alerts.previews import Preview
 from fleet.alerts.rules import Change, Reading, Rule, State
+from fleet.alerts.wording import obstacle_in_words
 from fleet.core import limits
 from fleet.core.access import Caller
 from fleet.core.clock import now
@@ -31,7 +32,8 @@ class Standing(BaseModel):
     state: State
     firing: bool = Field(description="It has fired and not resolved, whatever its state is now.")
     reading: Reading | None
-    warning: str = Field(description="Why it may never see a score.")
+    explanation: str = Field(default="", description="Why it is blind, or what keeps it firing.")
+    warning: str = Field(description="Why it may never see a score, or never change its state.")
     created_at: datetime
     updated_at: datetime
 
@@ -86,10 +88,12 @@ class Alerts:
 
         def replace(conn: Connection) -> Alert:
             keys.lock_organisation(conn, organisation)
+            alerts.lock(conn, organisation, name)
             stored = _existing(conn, organisation, name)
             check_revision("alert", revision, stored.revision)
             _check(conn, organisation, rule, name)
             if rule.model_dump() != stored.rule:
+                changes.tell_newcomers(conn, stored, rule)
                 alerts.replace(conn, stored, rule.name, rule.model_dump())
             return _alert(conn, _existing(conn, organisation, rule.name))
 
@@ -113,6 +117,7 @@ class Alerts:
         organisation = caller.require("alerts:read", "evaluations:read")
 
         def preview(conn: Connection, _: str) -> Preview:
+            _check_threshold(conn, organisation, rule)
             found = previews.replay(conn, organisation, rule, now(), self.site)
             return found.model_copy(update={"warning": _warning(conn, organisation, rule)})
 
@@ -132,6 +137,7 @@ def _check(conn: Connection, organisation: str, rule: Rule, old_name: str | None
     if rule.statistic == "failure_rate" and _is_a_further_result(conn, organisation, rule.key):
         message = f"a failure rate is of an eval's runs, so give {rule.key.rpartition('.')[0]}"
         raise Invalid("invalid_request", message)
+    _check_threshold(conn, organisation, rule)
     kinds = {each.name: each.kind for each in destinations.of(conn, organisation)}
     for name in rule.destinations:
         if name not in kinds:
@@ -144,6 +150,18 @@ def _check(conn: Connection, organisation: str, rule: Rule, old_name: str | None
             raise Invalid("unknown_destination", message)
 
 
+def _check_threshold(conn: Connection, organisation: str, rule: Rule) -> None:
+    if fault := _threshold_fault(conn, organisation, rule):
+        raise Invalid("invalid_request", fault)
+
+
+def _threshold_fault(conn: Connection, organisation: str, rule: Rule) -> str:
+    # No kind is narrower than a score, so a threshold that suits a score needs no look-up.
+    if rule.statistic != "mean" or not rule.threshold_fault("score"):
+        return ""
+    return rule.threshold_fault(windows.kind_of(conn, organisation, rule.key))
+
+
 def _is_a_further_result(conn: Connection, organisation: str, key: str) -> bool:
     return key.rpartition(".")[0] in evals.keys(conn, organisation)
 
@@ -152,10 +170,19 @@ def _alert(conn: Connection, stored: StoredAlert) -> Alert:
     rule = Rule.model_validate(stored.rule)
     warning = _warning(conn, stored.organisation, rule)
     words = {"description": rule.in_words(), "warning": warning}
-    return Alert(rule, Standing.model_validate(vars(stored) | words))
+    standing = Standing.model_validate(vars(stored) | words)
+    if standing.reading:
+        standing.explanation = obstacle_in_words(standing.state, rule.threshold, standing.reading)
+    return Alert(rule, standing)
 
 
 def _warning(conn: Connection, organisation: str, rule: Rule) -> str:
+    """A threshold is looked at again, since its key may have changed kind since it was saved."""
+    found = _key_warning(conn, organisation, rule), _threshold_fault(conn, organisation, rule)
+    return "; ".join(filter(None, found))
+
+
+def _key_warning(conn: Connection, organisation: str, rule: Rule) -> str:
     key, eval_key = rule.key, rule.key.partition(".")[0]
     if version := evals.find(conn, organisation, eval_key):
         return "" if version.enabled else f"the eval {eval_key} is disabled"

@@ -2,18 +2,16 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from typing import Literal
 
-from fleet.alerts import readings
-from fleet.alerts.rules import Change, Reading, Rule
-from fleet.alerts.wording import change_in_words
+from fleet.alerts import changes, readings
+from fleet.alerts.rules import MessageType, Reading, Rule
+from fleet.alerts.states import Verdict, messages_for
 from fleet.core.background import Errands
 from fleet.core.clock import now
 from fleet.results.links import Site
-from fleet.store import alerts, destinations, outbox
+from fleet.store import alerts
 from fleet.store.alerts import StoredAlert
 from fleet.store.database import Connection, Database
-from fleet.store.outbox import News
 
 
 @dataclass
@@ -37,46 +35,32 @@ class AlertChecker:
 
     def _read_next(
         self, conn: Connection, organisation: str, due_by: datetime
-    ) -> tuple[StoredAlert, Rule, Reading] | None:
+    ) -> tuple[StoredAlert, Rule, Reading, Verdict] | None:
         # The alert and its scores come from one snapshot, so a reading is never older than the
         # check that it follows.
         if not (alert := alerts.next_due(conn, organisation, due_by)):
             return None
         rule = Rule.model_validate(alert.rule)
-        return alert, rule, readings.read(conn, organisation, rule, now(), self.site)
+        return alert, rule, *readings.read(conn, organisation, rule, now(), self.site, alert.firing)
 
-    def _record(self, conn: Connection, alert: StoredAlert, rule: Rule, reading: Reading) -> None:
-        state = rule.state_at(reading.value, reading.count)
-        firing = alert.firing if state == "too_few_sessions" else state == "firing"
-        counts = alerts.note_check(
+    def _record(
+        self, conn: Connection, alert: StoredAlert, rule: Rule, reading: Reading, verdict: Verdict
+    ) -> None:
+        is_recorded = alerts.note_check(
             conn,
             alert,
-            state=state,
-            firing=firing,
+            state=verdict.state,
+            firing=verdict.firing,
             reading=reading.model_dump(mode="json"),
             next_check_at=reading.until + timedelta(seconds=self.seconds),
         )
-        if not counts or state == alert.state:
+        was_held = bool(alert.reading and alert.reading.get("held"))
+        before = alert.state, alert.firing, was_held
+        if not is_recorded or before == (verdict.state, verdict.firing, verdict.held):
             return
-        message: Literal["alert.firing", "alert.resolved"] | None = None
-        if firing != alert.firing:
-            message = "alert.firing" if firing else "alert.resolved"
-        change = Change(
-            name=rule.name,
-            type=message,
-            state=state,
-            key=rule.key,
-            statistic=rule.statistic,
-            direction=rule.direction,
-            threshold=rule.threshold,
-            window_minutes=rule.window_minutes,
-            reading=reading,
-        )
-        change.text = change_in_words(change)
-        stored = change.model_dump(mode="json")
-        alerts.add_change(conn, alert, stored)
-        if message:
-            news = News(message, f"alert {alert.id}", stored, urgent=True)
-            known = destinations.of(conn, alert.organisation)
-            addressed = [(each.id, news) for each in known if each.name in rule.destinations]
-            outbox.add(conn, alert.organisation, addressed)
+        was_blind = changes.is_known_to_be_blind(conn, alert, rule.key)
+        messages: list[MessageType | None] = [*messages_for(verdict, alert.firing, was_blind)]
+        for message in messages or [None]:
+            change = changes.describe(rule, message, verdict.state, reading)
+            alerts.add_change(conn, alert, change.model_dump(mode="json"))
+            changes.tell(conn, alert, change, rule.destinations)

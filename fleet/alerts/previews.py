@@ -1,6 +1,6 @@
 """Replays a rule over the last week, with a check at the end of every minute."""
 
-from collections import Counter, defaultdict, deque
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -9,14 +9,16 @@ from typing import NamedTuple
 
 from pydantic import BaseModel, Field
 
-from fleet.alerts.readings import sessions_behind
+from authoring.verdicts.counts import Counts
+from fleet.alerts.readings import of_series, scored_or_not, sessions_behind
 from fleet.alerts.rules import Rule
+from fleet.alerts.states import Verdict, Window, judge
 from fleet.results.filters import Filter
 from fleet.results.links import Site
 from fleet.store import windows
 from fleet.store.database import Connection
 from fleet.store.types import MICROSECOND
-from fleet.store.windows import MINUTE
+from fleet.store.windows import MINUTE, Series
 
 _WEEK = timedelta(days=7)
 _EPISODES = 500
@@ -44,10 +46,13 @@ class Preview(BaseModel):
 
 
 class _Tally(NamedTuple):
+    """What one minute adds to a window. `size` and `total` are of the scores that a mean joins."""
+
     start: datetime
-    series: object
-    size: int
-    total: Fraction  # It is exact, so that what leaves the window leaves no rounding error behind.
+    runs: Counts = Counts()
+    scores: int = 0
+    size: int = 0
+    total: Fraction = Fraction()  # It is exact, so leaving the window leaves no rounding error.
 
 
 def replay(conn: Connection, organisation: str, rule: Rule, end: datetime, site: Site) -> Preview:
@@ -56,27 +61,30 @@ def replay(conn: Connection, organisation: str, rule: Rule, end: datetime, site:
     since = until - _WEEK
     moments = [since + MINUTE * number for number in range(1, _WEEK // MINUTE + 1)]
     evals = windows.evals_behind(conn, organisation, rule.key)
-    tallies = _tallies(conn, organisation, rule, evals, rule.ended(since - rule.window, end))
+    wanted = rule.ended(since - rule.window, end)
+    tallies, series = _tallies(conn, organisation, rule, evals, wanted)
     minutes = Counter[str]()
-    firings: list[tuple[datetime, float, int]] = []
+    firings: list[tuple[datetime, Verdict]] = []
     resolutions: list[datetime | None] = []
-    for moment, (value, count) in zip(moments, _slide(rule, tallies, moments), strict=True):
-        state = rule.state_at(value, count)
-        minutes[state] += 1
-        is_firing = len(firings) > len(resolutions)
-        if state == "firing" and not is_firing:
-            firings.append((moment, value or 0, count))
-        elif state == "ok" and is_firing:
+    each_window = _slide(rule, tallies, series[0] if series else "", moments)
+    for moment, window in zip(moments, each_window, strict=True):
+        was_firing = len(firings) > len(resolutions)
+        verdict = judge(rule, window, was_firing)
+        minutes[verdict.state] += 1
+        if verdict.firing and not was_firing:
+            firings.append((moment, verdict))
+        elif was_firing and not verdict.firing:
             resolutions.append(moment)
+    has_others = any(each.scores > each.size for each in tallies)
     episodes = [
         Episode(
             fired_at=moment,
             resolved_at=resolved_at,
-            value=value,
-            count=count,
-            link=site.sessions(_behind(rule, evals, moment)),
+            value=verdict.value or 0,
+            count=verdict.count,
+            link=site.sessions(_behind(rule, evals, moment, series if has_others else None)),
         )
-        for (moment, value, count), resolved_at in list(
+        for (moment, verdict), resolved_at in list(
             zip(firings, [*resolutions, None], strict=False)
         )[-_EPISODES:]
     ]
@@ -85,42 +93,43 @@ def replay(conn: Connection, organisation: str, rule: Rule, end: datetime, site:
     )
 
 
-def _behind(rule: Rule, evals: set[str], moment: datetime) -> Filter:
+def _behind(rule: Rule, evals: set[str], moment: datetime, series: Series | None) -> Filter:
     # A session that ends on the stroke of a minute belongs to the next one.
-    return replace(sessions_behind(rule, evals, moment), until=moment - MICROSECOND)
+    behind = replace(sessions_behind(rule, evals, moment), until=moment - MICROSECOND)
+    return of_series(behind, rule.key, series) if series else behind
 
 
 def _tallies(
     conn: Connection, organisation: str, rule: Rule, evals: set[str], wanted: Filter
-) -> list[_Tally]:
-    if rule.statistic == "failure_rate":
-        runs = windows.runs_by_minute(conn, organisation, wanted, evals)
-        return [_Tally(start, None, count, Fraction(failed)) for start, count, failed in runs]
-    return [
-        _Tally(each.start, each.series, each.count, Fraction(each.mean) * each.count)
-        for each in windows.scores_by_minute(conn, organisation, wanted, rule.key)
-    ]
+) -> tuple[list[_Tally], Series | None]:
+    """Return the minutes in order, and for a mean the kind and unit that it is of."""
+    runs = windows.runs_by_minute(conn, organisation, scored_or_not(wanted, rule.key, evals), evals)
+    scores = windows.scores_by_minute(conn, organisation, wanted, rule.key)
+    series = None
+    if rule.statistic == "mean":
+        found = list(dict.fromkeys(each.series for each in reversed(scores)))
+        versions = windows.versions(conn, organisation, wanted, rule.key)
+        series = windows.series_in_use(conn, organisation, wanted, rule.key, found, versions)
+    tallies = [_Tally(start, counts) for start, counts in runs]
+    for each in scores:
+        size = each.count if each.series == series else 0
+        tallies.append(_Tally(each.start, Counts(), each.count, size, Fraction(each.mean) * size))
+    return sorted(tallies, key=lambda each: each.start), series
 
 
 def _slide(
-    rule: Rule, tallies: list[_Tally], moments: Iterable[datetime]
-) -> Iterator[tuple[float | None, int]]:
-    """Yield the rule's value and count for the window that ends at each moment."""
+    rule: Rule, tallies: list[_Tally], kind: str, moments: Iterable[datetime]
+) -> Iterator[Window]:
+    """Yield the window that ends at each moment."""
     ahead, within = deque(tallies), deque[_Tally]()
-    counts, totals = Counter[object](), defaultdict[object, Fraction](Fraction)
+    runs, scores, size, total = Counter[str](), 0, 0, Fraction()
     for moment in moments:
         while ahead and ahead[0].start < moment:
-            within.append(entering := ahead.popleft())
-            counts[entering.series] += entering.size
-            totals[entering.series] += entering.total
+            within.append(new := ahead.popleft())
+            runs.update(vars(new.runs))
+            scores, size, total = scores + new.scores, size + new.size, total + new.total
         while within and within[0].start < moment - rule.window:
-            leaving = within.popleft()
-            counts[leaving.series] -= leaving.size
-            totals[leaving.series] -= leaving.total
-        if rule.statistic == "count":
-            yield counts.total(), counts.total()
-        elif within:
-            latest = within[-1].series
-            yield float(totals[latest] / counts[latest]), counts[latest]
-        else:
-            yield None, 0
+            old = within.popleft()
+            runs.subtract(vars(old.runs))
+            scores, size, total = scores - old.scores, size - old.size, total - old.total
+        yield Window(Counts(**runs), scores, kind, float(total / size) if size else None, size)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from fleet.alerts.rules import Reading, Rule
+from fleet.alerts.states import Verdict, Window, judge
 from fleet.results.filters import Filter, ScoreFilter
 from fleet.results.links import Site
 from fleet.store import aggregates, windows
@@ -12,36 +13,41 @@ from fleet.store.database import Connection
 from fleet.store.roll_ups import HOUR
 
 
-def read(conn: Connection, organisation: str, rule: Rule, moment: datetime, site: Site) -> Reading:
-    """Measure the window that ends at this moment."""
+def read(
+    conn: Connection, organisation: str, rule: Rule, moment: datetime, site: Site, was_firing: bool
+) -> tuple[Reading, Verdict]:
+    """Measure and judge the window that ends at this moment."""
     wanted = rule.window_until(moment)
     evals = windows.evals_behind(conn, organisation, rule.key)
+    tried = scored_or_not(wanted, rule.key, evals)
+    runs = windows.run_counts(conn, organisation, tried, evals)
     found = aggregates.aggregate(
-        conn, organisation, wanted, sorted({rule.key, *evals}), median=False, least_width=HOUR
+        conn, organisation, wanted, [rule.key], median=False, least_width=HOUR
     )
-    run_counts = [each for each in found.run_counts if each.eval_key in evals]
-    score_stats = [each for each in found.score_stats if each.key == rule.key]
-    failed = sum(runs.failed + runs.timed_out for runs in run_counts)
-    count = sum(series.count for series in score_stats)
-    value, unit, left_out = None, "", 0
-    if rule.statistic == "count":
-        value = float(count)
-    elif rule.statistic == "failure_rate":
-        count = failed + sum(runs.succeeded for runs in run_counts)
-        value = failed / count if count else None
-    elif score_stats:
-        latest = score_stats[0]
-        value, unit, count, left_out = latest.mean, latest.unit, latest.count, count - latest.count
-    behind = sessions_behind(rule, evals, moment)
-    if left_out:
-        series = ScoreFilter(rule.key, kind=score_stats[0].kind, unit=unit)
-        behind = replace(behind, score_filters=[*wanted.score_filters, series])
+    by_series = {(each.kind, each.unit): each for each in found.score_stats}
+    scores = sum(each.count for each in by_series.values())
     versions = windows.versions(conn, organisation, wanted, rule.key)
-    return Reading(
-        value=value,
+    window, unit, left_out = Window(runs, scores), "", 0
+    behind = sessions_behind(rule, evals, moment)
+    if rule.statistic == "mean":
+        series = windows.series_in_use(conn, organisation, wanted, rule.key, [*by_series], versions)
+        if stats := series and by_series.get(series):
+            window, unit = Window(runs, scores, stats.kind, stats.mean, stats.count), stats.unit
+        left_out = scores - window.size
+        if left_out and series:
+            behind = of_series(behind, rule.key, series)
+    verdict = judge(rule, window, was_firing)
+    reading = Reading(
+        value=verdict.value,
         unit=unit,
-        count=count,
-        failed=failed,
+        count=verdict.count,
+        failed=runs.failed,
+        unseen=runs.unseen,
+        skipped=runs.skipped,
+        out_of_scope=runs.out_of_scope,
+        in_scope=runs.in_scope,
+        worst_value=verdict.worst_value,
+        held=verdict.held,
         left_out=left_out,
         versions=versions,
         version_changed=len(versions) > 1,
@@ -49,11 +55,35 @@ def read(conn: Connection, organisation: str, rule: Rule, moment: datetime, site
         until=moment,
         link=site.sessions(behind),
     )
+    tried = replace(tried, only_completed=True)
+    if runs.unseen > runs.failed:
+        reading.unscored_link = site.sessions(replace(tried, skipped=sorted(evals)))
+    elif runs.failed:
+        reading.unscored_link = site.sessions(replace(tried, failed=sorted(evals)))
+    return reading, verdict
+
+
+def scored_or_not(wanted: Filter, key: str, evals: Collection[str]) -> Filter:
+    """Drop the filters that a session cannot pass once the key's eval has failed on it."""
+    others = [
+        each
+        for each in wanted.score_filters
+        if each.name != key and each.name.rpartition(".")[0] not in evals and each.name not in evals
+    ]
+    status = "" if wanted.status == "done" else wanted.status
+    return replace(wanted, score_filters=others, status=status)
 
 
 def sessions_behind(rule: Rule, evals: Collection[str], moment: datetime) -> Filter:
     """Match the sessions that have the score or, for a failure rate, those whose run failed."""
     wanted = replace(rule.window_until(moment), only_completed=True)
     if rule.statistic == "failure_rate":
-        return replace(wanted, failed=sorted(evals))
+        return replace(scored_or_not(wanted, rule.key, evals), failed=sorted(evals))
     return replace(wanted, score_filters=[*wanted.score_filters, ScoreFilter(rule.key)])
+
+
+def of_series(behind: Filter, key: str, series: windows.Series) -> Filter:
+    """Narrow the sessions behind a mean to those whose score has this kind and unit."""
+    kind, unit = series
+    own = ScoreFilter(key, kind=kind, unit=unit)
+    return replace(behind, score_filters=[*behind.score_filters[:-1], own])

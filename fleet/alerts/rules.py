@@ -1,4 +1,4 @@
-"""What an alert watches, and what it makes of a reading."""
+"""What an alert watches, and what a check of it records."""
 
 import math
 from datetime import datetime, timedelta
@@ -9,10 +9,13 @@ from pydantic import BaseModel, Field, FiniteFloat, model_validator
 from fleet.core import limits
 from fleet.core.figures import counted, is_at
 from fleet.core.forms import Name
-from fleet.results.filters import ANY_EVAL, Filter, Line, SavedFilter
+from fleet.results.filters import ANY_EVAL, Filter, Line, SavedFilter, score_filters
 
 Statistic = Literal["mean", "failure_rate", "count"]
-State = Literal["pending", "ok", "firing", "too_few_sessions"]
+State = Literal["pending", "ok", "firing", "blind", "too_few_sessions"]
+MessageType = Literal["alert.firing", "alert.resolved", "alert.blind", "alert.seeing"]
+
+_BOUNDED = {"score": "score", "assertion": "pass rate"}
 
 
 class Rule(SavedFilter):
@@ -71,11 +74,25 @@ class Rule(SavedFilter):
             return False
         return value > self.threshold if self.below is None else value < self.threshold
 
-    def state_at(self, value: float | None, count: int) -> State:
-        """Judge a value. A count needs no minimum of sessions, since it is there to notice none."""
-        if value is None or (self.statistic != "count" and count < self.min_sessions):
-            return "too_few_sessions"
-        return "firing" if self.is_past(value) else "ok"
+    def threshold_fault(self, kind: str) -> str:
+        """Say why a mean of this kind of result could never cross the threshold, or always must."""
+        low, high = (0.0, 1.0) if kind in _BOUNDED else (-math.inf, math.inf)
+        if self.is_past(low) == self.is_past(high):
+            reason = f"{self.key} is a {_BOUNDED[kind]}, which runs from 0 to 1"
+            example = self.threshold / 100 if 1 < self.threshold < 100 else 0.9
+            advice = f"give a threshold such as {example:.12g}"
+        else:
+            for each in score_filters(self.score_filters):
+                if each.name == self.key:
+                    low = low if each.low is None else max(low, each.low)
+                    high = high if each.high is None else min(high, each.high)
+            if self.is_past(low) != self.is_past(high):
+                return ""
+            reason = f"`score_filters` keeps {self.key} from {low:g} to {high:g}"
+            advice = "change the filter or the threshold"
+        outcome = "always" if self.is_past(low) else "never"
+        bound = f"{self.direction} {self.threshold:,.12g}"
+        return f"{reason}, so its mean is {outcome} {bound}; {advice}"
 
 
 class Reading(BaseModel):
@@ -85,19 +102,30 @@ class Reading(BaseModel):
     unit: str
     count: int
     failed: int = Field(description="Runs that failed or timed out, and so have no score.")
+    unseen: int = Field(default=0, description="Runs that needed something that was not recorded.")
+    skipped: int = Field(default=0, description="Runs in scope that were skipped otherwise.")
+    out_of_scope: int = 0
+    in_scope: int = Field(default=0, description="All the runs that were not out of scope.")
+    worst_value: float | None = Field(
+        default=None, description="The value if the failed and unseen runs were at their worst."
+    )
+    held: bool = Field(default=False, description="Only those runs keep it from resolving.")
     left_out: int = Field(description="Scores of an earlier kind or unit, which no mean can join.")
     versions: list[str]
     version_changed: bool
     since: datetime
     until: datetime
     link: str
+    unscored_link: str = Field(
+        default="", description="The failed sessions, or the skipped ones if more were unseen."
+    )
 
 
 class Change(BaseModel):
     """One entry of an alert's history. `type` names the message that was sent, if one was."""
 
     name: str
-    type: Literal["alert.firing", "alert.resolved"] | None
+    type: MessageType | None
     state: State
     key: str
     statistic: Statistic

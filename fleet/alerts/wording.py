@@ -1,12 +1,23 @@
 """Puts news into sentences, for Slack, the command and the pages."""
 
-from fleet.alerts.rules import Change, Reading, Statistic
+from authoring.verdicts.counts import Counts
+from fleet.alerts.rules import Change, Reading, State, Statistic
 from fleet.core.figures import counted, told_apart
 from fleet.store.evaluations import Evaluation
 from sandbox.runs import Run
 
-_VERBS = {"alert.firing": "is firing", "alert.resolved": "has resolved"}
-_STATES = {"ok": "is fine", "firing": "is still firing", "too_few_sessions": "has too few sessions"}
+_VERBS = {
+    "alert.firing": "is firing",
+    "alert.resolved": "has resolved",
+    "alert.blind": "is blind",
+    "alert.seeing": "is no longer blind, and is not firing",
+}
+_STATES = {
+    "ok": "is fine",
+    "firing": "is still firing",
+    "blind": "is still blind",
+    "too_few_sessions": "has too few sessions",
+}
 _SHOWN_SCORES = 20
 
 
@@ -18,6 +29,24 @@ def change_in_words(change: Change) -> str:
         f"{change.name} {verb}. In the last {counted(change.window_minutes, 'minute')}, {found}."
         f" It fires {change.direction} {change.threshold:,.12g}.{_caveats(change)}"
     )
+
+
+def unscored_in_words(reading: Reading) -> str:
+    """List the counts of runs without a score that are not zero, as in "6 failed, 2 unseen"."""
+    return Counts(0, reading.failed, reading.unseen, reading.skipped, reading.out_of_scope).words
+
+
+def obstacle_in_words(state: State, threshold: float, reading: Reading) -> str:
+    """Say why an alert is blind, or what holds it although its value is fine. It may be empty."""
+    unknown = Counts(failed=reading.failed, unseen=reading.unseen).words
+    runs = f"{reading.failed + reading.unseen:,} of {counted(reading.in_scope, 'run')}"
+    cause = f"{runs} in scope gave no score ({unknown})"
+    if state == "blind":
+        return f"It can fire but cannot resolve, because {cause}."
+    if reading.held and reading.worst_value is not None:
+        worst = told_apart(reading.worst_value, threshold)
+        return f"It cannot resolve, because {cause}: at their worst, the value would be {worst}."
+    return ""
 
 
 def reading_in_words(key: str, statistic: Statistic, threshold: float, reading: Reading) -> str:
@@ -33,10 +62,13 @@ def reading_in_words(key: str, statistic: Statistic, threshold: float, reading: 
 
 def _caveats(change: Change) -> str:
     reading, caveats = change.reading, ""
-    if reading.failed and change.statistic != "failure_rate":
-        caveats += f" {counted(reading.failed, 'run')} failed and gave no score."
+    if obstacle := obstacle_in_words(change.state, change.threshold, reading):
+        caveats += f" {obstacle}"
+    if (unscored := unscored_in_words(reading)) and not obstacle:
+        caveats += f" Runs without a score: {unscored}."
     if reading.left_out:
-        caveats += f" Left out: {counted(reading.left_out, 'score')} of another kind or unit."
+        scores = counted(reading.left_out, "score")
+        caveats += f" Left out: {scores} whose kind or unit may no longer be in use."
     if reading.version_changed:
         caveats += f" The eval's version changed in the window ({', '.join(reading.versions)})."
     elif reading.versions:

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
+from authoring.verdicts.counts import Counts
 from evalfleet.v1.alerts_pb2 import Alert, AlertRule, PreviewAlertResponse
 from fleet.cli.options import Agent, Attributes, Environments, Json, Latest
 from fleet.cli.remote import attribute_text, connected, plain, when
@@ -130,11 +131,15 @@ def _rule_text(alert: Alert) -> str:
 def _cells(alert: Alert) -> list[str]:
     reading, state, rule = alert.reading, alert.state, _rule_text(alert)
     if alert.firing and state != "firing":
-        state += " (unresolved)"
+        state += " (firing)" if state == "blind" else " (unresolved)"
     value = told_apart(reading.value, _threshold(alert.rule)) if reading.HasField("value") else "-"
     count = f"{reading.count:,}" if alert.HasField("reading") else "-"
-    notes = f"{rule}\nwarning: {alert.warning}" if alert.warning else rule
-    return [alert.rule.name, state, value, count, notes]
+    unscored = Counts(0, reading.failed, reading.unseen, reading.skipped, reading.out_of_scope)
+    if unscored.total:
+        count += f" ({unscored.words})"
+    notes = rule, alert.explanation, alert.warning and f"warning: {alert.warning}"
+    value = f"{value} {reading.unit}".strip()
+    return [alert.rule.name, state, value, count, "\n".join(filter(None, notes))]
 
 
 def _show_preview(rule: AlertRule, found: PreviewAlertResponse, json: bool) -> None:
@@ -146,10 +151,11 @@ def _show_preview(rule: AlertRule, found: PreviewAlertResponse, json: bool) -> N
             resolved = when(each.resolved_at) if each.HasField("resolved_at") else "not yet"
             value = told_apart(each.value, _threshold(rule))
             table.add(when(each.fired_at), resolved, value, f"{each.count:,}")
+    blind = f", and was blind in {found.minutes['blind']:,}" if found.minutes["blind"] else ""
     say(
         f"In the last week it would have fired {counted(found.firings, 'time')}. It had too few"
         f" sessions in {found.minutes['too_few_sessions']:,} of {sum(found.minutes.values()):,}"
-        " minutes."
+        f" minutes{blind}."
     )
     if found.warning:
         say(f"warning: {found.warning}")

@@ -47,6 +47,12 @@ def find(conn: Connection, organisation: str, name: str) -> StoredAlert | None:
     return StoredAlert(*row) if row else None
 
 
+def lock(conn: Connection, organisation: str, name: str) -> None:
+    """Let no check of this alert be recorded until the transaction ends."""
+    query = sa.select(alerts.c.id).filter_by(organisation=organisation, name=name)
+    conn.execute(query.with_for_update())
+
+
 def add(conn: Connection, organisation: str, name: str, rule: dict[str, Any]) -> None:
     """Store a new alert, which is due for a check at once."""
     values = {"organisation": organisation, "name": name, "created_at": now(), "firing": False}
@@ -67,7 +73,7 @@ def _unchecked(rule: dict[str, Any]) -> dict[str, Any]:
 
 def delete(conn: Connection, alert: StoredAlert) -> None:
     """Delete an alert with its history."""
-    conn.execute(sa.select(alerts.c.id).filter_by(id=alert.id).with_for_update())
+    lock(conn, alert.organisation, alert.name)
     conn.execute(alert_changes.delete().filter_by(alert_row=alert.id))
     conn.execute(alerts.delete().filter_by(id=alert.id))
 

@@ -1,21 +1,27 @@
 """What an alert needs to know of a window of time, beyond its aggregate."""
 
-from collections import Counter
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import Any
 
 import sqlalchemy as sa
 
-from fleet.store import evals, roll_ups, scores, tallies
+from authoring.verdicts.counts import Counts, standing
+from fleet.store import catalogs, evals, roll_ups, scores, tallies
 from fleet.store.database import Connection
 from fleet.store.filters import Filter
 from fleet.store.jobs import EVALUATOR
-from fleet.store.tables import eval_versions, runs
-from fleet.store.tallies import tally
+from fleet.store.tables import current_runs, eval_versions, runs
+from fleet.store.tables import scores as stored_scores
+from fleet.store.tallies import Rows, tally
 from fleet.store.types import EPOCH
 
+type Series = tuple[str, str]  # a kind and a unit
+
 MINUTE = timedelta(minutes=1)
+_RECENT_RUNS = 1000
 
 
 @dataclass(frozen=True)
@@ -23,7 +29,7 @@ class Minute:
     """The values of one kind and unit, from the sessions that ended within one minute."""
 
     start: datetime
-    series: tuple[str, str]
+    series: Series
     count: int
     mean: float
 
@@ -41,34 +47,120 @@ def scores_by_minute(conn: Connection, organisation: str, wanted: Filter, key: s
     ]
 
 
+def series_in_use(
+    conn: Connection,
+    organisation: str,
+    wanted: Filter,
+    key: str,
+    found: Sequence[Series],
+    in_window: Collection[str],
+) -> Series | None:
+    """Return the kind and unit that a key has today, or None if the window does not show them.
+
+    `found` has those of the window's scores, the latest first, and `in_window` its versions. For a
+    hosted eval the live version decides, and for any other the score that was recorded last.
+    """
+    stored_key, origin = scores.key_and_origin(key, evals.keys(conn, organisation))
+    eval_key = stored_key.partition(".")[0]
+    live = evals.find(conn, organisation, eval_key) if origin == "managed" else None
+    declared = live.eval.result if live and key == eval_key else None
+    if declared and declared != "metric":
+        return declared, ""
+    if len(found) == 1 and (not live or set(in_window) <= {live.eval.version}):
+        return found[0]
+    part, run = tallies.stored(conn, organisation, wanted, "scores"), current_runs.c
+    query = sa.select(*part.columns(["kind", "unit"])).where(
+        *part.where,
+        part.table.c.key == stored_key,
+        part.table.c.origin == origin,
+        wanted.subject.belongs(current_runs),
+        run.eval_key.in_([stored_key, eval_key]),
+        run.origin == origin,
+    )
+    if live:
+        query = query.where(run.eval_version == live.eval.version).order_by(part.time.desc())
+    else:
+        query = query.order_by(run.run_row.desc())
+    if found and (latest := conn.execute(query.limit(1)).first()):
+        return latest.kind, latest.unit
+    # The live version has yet to give the key. Only what has no unit is safe to go on with.
+    return found[0] if found and not declared and found[0][0] != "metric" else None
+
+
+def kind_of(conn: Connection, organisation: str, key: str) -> str:
+    """Return the kind of result that a key is declared as or lately was, or "" if nothing tells."""
+    stored_key, origin = scores.key_and_origin(key, evals.keys(conn, organisation))
+    eval_key = stored_key.partition(".")[0]
+    recent = sa.select(runs.c.evaluation_row, runs.c.eval_version)
+    recent = recent.filter_by(organisation=organisation, eval_key=eval_key, origin=origin)
+    rows = recent.order_by(runs.c.id.desc()).limit(_RECENT_RUNS).subquery()
+    query = sa.select(stored_scores.c.kind).filter_by(key=stored_key, origin=origin)
+    query = query.where(stored_scores.c.evaluation_row == rows.c.evaluation_row)
+    if origin == "managed" and (live := evals.find(conn, organisation, eval_key)):
+        if key == eval_key:
+            return live.eval.result
+        query = query.where(rows.c.eval_version == live.eval.version)
+    for catalog in catalogs.newest(conn, organisation) if origin == "customer" else ():
+        for definition in catalog.definitions:
+            if definition["eval_key"] == stored_key:
+                return str(definition["result_kind"])
+    return conn.scalar(query.order_by(rows.c.evaluation_row.desc()).limit(1)) or ""
+
+
 def evals_behind(conn: Connection, organisation: str, key: str) -> set[str]:
     """Name the evals whose runs give a score, or fail to give it.
 
     An outside evaluator has a run without a version for each score, and fails under its own name.
+    A key that has no run at all may be one of an evaluator that has only ever failed.
     """
     hosted = evals.keys(conn, organisation)
     stored_key, origin = scores.key_and_origin(key, hosted)
     own = sa.select(runs.c.eval_version).filter_by(organisation=organisation, eval_key=stored_key)
     latest = own.filter_by(origin=origin).order_by(runs.c.id.desc()).limit(1)
-    is_outside = origin == "customer" and conn.scalar(latest) == ""
+    is_outside = origin == "customer" and (
+        conn.scalar(latest) == "" or not has_run(conn, organisation, key)
+    )
     eval_keys = [stored_key, EVALUATOR] if is_outside else [stored_key.partition(".")[0]]
     return {scores.name_of(each, origin, hosted) for each in eval_keys}
 
 
+def run_counts(
+    conn: Connection, organisation: str, wanted: Filter, eval_names: Collection[str]
+) -> Counts:
+    """Count the current runs of these evals."""
+    parts = roll_ups.plan(conn, organisation, wanted).parts(conn, "runs")
+    rows = _runs(conn, organisation, parts, eval_names)
+    return sum(map(_counts_in, rows), Counts())
+
+
 def runs_by_minute(
     conn: Connection, organisation: str, wanted: Filter, eval_names: Collection[str]
-) -> list[tuple[datetime, int, int]]:
-    """Return each minute with how many current runs were not skipped, and how many failed."""
+) -> list[tuple[datetime, Counts]]:
+    """Count the same for each minute in which a session ended, the earliest first."""
     part = tallies.stored(conn, organisation, wanted, "runs")
+    counts = defaultdict[int, Counts](Counts)
+    for row in _runs(conn, organisation, [part], eval_names, MINUTE):
+        counts[row.bucket] += _counts_in(row)
+    return [(EPOCH + number * MINUTE, counts[number]) for number in sorted(counts)]
+
+
+def _runs(
+    conn: Connection,
+    organisation: str,
+    parts: Iterable[Rows],
+    eval_names: Collection[str],
+    width: timedelta | None = None,
+) -> list[Any]:
     hosted = evals.keys(conn, organisation)
-    named = sa.or_(*(scores.named(part.table.c.eval_key, name, hosted) for name in eval_names))
-    ran, failed = Counter[int](), Counter[int]()
-    for row in tally(conn, [part], ["status"], lambda _: [named], MINUTE):
-        if row.status != "skipped":
-            ran[row.bucket] += row.size
-        if row.status in ("failed", "timed_out"):
-            failed[row.bucket] += row.size
-    return [(EPOCH + number * MINUTE, ran[number], failed[number]) for number in sorted(ran)]
+
+    def named(table: sa.Table) -> list[Any]:
+        return [sa.or_(*(scores.named(table.c.eval_key, name, hosted) for name in eval_names))]
+
+    return tally(conn, parts, ["status"], named, width)
+
+
+def _counts_in(row: Any) -> Counts:
+    return Counts.of(standing(row.status, None, False), row.size)
 
 
 def versions(conn: Connection, organisation: str, wanted: Filter, key: str) -> list[str]:

@@ -30,7 +30,7 @@ _COLOURS = {
         "too_large",
         "incomplete",
     ),
-    "amber": ("queued", "running", "awaiting_end", "waiting", "too_few_sessions"),
+    "amber": ("queued", "running", "awaiting_end", "waiting", "too_few_sessions", "blind"),
 }
 _CODE = re.compile("`([^`]+)`")
 _COPY = """() => {

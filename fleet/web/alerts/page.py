@@ -2,6 +2,7 @@
 
 from fleet.alerts.catalog import Alert
 from fleet.alerts.rules import Change
+from fleet.alerts.wording import unscored_in_words
 from fleet.core.access import Caller
 from fleet.core.figures import counted, told_apart
 from fleet.core.paging import PageRequest
@@ -52,7 +53,7 @@ class AlertsPage:
                 widgets.empty("No alerts yet", f"{advice}, to be told when a score drops.")
                 return
             with widgets.table("Alert", "State", "Value", "Rests on", "Checked", "Goes to", ""):
-                for alert in sorted(alerts, key=lambda each: not each.standing.firing):
+                for alert in sorted(alerts, key=_calmness):
                     self._row(alert)
 
     def _row(self, alert: Alert) -> None:
@@ -61,12 +62,14 @@ class AlertsPage:
             with cell(classes="wraps"):
                 text(rule.name, "font-medium")
                 text(rule.in_words(), "muted small")
+                if standing.explanation:
+                    text(standing.explanation, "small")
                 if standing.warning:
                     widgets.message(widgets.sentence(standing.warning), "amber small")
             with cell(), box("line tight"):
                 widgets.status(standing.state)
                 if standing.firing and standing.state != "firing":
-                    widgets.tag("unresolved", "red")
+                    widgets.tag("firing" if standing.state == "blind" else "unresolved", "red")
             value = reading.value if reading else None
             with cell():
                 if reading and value is not None:
@@ -77,6 +80,12 @@ class AlertsPage:
                     text(f" of {reading.count:,}", "muted", "span")
                 elif reading:
                     widgets.link(counted(reading.count, "session"), own_path(reading.link))
+                if reading and (unscored := unscored_in_words(reading)):
+                    with box("muted small"):
+                        if reading.unscored_link:
+                            widgets.link(unscored, own_path(reading.unscored_link))
+                        else:
+                            text(unscored)
             with cell():
                 if reading:
                     widgets.moment(reading.until)
@@ -102,6 +111,11 @@ class AlertsPage:
             tab.button("Edit", edit)
             question = f"Delete {name}?", "Its history goes with it.", "Delete it", delete
             widgets.button("Delete", lambda: tab.confirm(*question))
+
+
+def _calmness(alert: Alert) -> tuple[bool, bool]:
+    """Sort the alerts that are firing first, and then those that are blind."""
+    return not alert.standing.firing, alert.standing.state != "blind"
 
 
 def _show_history(name: str, changes: list[Change]) -> None:

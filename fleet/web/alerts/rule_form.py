@@ -112,6 +112,9 @@ def _show_preview(rule: Rule, found: Preview) -> None:
         f"It would have fired {counted(found.firings, 'time')}. It had too few sessions in"
         f" {too_few:,} of {sum(found.minutes.values()):,} minutes."
     )
+    if blind := found.minutes.get("blind"):
+        cause = "most runs failed or were unseen"
+        widgets.message(f"It was blind for {counted(blind, 'minute')}, when {cause}.", "amber")
     if found.warning:
         widgets.message(widgets.sentence(found.warning), "amber")
     if not found.episodes:

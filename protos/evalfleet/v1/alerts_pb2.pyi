@@ -118,6 +118,13 @@ class AlertReading(_message.Message):
     SINCE_FIELD_NUMBER: _builtins.int
     UNTIL_FIELD_NUMBER: _builtins.int
     LINK_FIELD_NUMBER: _builtins.int
+    UNSEEN_FIELD_NUMBER: _builtins.int
+    SKIPPED_FIELD_NUMBER: _builtins.int
+    OUT_OF_SCOPE_FIELD_NUMBER: _builtins.int
+    IN_SCOPE_FIELD_NUMBER: _builtins.int
+    WORST_VALUE_FIELD_NUMBER: _builtins.int
+    HELD_FIELD_NUMBER: _builtins.int
+    UNSCORED_LINK_FIELD_NUMBER: _builtins.int
     value: _builtins.float
     """Unset if no session had one."""
     unit: _builtins.str
@@ -130,6 +137,19 @@ class AlertReading(_message.Message):
     version_changed: _builtins.bool
     link: _builtins.str
     """The page that lists the sessions behind the value."""
+    unseen: _builtins.int
+    """Runs that were skipped because they needed something that was not recorded."""
+    skipped: _builtins.int
+    """Runs in scope that were skipped otherwise."""
+    out_of_scope: _builtins.int
+    in_scope: _builtins.int
+    """All the runs that were not out of scope."""
+    worst_value: _builtins.float
+    """The value if the failed and unseen runs were at their worst. A metric has none."""
+    held: _builtins.bool
+    """Only those runs keep the alert from resolving."""
+    unscored_link: _builtins.str
+    """The page that lists the failed sessions, or the skipped ones if more were unseen."""
     @_builtins.property
     def versions(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The versions that scored these sessions or were live within the window."""
@@ -151,14 +171,26 @@ class AlertReading(_message.Message):
         since: _timestamp_pb2.Timestamp | None = ...,
         until: _timestamp_pb2.Timestamp | None = ...,
         link: _builtins.str = ...,
+        unseen: _builtins.int = ...,
+        skipped: _builtins.int = ...,
+        out_of_scope: _builtins.int = ...,
+        in_scope: _builtins.int = ...,
+        worst_value: _builtins.float | None = ...,
+        held: _builtins.bool = ...,
+        unscored_link: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_value", b"_value", "since", b"since", "until", b"until", "value", b"value"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_value", b"_value", "_worst_value", b"_worst_value", "since", b"since", "until", b"until", "value", b"value", "worst_value", b"worst_value"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_value", b"_value", "count", b"count", "failed", b"failed", "left_out", b"left_out", "link", b"link", "since", b"since", "unit", b"unit", "until", b"until", "value", b"value", "version_changed", b"version_changed", "versions", b"versions"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_value", b"_value", "_worst_value", b"_worst_value", "count", b"count", "failed", b"failed", "held", b"held", "in_scope", b"in_scope", "left_out", b"left_out", "link", b"link", "out_of_scope", b"out_of_scope", "since", b"since", "skipped", b"skipped", "unit", b"unit", "unscored_link", b"unscored_link", "unseen", b"unseen", "until", b"until", "value", b"value", "version_changed", b"version_changed", "versions", b"versions", "worst_value", b"worst_value"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__value: _TypeAlias = _typing.Literal["value"]  # noqa: Y015
     _WhichOneofArgType__value: _TypeAlias = _typing.Literal["_value", b"_value"]  # noqa: Y015
+    _WhichOneofReturnType__worst_value: _TypeAlias = _typing.Literal["worst_value"]  # noqa: Y015
+    _WhichOneofArgType__worst_value: _TypeAlias = _typing.Literal["_worst_value", b"_worst_value"]  # noqa: Y015
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__value) -> _WhichOneofReturnType__value | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__worst_value) -> _WhichOneofReturnType__worst_value | None: ...
 
 Global___AlertReading: _TypeAlias = AlertReading  # noqa: Y015
 
@@ -177,16 +209,19 @@ class Alert(_message.Message):
     CREATED_AT_FIELD_NUMBER: _builtins.int
     UPDATED_AT_FIELD_NUMBER: _builtins.int
     DESCRIPTION_FIELD_NUMBER: _builtins.int
+    EXPLANATION_FIELD_NUMBER: _builtins.int
     revision: _builtins.int
     """Rises with each change of the rule."""
     state: _builtins.str
-    """"pending", "ok", "firing" or "too_few_sessions"."""
+    """"pending", "ok", "firing", "blind" or "too_few_sessions"."""
     firing: _builtins.bool
     """It has fired and not resolved, whatever its state is now."""
     warning: _builtins.str
-    """Why it may never see a score."""
+    """Why it may never see a score, or never change its state."""
     description: _builtins.str
     """The rule in words."""
+    explanation: _builtins.str
+    """Why it is blind, or what keeps it firing although its value is fine."""
     @_builtins.property
     def rule(self) -> Global___AlertRule: ...
     @_builtins.property
@@ -209,10 +244,11 @@ class Alert(_message.Message):
         created_at: _timestamp_pb2.Timestamp | None = ...,
         updated_at: _timestamp_pb2.Timestamp | None = ...,
         description: _builtins.str = ...,
+        explanation: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["created_at", b"created_at", "reading", b"reading", "rule", b"rule", "updated_at", b"updated_at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["created_at", b"created_at", "description", b"description", "firing", b"firing", "reading", b"reading", "revision", b"revision", "rule", b"rule", "state", b"state", "updated_at", b"updated_at", "warning", b"warning"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["created_at", b"created_at", "description", b"description", "explanation", b"explanation", "firing", b"firing", "reading", b"reading", "revision", b"revision", "rule", b"rule", "state", b"state", "updated_at", b"updated_at", "warning", b"warning"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -236,7 +272,7 @@ class AlertChange(_message.Message):
     TEXT_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     type: _builtins.str
-    """"alert.firing" or "alert.resolved", or empty if no message was sent."""
+    """"alert.firing", "alert.resolved", "alert.blind" or "alert.seeing", or empty if nothing was sent."""
     state: _builtins.str
     key: _builtins.str
     statistic: _builtins.str

@@ -212,12 +212,13 @@ def test_a_preview_agrees_with_what_a_check_would_have_read(watched):
         expected = []
         for back in range(42, -1, -1):
             moment = preview.until - timedelta(minutes=back)
-            reading = local.read(readings.read, local.caller.organisation, rule, moment, Site())
-            state = rule.state_at(reading.value, reading.count)
-            is_firing = expected and expected[-1][1] is None
-            if state == "firing" and not is_firing:
+            was_firing = bool(expected) and expected[-1][1] is None
+            reading, verdict = local.read(
+                readings.read, local.caller.organisation, rule, moment, Site(), was_firing
+            )
+            if verdict.firing and not was_firing:
                 expected.append([moment, None, pytest.approx(reading.value), reading.count])
-            elif state == "ok" and is_firing:
+            elif was_firing and not verdict.firing:
                 expected[-1][1] = moment
         found = [[e.fired_at, e.resolved_at, e.value, e.count] for e in preview.episodes]
         assert found == expected and preview.firings == len(expected) > 0

@@ -103,3 +103,11 @@ def test_deleting_a_session_while_its_deliveries_are_recorded_is_no_deadlock(wat
         delivery._record(conn, replace(batch, messages=[first, last]), [Attempt()] * 2)
     deleting.result()
     assert [each.type for each in watched.deliveries("traces")] == ["score.withdrawn"] * 3
+
+
+def test_an_outside_evaluator_that_has_only_ever_failed_blinds_an_alert(watched, evaluator):
+    watched.script = lambda _: Reply(status=400)
+    watched.add(1, 1)
+    evaluator()
+    watched.alert(key="tone")
+    assert watched.check().state == "blind"

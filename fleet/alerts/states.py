@@ -1,0 +1,76 @@
+"""Works out a rule's value and state from what its window holds, for checks and previews alike."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from authoring.verdicts.counts import Counts, mean_at_worst
+from fleet.alerts.rules import MessageType, Rule, State
+
+
+@dataclass(frozen=True)
+class Window:
+    """What a window holds. `kind`, `mean` and `size` are of the scores that a mean may join."""
+
+    runs: Counts
+    scores: int
+    kind: str = ""
+    mean: float | None = None
+    size: int = 0
+
+
+class Verdict(NamedTuple):
+    """What a rule makes of a window. It is `held` if only runs without a score keep it firing."""
+
+    value: float | None
+    count: int
+    worst_value: float | None
+    state: State
+    firing: bool
+    held: bool
+
+
+def judge(rule: Rule, window: Window, was_firing: bool) -> Verdict:
+    """Judge a window. A rule fires on what was seen, and resolves only on what it is sure of."""
+    value, count, worst_value = _measure(rule, window)
+    runs = window.runs
+    # A failure rate is there to see failures, so they do not blind it.
+    is_blind = runs.share(runs.unseen if rule.statistic == "failure_rate" else runs.unknown) > 0.5
+    state: State
+    held = False
+    # A count needs no minimum of sessions, since it is there to notice that there are none.
+    if value is None or (rule.statistic != "count" and count < rule.min_sessions):
+        state, firing = "too_few_sessions", was_firing
+    elif rule.is_past(value):
+        state, firing = "firing", True
+    else:
+        may_be_past = worst_value is not None and rule.is_past(worst_value)
+        firing = held = was_firing and (is_blind or may_be_past)
+        state = "firing" if firing else "ok"
+    return Verdict(value, count, worst_value, "blind" if is_blind else state, firing, held)
+
+
+def _measure(rule: Rule, window: Window) -> tuple[float | None, int, float | None]:
+    """Return the value, the sessions that it rests on, and its worst if that can be known."""
+    runs, fires_above = window.runs, rule.direction == "above"
+    if rule.statistic == "failure_rate":
+        ran = runs.scored + runs.failed
+        return runs.failed / ran if ran else None, ran, None
+    if rule.statistic == "count":
+        most = float(window.scores + runs.unknown) if fires_above and runs.unknown else None
+        return float(window.scores), window.scores, most
+    if window.mean is None or window.kind == "metric" or not runs.unknown:
+        return window.mean, window.size, None
+    worst = 1.0 if fires_above else 0.0
+    return window.mean, window.size, mean_at_worst(window.mean, window.size, runs.unknown, worst)
+
+
+def messages_for(verdict: Verdict, was_firing: bool, was_blind: bool) -> list[MessageType]:
+    """Name the messages that a verdict gives rise to, in the order in which they are sent."""
+    messages: list[MessageType] = []
+    if verdict.state == "blind" and not was_blind:
+        messages.append("alert.blind")
+    if verdict.firing != was_firing:
+        messages.append("alert.firing" if verdict.firing else "alert.resolved")
+    elif verdict.state == "ok" and was_blind:
+        messages.append("alert.seeing")
+    return messages
