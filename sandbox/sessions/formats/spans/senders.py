@@ -51,7 +51,7 @@ _SENDERS = {
     "openinference.instrumentation.claude_agent_sdk": Sender(
         _NOT_HIDDEN,
         counts_too_low=True,
-        how_to_record_models="Export the traces and logs of Claude Code itself, which the SDK runs.",
+        how_to_record_models="Export the telemetry of Claude Code itself, which the SDK runs.",
     ),
     "openinference": Sender(_NOT_HIDDEN),
     "@arizeai/openinference": Sender(_NOT_HIDDEN),

@@ -133,6 +133,8 @@ class Trace:
     @cached_property
     def ending(self) -> Ending:
         """Tell whether the turn is over. The span around it is sent last, when it ends."""
+        if self._goes_on_after_its_root:
+            return "open"
         if self.root or self.remote_root:
             return "ended"
         work = [node for node in self.nodes if not node.in_work and node.record.kind != "other"]
@@ -202,6 +204,8 @@ class Trace:
     def has_whole_conversations(self) -> bool:
         """Tell whether each id stands on an outermost agent or chain, so that its work has come."""
         naming = [n for n in self.nodes if n.session_id and not (n.parent and n.parent.session_id)]
+        if self._goes_on_after_its_root:
+            return False
         return bool(naming) and all(
             node in self.leaders or (node.record.kind == "other" and not node.in_work)
             for node in naming
@@ -227,6 +231,21 @@ class Trace:
         if (rest := parts.get(self.trace_id)) and not rest._has_calls:
             del parts[self.trace_id]
         return parts
+
+    @cached_property
+    def _goes_on_after_its_root(self) -> bool:
+        """Tell whether work that began after the root had ended still awaits its parent's span.
+
+        Codex's root is the request that starts a turn, and is answered at once.
+        """
+        if not (self.root and self.root.end):
+            return False
+        tops = (node.record for node in self.nodes if node.parent is None)
+        return any(
+            top.parent_id and top.order[0] > self.root.end
+            for top in tops
+            if "remote_parent" not in top.traits and not ("log" in top.traits and self.leaders)
+        )
 
     @cached_property
     def _session_ids(self) -> dict[str, None]:

@@ -1,9 +1,12 @@
 """The traces and log records of programs that follow no convention."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
+from sandbox.sessions.formats.spans.reduce import records_of
+from sandbox.sessions.formats.spans.trace import Trace
 from sandbox.sessions.parse import BadSession
 from tests.support.span_reading import logged, said, session, views
 from tests.support.trace_writers import log, span
@@ -166,6 +169,14 @@ def codex_spawning():
         *(each for each in CODEX_SPANS if each.name not in ("exec_command", "dispatch")),
         span(3, 2, (30, 80), dispatch, events=[ready], scope="codex_exec"),
     ]
+
+
+def test_codexs_turn_is_open_after_its_root_until_the_spans_between_have_come():
+    root = span(9, None, (0, 1), name="turn/start", scope="codex_exec")
+    turn, *work = CODEX_SPANS
+    under_way = Trace(records_of([root, *work]))
+    assert (under_way.ending, under_way.has_whole_conversations) == ("open", False)
+    assert Trace(records_of([root, replace(turn, parent_id=root.span_id), *work])).ending == "ended"
 
 
 def test_a_tool_of_codexs_is_named_without_its_namespace():
