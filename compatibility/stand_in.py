@@ -38,7 +38,7 @@ class StandIn:
             print(json.dumps({"path": path, "body": body}), file=log)
         is_sub_agent = TASK in text and QUESTIONS[1] not in text
         replies = self._sub_agent if is_sub_agent else self._lead
-        if is_sub_agent and len(self._lead) > 1:
+        if is_sub_agent and replies and replies[0].call:
             await asyncio.sleep(_HEAD_START_SECONDS)
         if not replies:
             self._extra_requests += 1
