@@ -18,9 +18,9 @@ def show_aggregate(found: dict[str, Any], group_by: str, json: bool) -> None:
     if found["sessions"] < found["total"]:
         print(
             f"They are of {counted(found['sessions'], 'session')}, so some sessions count more"
-            " than once. With --latest each counts once."
+            " than once. Without --every-evaluation each counts once."
         )
-    if group_by:
+    if any(group["value"] is not None for group in found["groups"]):
         _groups(found, group_by)
     else:
         _keys(found)

@@ -1,5 +1,6 @@
 """Connects a command to a server, and unpacks the answers for printing."""
 
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC
@@ -13,7 +14,7 @@ from grpc import StatusCode
 
 import evalfleet
 from fleet.cli.options import attribute_pairs
-from fleet.cli.terminal import Exit, fail
+from fleet.cli.terminal import Exit, fail, say
 from fleet.core.attributes import filter_text
 from fleet.grpc.messages import enum_word
 from sandbox.sessions.model import time_text
@@ -37,13 +38,14 @@ def exit_code_of(error: evalfleet.Error) -> Exit:
 
 @contextmanager
 def connected() -> Iterator[evalfleet.Client]:
-    """Yield a client set up from the environment. A failed call exits with a message."""
+    """Yield a client set up from the environment. A failed call exits, and warnings are said."""
     try:
         try:
             client = evalfleet.Client()
         except OSError as error:
             fail(Exit.BAD_INPUT, f"cannot read EVALFLEET_CA_FILE: {error.strerror}")
-        with client:
+        with client, warnings.catch_warnings(action="always", category=UserWarning):
+            warnings.showwarning = lambda message, *_, **__: say(message)
             yield client
     except evalfleet.Error as error:
         answered = error.reason and error.code == StatusCode.UNAVAILABLE

@@ -3,7 +3,6 @@
 import csv
 import re
 import sys
-import warnings
 from collections.abc import Iterable
 from itertools import islice
 from typing import Annotated, Any, Literal
@@ -49,7 +48,11 @@ def results(
         list[str] | None, typer.Option(metavar="KEY:LOW..HIGH", help="May be repeated.")
     ] = None,
     latest: Annotated[
-        bool, typer.Option("--latest", help="Each session's current scores.")
+        bool, typer.Option("--latest", help="Each session's current scores, as in an aggregate.")
+    ] = False,
+    every_evaluation: Annotated[
+        bool,
+        typer.Option("--every-evaluation", help="Sum up every evaluation, not each session once."),
     ] = False,
     failed: Annotated[
         list[str] | None, typer.Option(metavar="KEY", help="This eval, or any with '*', failed.")
@@ -87,8 +90,11 @@ def results(
         fail(Exit.BAD_INPUT, f"--status is one of {', '.join(statuses)}")
     if as_csv and (json or view != "runs"):
         fail(Exit.BAD_INPUT, "--csv is for runs, and not with --json")
-    if group_by and view != "aggregate":
-        fail(Exit.BAD_INPUT, "--group-by is for `evalfleet results aggregate`")
+    for flag, is_given in ("--group-by", group_by), ("--every-evaluation", every_evaluation):
+        if is_given and view != "aggregate":
+            fail(Exit.BAD_INPUT, f"{flag} is for `evalfleet results aggregate`")
+    if latest and every_evaluation:
+        fail(Exit.BAD_INPUT, "give --latest or --every-evaluation, not both")
     key, _, version = eval_.partition("@")
     given = [eval_, status, *filters.values()]
     unused = {
@@ -120,7 +126,12 @@ def results(
             state = enum_value(pb.EvaluationStatus, status or "unspecified")
             wanted = pb.EvaluationFilter(**filters, status=state)
             if view == "aggregate":
-                found = client.aggregate(wanted, keys=[key] if key else [], group_by=group_by)
+                found = client.aggregate(
+                    wanted,
+                    keys=[key] if key else [],
+                    group_by=group_by,
+                    every_evaluation=every_evaluation,
+                )
                 show_aggregate(plain(found), group_by, json)
             elif view == "sessions":
                 _sessions(islice(rows := client.list_sessions(wanted), most), json)
@@ -207,14 +218,11 @@ def _scores(scores: dict[str, float]) -> str:
 
 
 def _environments(client: evalfleet.Client, json: bool) -> None:
-    with warnings.catch_warnings(record=True, action="always", category=UserWarning) as cut_short:
-        for name in client.list_environments():
-            if json:
-                print_json(name)
-            else:
-                print(safe(name))
-    for warning in cut_short:
-        say(warning.message)
+    for name in client.list_environments():
+        if json:
+            print_json(name)
+        else:
+            print(safe(name))
 
 
 def _jobs(messages: Iterable[pb.Job], json: bool) -> None:

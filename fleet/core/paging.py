@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from fleet.core import limits
 from fleet.core.errors import Invalid, quoted
@@ -16,6 +16,7 @@ class Page[T]:
 
     items: list[T]
     next_token: str = ""
+    warnings: list[str] = field(default_factory=list)  # why it may be empty by mistake
 
 
 @dataclass(frozen=True)

@@ -2,13 +2,14 @@
 
 from collections.abc import AsyncIterator
 from contextlib import aclosing
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from evalfleet.v1 import results_pb2 as pb
 from evalfleet.v1.evals_pb2 import ResultKind
 from fleet.core.access import Caller
 from fleet.core.attributes import attribute_filters
+from fleet.core.errors import Invalid
 from fleet.core.paging import PageRequest
 from fleet.grpc.messages import enum_value, enum_word, moment, run_message
 from fleet.results.filters import Filter, score_filters
@@ -29,7 +30,9 @@ class ResultDoor:
             caller, wanted, PageRequest.of(request.page_size, request.page_token)
         )
         return pb.ListRunsResponse(
-            runs=map(run_message, page.items), next_page_token=page.next_token
+            runs=map(run_message, page.items),
+            next_page_token=page.next_token,
+            warnings=page.warnings,
         )
 
     async def ListEvaluations(
@@ -38,13 +41,18 @@ class ResultDoor:
         paging = PageRequest.of(request.page_size, request.page_token)
         page = await self.results.evaluations(caller, filter_of(request.filter), paging)
         return pb.ListEvaluationsResponse(
-            evaluations=map(_message, page.items), next_page_token=page.next_token
+            evaluations=map(_message, page.items),
+            next_page_token=page.next_token,
+            warnings=page.warnings,
         )
 
     async def AggregateEvaluations(
         self, caller: Caller, request: pb.AggregateEvaluationsRequest
     ) -> pb.AggregateEvaluationsResponse:
         wanted, keys = filter_of(request.filter), list(request.keys)
+        if request.every_evaluation and wanted.latest_per_session:
+            raise Invalid("invalid_filter", "give every_evaluation or latest_per_session, not both")
+        wanted = replace(wanted, latest_per_session=not request.every_evaluation)
         grouped = await self.results.grouped(caller, wanted, keys, request.group_by)
         whole, groups = asdict(grouped.whole), list(map(asdict, grouped.groups))
         for each in whole, *groups:
@@ -54,6 +62,7 @@ class ResultDoor:
             **whole,
             groups=[pb.Group(**each) for each in groups],
             groups_truncated=grouped.truncated,
+            warnings=grouped.warnings,
         )
 
     async def ListEnvironments(

@@ -82,7 +82,9 @@ class SessionDoor:
         paging = PageRequest.of(request.page_size, request.page_token)
         page = await self.sessions.page(caller, filter_of(request.filter), paging)
         return pb.ListSessionsResponse(
-            sessions=map(_session, page.items), next_page_token=page.next_token
+            sessions=map(_session, page.items),
+            next_page_token=page.next_token,
+            warnings=page.warnings,
         )
 
     async def DeleteSession(

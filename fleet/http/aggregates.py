@@ -6,6 +6,7 @@ from datetime import datetime
 from pydantic import BaseModel, Field
 
 from fleet.core.clock import now
+from fleet.http.queries import Warnings
 from fleet.results.filters import Filter
 from fleet.results.listings import Group, Grouped, Point, RunCounts
 
@@ -64,6 +65,7 @@ class AggregateOut(BaseModel):
     timeline: Timeline
     groups: list[Group] = Field(description="With `group_by`: the 100 largest, the largest first.")
     groups_truncated: bool
+    warnings: Warnings = []
 
 
 def aggregate_out(grouped: Grouped, wanted: Filter, featured: Collection[str]) -> AggregateOut:
@@ -85,6 +87,7 @@ def aggregate_out(grouped: Grouped, wanted: Filter, featured: Collection[str]) -
     return AggregateOut(
         groups=grouped.groups,
         groups_truncated=grouped.truncated,
+        warnings=grouped.warnings,
         total=found.total,
         sessions=found.sessions,
         run_counts=found.run_counts,

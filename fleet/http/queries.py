@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Annotated
 
 from fastapi import Depends, Query
+from pydantic import Field
 
 from fleet.core import limits
 from fleet.core.attributes import attribute_filters
@@ -23,6 +24,13 @@ Attributes = Annotated[
 Moment = Annotated[str, Query(description="An ISO 8601 time; inclusive.")]
 Cursor = Annotated[str, Query(description="The last page's `next_cursor`.")]
 Limit = Annotated[int, Query(ge=1, description="More than the most is the most.")]
+Warnings = Annotated[
+    list[str],
+    Field(
+        description="Present if the request names an attribute that no session has.",
+        exclude_if=lambda warnings: not warnings,
+    ),
+]
 
 
 def moment(name: str, text: str) -> datetime | None:
@@ -78,17 +86,24 @@ async def _of_sessions(
 WantedSessions = Annotated[Filter, Depends(_of_sessions)]
 
 
+_Latest = Annotated[bool, Query(description="One row for each session, with its current scores.")]
+_ByEnd = Annotated[
+    bool, Query(description="Window and timeline go by the session's end, not by completion.")
+]
+
+
 async def _of_evaluations(
-    wanted: WantedSessions,
-    latest_per_session: Annotated[
-        bool, Query(description="One row for each session, with its current scores.")
-    ] = False,
-    by_session_end: Annotated[
-        bool, Query(description="Window and timeline go by the session's end, not by completion.")
-    ] = False,
+    wanted: WantedSessions, latest_per_session: _Latest = False, by_session_end: _ByEnd = False
+) -> Filter:
+    return replace(wanted, latest_per_session=latest_per_session, by_session_end=by_session_end)
+
+
+async def _of_an_aggregate(
+    wanted: WantedSessions, latest_per_session: _Latest = True, by_session_end: _ByEnd = False
 ) -> Filter:
     return replace(wanted, latest_per_session=latest_per_session, by_session_end=by_session_end)
 
 
 Wanted = Annotated[Filter, Depends(_of_evaluations)]
+WantedInAggregate = Annotated[Filter, Depends(_of_an_aggregate)]
 Pages = Annotated[Paging, Depends()]

@@ -7,7 +7,16 @@ from pydantic import BaseModel
 
 from fleet.core import limits
 from fleet.http.aggregates import AggregateOut, aggregate_out
-from fleet.http.queries import CommaList, Cursor, Limit, Pages, Paging, Wanted
+from fleet.http.queries import (
+    CommaList,
+    Cursor,
+    Limit,
+    Pages,
+    Paging,
+    Wanted,
+    WantedInAggregate,
+    Warnings,
+)
 from fleet.http.routing import Fleet, Who, router
 from fleet.results.filters import listed
 from fleet.results.listings import Evaluation, Job
@@ -43,6 +52,7 @@ class EvaluationPage(BaseModel):
 
     evaluations: list[EvaluationOut]
     next_cursor: str | None
+    warnings: Warnings = []
 
 
 class JobOut(BaseModel):
@@ -80,7 +90,9 @@ async def list_evaluations(fleet: Fleet, who: Who, wanted: Wanted, pages: Pages)
     """List at most 200 evaluations, the newest first. It needs evaluations:read."""
     page = await fleet.results.evaluations(who, wanted, pages.request())
     return EvaluationPage(
-        evaluations=list(map(_evaluation, page.items)), next_cursor=page.next_token or None
+        evaluations=list(map(_evaluation, page.items)),
+        next_cursor=page.next_token or None,
+        warnings=page.warnings,
     )
 
 
@@ -88,16 +100,16 @@ async def list_evaluations(fleet: Fleet, who: Who, wanted: Wanted, pages: Pages)
 async def aggregate(
     fleet: Fleet,
     who: Who,
-    wanted: Wanted,
+    wanted: WantedInAggregate,
     featured_keys: CommaList = "",
     keys: CommaList = "",
     group_by: Annotated[str, Query(description="agent, environment, or an attribute")] = "",
     median: Annotated[bool, Query(description="Without it, long windows are quicker.")] = True,
 ) -> AggregateOut:
-    """Sum up the matching evaluations, exactly. It needs evaluations:read.
+    """Sum up the current scores of the matching sessions, exactly. It needs evaluations:read.
 
-    The timeline has the means of `featured_keys`. Giving `keys` leaves all other scores out, which
-    is quicker.
+    With `latest_per_session=false` it counts every evaluation. The timeline has the means of
+    `featured_keys`. Giving `keys` leaves all other scores out, which is quicker.
     """
     found = await fleet.results.grouped(who, wanted, listed(keys), group_by, median=median)
     return aggregate_out(found, wanted, listed(featured_keys))

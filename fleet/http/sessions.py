@@ -4,7 +4,7 @@ from datetime import datetime
 
 from pydantic import BaseModel, Field
 
-from fleet.http.queries import Pages, WantedSessions
+from fleet.http.queries import Pages, WantedSessions, Warnings
 from fleet.http.routing import Fleet, Who, router
 
 routes = router("sessions")
@@ -33,6 +33,7 @@ class SessionPage(BaseModel):
 
     sessions: list[SessionOut]
     next_cursor: str | None
+    warnings: Warnings = []
 
 
 @routes.get("/sessions")
@@ -45,7 +46,7 @@ async def list_sessions(
     """
     page = await fleet.sessions.page(who, wanted, pages.request())
     listed = [SessionOut(**each.facts()) for each in page.items]
-    return SessionPage(sessions=listed, next_cursor=page.next_token or None)
+    return SessionPage(sessions=listed, next_cursor=page.next_token or None, warnings=page.warnings)
 
 
 @routes.delete("/sessions/{session_id:path}", status_code=204)

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from difflib import get_close_matches
 
 from fleet.core.access import Caller
-from fleet.core.errors import Invalid, quoted
+from fleet.core.errors import Invalid
 from fleet.results.filters import ANY_EVAL, Filter, check_filter
+from fleet.results.unknown_names import not_known, unknown_attributes
 from fleet.store import choices
 from fleet.store.choices import Choices, Series
 from fleet.store.database import Connection, Database
@@ -49,10 +49,10 @@ class FilterChoices:
         def look(conn: Connection, organisation: str) -> None:
             for key in strange_keys:
                 if not choices.has_key(conn, organisation, key):
-                    raise _unknown("no eval or score is called", key, known.keys)
-            for name in strange_attributes:
-                if not choices.has_attribute(conn, organisation, name):
-                    raise _unknown("no session has an attribute called", name, known.attributes)
+                    message = not_known("no eval or score is called", key, known.keys)
+                    raise Invalid("invalid_filter", message)
+            if messages := unknown_attributes(conn, organisation, strange_attributes):
+                raise Invalid("invalid_filter", messages[0])
 
         if strange_keys or strange_attributes:
             await self.database.search(look, _organisation(caller))
@@ -62,9 +62,3 @@ def _organisation(caller: Caller) -> str:
     if "evaluations:read" in caller.permissions:
         return caller.organisation
     return caller.require("events:read")
-
-
-def _unknown(words: str, name: str, known: list[str]) -> Invalid:
-    close = get_close_matches(name[:200], known, 1)
-    advice = f"; did you mean {quoted(close[0])}?" if close else ""
-    return Invalid("invalid_filter", f"{words} {quoted(name)}{advice}")

@@ -10,6 +10,7 @@ from fleet.core.access import Caller
 from fleet.core.errors import Invalid, NotFound, quoted
 from fleet.core.paging import Page, PageRequest
 from fleet.results.filters import Filter, check_filter, check_filter_size
+from fleet.results.unknown_names import page_with_warnings, unknown_attributes
 from fleet.scheduling.completions import Completions
 from fleet.store import aggregates, eval_history, evaluations, groups, jobs, runs
 from fleet.store.aggregates import Aggregate, Point, RunCounts, ScoreStats
@@ -46,6 +47,7 @@ class Grouped:
     whole: Aggregate
     groups: list[Group]
     truncated: bool
+    warnings: list[str]
 
 
 @dataclass
@@ -59,7 +61,9 @@ class Results:
         """List runs, the newest first."""
         organisation = caller.require("evaluations:read")
         check_filter(wanted.among)
-        return await self.database.search(runs.page, organisation, wanted, request)
+        return await self.database.search(
+            page_with_warnings, organisation, wanted.among, runs.page, wanted, request
+        )
 
     async def evaluations(
         self, caller: Caller, wanted: Filter, request: PageRequest
@@ -67,7 +71,9 @@ class Results:
         """List evaluations, the last to complete first."""
         organisation = caller.require("evaluations:read")
         check_filter(wanted)
-        return await self.database.search(evaluations.page, organisation, wanted, request)
+        return await self.database.search(
+            page_with_warnings, organisation, wanted, evaluations.page, wanted, request
+        )
 
     async def aggregate(
         self, caller: Caller, wanted: Filter, keys: Sequence[str] = ()
@@ -91,9 +97,11 @@ class Results:
 
         def both(conn: Connection, _: str) -> Grouped:
             whole = aggregates.aggregate(conn, organisation, wanted, keys, median=median)
+            warnings = unknown_attributes(conn, organisation, dict(wanted.attributes), group_by)
             if not group_by:
-                return Grouped(whole, [], False)
-            return Grouped(whole, *groups.groups(conn, organisation, wanted, keys, group_by))
+                return Grouped(whole, [], False, warnings)
+            found, truncated = groups.groups(conn, organisation, wanted, keys, group_by)
+            return Grouped(whole, found, truncated, warnings)
 
         return await self.database.search(both, organisation)
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from fleet.core.access import Caller
 from fleet.core.paging import Page, PageRequest
 from fleet.results.filters import Filter, check_filter, check_filter_size
+from fleet.results.unknown_names import page_with_warnings
 from fleet.store import batches, events, revisions, session_listing, sessions, traces
 from fleet.store.database import Connection, Database
 from fleet.store.events import EventFilter, NumberedEvent
@@ -32,7 +33,9 @@ class Sessions:
     ) -> Page[ListedSession]:
         """List sessions by their end. Their scores, and filters on those, need evaluations:read."""
         organisation = _allowed(caller, wanted)
-        page = await self.database.search(session_listing.page, organisation, wanted, request)
+        page = await self.database.search(
+            page_with_warnings, organisation, wanted, session_listing.page, wanted, request
+        )
         return replace(page, items=_visible(caller, page.items))
 
     async def sheet(self, caller: Caller, wanted: Filter, place: Place) -> Sheet:

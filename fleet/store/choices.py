@@ -44,7 +44,6 @@ def survey(conn: Connection, organisation: str) -> Choices:
         return list(conn.execute(query.distinct().limit(limits.CHOICES)))
 
     places = distinct(sa.select(latest.c.agent_id, latest.c.environment))
-    names = distinct(sa.select(tables.attributes.c.name).where(*_attributes_of(latest)))
     run, score, rows = current_runs.c, current_scores.c, sa.select(latest.c.id)
     runs = distinct(sa.select(run.eval_key, run.origin).where(run.session_row.in_(rows)))
     results = distinct(
@@ -57,7 +56,7 @@ def survey(conn: Connection, organisation: str) -> Choices:
         has_sessions=bool(places),
         agents=sorted({row.agent_id for row in places} - {""}),
         environments=sorted({row.environment for row in places} - {""}),
-        attributes=sorted(row.name for row in names),
+        attributes=attribute_names(conn, organisation),
         evals=sorted(hosted | {scores.name_of(row.eval_key, row.origin, hosted) for row in runs}),
         series=sorted(series),
     )
@@ -69,6 +68,12 @@ def _declared(conn: Connection, organisation: str) -> list[Series]:
     query = sa.select(version.key, version.result).where(version.result != "metric")
     rows = conn.execute(query.filter_by(organisation=organisation, enabled=True))
     return [Series(key, kind, "") for key, kind in rows]
+
+
+def attribute_names(conn: Connection, organisation: str) -> list[str]:
+    """Return, sorted, the names of the attributes that the latest sessions have."""
+    query = sa.select(tables.attributes.c.name).where(*_attributes_of(_latest(organisation)))
+    return sorted(conn.scalars(query.distinct().limit(limits.CHOICES)))
 
 
 def values(conn: Connection, organisation: str, name: str) -> list[str]:

@@ -2,6 +2,7 @@
 
 import os
 import time
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -101,6 +102,8 @@ class Connection:
         request.page_size = _PAGE_SIZE
         while True:
             page: Any = self._call(method, request)
+            for message in getattr(page, "warnings", ()):
+                warnings.warn(message, stacklevel=3)
             yield page
             if not page.next_page_token:
                 return

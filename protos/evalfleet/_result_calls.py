@@ -79,13 +79,24 @@ class ResultCalls(Connection):
             yield from page.evaluations
 
     def aggregate(
-        self, filter: _Filter = None, *, keys: Sequence[str] = (), group_by: str = ""
+        self,
+        filter: _Filter = None,
+        *,
+        keys: Sequence[str] = (),
+        group_by: str = "",
+        every_evaluation: bool = False,
     ) -> results_pb2.AggregateEvaluationsResponse:
-        """Sum up the matching evaluations. With `keys`, all other scores are left out."""
+        """Sum up the matching sessions' current scores, or else `every_evaluation`.
+
+        With `keys`, all other scores are left out. It warns of an attribute that no session has.
+        """
         request = results_pb2.AggregateEvaluationsRequest(
-            filter=filter, keys=keys, group_by=group_by
+            filter=filter, keys=keys, group_by=group_by, every_evaluation=every_evaluation
         )
-        return self._call(self._results.AggregateEvaluations, request)
+        found = self._call(self._results.AggregateEvaluations, request)
+        for message in found.warnings:
+            warnings.warn(message, stacklevel=2)
+        return found
 
     def list_environments(self) -> list[str]:
         """Return at most 1,000 environments. It warns if there are more."""

@@ -55,7 +55,7 @@ class BackfillScope(_message.Message):
     ATTRIBUTES_FIELD_NUMBER: _builtins.int
     IGNORE_SAMPLE_FIELD_NUMBER: _builtins.int
     eval_key: _builtins.str
-    """Empty: every enabled eval."""
+    """A hosted eval, a worker's, or "evaluator" for the outside evaluator. Empty: all of them."""
     rescore: _builtins.bool
     """Score every session in the window, and not only those that lack a run. Old results stay."""
     agent_id: _builtins.str

@@ -465,19 +465,25 @@ class ListRunsResponse(_message.Message):
 
     RUNS_FIELD_NUMBER: _builtins.int
     NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    WARNINGS_FIELD_NUMBER: _builtins.int
     next_page_token: _builtins.str
     """Empty on the last page."""
     @_builtins.property
     def runs(self) -> _containers.RepeatedCompositeFieldContainer[Global___Run]: ...
+    @_builtins.property
+    def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Names each attribute of the request that no session has."""
+
     def __init__(
         self,
         *,
         runs: _abc.Iterable[Global___Run] | None = ...,
         next_page_token: _builtins.str = ...,
+        warnings: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["next_page_token", b"next_page_token", "runs", b"runs"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["next_page_token", b"next_page_token", "runs", b"runs", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -688,19 +694,25 @@ class ListEvaluationsResponse(_message.Message):
 
     EVALUATIONS_FIELD_NUMBER: _builtins.int
     NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    WARNINGS_FIELD_NUMBER: _builtins.int
     next_page_token: _builtins.str
     """Empty on the last page."""
     @_builtins.property
     def evaluations(self) -> _containers.RepeatedCompositeFieldContainer[Global___Evaluation]: ...
+    @_builtins.property
+    def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Names each attribute of the request that no session has."""
+
     def __init__(
         self,
         *,
         evaluations: _abc.Iterable[Global___Evaluation] | None = ...,
         next_page_token: _builtins.str = ...,
+        warnings: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["evaluations", b"evaluations", "next_page_token", b"next_page_token"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["evaluations", b"evaluations", "next_page_token", b"next_page_token", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -715,8 +727,13 @@ class AggregateEvaluationsRequest(_message.Message):
     FILTER_FIELD_NUMBER: _builtins.int
     KEYS_FIELD_NUMBER: _builtins.int
     GROUP_BY_FIELD_NUMBER: _builtins.int
+    EVERY_EVALUATION_FIELD_NUMBER: _builtins.int
     group_by: _builtins.str
     """"agent", "environment" or the name of an attribute, to have each of its values apart too."""
+    every_evaluation: _builtins.bool
+    """Count every evaluation, so that a session which was scored five times counts five times.
+    Without it each session counts once, with its current scores, as with latest_per_session.
+    """
     @_builtins.property
     def filter(self) -> Global___EvaluationFilter: ...
     @_builtins.property
@@ -729,10 +746,11 @@ class AggregateEvaluationsRequest(_message.Message):
         filter: Global___EvaluationFilter | None = ...,
         keys: _abc.Iterable[_builtins.str] | None = ...,
         group_by: _builtins.str = ...,
+        every_evaluation: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["filter", b"filter"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["filter", b"filter", "group_by", b"group_by", "keys", b"keys"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["every_evaluation", b"every_evaluation", "filter", b"filter", "group_by", b"group_by", "keys", b"keys"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1012,6 +1030,7 @@ class AggregateEvaluationsResponse(_message.Message):
     RUN_COUNTS_FIELD_NUMBER: _builtins.int
     GROUPS_FIELD_NUMBER: _builtins.int
     GROUPS_TRUNCATED_FIELD_NUMBER: _builtins.int
+    WARNINGS_FIELD_NUMBER: _builtins.int
     total: _builtins.int
     bucket_seconds: _builtins.int
     sessions: _builtins.int
@@ -1034,6 +1053,10 @@ class AggregateEvaluationsResponse(_message.Message):
     def groups(self) -> _containers.RepeatedCompositeFieldContainer[Global___Group]:
         """With group_by: at most 100, the largest first."""
 
+    @_builtins.property
+    def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Names each attribute of the request that no session has."""
+
     def __init__(
         self,
         *,
@@ -1046,10 +1069,11 @@ class AggregateEvaluationsResponse(_message.Message):
         run_counts: _abc.Iterable[Global___RunCounts] | None = ...,
         groups: _abc.Iterable[Global___Group] | None = ...,
         groups_truncated: _builtins.bool = ...,
+        warnings: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bucket_seconds", b"bucket_seconds", "groups", b"groups", "groups_truncated", b"groups_truncated", "run_counts", b"run_counts", "score_stats", b"score_stats", "sessions", b"sessions", "status_counts", b"status_counts", "timeline", b"timeline", "total", b"total"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bucket_seconds", b"bucket_seconds", "groups", b"groups", "groups_truncated", b"groups_truncated", "run_counts", b"run_counts", "score_stats", b"score_stats", "sessions", b"sessions", "status_counts", b"status_counts", "timeline", b"timeline", "total", b"total", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

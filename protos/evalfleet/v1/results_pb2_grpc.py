@@ -91,7 +91,7 @@ class ResultServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def AggregateEvaluations(self, request, context):
-        """Counts completed evaluations, and sums up their scores. Exact, never sampled.
+        """Counts scored sessions, and sums up their current scores. Exact, never sampled.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -38,7 +38,7 @@ class ResultServiceStub:
     ListEvaluations: _grpc.UnaryUnaryMultiCallable[_results_pb2.ListEvaluationsRequest, _results_pb2.ListEvaluationsResponse]
     """Lists completed evaluations, newest first."""
     AggregateEvaluations: _grpc.UnaryUnaryMultiCallable[_results_pb2.AggregateEvaluationsRequest, _results_pb2.AggregateEvaluationsResponse]
-    """Counts completed evaluations, and sums up their scores. Exact, never sampled."""
+    """Counts scored sessions, and sums up their current scores. Exact, never sampled."""
     ListEnvironments: _grpc.UnaryUnaryMultiCallable[_results_pb2.ListEnvironmentsRequest, _results_pb2.ListEnvironmentsResponse]
     """Names the environments that have evaluations."""
     ListJobs: _grpc.UnaryUnaryMultiCallable[_results_pb2.ListJobsRequest, _results_pb2.ListJobsResponse]
@@ -58,7 +58,7 @@ class ResultServiceAsyncStub(ResultServiceStub):
     ListEvaluations: _aio.UnaryUnaryMultiCallable[_results_pb2.ListEvaluationsRequest, _results_pb2.ListEvaluationsResponse]  # type: ignore[assignment]
     """Lists completed evaluations, newest first."""
     AggregateEvaluations: _aio.UnaryUnaryMultiCallable[_results_pb2.AggregateEvaluationsRequest, _results_pb2.AggregateEvaluationsResponse]  # type: ignore[assignment]
-    """Counts completed evaluations, and sums up their scores. Exact, never sampled."""
+    """Counts scored sessions, and sums up their current scores. Exact, never sampled."""
     ListEnvironments: _aio.UnaryUnaryMultiCallable[_results_pb2.ListEnvironmentsRequest, _results_pb2.ListEnvironmentsResponse]  # type: ignore[assignment]
     """Names the environments that have evaluations."""
     ListJobs: _aio.UnaryUnaryMultiCallable[_results_pb2.ListJobsRequest, _results_pb2.ListJobsResponse]  # type: ignore[assignment]
@@ -93,7 +93,7 @@ class ResultServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _results_pb2.AggregateEvaluationsRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_results_pb2.AggregateEvaluationsResponse, _abc.Awaitable[_results_pb2.AggregateEvaluationsResponse]]:
-        """Counts completed evaluations, and sums up their scores. Exact, never sampled."""
+        """Counts scored sessions, and sums up their current scores. Exact, never sampled."""
 
     @_abc_1.abstractmethod
     def ListEnvironments(
