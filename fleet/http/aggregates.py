@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from fleet.core.clock import now
 from fleet.http.queries import Warnings
 from fleet.results.filters import Filter
-from fleet.results.listings import Group, Grouped, Point, RunCounts
+from fleet.results.listings import Group, Grouped, Point, RunCounts, left_out_of
 
 _UNITS = {60: "minute", 3600: "hour", 86_400: "day", 7 * 86_400: "week"}
 
@@ -29,7 +29,10 @@ class ScoreStatsOut(BaseModel):
     skipped: int
     failed: int
     timed_out: int
+    unseen: int
+    out_of_scope: int
     timeline: list[Point]
+    timeline_gaps: list[Point] = Field(description="The buckets whose runs all gave no value.")
 
 
 class PointOut(BaseModel):
@@ -39,6 +42,9 @@ class PointOut(BaseModel):
     count: int
     means: dict[str, float] = Field(
         description="Of each featured key, in its latest kind and unit."
+    )
+    left_out: dict[str, dict[str, int]] = Field(
+        description="For each featured key, those counts of runs without a value that are not 0."
     )
 
 
@@ -71,17 +77,13 @@ class AggregateOut(BaseModel):
 def aggregate_out(grouped: Grouped, wanted: Filter, featured: Collection[str]) -> AggregateOut:
     """Put an aggregate into the published shape."""
     found = grouped.whole
-    means = {
-        stats.key: {point.start: point.mean for point in stats.timeline}
+    by_key = {
+        stats.key: {point.start: point for point in (*stats.timeline, *stats.timeline_gaps)}
         for stats in reversed(found.score_stats)  # of two kinds, the later is listed first
         if stats.key in featured
     }
     points = [
-        PointOut(
-            start=point.start,
-            count=point.count,
-            means={k: mean for k in means if (mean := means[k].get(point.start)) is not None},
-        )
+        _point(point, {key: own[point.start] for key, own in by_key.items() if point.start in own})
         for point in found.timeline
     ]
     return AggregateOut(
@@ -103,6 +105,16 @@ def aggregate_out(grouped: Grouped, wanted: Filter, featured: Collection[str]) -
             to=wanted.until or now(),
             points=points,
         ),
+    )
+
+
+def _point(whole: Point, by_key: dict[str, Point]) -> PointOut:
+    left_out = {key: left_out_of([own]) for key, own in by_key.items()}
+    return PointOut(
+        start=whole.start,
+        count=whole.count,
+        means={key: own.mean for key, own in by_key.items() if own.mean is not None},
+        left_out={key: counts for key, counts in left_out.items() if counts},
     )
 
 

@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 from fleet.core import figures
 from fleet.results.filters import Filter, ScoreFilter
 from fleet.results.thresholds import USUAL_THRESHOLD, Threshold
-from fleet.store.aggregates import RunCounts, ScoreStats
+from fleet.store.aggregates import ScoreStats
 from fleet.store.choices import Series
 from fleet.store.groups import GroupStats
+from fleet.store.run_counts import RunCounts
 
 type Stats = ScoreStats | GroupStats
 
@@ -61,7 +62,14 @@ class Card:
     scored: Count
     not_passed: Count
     failed: Count  # This includes the runs that timed out.
+    unseen: Count
     skipped: Count
+    out_of_scope: int  # No filter finds these, since a session outside a sample has no run.
+
+    @property
+    def has_runs_left_out(self) -> bool:
+        """Tell whether any run gave no result."""
+        return any((self.failed.number, self.unseen.number, self.skipped.number, self.out_of_scope))
 
 
 def written(series: Series, value: float, marks: Iterable[float] = ()) -> str:
@@ -118,4 +126,6 @@ def card(topic: Topic, stats: Sequence[Stats], runs: Sequence[RunCounts], among:
         not_passed=Count(not_passed, having(replace(scored, high=0.0))),
         failed=Count(tally.failed + tally.timed_out, replace(among, failed=[topic.eval_key])),
         skipped=Count(tally.skipped, replace(among, skipped=[topic.eval_key])),
+        unseen=Count(tally.unseen, replace(among, unseen=[topic.eval_key])),
+        out_of_scope=tally.out_of_scope,
     )

@@ -39,7 +39,7 @@ class FilterChoices:
         A name that is not among the `known` ones is looked for in all that is stored.
         """
         check_filter(wanted)
-        named = {*keys, *wanted.failed, *wanted.not_passed, *wanted.skipped} - {"", ANY_EVAL}
+        named = set(keys).union(*wanted.evals_by_standing) - {"", ANY_EVAL}
         named |= {each.name for each in wanted.score_filters} | dict(wanted.versions).keys()
         if named:
             caller.require("evaluations:read")

@@ -7,21 +7,24 @@ from fleet.core.access import Caller
 from fleet.results.cards import Count
 from fleet.results.filters import Filter, ScoreFilter
 from fleet.results.listings import Results
-from fleet.store.aggregates import RunCounts
+from fleet.store.run_counts import RunCounts
 
 
 async def run_counts(
     results: Results, caller: Caller, key: str, since: datetime | None
-) -> dict[str, Count]:
-    """Return the counts by their titles, over the sessions that have ended since then."""
+) -> tuple[dict[str, Count], int]:
+    """Return the counts by their titles, and how many sessions were out of scope, since then."""
     among = Filter(since=since, latest_per_session=True, by_session_end=True, only_completed=True)
     not_passed = replace(among, not_passed=[key])
     whole = await results.aggregate(caller, among, [key])
     runs = next((each for each in whole.run_counts if each.eval_key == key), RunCounts(key))
     scored = sum(stats.count for stats in whole.score_stats if stats.key == key)
-    return {
+    counts = {
         "Scored": Count(scored, replace(among, score_filters=[ScoreFilter(key)])),
         "Not passed": Count((await results.aggregate(caller, not_passed, [key])).total, not_passed),
         "Failed runs": Count(runs.failed + runs.timed_out, replace(among, failed=[key])),
         "Skipped": Count(runs.skipped, replace(among, skipped=[key])),
     }
+    if runs.unseen:
+        counts["Unseen"] = Count(runs.unseen, replace(among, unseen=[key]))
+    return counts, runs.out_of_scope

@@ -92,7 +92,7 @@ def list_text(names: Iterable[str]) -> str:
 
 def check_filter(wanted: Filter) -> None:
     """Refuse a filter that is too long, or that names a status which does not exist."""
-    check_filter_size(wanted.environments, wanted.failed, wanted.not_passed, wanted.skipped)
+    check_filter_size(wanted.environments, *wanted.evals_by_standing)
     check_filter_size(wanted.lacks, [name for name, _ in wanted.versions])
     if wanted.status not in ("", *STATUSES):
         raise Invalid("invalid_filter", f"status must be one of {', '.join(STATUSES)}")

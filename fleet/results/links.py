@@ -115,6 +115,7 @@ def _query(wanted: Filter) -> dict[str, str]:
         "failed": list_text(wanted.failed),
         "not_passed": list_text(wanted.not_passed),
         "skipped": list_text(wanted.skipped),
+        "unseen": list_text(wanted.unseen),
         "versions": list_text(f"{key}@{version}" for key, version in wanted.versions),
         "among": "evaluations" if wanted.any_evaluation else counted,
     } | Period(0, wanted.since, wanted.until).query()
@@ -139,6 +140,7 @@ def filter_in(query: Mapping[str, str]) -> Filter:
         failed=escaped_list(query.get("failed", "")),
         not_passed=escaped_list(query.get("not_passed", "")),
         skipped=escaped_list(query.get("skipped", "")),
+        unseen=escaped_list(query.get("unseen", "")),
         versions=[(key, version) for key, _, version in versions],
         attributes=attribute_filters(query.get("attributes", "")),
         lacks=escaped_list(query.get("lacks", "")),

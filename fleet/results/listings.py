@@ -13,12 +13,13 @@ from fleet.results.filters import Filter, check_filter, check_filter_size
 from fleet.results.unknown_names import page_with_warnings, unknown_attributes
 from fleet.scheduling.completions import Completions
 from fleet.store import aggregates, eval_history, evaluations, groups, jobs, runs
-from fleet.store.aggregates import Aggregate, Point, RunCounts, ScoreStats
+from fleet.store.aggregates import Aggregate, Point, ScoreStats
 from fleet.store.database import Connection, Database
 from fleet.store.eval_history import RECENT_SESSIONS, FailureRates, VersionPoint
 from fleet.store.evaluations import Evaluation
 from fleet.store.groups import Group, GroupStats
 from fleet.store.jobs import Job
+from fleet.store.run_counts import LeftOut, RunCounts, left_out_of
 from fleet.store.runs import RunFilter
 from sandbox.runs import Run
 
@@ -31,12 +32,14 @@ __all__ = [
     "GroupStats",
     "Grouped",
     "Job",
+    "LeftOut",
     "Point",
     "Results",
     "RunCounts",
     "RunFilter",
     "ScoreStats",
     "VersionPoint",
+    "left_out_of",
 ]
 
 

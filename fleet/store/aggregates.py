@@ -1,6 +1,6 @@
 """Counts and means over what a filter matches. The database does the arithmetic."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
@@ -10,10 +10,12 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from fleet.store import evals, filters, roll_ups, scores, tallies
+from authoring.verdicts.counts import Counts
+from fleet.store import evals, filters, roll_ups, run_counts, scores, tallies
 from fleet.store.database import Connection
 from fleet.store.filters import STATUS_BY_OUTCOME, STATUSES, Filter
 from fleet.store.roll_ups import Plan
+from fleet.store.run_counts import LeftOut, RunCounts, RunTally, left_out_of
 from fleet.store.tallies import joint_mean, tally
 from fleet.store.types import EPOCH
 
@@ -23,8 +25,8 @@ _BUCKET_SECONDS = (60, 300, 900, 3600, 3 * 3600, 6 * 3600, 86_400, 7 * 86_400, 3
 
 
 @dataclass(frozen=True)
-class Point:
-    """One bucket of time that is not empty."""
+class Point(LeftOut):
+    """One bucket of time that is not empty. Only a score's has a mean, and runs left out."""
 
     start: datetime
     count: int
@@ -32,18 +34,7 @@ class Point:
 
 
 @dataclass(frozen=True)
-class RunCounts:
-    """How one eval's runs ended."""
-
-    eval_key: str
-    succeeded: int = 0
-    skipped: int = 0
-    failed: int = 0
-    timed_out: int = 0
-
-
-@dataclass(frozen=True)
-class ScoreStats:
+class ScoreStats(LeftOut):
     """The values of one name, kind and unit, beside its eval's runs that gave none."""
 
     key: str
@@ -54,10 +45,13 @@ class ScoreStats:
     min: float
     max: float
     median: float | None  # None unless it was asked for
-    skipped: int
-    failed: int
-    timed_out: int
     timeline: list[Point]
+    timeline_gaps: list[Point]  # the buckets in which runs were left out, and none gave a value
+
+    @property
+    def counts(self) -> Counts:
+        """Return the five standings."""
+        return self.beside(self.count)
 
 
 @dataclass(frozen=True)
@@ -102,14 +96,15 @@ def aggregate(
     width = max(width_for(span), least_width)
     if width < roll_ups.HOUR:
         plan = replace(plan, rolled=[])
-    volume = _by_bucket(tally(conn, plan.parts(conn, "sessions"), [], width=width))
-    timeline = [Point(EPOCH + number * width, _size(rows)) for number, rows in volume]
+    volume = tally(conn, plan.parts(conn, "sessions"), ["unsampled"], width=width)
+    timeline = [Point(EPOCH + number * width, _size(rows)) for number, rows in _by_bucket(volume)]
     hosted = evals.keys(conn, organisation)
-    by_eval = _run_counts(conn, plan, keys, hosted)
-    stats = _score_stats(conn, plan, keys, hosted, width, by_eval, median)
-    run_counts = sorted(by_eval.values(), key=lambda each: each.eval_key)
+    runs, behind = RunTally(hosted, "bucket"), tallies.runs_behind(keys, hosted)
+    runs.add_runs(tally(conn, plan.parts(conn, "runs"), run_counts.COLUMNS, behind, width))
+    runs.add_unsampled(volume, keys)
+    stats = _score_stats(conn, plan, keys, hosted, width, runs, median)
     seconds = int(width.total_seconds())
-    return Aggregate(total, sessions, statuses, seconds, timeline, stats, run_counts)
+    return Aggregate(total, sessions, statuses, seconds, timeline, stats, runs.whole())
 
 
 def width_for(span: timedelta) -> timedelta:
@@ -127,27 +122,13 @@ def _by_bucket(rows: Sequence[Any]) -> list[tuple[int, list[Any]]]:
     return [(number, list(own)) for number, own in groupby(sorted(rows, key=bucket), bucket)]
 
 
-def _run_counts(
-    conn: Connection, plan: Plan, keys: Sequence[str], hosted: Collection[str]
-) -> dict[tuple[str, str], RunCounts]:
-    names, behind = ["eval_key", "origin", "status"], tallies.runs_behind(keys, hosted)
-    counts = defaultdict[tuple[str, str], Counter[str]](Counter)
-    for row in tally(conn, plan.parts(conn, "runs"), names, behind):
-        if row.status != "cancelled":
-            counts[row.eval_key, row.origin][row.status] += row.size
-    return {
-        (key, origin): RunCounts(scores.name_of(key, origin, hosted), **statuses)
-        for (key, origin), statuses in counts.items()
-    }
-
-
 def _score_stats(
     conn: Connection,
     plan: Plan,
     keys: Sequence[str],
     hosted: Collection[str],
     width: timedelta,
-    by_eval: dict[tuple[str, str], RunCounts],
+    runs: RunTally,
     median: bool,
 ) -> list[ScoreStats]:
     """Return each series by its name. Of one name's, the one with the latest value is first."""
@@ -159,7 +140,14 @@ def _score_stats(
     stats = []
     for series, rows in by_series.items():
         key, origin, kind, unit = series
-        runs = by_eval.get((key, origin)) or by_eval[key.partition(".")[0], origin]
+        by_bucket, values = runs.behind(key, origin), dict(_by_bucket(rows))
+        timeline, gaps = [], []
+        for number in sorted(by_bucket.keys() | values.keys()):
+            start, left_out = EPOCH + number * width, by_bucket.get(number, LeftOut()).left_out
+            if own := values.get(number):
+                timeline.append(Point(start, _size(own), joint_mean(own), **left_out))
+            elif any(left_out.values()):
+                gaps.append(Point(start, 0, **left_out))
         stats.append(
             ScoreStats(
                 scores.name_of(key, origin, hosted),
@@ -170,13 +158,9 @@ def _score_stats(
                 min(row.low for row in rows),
                 max(row.high for row in rows),
                 _median(conn, plan, series, _size(rows)) if median else None,
-                runs.skipped,
-                runs.failed,
-                runs.timed_out,
-                [
-                    Point(EPOCH + n * width, _size(own), joint_mean(own))
-                    for n, own in _by_bucket(rows)
-                ],
+                timeline,
+                gaps,
+                **left_out_of(by_bucket.values()),
             )
         )
     return sorted(stats, key=attrgetter("key"))

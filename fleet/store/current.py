@@ -16,8 +16,8 @@ from fleet.store.sessions import StoredSession
 from fleet.store.tables import current_runs, current_scores, evaluations, jobs, runs, scores
 
 _OF_REVISION = evaluations.c.revision_row == sa.bindparam("revision")
-_EVALUATIONS = sa.select(evaluations.c.id, evaluations.c.completed_at).where(_OF_REVISION)
-_RUN_FACTS = "origin", "eval_key", "eval_version", "status", "not_passed"
+_EVALUATIONS = sa.select(*evaluations.c["id", "completed_at", "unsampled"]).where(_OF_REVISION)
+_RUN_FACTS = "origin", "eval_key", "eval_version", "status", "not_passed", "skipped_as"
 _SCORE_FACTS = "key", "origin", "kind", "unit", "value"
 _RUNS = (
     sa.select(*runs.c["id", "evaluation_row", "error_code", *_RUN_FACTS])
@@ -40,7 +40,8 @@ def refresh(conn: Connection, session: StoredSession) -> None:
     New content keeps the scores of the content before it until it has a run of its own.
     """
     revision, own = {"revision": session.revision_row}, {"session": session.id}
-    completed = {row: at for row, at in conn.execute(_EVALUATIONS, revision) if at}
+    every_evaluation = conn.execute(_EVALUATIONS, revision).all()
+    completed = {each.id: each.completed_at for each in every_evaluation if each.completed_at}
     every_run = conn.execute(_RUNS, revision).all()
     if session.revision_row and not (completed or every_run) and conn.scalar(_HAS_JOB, own):
         return
@@ -52,8 +53,15 @@ def refresh(conn: Connection, session: StoredSession) -> None:
     newest = max(completed or [run.evaluation_row for run in chosen], default=None)
     outcome = outcome_of(chosen)
     completed_at = completed.get(newest)
+    unsampled = {key for each in every_evaluation for key in each.unsampled or ()}
+    unsampled -= {run.eval_key for run in chosen if run.origin == "managed"}
     sessions.update(
-        conn, session, evaluation_row=newest, completed_at=completed_at, outcome=outcome
+        conn,
+        session,
+        evaluation_row=newest,
+        completed_at=completed_at,
+        outcome=outcome,
+        unsampled=sorted(unsampled) or None,
     )
 
 

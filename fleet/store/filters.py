@@ -84,7 +84,8 @@ class Filter:
     latest_per_session: bool = False
     by_session_end: bool = False  # for the window and the timeline, in place of completion
     id_part: str = ""  # text within the session's id, in any case
-    skipped: Sequence[str] = ()  # evals whose run was skipped
+    skipped: Sequence[str] = ()  # evals whose run was skipped, and is in scope and not unseen
+    unseen: Sequence[str] = ()  # evals whose run needed something that was not recorded
     versions: Pairs = ()  # Each of these evals must have run in this version.
     lacks: Sequence[str] = ()  # The session has no value to be grouped by under any of these names.
     only_completed: bool = False  # as in an aggregate, which leaves out what is still being scored
@@ -102,9 +103,14 @@ class Filter:
         return [n for n, status in enumerate(STATUS_BY_OUTCOME) if status == self.status]
 
     @property
+    def evals_by_standing(self) -> tuple[Sequence[str], ...]:
+        """Return the lists of evals whose runs must have gone a certain way."""
+        return self.failed, self.not_passed, self.skipped, self.unseen
+
+    @property
     def tests_runs(self) -> bool:
         """Tell whether it asks anything of runs or their results."""
-        return any((self.score_filters, self.failed, self.not_passed, self.skipped, self.versions))
+        return any((self.score_filters, self.versions, *self.evals_by_standing))
 
     @property
     def time(self) -> sa.Column[datetime]:
@@ -180,7 +186,8 @@ def _on_runs(wanted: Filter, hosted: Collection[str]) -> list[Any]:
     for names, test in (
         (failed, run.status.in_(("failed", "timed_out"))),
         (wanted.not_passed, run.not_passed),
-        (wanted.skipped, run.status == "skipped"),
+        (wanted.skipped, (run.status == "skipped") & (run.skipped_as == "")),
+        (wanted.unseen, run.skipped_as == "unseen"),
     ):
         if ANY_EVAL in names:
             found.append(has(subject.runs, test))

@@ -1,22 +1,20 @@
 """An aggregate's scores side by side, for each agent, environment or value of an attribute."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from authoring.verdicts.intervals import interval
 from fleet.core import limits
-from fleet.store import evals, filters, group_tallies, roll_ups, scores, tallies
-from fleet.store.aggregates import RunCounts
+from fleet.store import evals, filters, group_tallies, roll_ups, run_counts, scores, tallies
 from fleet.store.database import Connection
 from fleet.store.filters import Filter
-
-type _RunTallies = defaultdict[tuple[str | None, str, str], Counter[str]]
+from fleet.store.run_counts import LeftOut, RunCounts, RunTally
 
 
 @dataclass(frozen=True)
-class GroupStats:
+class GroupStats(LeftOut):
     """One key's values within a group. `low` and `high` bound the mean's 95% interval."""
 
     key: str
@@ -26,9 +24,6 @@ class GroupStats:
     mean: float
     low: float | None
     high: float | None
-    skipped: int
-    failed: int
-    timed_out: int
 
 
 @dataclass(frozen=True)
@@ -60,17 +55,15 @@ def groups(
         return conn.execute(query.order_by(*names)).all()
 
     statuses = {value: dict.fromkeys(filters.STATUSES, 0) for value in kept}
-    for row in tally("sessions", ["outcome"], lambda _: []):
+    by_outcome = tally("sessions", ["outcome", "unsampled"], lambda _: [])
+    for row in by_outcome:
         statuses[row.value][filters.STATUS_BY_OUTCOME[row.outcome]] += row.size
 
     hosted = evals.keys(conn, organisation)
-    runs: _RunTallies = defaultdict(Counter)
-    for row in tally("runs", ["eval_key", "origin", "status"], tallies.runs_behind(keys, hosted)):
-        if row.status != "cancelled":
-            runs[row.value, row.eval_key, row.origin][row.status] = row.size
-    counts = defaultdict[str | None, list[RunCounts]](list)
-    for (value, key, origin), own in sorted(runs.items(), key=lambda item: item[0][1:]):
-        counts[value].append(RunCounts(scores.name_of(key, origin, hosted), **own))
+    runs = RunTally(hosted, "value")
+    runs.add_runs(tally("runs", run_counts.COLUMNS, tallies.runs_behind(keys, hosted)))
+    runs.add_unsampled(by_outcome, keys)
+    counts = runs.by_part()
 
     stats = defaultdict[str | None, list[GroupStats]](list)
     series = ["key", "origin", "kind", "unit"]
@@ -80,13 +73,11 @@ def groups(
     return found, len(totals) > len(kept)
 
 
-def _stats(row: Any, runs: _RunTallies, hosted: Collection[str]) -> GroupStats:
+def _stats(row: Any, runs: RunTally, hosted: Collection[str]) -> GroupStats:
     mean = tallies.joint_mean([row])
     variance = float("inf" if row.variance is None else row.variance)
     # A session that was scored three times is still one observation.
     low, high = interval(row.kind, row.sessions, mean, variance) or (None, None)
-    of_eval = runs.get((row.value, row.key, row.origin))
-    own = of_eval or runs[row.value, row.key.partition(".")[0], row.origin]
+    left_out = runs.behind(row.key, row.origin).get(row.value, LeftOut()).left_out
     name = scores.name_of(row.key, row.origin, hosted)
-    others = own["skipped"], own["failed"], own["timed_out"]
-    return GroupStats(name, row.kind, row.unit, row.size, mean, low, high, *others)
+    return GroupStats(name, row.kind, row.unit, row.size, mean, low, high, **left_out)

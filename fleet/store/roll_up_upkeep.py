@@ -82,9 +82,8 @@ def work_out(conn: Connection, hour: Hour) -> Fresh | None:
     rows = {things: _figures(conn, hour, whole, things) for things in TABLES}
 
     def group_of(row: dict[str, Any]) -> tuple[Any, ...]:
-        return tuple(
-            row[n] for n in ("by_release", "agent_id", "release", "environment", "outcome")
-        )
+        names = "by_release", "agent_id", "release", "environment", "outcome", "unsampled"
+        return tuple(row[name] for name in names)
 
     failing = _figures(conn, hour, replace(whole, failed=[ANY_EVAL]), "sessions")
     sizes = {group_of(row): row["size"] for row in failing}
@@ -103,7 +102,8 @@ def _figures(conn: Connection, hour: Hour, wanted: Filter, things: Things) -> li
     part = tallies.stored(conn, hour.organisation, wanted, things)
     members = defaultdict[tuple[Any, ...], list[Any]](list)
     for row in conn.execute(group_tallies.by_value(conn, [part], RELEASE, ["agent_id", *names])):
-        own = [row._mapping[name] for name in names]
+        values = (row._mapping[name] for name in names)
+        own = [tuple(each) if isinstance(each, list) else each for each in values]
         for agent_id, by_release in product((row.agent_id, None), (True, False)):
             members[agent_id, by_release, row.value if by_release else None, *own].append(row)
     columns = "agent_id", "by_release", "release", *names

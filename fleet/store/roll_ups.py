@@ -25,8 +25,8 @@ from fleet.store.types import EPOCH, MICROSECOND
 
 HOUR = timedelta(hours=1)
 TABLES: dict[Things, tuple[sa.Table, list[str]]] = {
-    "sessions": (hourly_sessions, []),
-    "runs": (hourly_runs, ["eval_key", "origin", "eval_version", "status"]),
+    "sessions": (hourly_sessions, ["unsampled"]),
+    "runs": (hourly_runs, ["eval_key", "origin", "eval_version", "status", "skipped_as"]),
     "scores": (hourly_scores, ["key", "origin", "kind", "unit"]),
 }
 _REQUIRED = {"latest_per_session", "by_session_end"}

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 import sqlalchemy as sa
 
+from authoring.verdicts.counts import standing_of
 from fleet.core.clock import now
 from fleet.core.paging import Page, PageRequest
 from fleet.store import filters, scores
@@ -73,6 +74,7 @@ def _run(row: sa.Row[*tuple[Any, ...]]) -> Run:
         evaluation_id=row.evaluation_id,
         session_revision=row.revision,
         origin=row.origin,
+        out_of_scope=row.skipped_as == "out_of_scope",
         completed_at=time_text(row.completed_at),
         **{name: row._mapping[name] for name in _PLAIN},
     )
@@ -88,6 +90,7 @@ def add(
         shared
         | {name: getattr(run, name) for name in (*_PLAIN, "not_passed")}
         | {"results": [_without_blanks(result) for result in run.results]}
+        | {"skipped_as": _skipped_as(run)}
         for run in new
     ]
     if not values:
@@ -108,6 +111,11 @@ def outcome_of(found: Iterable[Run | sa.Row[*tuple[Any, ...]]]) -> int:
         for run in found
     )
     return max(outcomes, default=0)
+
+
+def _skipped_as(run: Run) -> str:
+    standing = standing_of(run)
+    return standing if run.status == "skipped" and standing != "skipped" else ""
 
 
 def _without_blanks(result: Result) -> dict[str, Any]:

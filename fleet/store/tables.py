@@ -23,6 +23,11 @@ def _optional(name: str, *kind: Any) -> sa.Column[Any]:
     return sa.Column(name, *kind)
 
 
+def _skipped_as() -> sa.Column[Any]:
+    """The standing of a skipped run that is `unseen` or `out_of_scope`. Other runs have none."""
+    return _column("skipped_as", Text, server_default="")
+
+
 def _table(name: str, *parts: Any) -> sa.Table:
     """A table of one organisation's things, whose row numbers are never used again."""
     return sa.Table(
@@ -129,6 +134,7 @@ sessions = _table(
     _optional("evaluation_row", RowNumber),
     _optional("completed_at", Time),
     _optional("outcome", sa.Integer),
+    _optional("unsampled", Json),  # the evals without a current run, whose sample left it out
     _column("sample_point", sa.Double),  # see `fleet.core.sampling`
     _column("results_expired", sa.Boolean),  # retention has taken some of its evaluations
     _partial_index("sessions_open", "arrived_at", where=OPEN),
@@ -249,6 +255,7 @@ runs = _table(
     _column("duration_ms", sa.Double),
     _column("completed_at", Time),
     _column("not_passed", sa.Boolean),
+    _skipped_as(),
     sa.UniqueConstraint("evaluation_row", "origin", "eval_key", "eval_version"),
     sa.Index("runs_by_organisation", "organisation", "id"),
     sa.Index("runs_by_eval", "organisation", "eval_key", "id"),
@@ -299,6 +306,7 @@ current_runs = sa.Table(
     _column("eval_version", Text),
     _column("status", Text),
     _column("not_passed", sa.Boolean),
+    _skipped_as(),
     sqlite_with_rowid=False,
 )
 current_scores = sa.Table(
@@ -339,10 +347,13 @@ def _roll_up(name: str, *parts: Any) -> sa.Table:
 
 
 # Sessions and their current runs and scores, by the hour in which they ended. See `roll_ups`.
-hourly_sessions = _roll_up("hourly_sessions", _column("failing", sa.BigInteger))
+hourly_sessions = _roll_up(
+    "hourly_sessions", _column("failing", sa.BigInteger), _optional("unsampled", Json)
+)
 hourly_runs = _roll_up(
     "hourly_runs",
     *(_column(name, Text) for name in ("eval_key", "origin", "eval_version", "status")),
+    _skipped_as(),
     sa.Index("hourly_runs_by_key", *_ROLL_UP_LEVEL, "eval_key", "origin", "start"),
 )
 hourly_scores = _roll_up(

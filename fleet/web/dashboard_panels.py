@@ -74,11 +74,14 @@ class Panels:
             self._charts(trends)
 
     def _shown_trends(self) -> list[Trend]:
-        """Fold away the keys past the first few, but never one that has failed runs."""
+        """Fold away the keys past the first few, but never one that has failed or unseen runs."""
         return [
             trend
             for place, trend in enumerate(self._board.trends)
-            if place < _SHOWN_KEYS or trend.card.failed.number or "keys" in self._unfolded
+            if place < _SHOWN_KEYS
+            or trend.card.failed.number
+            or trend.card.unseen.number
+            or "keys" in self._unfolded
         ]
 
     def _offer(self, part: str, label: str, is_useful: bool) -> None:
@@ -120,7 +123,7 @@ class Panels:
             else:
                 count_link(frame, card.scored, topic.write(card.mean), f"figure {colour}")
             with box("line notes small"):
-                if card.mean is None and not (card.failed.number or card.skipped.number):
+                if card.mean is None and not card.has_runs_left_out:
                     text("No run gave this result in the window.", "muted")
                 elif topic.series.kind == "assertion":
                     passed = f"{count - card.not_passed.number:,} of {count:,} passed"

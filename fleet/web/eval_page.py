@@ -75,11 +75,11 @@ class _EvalPage:
     async def _draw_results(self, caller: Caller) -> None:
         hours, runs = self._window.value, await self._latest_runs(caller)
         since = now() - timedelta(hours=hours) if hours else None
-        counts = await run_counts(self._results, caller, self._key, since)
+        counts, out_of_scope = await run_counts(self._results, caller, self._key, since)
         points = await self._results.version_timeline(caller, self._key, since or EARLIEST)
         if hours != self._window.value:
             return
-        is_empty = not any(count.number for count in counts.values())
+        is_empty = not (out_of_scope or any(count.number for count in counts.values()))
         if is_empty and runs and hours and not self._shown_runs:
             # Its first runs are on older sessions, as after a backfill, so all time is shown.
             self._shown_runs, self._window.value = runs, 0
@@ -89,6 +89,9 @@ class _EvalPage:
         with self._figures.clear():
             if not is_empty:
                 _counts(self._tab, counts)
+                if out_of_scope:
+                    said = f"{out_of_scope:,} out of scope, by its sample, agent or environment."
+                    text(said, "muted small")
             else:
                 backfill = (
                     ", or score past sessions" if self._tab.may("evaluations:trigger") else ""

@@ -20,7 +20,10 @@ def run_links(frame: Frame, card: Card) -> None:
     for count, words, colour in (
         (card.not_passed, "not passed", "muted"),
         (card.failed, "failed to run", "red"),
+        (card.unseen, "unseen", "amber"),
         (card.skipped, "skipped", "muted"),
     ):
         if count.number:
             count_link(frame, count, f"{count.number:,} {words}", colour)
+    if card.out_of_scope:
+        widgets.text(f"{card.out_of_scope:,} out of scope", "muted")

@@ -47,6 +47,7 @@ class FilterPicker:
                 "Eval": self._ask_eval,
                 "Not passed": partial(self._ask_runs, "not_passed"),
                 "Failed to run": partial(self._ask_runs, "failed"),
+                "Unseen": partial(self._ask_runs, "unseen"),
                 "Skipped": partial(self._ask_runs, "skipped"),
             }
         if tab.may("evaluations:read"):

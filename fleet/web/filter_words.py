@@ -35,6 +35,8 @@ def parts(wanted: Filter) -> Iterator[tuple[str, Filter]]:
         yield f"Failed to run: {_evals(wanted.failed)}", replace(wanted, failed=())
     if wanted.skipped:
         yield f"Skipped: {_evals(wanted.skipped)}", replace(wanted, skipped=())
+    if wanted.unseen:
+        yield f"Unseen: {_evals(wanted.unseen)}", replace(wanted, unseen=())
     if wanted.any_evaluation:
         yield "In any evaluation", replace(wanted, any_evaluation=False)
     elif wanted.only_completed and not (wanted.tests_runs or wanted.status):

@@ -765,9 +765,20 @@ class Point(_message.Message):
     START_FIELD_NUMBER: _builtins.int
     COUNT_FIELD_NUMBER: _builtins.int
     MEAN_FIELD_NUMBER: _builtins.int
+    SKIPPED_FIELD_NUMBER: _builtins.int
+    FAILED_FIELD_NUMBER: _builtins.int
+    TIMED_OUT_FIELD_NUMBER: _builtins.int
+    UNSEEN_FIELD_NUMBER: _builtins.int
+    OUT_OF_SCOPE_FIELD_NUMBER: _builtins.int
     count: _builtins.int
     mean: _builtins.float
     """Set in a score's timeline."""
+    skipped: _builtins.int
+    """In a score's timeline, these five are as in RunCounts."""
+    failed: _builtins.int
+    timed_out: _builtins.int
+    unseen: _builtins.int
+    out_of_scope: _builtins.int
     @_builtins.property
     def start(self) -> _timestamp_pb2.Timestamp: ...
     def __init__(
@@ -776,10 +787,15 @@ class Point(_message.Message):
         start: _timestamp_pb2.Timestamp | None = ...,
         count: _builtins.int = ...,
         mean: _builtins.float | None = ...,
+        skipped: _builtins.int = ...,
+        failed: _builtins.int = ...,
+        timed_out: _builtins.int = ...,
+        unseen: _builtins.int = ...,
+        out_of_scope: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_mean", b"_mean", "mean", b"mean", "start", b"start"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_mean", b"_mean", "count", b"count", "mean", b"mean", "start", b"start"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_mean", b"_mean", "count", b"count", "failed", b"failed", "mean", b"mean", "out_of_scope", b"out_of_scope", "skipped", b"skipped", "start", b"start", "timed_out", b"timed_out", "unseen", b"unseen"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__mean: _TypeAlias = _typing.Literal["mean"]  # noqa: Y015
     _WhichOneofArgType__mean: _TypeAlias = _typing.Literal["_mean", b"_mean"]  # noqa: Y015
@@ -805,6 +821,9 @@ class ScoreStats(_message.Message):
     SKIPPED_FIELD_NUMBER: _builtins.int
     FAILED_FIELD_NUMBER: _builtins.int
     TIMED_OUT_FIELD_NUMBER: _builtins.int
+    UNSEEN_FIELD_NUMBER: _builtins.int
+    OUT_OF_SCOPE_FIELD_NUMBER: _builtins.int
+    TIMELINE_GAPS_FIELD_NUMBER: _builtins.int
     key: _builtins.str
     kind: _evals_pb2.ResultKind.ValueType
     count: _builtins.int
@@ -815,11 +834,17 @@ class ScoreStats(_message.Message):
     unit: _builtins.str
     """A metric's unit."""
     skipped: _builtins.int
-    """These three count the runs of its eval that gave no value."""
+    """These five count the runs of its eval that gave no value, as in RunCounts."""
     failed: _builtins.int
     timed_out: _builtins.int
+    unseen: _builtins.int
+    out_of_scope: _builtins.int
     @_builtins.property
     def timeline(self) -> _containers.RepeatedCompositeFieldContainer[Global___Point]: ...
+    @_builtins.property
+    def timeline_gaps(self) -> _containers.RepeatedCompositeFieldContainer[Global___Point]:
+        """The buckets in which such runs were left out, and none gave a value."""
+
     def __init__(
         self,
         *,
@@ -835,10 +860,13 @@ class ScoreStats(_message.Message):
         skipped: _builtins.int = ...,
         failed: _builtins.int = ...,
         timed_out: _builtins.int = ...,
+        unseen: _builtins.int = ...,
+        out_of_scope: _builtins.int = ...,
+        timeline_gaps: _abc.Iterable[Global___Point] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["count", b"count", "failed", b"failed", "key", b"key", "kind", b"kind", "max", b"max", "mean", b"mean", "median", b"median", "min", b"min", "skipped", b"skipped", "timed_out", b"timed_out", "timeline", b"timeline", "unit", b"unit"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["count", b"count", "failed", b"failed", "key", b"key", "kind", b"kind", "max", b"max", "mean", b"mean", "median", b"median", "min", b"min", "out_of_scope", b"out_of_scope", "skipped", b"skipped", "timed_out", b"timed_out", "timeline", b"timeline", "timeline_gaps", b"timeline_gaps", "unit", b"unit", "unseen", b"unseen"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -846,7 +874,7 @@ Global___ScoreStats: _TypeAlias = ScoreStats  # noqa: Y015
 
 @_typing.final
 class RunCounts(_message.Message):
-    """How one eval's runs ended."""
+    """How one eval's runs ended. Each is in one field."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -855,11 +883,18 @@ class RunCounts(_message.Message):
     SKIPPED_FIELD_NUMBER: _builtins.int
     FAILED_FIELD_NUMBER: _builtins.int
     TIMED_OUT_FIELD_NUMBER: _builtins.int
+    UNSEEN_FIELD_NUMBER: _builtins.int
+    OUT_OF_SCOPE_FIELD_NUMBER: _builtins.int
     eval_key: _builtins.str
     succeeded: _builtins.int
     skipped: _builtins.int
+    """Skipped, and neither unseen nor out of scope."""
     failed: _builtins.int
     timed_out: _builtins.int
+    unseen: _builtins.int
+    """Skipped with a reason that begins "not_recorded"."""
+    out_of_scope: _builtins.int
+    """Left out by the sample, or by the part of the condition on the agent or the environment."""
     def __init__(
         self,
         *,
@@ -868,10 +903,12 @@ class RunCounts(_message.Message):
         skipped: _builtins.int = ...,
         failed: _builtins.int = ...,
         timed_out: _builtins.int = ...,
+        unseen: _builtins.int = ...,
+        out_of_scope: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["eval_key", b"eval_key", "failed", b"failed", "skipped", b"skipped", "succeeded", b"succeeded", "timed_out", b"timed_out"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["eval_key", b"eval_key", "failed", b"failed", "out_of_scope", b"out_of_scope", "skipped", b"skipped", "succeeded", b"succeeded", "timed_out", b"timed_out", "unseen", b"unseen"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -893,6 +930,8 @@ class GroupStats(_message.Message):
     SKIPPED_FIELD_NUMBER: _builtins.int
     FAILED_FIELD_NUMBER: _builtins.int
     TIMED_OUT_FIELD_NUMBER: _builtins.int
+    UNSEEN_FIELD_NUMBER: _builtins.int
+    OUT_OF_SCOPE_FIELD_NUMBER: _builtins.int
     key: _builtins.str
     kind: _evals_pb2.ResultKind.ValueType
     unit: _builtins.str
@@ -902,9 +941,11 @@ class GroupStats(_message.Message):
     """The mean's 95% confidence interval. Unset where there are too few values for one."""
     high: _builtins.float
     skipped: _builtins.int
-    """These three count the runs of its eval that gave no value."""
+    """These five count the runs of its eval that gave no value, as in RunCounts."""
     failed: _builtins.int
     timed_out: _builtins.int
+    unseen: _builtins.int
+    out_of_scope: _builtins.int
     def __init__(
         self,
         *,
@@ -918,10 +959,12 @@ class GroupStats(_message.Message):
         skipped: _builtins.int = ...,
         failed: _builtins.int = ...,
         timed_out: _builtins.int = ...,
+        unseen: _builtins.int = ...,
+        out_of_scope: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_high", b"_high", "_low", b"_low", "high", b"high", "low", b"low"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_high", b"_high", "_low", b"_low", "count", b"count", "failed", b"failed", "high", b"high", "key", b"key", "kind", b"kind", "low", b"low", "mean", b"mean", "skipped", b"skipped", "timed_out", b"timed_out", "unit", b"unit"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_high", b"_high", "_low", b"_low", "count", b"count", "failed", b"failed", "high", b"high", "key", b"key", "kind", b"kind", "low", b"low", "mean", b"mean", "out_of_scope", b"out_of_scope", "skipped", b"skipped", "timed_out", b"timed_out", "unit", b"unit", "unseen", b"unseen"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__high: _TypeAlias = _typing.Literal["high"]  # noqa: Y015
     _WhichOneofArgType__high: _TypeAlias = _typing.Literal["_high", b"_high"]  # noqa: Y015
