@@ -26,7 +26,7 @@ def test_an_evals_counts_agree_with_their_filters_through_a_backfill(local, new_
     def behind(wanted):
         return local.do(results.aggregate, wanted).total
 
-    counts = local.call(run_counts(results, local.caller, "a", None))
+    counts, _ = local.call(run_counts(results, local.caller, "a", None))
     found = [(count.number, behind(count.behind)) for count in counts.values()]
     assert found == [(2, 2), (1, 1), (2, 2), (1, 1)]
     assert local.do(results.failure_rates, ["a", "b"]).by_key == {"a": (2, 4), "b": (0, 0)}
