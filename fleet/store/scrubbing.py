@@ -95,6 +95,10 @@ class Scrubber:
             connection.execute("BEGIN IMMEDIATE")
             if not self.log_is_empty():
                 return False
+            layout = connection.execute("SELECT * FROM pragma_page_size, pragma_auto_vacuum")
+            if layout.fetchone() != (PAGE_BYTES, 0):
+                logs.warning("copies of deleted rows stay: page_size or auto_vacuum was changed")
+                return True
             for offset in offsets:
                 page = os.pread(self._file, PAGE_BYTES, offset)
                 if len(page) == PAGE_BYTES and (unused := _leftovers(page, 0)):

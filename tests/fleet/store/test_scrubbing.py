@@ -15,6 +15,7 @@ from fleet.app.settings import Settings
 from fleet.core import clock
 from fleet.store import tables
 from fleet.store.database import ping
+from fleet.store.scrubbing import Scrubber
 from tests.support.local import Local
 from tests.support.stored_samples import load_sample
 from tests.support.things import document, event, flat
@@ -119,6 +120,21 @@ def test_what_an_earlier_release_freed_is_gone_after_the_upgrade(start, tmp_path
     assert left(tmp_path / "data", [WORDS.encode()])
     start(tmp_path / "data").work()
     assert not left(tmp_path / "data", [WORDS.encode()])
+
+
+@pytest.mark.parametrize("setting", ["page_size = 1024", "auto_vacuum = FULL"])
+def test_a_file_with_another_layout_is_never_written_to_directly(tmp_path, setting):
+    path = tmp_path / "other.db"
+    with closing(sqlite3.connect(path)) as other:
+        other.executescript(f"""PRAGMA {setting}; PRAGMA journal_mode = WAL; CREATE TABLE t (words);
+            INSERT INTO t SELECT hex(randomblob(150)) FROM pragma_function_list, pragma_module_list;
+            PRAGMA secure_delete = OFF; DELETE FROM t WHERE rowid % 3""")
+    before = path.read_bytes()
+    scrubber = Scrubber(path, lambda: sqlite3.connect(path, isolation_level=None))
+    assert (pages := scrubber.pages_with_leftovers())
+    scrubber.blank(pages)
+    scrubber.close()
+    assert path.read_bytes() == before
 
 
 def test_copies_of_rows_that_sqlite_moved_go_too_while_others_read_and_write(start, tmp_path):
