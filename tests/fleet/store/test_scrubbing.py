@@ -131,7 +131,8 @@ def test_a_file_with_another_layout_is_never_written_to_directly(tmp_path, setti
             PRAGMA secure_delete = OFF; DELETE FROM t WHERE rowid % 3""")
     before = path.read_bytes()
     scrubber = Scrubber(path, lambda: sqlite3.connect(path, isolation_level=None))
-    assert (pages := scrubber.pages_with_leftovers())
+    pages = scrubber.pages_with_leftovers()
+    assert pages
     scrubber.blank(pages)
     scrubber.close()
     assert path.read_bytes() == before
