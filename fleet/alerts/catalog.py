@@ -16,6 +16,7 @@ from fleet.core.errors import AlreadyExists, Invalid, NotFound, WrongState, quot
 from fleet.core.forms import check_revision
 from fleet.core.paging import Page, PageRequest
 from fleet.results.links import Site
+from fleet.results.unknown_names import unknown_attributes
 from fleet.store import alerts, destinations, evals, keys, windows
 from fleet.store.alerts import StoredAlert
 from fleet.store.database import Connection, Database
@@ -177,8 +178,9 @@ def _alert(conn: Connection, stored: StoredAlert) -> Alert:
 
 
 def _warning(conn: Connection, organisation: str, rule: Rule) -> str:
-    """A threshold is looked at again, since its key may have changed kind since it was saved."""
-    found = _key_warning(conn, organisation, rule), _threshold_fault(conn, organisation, rule)
+    """Say what may make a rule useless. Its key may have changed kind since it was saved."""
+    found = [_threshold_fault(conn, organisation, rule), _key_warning(conn, organisation, rule)]
+    found += unknown_attributes(conn, organisation, dict(rule.ended(None).attributes))
     return "; ".join(filter(None, found))
 
 

@@ -3,7 +3,9 @@
 from collections.abc import Collection
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 
+from authoring.verdicts.counts import Counts
 from fleet.alerts.rules import Reading, Rule
 from fleet.alerts.states import Verdict, Window, judge
 from fleet.results.filters import Filter, ScoreFilter
@@ -20,11 +22,12 @@ def read(
     wanted = rule.window_until(moment)
     evals = windows.evals_behind(conn, organisation, rule.key)
     tried = scored_or_not(wanted, rule.key, evals)
-    runs = windows.run_counts(conn, organisation, tried, evals)
-    found = aggregates.aggregate(
-        conn, organisation, wanted, [rule.key], median=False, least_width=HOUR
-    )
-    by_series = {(each.kind, each.unit): each for each in found.score_stats}
+    names = sorted({rule.key, *evals})
+    sum_up = partial(aggregates.aggregate, conn, organisation, median=False, least_width=HOUR)
+    found = sum_up(wanted, names)
+    by_eval = (found if tried == wanted else sum_up(tried, names)).run_counts
+    runs = sum((each.counts for each in by_eval if each.eval_key in evals), Counts())
+    by_series = {(each.kind, each.unit): each for each in found.score_stats if each.key == rule.key}
     scores = sum(each.count for each in by_series.values())
     versions = windows.versions(conn, organisation, wanted, rule.key)
     window, unit, left_out = Window(runs, scores), "", 0
@@ -57,7 +60,7 @@ def read(
     )
     tried = replace(tried, only_completed=True)
     if runs.unseen > runs.failed:
-        reading.unscored_link = site.sessions(replace(tried, skipped=sorted(evals)))
+        reading.unscored_link = site.sessions(replace(tried, unseen=sorted(evals)))
     elif runs.failed:
         reading.unscored_link = site.sessions(replace(tried, failed=sorted(evals)))
     return reading, verdict

@@ -117,7 +117,7 @@ class Reading(BaseModel):
     until: datetime
     link: str
     unscored_link: str = Field(
-        default="", description="The failed sessions, or the skipped ones if more were unseen."
+        default="", description="The failed sessions, or the unseen ones if they are more."
     )
 
 

@@ -1,21 +1,20 @@
 """What an alert needs to know of a window of time, beyond its aggregate."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Any
 
 import sqlalchemy as sa
 
-from authoring.verdicts.counts import Counts, standing
-from fleet.store import catalogs, evals, roll_ups, scores, tallies
+from authoring.verdicts.counts import Counts
+from fleet.store import catalogs, evals, roll_ups, run_counts, scores, tallies
 from fleet.store.database import Connection
 from fleet.store.filters import Filter
 from fleet.store.jobs import EVALUATOR
+from fleet.store.run_counts import RunTally
 from fleet.store.tables import current_runs, eval_versions, runs
 from fleet.store.tables import scores as stored_scores
-from fleet.store.tallies import Rows, tally
+from fleet.store.tallies import tally
 from fleet.store.types import EPOCH
 
 type Series = tuple[str, str]  # a kind and a unit
@@ -124,43 +123,19 @@ def evals_behind(conn: Connection, organisation: str, key: str) -> set[str]:
     return {scores.name_of(each, origin, hosted) for each in eval_keys}
 
 
-def run_counts(
-    conn: Connection, organisation: str, wanted: Filter, eval_names: Collection[str]
-) -> Counts:
-    """Count the current runs of these evals."""
-    parts = roll_ups.plan(conn, organisation, wanted).parts(conn, "runs")
-    rows = _runs(conn, organisation, parts, eval_names)
-    return sum(map(_counts_in, rows), Counts())
-
-
 def runs_by_minute(
     conn: Connection, organisation: str, wanted: Filter, eval_names: Collection[str]
 ) -> list[tuple[datetime, Counts]]:
-    """Count the same for each minute in which a session ended, the earliest first."""
+    """Count these evals' current runs for each minute in which a session ended."""
     part = tallies.stored(conn, organisation, wanted, "runs")
-    counts = defaultdict[int, Counts](Counts)
-    for row in _runs(conn, organisation, [part], eval_names, MINUTE):
-        counts[row.bucket] += _counts_in(row)
-    return [(EPOCH + number * MINUTE, counts[number]) for number in sorted(counts)]
-
-
-def _runs(
-    conn: Connection,
-    organisation: str,
-    parts: Iterable[Rows],
-    eval_names: Collection[str],
-    width: timedelta | None = None,
-) -> list[Any]:
     hosted = evals.keys(conn, organisation)
-
-    def named(table: sa.Table) -> list[Any]:
-        return [sa.or_(*(scores.named(table.c.eval_key, name, hosted) for name in eval_names))]
-
-    return tally(conn, parts, ["status"], named, width)
-
-
-def _counts_in(row: Any) -> Counts:
-    return Counts.of(standing(row.status, None, False), row.size)
+    named = sa.or_(*(scores.named(part.table.c.eval_key, name, hosted) for name in eval_names))
+    found = RunTally(hosted, "bucket")
+    found.add_runs(tally(conn, [part], run_counts.COLUMNS, lambda _: [named], MINUTE))
+    return [
+        (EPOCH + number * MINUTE, sum((each.counts for each in by_eval), Counts()))
+        for number, by_eval in found.by_part().items()
+    ]
 
 
 def versions(conn: Connection, organisation: str, wanted: Filter, key: str) -> list[str]:

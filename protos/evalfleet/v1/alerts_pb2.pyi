@@ -149,7 +149,7 @@ class AlertReading(_message.Message):
     held: _builtins.bool
     """Only those runs keep the alert from resolving."""
     unscored_link: _builtins.str
-    """The page that lists the failed sessions, or the skipped ones if more were unseen."""
+    """The page that lists the failed sessions, or the unseen ones if they are more."""
     @_builtins.property
     def versions(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The versions that scored these sessions or were live within the window."""

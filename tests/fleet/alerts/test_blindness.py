@@ -186,3 +186,27 @@ def test_an_alert_that_was_stored_with_such_a_threshold_opens_with_a_warning(wat
     watched.add(1)
     standing = watched.check()
     assert standing.state == "firing" and "always below 90" in standing.warning
+
+
+def test_unseen_runs_blind_an_alert_and_those_out_of_scope_do_not_dilute_them(watched):
+    condition = (
+        "session.agent_id != 'other'" f" and ConditionResult({READ} > 0, 'not_recorded_value')"
+    )
+    watched.local.deploy("quality", f"EvalResult(score=Score({READ}))", "2", condition=condition)
+    watched.add(1, 0, 0)
+    watched.add(1, 1, 1, agent_id="other")
+    watched.alert()
+    standing = watched.check()
+    reading = standing.reading
+    assert (standing.state, reading.unseen, reading.out_of_scope) == ("blind", 2, 3)
+    assert sessions_at(watched.local, reading.unscored_link) == {"s2", "s3"}
+    assert preview(watched).minutes["blind"] > 0
+
+
+def test_an_attribute_that_no_session_has_is_named_with_a_near_one(watched):
+    watched.add(1, attributes={"model": "a"})
+    said = "no session has an attribute called 'modle'; did you mean 'model'?"
+    assert watched.alert(attributes="modle:a").standing.warning == said
+    assert preview(watched, attributes="modle:a").warning == said
+    watched.add(1, attributes={"modle": "a"})
+    assert watched.check().warning == ""

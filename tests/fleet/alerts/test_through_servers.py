@@ -91,3 +91,16 @@ def test_over_http_what_was_read_can_be_sent_back_until_it_is_stale(sqlite_tenan
     assert http.put("/v1/alerts/drop", json=read).json()["reason"] == "stale_revision"
     assert http.put("/v1/alerts/drop", json=rule).json()["below"] == 0.5
     assert http.post("/v1/alerts", json=rule | {"window": 5}).status_code == 400
+
+
+def test_the_command_and_both_apis_say_that_an_alert_is_blind(sqlite_tenant):
+    client = sqlite_tenant.client
+    client.deploy(an_eval("quality", VALUE))
+    for number, value in enumerate([0, None, None]):
+        score(client, f"s{number}", value)
+    client.create_alert(AlertRule(name="drop", key="quality", below=0.5))
+    eventually(lambda: client.get_alert("drop").state == "blind")
+    read = sqlite_tenant.http.get("/v1/alerts/drop").json()
+    assert read["firing"] and "2 of 3 runs in scope" in read["explanation"]
+    listed = cli("alerts", "list", env=sqlite_tenant.env).stdout
+    assert "blind (firing)" in listed and "(2 failed)" in listed
