@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from authoring.tallies import same_number
+from authoring.verdicts.intervals import same_number
 from sandbox.batch import run_each
 from sandbox.eval_files import EvalFile
 from sandbox.eval_tests import EvalTest, Expected

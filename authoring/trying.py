@@ -22,6 +22,7 @@ from authoring.formatting import Formatted, format_eval, sources_of
 from authoring.gaps import skip_messages
 from authoring.grounding import PASSES_UNSEEN, profile_warnings
 from authoring.profile import Profile
+from authoring.verdicts.counts import Counts, standing_of
 from sandbox.batch import run_each
 from sandbox.check import Report, check_eval, field_problems, language_of
 from sandbox.checker import Checker, TooComplex
@@ -50,15 +51,29 @@ class UseChecker(Protocol):
 class TryOut:
     """Holds an eval's problems, and its runs on real sessions and on made-up edge sessions.
 
-    The `runs` were chosen among those on `looked_at` sessions, of which the eval `skipped` some.
+    The `runs` were chosen among the runs on real sessions, all of which are in `counts`.
     """
 
     problems: list[Problem]
     runs: list[Run] = field(default_factory=list)
     edge_runs: list[Run] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    looked_at: int = 0
-    skipped: int = 0
+    counts: Counts = field(default_factory=Counts)
+
+    @property
+    def looked_at(self) -> int:
+        """Return the number of real sessions on which it ran."""
+        return self.counts.total
+
+    @property
+    def skipped(self) -> int:
+        """Return how many of those it skipped, for whatever reason."""
+        return self.counts.total - self.counts.scored - self.counts.failed
+
+    @property
+    def counts_in_words(self) -> str:
+        """Say what came of those sessions, and how many of them are shown."""
+        return f"{self.counts.left_out or '0 skipped'}; {len(self.runs):,} shown"
 
     @property
     def errors(self) -> list[Problem]:
@@ -187,8 +202,8 @@ class AuthoringContext:
             edge_runs = await self._runs(program, made_up)
         if met or edge_runs:
             notes = _notes(met) + skip_messages(met) + notes
-        skipped = sum(run.status == "skipped" for run in met)
-        return TryOut([], runs, edge_runs, notes, len(met), skipped)
+        counts = sum((Counts.of(standing_of(run)) for run in met), Counts())
+        return TryOut([], runs, edge_runs, notes, counts)
 
     async def _runs(self, program: Program, sessions: Sessions) -> list[Run]:
         return [run async for [run] in run_each(self.runner, [program], sessions, self.turn)]

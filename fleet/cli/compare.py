@@ -1,22 +1,20 @@
 """Implements `compare`."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 import typer
 
 from authoring import compare as comparing
 from authoring.gaps import skip_messages
-from authoring.gates import Verdict, drop_verdict
-from authoring.tallies import Tally
+from authoring.verdicts.comparison import Comparison, ComparisonGate
 from fleet.cli.check import sound_programs
-from fleet.cli.gating import MaxDrop, show_verdicts
+from fleet.cli.gating import MaxDrop, MaxUnseen, show_verdicts, unless_unread
 from fleet.cli.local import SessionFiles, with_runner
 from fleet.cli.options import Isolation, Json, SessionPaths
 from fleet.cli.remote import plain
 from fleet.cli.run_report import outcome
-from fleet.cli.terminal import Exit, Table, fail, print_json, progress, say
+from fleet.cli.terminal import Exit, Table, fail, one_line, print_json, progress, say
 from fleet.core.figures import counted
 from fleet.grpc.authoring_messages import comparison_message
 from sandbox.evals import Program
@@ -29,18 +27,14 @@ def compare(
     sessions: SessionPaths,
     isolation: Isolation = None,
     max_drop: MaxDrop = None,
+    max_unseen: MaxUnseen = None,
     json: Json = False,
 ) -> None:
     """Run two versions of an eval on the same sessions, and say what changed."""
+    if max_unseen is not None and max_drop is None:
+        say("warning: --max-unseen does nothing without --max-drop")
     before, after, files = _program(old), _program(new), SessionFiles(sessions)
-    old_tally, new_tally = Tally(), Tally()
-
-    def tally(pair: comparing.Pair) -> None:
-        # The gate holds the same means as are printed, which are of the sessions that both scored.
-        for each, run, other in (old_tally, pair.old, pair.new), (new_tally, pair.new, pair.old):
-            is_unpaired = run.results and not other.results
-            each.add(replace(run, status="skipped", results=[]) if is_unpaired else run)
-
+    gate = ComparisonGate()
     with progress("sessions") as show:
 
         def shown() -> Iterator[Session]:
@@ -49,20 +43,18 @@ def compare(
                 yield session
 
         found = with_runner(
-            lambda runner: comparing.compare(runner, before, after, shown(), on_pair=tally),
+            lambda runner: comparing.compare(runner, before, after, shown(), on_pair=gate.add),
             isolation or "run",
         )
     if json:
         print_json(plain(comparison_message(found)))
     else:
-        _print(found, same_kind=before.eval.result == after.eval.result)
+        _print(found)
     verdicts = []
-    name = f"{after.eval.key}@{after.eval.version}"
-    if max_drop is not None and (new_tally.leading.count or found.failed_runs):
-        verdicts.append(drop_verdict(name, old_tally, new_tally, max_drop, "the old version"))
-    elif max_drop is not None:
-        verdicts.append(Verdict("failed", name, "no session was scored by both versions"))
-    raise typer.Exit(max(show_verdicts(verdicts, files.exit_code), bool(found.failed_runs)))
+    if max_drop is not None:
+        name = f"{after.eval.key}@{after.eval.version}"
+        verdicts = unless_unread([gate.verdict(name, max_drop, max_unseen or 0)], files.exit_code)
+    raise typer.Exit(max(show_verdicts(verdicts), files.exit_code, bool(found.failed_runs)))
 
 
 def _program(path: Path) -> Program:
@@ -74,7 +66,9 @@ def _program(path: Path) -> Program:
     return sound[0][1]
 
 
-def _print(found: comparing.Comparison, *, same_kind: bool) -> None:
+def _print(found: Comparison) -> None:
+    for line in found.troubles():
+        print(line)
     print(f"{found.changed:,} of {counted(found.compared, 'session')} changed")
     print(
         f"looked at {found.looked_at:,}: {found.skipped:,} skipped by both versions,"
@@ -82,16 +76,11 @@ def _print(found: comparing.Comparison, *, same_kind: bool) -> None:
     )
     if found.flipped:
         print(f"{found.now_passing:,} now pass; {found.now_not_passing:,} no longer pass")
-    if found.mean_shift is not None:
-        means = f"{found.old_mean:.6g} to {found.new_mean:.6g} ({found.mean_shift:+.6g})"
-        print(f"the mean goes from {means}, over the {found.both_scored:,} that both scored")
-    elif not same_kind:
-        print("the result kinds differ, so their means are not compared")
-    if found.failed_runs:
-        print(f"{counted(found.failed_runs, 'run')} failed")
+    for line in found.means_in_words():
+        print(one_line(line))
     for title, pairs in (
-        ("flipped", found.flipped),
         ("changed status", found.status_changes),
+        ("flipped", found.flipped),
         ("moved most", found.moved_most),
     ):
         if pairs:
@@ -99,6 +88,7 @@ def _print(found: comparing.Comparison, *, same_kind: bool) -> None:
         with Table(title, "old", "new") as table:
             for pair in pairs:
                 old = pair.old.results[0].shown if pair.old.results else pair.old.status
-                table.add(pair.session_id, old, outcome(pair.new))
+                new = outcome(pair.new)
+                table.add(pair.session_id, old, f"skipped: {new}" if pair.now_skips else new)
     for line in skip_messages(run for pair in found.status_changes for run in (pair.old, pair.new)):
         say(line)

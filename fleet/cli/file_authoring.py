@@ -128,7 +128,7 @@ def show_try_out(file: EvalFile, tried: TryOut, *, as_data: bool = False) -> Exi
                 table.add(run.session_id, run.status, f"{run.duration_ms:,.0f} ms", outcome(run))
     if tried.looked_at:
         looked_at = counted(tried.looked_at, "session")
-        say(f"Looked at {looked_at}: {tried.skipped:,} skipped; {len(tried.runs):,} shown.")
+        say(f"Looked at {looked_at}: {tried.counts_in_words}.")
     for note in tried.notes:
         say(note)
     return Exit.FINE if tried.ok and not file.test_problems else Exit.REFUSED_OR_FAILED

@@ -7,8 +7,9 @@ from typing import Annotated
 
 import typer
 
-from authoring.gates import Requirement, Verdict
-from fleet.cli.terminal import Exit, say
+from authoring.verdicts.gates import Requirement
+from authoring.verdicts.verdict import Verdict
+from fleet.cli.terminal import Exit, one_line, say
 
 
 def _requirement(text: str) -> Requirement:
@@ -42,17 +43,48 @@ MaxDrop = Annotated[
         " moves either way by more than this share of itself.",
     ),
 ]
+MaxUnseen = Annotated[
+    float | None,
+    typer.Option(
+        callback=_share,
+        metavar="SHARE",
+        help="Leave sessions that lack what an eval reads out of the gates, while they are at most"
+        " this share of those in scope. Otherwise they count at their worst.",
+    ),
+]
+MinScored = Annotated[
+    float | None,
+    typer.Option(
+        callback=_share,
+        metavar="SHARE",
+        help="Fail a gate whose key scored less than this share of the sessions in scope, or with"
+        " --baseline less than this part of the baseline's share. It is 0.5 unless given.",
+    ),
+]
 
 
-def show_verdicts(verdicts: Iterable[Verdict], input_code: Exit) -> Exit:
-    """Print the verdicts to stderr, and return the exit code. None passes on unread sessions."""
-    sys.stdout.flush()
-    code = input_code
+def unless_unread(verdicts: Iterable[Verdict], input_code: Exit) -> list[Verdict]:
+    """Return the verdicts, of which none passes if some sessions could not be read."""
+    found = []
     for verdict in verdicts:
-        if input_code and verdict.state == "passed":
+        if input_code and verdict.state != "not applied":
             reason = f"some sessions could not be read; without them, {verdict.reason}"
-            verdict = replace(verdict, state="failed", reason=reason)
-        say(verdict)
+            verdict = replace(verdict, state="failed", reason=reason, accepted_with="")
+        found.append(verdict)
+    return found
+
+
+def show_verdicts(verdicts: Iterable[Verdict]) -> Exit:
+    """Print the verdicts to stderr, and return the exit code that they call for."""
+    sys.stdout.flush()
+    code = Exit.FINE
+    for verdict in verdicts:
+        say(one_line(f"gate {verdict.state}: {verdict.gate}: {verdict.reason}"))
+        for named in verdict.named:
+            names, rest = named.shortened()
+            say(one_line(f"  {named.label}: {', '.join(names)}{rest}"))
+        if verdict.accepted_with:
+            say(f"  to accept this: {verdict.accepted_with}")
         if verdict.state == "failed":
-            code = max(code, Exit.REFUSED_OR_FAILED)
+            code = Exit.REFUSED_OR_FAILED
     return code

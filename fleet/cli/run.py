@@ -9,13 +9,25 @@ from typing import Annotated
 import typer
 
 from authoring.coverage import coverage_of
-from authoring.gates import baseline_verdicts
-from authoring.tallies import Tally
+from authoring.verdicts.baselines import baseline_verdicts
+from authoring.verdicts.gates import EVERY_RESULT, Requirement, not_passed_verdicts
+from authoring.verdicts.summary import summaries
+from authoring.verdicts.tallies import Tallies, Tally
+from authoring.verdicts.verdict import MIN_SCORED, Allowances, Verdict
 from fleet.cli.check import sound_programs
-from fleet.cli.gating import MaxDrop, Requirements, show_verdicts
+from fleet.cli.gating import (
+    MaxDrop,
+    MaxUnseen,
+    MinScored,
+    Requirements,
+    show_verdicts,
+    unless_unread,
+)
 from fleet.cli.local import SessionFiles, with_runner
 from fleet.cli.options import EvalPaths, Isolation, Json, SessionPaths
+from fleet.cli.pairing import TaskNames
 from fleet.cli.run_report import RunReport, eval_name
+from fleet.cli.run_summary import SUFFIXES, task_lines, write_summary
 from fleet.cli.terminal import Exit, fail, progress, say
 from sandbox.batch import run_each
 from sandbox.checker import Checker
@@ -30,7 +42,8 @@ def run(
     sessions: SessionPaths,
     isolation: Isolation = None,
     fail_on_not_passed: Annotated[
-        bool, typer.Option("--fail-on-not-passed", help="Exit 1 if any result did not pass.")
+        bool,
+        typer.Option(EVERY_RESULT, help="Exit 1 if any result did not pass, or any run is unseen."),
     ] = False,
     require: Requirements = None,
     baseline: Annotated[
@@ -42,54 +55,138 @@ def run(
         ),
     ] = None,
     max_drop: MaxDrop = None,
+    max_unseen: MaxUnseen = None,
+    min_scored: MinScored = None,
+    pair_by: Annotated[
+        str | None,
+        typer.Option(
+            metavar="ATTRIBUTE",
+            help="Take sessions with one value of this attribute as trials of one task.",
+        ),
+    ] = None,
+    summary: Annotated[
+        list[Path] | None,
+        typer.Option(
+            metavar="FILE",
+            help="Write the figures and gates to a .md or .json file; may be repeated.",
+        ),
+    ] = None,
     json: Json = False,
 ) -> None:
     """Run evals on session files, in jails."""
     if max_drop is not None and not baseline:
         fail(Exit.BAD_INPUT, "--max-drop needs --baseline PATH, the sessions to hold these to")
+    if max_unseen is not None and not (require or baseline or fail_on_not_passed):
+        say(f"warning: --max-unseen does nothing without --require, --baseline or {EVERY_RESULT}")
+    if min_scored is not None and not (require or baseline):
+        say("warning: --min-scored does nothing without --require or --baseline")
+    for path in summary or ():
+        _check_summary_path(path, [*paths, *sessions, *(baseline or ())])
     sound, code = sound_programs(paths)
     if not sound:
         raise typer.Exit(code)
     programs = [program for _, program in sound]
-    names = Counter(f"{each.eval.key}@{each.eval.version}" for each in programs)
+    names = Counter(map(_name, programs))
     [(commonest, count)] = names.most_common(1)
-    if count > 1 and (require or baseline):
-        fail(Exit.BAD_INPUT, f"{count} files hold {commonest}, so a gate would pool their results")
+    if count > 1 and (require or baseline or summary or pair_by):
+        fail(Exit.BAD_INPUT, f"{count} files hold {commonest}, so a mean would pool their results")
     with Checker(fork=True) as checker:
         coverage = coverage_of([program.eval for program in programs], checker)
     files, old_files = SessionFiles(sessions), SessionFiles(baseline or [])
-    report = RunReport(json, fail_on_not_passed=fail_on_not_passed)
-    old = {name: Tally() for name in names}
+    tasks, old_tasks = TaskNames(pair_by), TaskNames(pair_by)
+    report = RunReport(json)
+    old = {name: Tally() for name in names} if baseline else {}
+
+    def add_old(one: Run, task: str | None) -> None:
+        old[eval_name(one)].add(one, task)
 
     async def run_all(runner: Runner) -> None:
         runner.pool.expect(len(programs))  # they start while the first session is read
         with report:
-            await _run(runner, programs, coverage.watch(files), report.add)
+            await _run(runner, programs, coverage.watch(files), tasks, report.add)
         if baseline:
-            await _run(runner, programs, old_files, lambda one: old[eval_name(one)].add(one))
+            await _run(runner, programs, old_files, old_tasks, add_old)
 
     with_runner(run_all, isolation or "run")
     for warning in coverage.warnings():
         say(f"warning: {warning}")
+    _warn_of_other_agents(old_files, files)
+    tasks.check("--sessions")
+    old_tasks.check("--baseline")
     new = {name: report.tallies.get(name, Tally()) for name in names}
-    verdicts = [verdict for each in require or () for verdict in each.verdicts(new)]
-    if baseline:
-        _warn_of_other_agents(old_files, files)
-        verdicts += baseline_verdicts(old, new, max_drop or 0, [each.key for each in require or ()])
-    gates_code = show_verdicts(verdicts, max(files.exit_code, old_files.exit_code))
-    raise typer.Exit(max(code, gates_code, report.exit_code))
+    _count_what_is_absent(programs, new, old, require or [])
+    at_least = MIN_SCORED if min_scored is None else min_scored
+    allowed = Allowances(max_drop or 0, max_unseen or 0, at_least)
+    input_code = max(files.exit_code, old_files.exit_code)
+    verdicts = _verdicts(new, old, require or [], allowed, fail_on_not_passed)
+    verdicts = unless_unread(verdicts, input_code)
+    keys = summaries(new, old, by_task=pair_by is not None)
+    for line in task_lines(keys):
+        (say if json else print)(line)
+    # The rows have shown already that every result passed.
+    shown = [each for each in verdicts if each.gate != EVERY_RESULT or each.state == "failed"]
+    code = max(code, input_code, report.exit_code, show_verdicts(shown))
+    for path in summary or ():
+        write_summary(path, keys, verdicts, code)
+    raise typer.Exit(code)
+
+
+def _name(program: Program) -> str:
+    return f"{program.eval.key}@{program.eval.version}"
+
+
+def _check_summary_path(path: Path, inputs: list[Path]) -> None:
+    if path.suffix.lower() not in SUFFIXES:
+        fail(Exit.BAD_INPUT, f"--summary {path}: end the name in .md for Markdown, or in .json")
+    if path.resolve() in map(Path.resolve, inputs):
+        fail(Exit.BAD_INPUT, f"--summary {path} would overwrite an input; name another file")
 
 
 async def _run(
-    runner: Runner, programs: list[Program], sessions: Iterable[Session], add: Callable[[Run], None]
+    runner: Runner,
+    programs: list[Program],
+    sessions: Iterable[Session],
+    tasks: TaskNames,
+    add: Callable[[Run, str | None], None],
 ) -> None:
     done = 0
     with progress("sessions") as show:
-        async with aclosing(run_each(runner, programs, sessions)) as each:
+        async with aclosing(run_each(runner, programs, tasks.watch(sessions))) as each:
             async for runs in each:
+                task = tasks.take()
                 for one in runs:
-                    add(one)
+                    add(one, task)
                 show(done := done + 1)
+
+
+def _count_what_is_absent(
+    programs: list[Program], new: Tallies, old: Tallies, require: list[Requirement]
+) -> None:
+    """Add the tasks that only the baseline has, and the required keys that no run gave."""
+    for program in programs:
+        name, source = _name(program), program.eval.code
+        if old:
+            new[name].count_missing_tasks(old[name])
+        for key in sorted({each.key for each in require} - {program.eval.key}):
+            is_named = f'"{key}"' in source or f"'{key}'" in source
+            if key in program.result_keys.values() or (is_named and not new[name].counts.scored):
+                new[name].expect(key)
+
+
+def _verdicts(
+    new: Tallies, old: Tallies, require: list[Requirement], allowed: Allowances, every: bool
+) -> list[Verdict]:
+    verdicts = [verdict for each in require for verdict in each.verdicts(new, allowed, old)]
+    if old:
+        verdicts += baseline_verdicts(old, new, allowed, [each.key for each in require])
+    if every:
+        verdicts += not_passed_verdicts(new, allowed)
+        if verdicts[-1].state == "not applied":
+            say(
+                f"warning: no result said whether it passed, so {EVERY_RESULT} could not have"
+                " failed; give a score `passed=`, or gate on a mean with --require 'KEY>=0.9'"
+            )
+    return verdicts
 
 
 def _warn_of_other_agents(old: SessionFiles, new: SessionFiles) -> None:

@@ -4,7 +4,8 @@ from collections import defaultdict
 from typing import Self
 
 from authoring.gaps import SkipMessages
-from authoring.tallies import Tally
+from authoring.verdicts.numbers import number
+from authoring.verdicts.tallies import Tally
 from fleet.cli.terminal import Exit, Table, print_json, say
 from sandbox.runs import Run
 
@@ -12,9 +13,8 @@ from sandbox.runs import Run
 class RunReport:
     """Prints runs as a table with a summary, or as JSON Lines, and works out the exit code."""
 
-    def __init__(self, json: bool, *, fail_on_not_passed: bool = False) -> None:
+    def __init__(self, json: bool) -> None:
         self._json = json
-        self._fail_on_not_passed = fail_on_not_passed
         self._rows = Table("session", "eval", "status", "result")
         self.tallies: defaultdict[str, Tally] = defaultdict(Tally)
         self._skips = SkipMessages()
@@ -26,39 +26,37 @@ class RunReport:
     def __exit__(self, failure: object, *_: object) -> None:
         if not self._json:
             self._rows.flush()
-            if not failure and any(t.statuses.total() > 1 for t in self.tallies.values()):
+            if not failure and any(t.counts.total > 1 for t in self.tallies.values()):
                 self._summarise()
         for line in self._skips.lines():
             say(line)
         for name, tally in self.tallies.items():
-            if not failure and tally.statuses["skipped"] == tally.statuses.total():
+            if not failure and not (tally.counts.scored or tally.counts.failed):
                 reasons = ", ".join(sorted(tally.reasons))
                 say(f"warning: {name} skipped every session, so it scored nothing ({reasons})")
-        has_verdicts = any(tally.has_verdicts for tally in self.tallies.values())
-        if self._fail_on_not_passed and not (failure or has_verdicts):
-            say(
-                "warning: no result said whether it passed, so --fail-on-not-passed could not have"
-                " failed; give a score `passed=`, or gate on a mean with --require 'KEY>=0.9'"
-            )
 
-    def add(self, run: Run) -> None:
+    def add(self, run: Run, task: str | None = None) -> None:
         """Print a run, and count it towards the summary and the exit code."""
-        if run.failed or (self._fail_on_not_passed and run.not_passed):
+        if run.failed:
             self.exit_code = Exit.REFUSED_OR_FAILED
         if self._json:
             print_json(run.to_plain())
         else:
             self._rows.add(run.session_id, eval_name(run), run.status, outcome(run))
-        self.tallies[eval_name(run)].add(run)
+        self.tallies[eval_name(run)].add(run, task)
         self._skips.add(run)
 
     def _summarise(self) -> None:
         print()
-        with Table("eval", "succeeded", "skipped", "failed", "not passed", "mean") as table:
+        every = [vars(tally.counts) for tally in self.tallies.values()]
+        rare = [name for name in ("unseen", "out_of_scope") if any(each[name] for each in every)]
+        columns = ["skipped", *rare, "failed"]
+        headings = [column.replace("_", " ") for column in columns]
+        with Table("eval", "succeeded", *headings, "not passed", "mean") as table:
             for name, tally in self.tallies.items():
-                counts = [tally.statuses[status] for status in ("succeeded", "skipped", "failed")]
+                counts = [getattr(tally.counts, column) for column in ("scored", *columns)]
                 lead = tally.leading
-                mean = f"{lead.value:,.3f}".rstrip("0").rstrip(".") if lead.count else "-"
+                mean = number(lead.value) if lead.exists else "units differ" if lead.count else "-"
                 table.add(name, *counts, tally.not_passed, mean)
 
 

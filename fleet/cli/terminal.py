@@ -34,6 +34,11 @@ def safe(text: object) -> str:
     return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], str(text))
 
 
+def one_line(text: object) -> str:
+    """Return the text with every control character shown as its escape, the line feed too."""
+    return safe(text).replace("\n", "\\n")
+
+
 def say(message: object) -> None:
     """Print a message to stderr, with its control characters escaped."""
     print(safe(message), file=sys.stderr)

@@ -8,7 +8,7 @@ from functools import partial
 
 from authoring.bundles import Bundle, bundle
 from authoring.choosing import Candidates, latest_of_each
-from authoring.compare import Comparison, compare, compare_chosen
+from authoring.compare import compare, compare_chosen
 from authoring.draft import DESCRIPTION_CHARACTERS, draft
 from authoring.drafts import Declined, Draft
 from authoring.fix import Fixed, fix
@@ -25,6 +25,7 @@ from authoring.trying import (
     TryOut,
     lint,
 )
+from authoring.verdicts.comparison import Comparison
 from fleet.core import limits
 from fleet.core.access import Caller
 from fleet.core.errors import Invalid, NotFound, Unavailable, quoted

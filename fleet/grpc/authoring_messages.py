@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
-from authoring.compare import Comparison, Pair
 from authoring.drafts import Declined, Draft
 from authoring.profile import SESSION, Key, KeyPath, Profile, Records, Tool, access_code, path_text
 from authoring.trying import TryOut
+from authoring.verdicts.comparison import Comparison, Pair
 from evalfleet.v1 import authoring_pb2 as pb
 from evalfleet.v1 import evals_pb2
 from fleet.grpc.authoring_recipes import recipe_message
@@ -113,6 +113,7 @@ def try_out_message(tried: TryOut) -> pb.TryOut:
         notes=tried.notes,
         looked_at=tried.looked_at,
         skipped=tried.skipped,
+        counts=pb.TriedCounts(**vars(tried.counts)),
     )
 
 
@@ -133,8 +134,11 @@ def draft_step(step: str | Draft | Declined) -> pb.DraftEvalResponse:
 
 
 def comparison_message(comparison: Comparison) -> pb.CompareEvalsResponse:
-    """Return a comparison as a message, with its mean shift included."""
-    values: dict[str, Any] = vars(comparison) | {"mean_shift": comparison.mean_shift}
+    """Return a comparison as a message, whose fields have the names of its attributes."""
+    names = pb.CompareEvalsResponse.DESCRIPTOR.fields_by_name
+    values: dict[str, Any] = {name: getattr(comparison, name) for name in names}
+    for name in "old_counts", "new_counts":
+        values[name] = vars(values[name])
     for name in "flipped", "status_changes", "moved_most":
         values[name] = map(_pair, values[name])
     return pb.CompareEvalsResponse(**values)

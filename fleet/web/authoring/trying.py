@@ -3,13 +3,12 @@
 from collections.abc import Callable
 from datetime import timedelta
 
-from authoring.compare import Comparison
 from authoring.profile import Profile
 from authoring.trying import TRY_OUT_SESSIONS, TryOut
+from authoring.verdicts.comparison import Comparison
 from fleet.core import clock
 from fleet.core.access import Caller
 from fleet.core.attributes import attribute_filters
-from fleet.core.figures import told_apart
 from fleet.evals.authoring import Pick
 from fleet.results.filters import Filter
 from fleet.results.links import session_path
@@ -21,6 +20,7 @@ from fleet.web.tab import Tab
 from fleet.web.widgets import box, cell, field, text
 
 _OFFERED_SESSIONS = 100
+_SHOWN_PAIRS = 10  # From each list, so that many failures do not hide every other change.
 
 
 class SessionPicker:
@@ -88,33 +88,36 @@ def show_try_out(tried: TryOut, offer_fix: Callable[[], object] | None) -> None:
                     if run.failed and offer_fix:
                         offer_fix()
     if tried.looked_at:
-        counts = f"{tried.looked_at:,}: {tried.skipped:,} skipped; {len(tried.runs):,} shown"
-        text(f"Looked at {counts}.", "muted small")
+        text(f"Looked at {tried.looked_at:,}: {tried.counts_in_words}.", "muted small")
     for note in tried.notes:
         widgets.message(note, "amber small")
 
 
 def show_comparison(found: Comparison) -> None:
-    """Sum up a comparison, and list the sessions that changed most."""
+    """Sum up a comparison, and list the sessions that changed most. Failures and skips lead."""
+    for trouble in found.troubles():
+        widgets.message(_sentence(trouble), "red")
     facts = [f"{found.changed:,} of {found.compared:,} sessions changed"]
     if found.flipped:
         facts.append(f"{found.now_passing:,} now pass, {found.now_not_passing:,} no longer do")
-    if found.old_mean is not None and found.new_mean is not None:
-        before = told_apart(found.old_mean, found.new_mean)
-        after = told_apart(found.new_mean, found.old_mean)
-        facts.append(f"the mean goes from {before} to {after}")
     text("; ".join(facts) + ".")
+    text(" ".join(map(_sentence, found.means_in_words())))
     text(f"Looked at {found.looked_at:,}: {found.skipped:,} skipped by both.", "muted small")
-    pairs = {p.session_id: p for p in (*found.flipped, *found.status_changes, *found.moved_most)}
+    lists = found.status_changes, found.flipped, found.moved_most
+    pairs = {pair.session_id: pair for each in lists for pair in each[:_SHOWN_PAIRS]}
     if pairs:
         with widgets.table("Session", "Live", "New"):
-            for pair in list(pairs.values())[:10]:
+            for pair in pairs.values():
                 with box("", "tr"):
                     with cell(classes="session-id"):
                         _session_link(pair.session_id)
                     for run in pair.old, pair.new:
                         with cell(classes="wraps"):
                             widgets.outcome(run)
+
+
+def _sentence(words: str) -> str:
+    return f"{words[:1].upper()}{words[1:]}."
 
 
 def _session_link(session_id: str) -> None:

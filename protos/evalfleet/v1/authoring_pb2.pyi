@@ -747,6 +747,7 @@ class TryOut(_message.Message):
     NOTES_FIELD_NUMBER: _builtins.int
     LOOKED_AT_FIELD_NUMBER: _builtins.int
     SKIPPED_FIELD_NUMBER: _builtins.int
+    COUNTS_FIELD_NUMBER: _builtins.int
     ok: _builtins.bool
     """It was not refused, and no run failed."""
     looked_at: _builtins.int
@@ -767,6 +768,10 @@ class TryOut(_message.Message):
     def notes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """For a person to read, such as that it gave the same value everywhere."""
 
+    @_builtins.property
+    def counts(self) -> Global___TriedCounts:
+        """What came of its runs on all the sessions that were looked at."""
+
     def __init__(
         self,
         *,
@@ -777,14 +782,52 @@ class TryOut(_message.Message):
         notes: _abc.Iterable[_builtins.str] | None = ...,
         looked_at: _builtins.int = ...,
         skipped: _builtins.int = ...,
+        counts: Global___TriedCounts | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["counts", b"counts"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["edge_runs", b"edge_runs", "looked_at", b"looked_at", "notes", b"notes", "ok", b"ok", "problems", b"problems", "runs", b"runs", "skipped", b"skipped"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["counts", b"counts", "edge_runs", b"edge_runs", "looked_at", b"looked_at", "notes", b"notes", "ok", b"ok", "problems", b"problems", "runs", b"runs", "skipped", b"skipped"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___TryOut: _TypeAlias = TryOut  # noqa: Y015
+
+@_typing.final
+class TriedCounts(_message.Message):
+    """Counts the runs of an eval that was tried. Each run is in exactly one field."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SCORED_FIELD_NUMBER: _builtins.int
+    FAILED_FIELD_NUMBER: _builtins.int
+    UNSEEN_FIELD_NUMBER: _builtins.int
+    SKIPPED_FIELD_NUMBER: _builtins.int
+    OUT_OF_SCOPE_FIELD_NUMBER: _builtins.int
+    scored: _builtins.int
+    failed: _builtins.int
+    """Failed or timed out."""
+    unseen: _builtins.int
+    """Skipped with a reason that begins "not_recorded"."""
+    skipped: _builtins.int
+    """Skipped, and neither unseen nor out of scope."""
+    out_of_scope: _builtins.int
+    """Skipped by the part of the condition that tests only the agent or the environment."""
+    def __init__(
+        self,
+        *,
+        scored: _builtins.int = ...,
+        failed: _builtins.int = ...,
+        unseen: _builtins.int = ...,
+        skipped: _builtins.int = ...,
+        out_of_scope: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["failed", b"failed", "out_of_scope", b"out_of_scope", "scored", b"scored", "skipped", b"skipped", "unseen", b"unseen"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___TriedCounts: _TypeAlias = TriedCounts  # noqa: Y015
 
 @_typing.final
 class TryEvalRequest(_message.Message):
@@ -1100,6 +1143,11 @@ class CompareEvalsResponse(_message.Message):
     MOVED_MOST_FIELD_NUMBER: _builtins.int
     LOOKED_AT_FIELD_NUMBER: _builtins.int
     SKIPPED_FIELD_NUMBER: _builtins.int
+    NOW_FAILING_FIELD_NUMBER: _builtins.int
+    NOW_SKIPPED_FIELD_NUMBER: _builtins.int
+    OLD_COUNTS_FIELD_NUMBER: _builtins.int
+    NEW_COUNTS_FIELD_NUMBER: _builtins.int
+    CHOSEN_FROM_FIELD_NUMBER: _builtins.int
     sessions: _builtins.int
     changed: _builtins.int
     """In status or in any value; wording does not count."""
@@ -1110,7 +1158,7 @@ class CompareEvalsResponse(_message.Message):
     failed_runs: _builtins.int
     """Of either version."""
     both_scored: _builtins.int
-    """The sessions that the means are over. None when the result kinds differ."""
+    """The sessions that the means are over. None when the result kinds or the units differ."""
     old_mean: _builtins.float
     new_mean: _builtins.float
     mean_shift: _builtins.float
@@ -1118,16 +1166,32 @@ class CompareEvalsResponse(_message.Message):
     """How many sessions were looked at to choose the compared `sessions`."""
     skipped: _builtins.int
     """How many of those both versions skipped."""
+    now_failing: _builtins.int
+    """The sessions on which only the new version failed."""
+    now_skipped: _builtins.int
+    """The sessions that the old version scored and the new one skips."""
+    chosen_from: _builtins.int
+    """How many sessions the server could choose from, or 0 if they were named. If that is more than
+    `looked_at`, the means are of those likeliest to change, and not of all.
+    """
     @_builtins.property
     def flipped(self) -> _containers.RepeatedCompositeFieldContainer[Global___RunPair]:
         """Between passed and not passed."""
 
     @_builtins.property
-    def status_changes(self) -> _containers.RepeatedCompositeFieldContainer[Global___RunPair]: ...
+    def status_changes(self) -> _containers.RepeatedCompositeFieldContainer[Global___RunPair]:
+        """New failures come first, and then new skips."""
+
     @_builtins.property
     def moved_most(self) -> _containers.RepeatedCompositeFieldContainer[Global___RunPair]:
         """The farthest first."""
 
+    @_builtins.property
+    def old_counts(self) -> Global___TriedCounts:
+        """What came of each version's runs on all the sessions that were looked at."""
+
+    @_builtins.property
+    def new_counts(self) -> Global___TriedCounts: ...
     def __init__(
         self,
         *,
@@ -1146,10 +1210,15 @@ class CompareEvalsResponse(_message.Message):
         moved_most: _abc.Iterable[Global___RunPair] | None = ...,
         looked_at: _builtins.int = ...,
         skipped: _builtins.int = ...,
+        now_failing: _builtins.int = ...,
+        now_skipped: _builtins.int = ...,
+        old_counts: Global___TriedCounts | None = ...,
+        new_counts: Global___TriedCounts | None = ...,
+        chosen_from: _builtins.int = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_mean_shift", b"_mean_shift", "_new_mean", b"_new_mean", "_old_mean", b"_old_mean", "mean_shift", b"mean_shift", "new_mean", b"new_mean", "old_mean", b"old_mean"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_mean_shift", b"_mean_shift", "_new_mean", b"_new_mean", "_old_mean", b"_old_mean", "mean_shift", b"mean_shift", "new_counts", b"new_counts", "new_mean", b"new_mean", "old_counts", b"old_counts", "old_mean", b"old_mean"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_mean_shift", b"_mean_shift", "_new_mean", b"_new_mean", "_old_mean", b"_old_mean", "both_scored", b"both_scored", "changed", b"changed", "failed_runs", b"failed_runs", "flipped", b"flipped", "looked_at", b"looked_at", "mean_shift", b"mean_shift", "moved_most", b"moved_most", "new_mean", b"new_mean", "now_not_passing", b"now_not_passing", "now_passing", b"now_passing", "old_mean", b"old_mean", "sessions", b"sessions", "skipped", b"skipped", "status_changed", b"status_changed", "status_changes", b"status_changes"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_mean_shift", b"_mean_shift", "_new_mean", b"_new_mean", "_old_mean", b"_old_mean", "both_scored", b"both_scored", "changed", b"changed", "chosen_from", b"chosen_from", "failed_runs", b"failed_runs", "flipped", b"flipped", "looked_at", b"looked_at", "mean_shift", b"mean_shift", "moved_most", b"moved_most", "new_counts", b"new_counts", "new_mean", b"new_mean", "now_failing", b"now_failing", "now_not_passing", b"now_not_passing", "now_passing", b"now_passing", "now_skipped", b"now_skipped", "old_counts", b"old_counts", "old_mean", b"old_mean", "sessions", b"sessions", "skipped", b"skipped", "status_changed", b"status_changed", "status_changes", b"status_changes"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__mean_shift: _TypeAlias = _typing.Literal["mean_shift"]  # noqa: Y015
     _WhichOneofArgType__mean_shift: _TypeAlias = _typing.Literal["_mean_shift", b"_mean_shift"]  # noqa: Y015
