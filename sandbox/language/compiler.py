@@ -122,7 +122,7 @@ def _bytecode(tree: ast.Expression | ast.Module, field: str) -> bytes:
         if field != "condition" or isinstance(tree, ast.Module):
             return marshal.dumps(code)
         scope = scope_of(tree)
-        scope_code = scope and compile(scope, "<scope>", mode, dont_inherit=True, optimize=0)
+        scope_code = compile(scope, "<scope>", mode, dont_inherit=True) if scope else None
         return marshal.dumps((code, scope_code))
 
 
