@@ -141,7 +141,7 @@ def _watch(database: Database, evaluations: int) -> dict[str, float]:
 
     def check() -> int:
         with database.transaction(writes=False) as conn:
-            return readings.read(conn, "default", rule, until, Site()).count
+            return readings.read(conn, "default", rule, until, Site(), was_firing=False)[0].count
 
     if (board(), check()) != (evaluations - 199, minutes * 3 + 1):
         sys.exit("the counts are wrong")

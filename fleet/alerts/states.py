@@ -1,7 +1,6 @@
 """Works out a rule's value and state from what its window holds, for checks and previews alike."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from authoring.verdicts.counts import Counts, mean_at_worst
 from fleet.alerts.rules import MessageType, Rule, State
@@ -18,7 +17,8 @@ class Window:
     size: int = 0
 
 
-class Verdict(NamedTuple):
+@dataclass(frozen=True)
+class Verdict:
     """What a rule makes of a window. It is `held` if only runs without a score keep it firing."""
 
     value: float | None

@@ -99,27 +99,38 @@ def kind_of(conn: Connection, organisation: str, key: str) -> str:
         if key == eval_key:
             return live.eval.result
         query = query.where(rows.c.eval_version == live.eval.version)
-    for catalog in catalogs.newest(conn, organisation) if origin == "customer" else ():
-        for definition in catalog.definitions:
-            if definition["eval_key"] == stored_key:
-                return str(definition["result_kind"])
+    if origin == "customer" and (kind := _registered_kind(conn, organisation, stored_key)):
+        return kind
     return conn.scalar(query.order_by(rows.c.evaluation_row.desc()).limit(1)) or ""
+
+
+def _registered_kind(conn: Connection, organisation: str, eval_key: str) -> str:
+    """Return the kind that a worker last registered for an eval, or "" if none did."""
+    for catalog in catalogs.newest(conn, organisation):
+        for definition in catalog.definitions:
+            if definition["eval_key"] == eval_key:
+                return str(definition["result_kind"])
+    return ""
 
 
 def evals_behind(conn: Connection, organisation: str, key: str) -> set[str]:
     """Name the evals whose runs give a score, or fail to give it.
 
     An outside evaluator has a run without a version for each score, and fails under its own name.
-    A key that has no run at all may be one of an evaluator that has only ever failed.
+    A key that has no run and is no worker's may be of an evaluator that has only ever failed.
     """
     hosted = evals.keys(conn, organisation)
     stored_key, origin = scores.key_and_origin(key, hosted)
     own = sa.select(runs.c.eval_version).filter_by(organisation=organisation, eval_key=stored_key)
     latest = own.filter_by(origin=origin).order_by(runs.c.id.desc()).limit(1)
-    is_outside = origin == "customer" and (
-        conn.scalar(latest) == "" or not has_run(conn, organisation, key)
-    )
-    eval_keys = [stored_key, EVALUATOR] if is_outside else [stored_key.partition(".")[0]]
+    eval_key = stored_key.partition(".")[0]
+    if origin == "managed":
+        is_outside = False
+    elif has_run(conn, organisation, key):
+        is_outside = conn.scalar(latest) == ""
+    else:
+        is_outside = not _registered_kind(conn, organisation, eval_key)
+    eval_keys = [stored_key, EVALUATOR] if is_outside else [eval_key]
     return {scores.name_of(each, origin, hosted) for each in eval_keys}
 
 

@@ -7,6 +7,7 @@ from examples.launch import Process
 from tests.fleet.alerts.conftest import VALUE
 from tests.support.scripted import Reply, Scripted
 from tests.support.things import an_eval, cli, document, event, eventually, json_lines
+from tests.support.worker_protocol import ByHand
 
 
 def score(client, session_id, value):
@@ -104,3 +105,17 @@ def test_the_command_and_both_apis_say_that_an_alert_is_blind(sqlite_tenant):
     assert read["firing"] and "2 of 3 runs in scope" in read["explanation"]
     listed = cli("alerts", "list", env=sqlite_tenant.env).stdout
     assert "blind (firing)" in listed and "(2 failed)" in listed
+
+
+def test_a_workers_eval_bounds_the_threshold_and_its_unseen_runs_blind(sqlite_tenant):
+    client, worker = sqlite_tenant.client, ByHand(sqlite_tenant.http)
+    worker.register()
+    refused = sqlite_tenant.http.post("/v1/alerts", json={"name": "a", "key": "judge", "below": 90})
+    assert refused.status_code == 400 and "runs from 0 to 1" in refused.json()["error"]
+    client.submit(document("s", event("agent_end", datetime.now(UTC).isoformat())))
+    eventually(worker.claim)
+    unseen = worker.pairs[0] | {"reason_code": "not_recorded_text"}
+    worker.plan(selected=[], skipped=[unseen]).raise_for_status()
+    client.create_alert(AlertRule(name="a", key="judge", below=0.9))
+    eventually(lambda: client.get_alert("a").state == "blind")
+    assert client.get_alert("a").reading.unseen == 1
