@@ -17,11 +17,12 @@ down_revision = "9"
 
 ROW = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 ROWS_AT_ONCE = 500
-# The sessions whose whole content is one document, and which have had spans scored.
+# The sessions that may begin with a document, and which have had spans scored.
 CANDIDATES = sa.text(f"""
-    SELECT s.id, s.revision_row, s.first_batch, t.id FROM sessions s
+    SELECT s.id, b.revision_row, s.first_batch, t.id, s.last_batch > s.first_batch FROM sessions s
+    LEFT JOIN event_batches b ON b.id = s.first_batch
     JOIN traced_sessions t ON t.organisation = s.organisation AND t.session_id = s.session_id
-    WHERE s.first_batch = s.last_batch AND s.first_batch > 0 AND s.fault IS NULL AND s.id > :after
+    WHERE s.first_batch > 0 AND s.fault IS NULL AND s.id > :after
     ORDER BY s.id LIMIT {ROWS_AT_ONCE}""")
 # A document of format 2 has a batch, but its session did not have that batch's number.
 _ITS_BATCH = """
@@ -34,6 +35,13 @@ NUMBER_OLD_DOCUMENTS = f"""
 AS_SPANS = """
     UPDATE sessions SET span_event_count = event_count, span_bytes = event_bytes, last_batch = 0,
     ended_batch = 0, released_through = NULL WHERE id = :row"""
+# Where flat events have followed the document, those that were scored stay scored.
+AS_SPANS_AND_EVENTS = """
+    UPDATE sessions SET span_event_count = :events, span_bytes = :size, last_event_at = ended_at,
+    released_through = (SELECT through FROM revisions WHERE id = sessions.revision_row)
+    WHERE id = :row"""
+MADE_OF_THE_DOCUMENT = """
+    FROM revisions WHERE session_row = :row AND (id = :revision OR first_batch = :batch)"""
 DROP_SCORED_SPANS = """
     DELETE FROM span_chunks WHERE traced_row = :row
     AND NOT EXISTS (SELECT 1 FROM traced_sessions WHERE id = :row AND growing)"""
@@ -88,7 +96,9 @@ def _let_sessions_share_traces() -> None:
     op.create_index("traces_by_session", "traces", ["traced_row"])
 
 
-def _convert(conn: sa.Connection, session: int, revision_row: int, batch: int, traced: int) -> None:
+def _convert(
+    conn: sa.Connection, session: int, revision_row: int, batch: int, traced: int, has_events: bool
+) -> None:
     """Turn a session's document into a piece, unless a person sent it after the spans."""
 
     def run(statement: str, **values: Any) -> Any:
@@ -100,7 +110,7 @@ def _convert(conn: sa.Connection, session: int, revision_row: int, batch: int, t
     scored = run("SELECT scored_spans FROM traces WHERE traced_row = :row", row=traced).scalars()
     span_ids = {span_id for listed in scored for span_id in json.loads(listed)}
     if stored is None:  # Retention has taken it, and its spans with it.
-        if span_ids:
+        if span_ids and not has_events:
             run("DELETE FROM expired_batches WHERE session_row = :row", row=session)
             run(AS_SPANS, row=session)
         return
@@ -122,13 +132,22 @@ def _convert(conn: sa.Connection, session: int, revision_row: int, batch: int, t
         row=batch,
         content=_packed(events),
     )
+    own = {"row": session, "revision": revision_row, "batch": batch}
+    run(f"DELETE FROM documents WHERE revision_row IN (SELECT id {MADE_OF_THE_DOCUMENT})", **own)
     run(
-        "UPDATE documents SET content = :content WHERE revision_row = :row",
-        row=revision_row,
+        "INSERT INTO documents (revision_row, content, arrived_at)"
+        f" SELECT id, :content, arrived_at {MADE_OF_THE_DOCUMENT}",
         content=_packed(head),
+        **own,
     )
-    run("UPDATE revisions SET has_spans = :yes WHERE id = :row", row=revision_row, yes=True)
-    run(AS_SPANS, row=session)
+    run(
+        f"UPDATE revisions SET has_spans = true WHERE id IN (SELECT id {MADE_OF_THE_DOCUMENT})",
+        **own,
+    )
+    if has_events:
+        run(AS_SPANS_AND_EVENTS, row=session, events=len(events), size=len(zlib.decompress(stored)))
+    else:
+        run(AS_SPANS, row=session)
 
 
 def _packed(value: Any) -> bytes:
