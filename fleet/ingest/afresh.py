@@ -1,19 +1,14 @@
-"""Keeps a deleted conversation from coming back in the spans that are sent after its deletion."""
+"""Keeps a deleted conversation from coming back in the histories of its later turns."""
 
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
-from datetime import datetime
+from itertools import compress
+from typing import Any
 
 from sandbox.sessions.formats.spans.record import Record
-from sandbox.sessions.formats.spans.span import datetime_of
 from sandbox.sessions.formats.spans.trace import Trace
-from sandbox.sessions.messages import Message
-
-
-def was_under_way(trace: Trace, first_arrived_at: datetime, deleted_at: datetime) -> bool:
-    """Tell whether a trace had begun by a deletion, by the server's clock or by its own."""
-    return first_arrived_at <= deleted_at or datetime_of(trace.start or 0) <= deleted_at
+from sandbox.sessions.messages import Message, message_in, said
 
 
 def goes_on_with_an_earlier_turn(trace: Trace) -> bool:
@@ -40,6 +35,14 @@ def without_earlier_turns(records: Iterable[Record]) -> list[Record]:
         wanted = _of_the_last_turn([log.history[0] for log in own])
         kept += [log for log, keep in zip(own, wanted, strict=True) if keep]
     return kept
+
+
+def with_only_its_turn(payload: dict[str, Any]) -> dict[str, Any]:
+    """Do the same for the `messages` of an event. A payload that needs no cut is returned as is."""
+    if not isinstance(sent := payload.get("messages"), list):
+        return payload
+    wanted = _of_the_last_turn([message_in(each) or said("assistant") for each in sent])
+    return payload if all(wanted) else payload | {"messages": list(compress(sent, wanted))}
 
 
 def _of_the_last_turn(history: list[Message]) -> list[bool]:

@@ -9,10 +9,14 @@ from fleet.core.access import Caller
 from fleet.core.attributes import Pairs
 from fleet.core.clock import now
 from fleet.core.errors import Invalid, Unavailable
+from fleet.ingest.deleted_spans import is_in_a_turn, tombstones_for
 from fleet.ingest.settling import Settler
+from fleet.ingest.span_cache import DecodedSpans
 from fleet.store import attributes, batches, erasure, expiry, sessions, tombstones, traces
 from fleet.store.database import Connection, Database
 from fleet.store.sessions import StoredSession
+from fleet.store.tombstones import Tombstone
+from fleet.store.traces import Traced
 from sandbox.sessions.agents import top_level_flags
 
 
@@ -37,7 +41,8 @@ class Deleter:
         """Delete a session with its events, spans, results and jobs."""
         organisation = caller.require("events:delete")
         await self.settler.sort(organisation, session_id)  # Other sessions' spans leave it first.
-        await self.database.write(_delete, organisation, session_id)
+        spans = await self.database.search(_spans_of, organisation, session_id)
+        await self.database.write(_delete, organisation, session_id, spans)
         self.forget(organisation)
         logs.info("deleted a session", organisation=organisation)
 
@@ -56,29 +61,62 @@ class Deleter:
         self._erasures = erasures
 
 
-def _delete(conn: Connection, organisation: str, session_id: str) -> None:
+def _delete(conn: Connection, organisation: str, session_id: str, spans: DecodedSpans) -> None:
     tombstones.hold_off_arrivals(conn, organisation)
-    marks, in_turn, time = [], False, now()
-    if traced := traces.find(conn, organisation, [session_id]).get(session_id):
-        for some in batched(traces.of_session(conn, traced), 1000):
-            for trace_id, names in traces.homes(conn, organisation, some).items():
-                marks.append(tombstones.of_part(session_id, trace_id) if names[1:] else trace_id)
-        traces.drop(conn, [traced])
+    traced = traces.find(conn, organisation, [session_id]).get(session_id)
+    time, events_in_turn = now(), False
+    new, spans_in_turn = _drop_spans(conn, organisation, traced, spans) if traced else ({}, False)
     if session := sessions.find(conn, organisation, session_id):
         # A host whose clock is fast has dated events after now. Those are known by their content.
         later = [*batches.fingerprints_after(conn, session, time)]
         later += expiry.fingerprints_after(conn, session, time)
-        marks += map(tombstones.of_event, later)
-        in_turn = _is_in_a_turn(conn, session)
+        new |= dict.fromkeys(map(tombstones.of_event, later), Tombstone(time))
+        events_in_turn = _is_in_a_turn(conn, session)
     if not (erasure.erase(conn, organisation, session_id) or traced):
         raise sessions.not_found(organisation, session_id)
-    tombstones.add(conn, organisation, dict.fromkeys(marks, time))
-    tombstones.add(conn, organisation, {session_id: time}, in_turn=in_turn)
+    of_events = tombstones.of_events(session_id)
+    earlier = tombstones.find(conn, organisation, [of_events]).get(of_events, Tombstone(time))
+    new[of_events] = Tombstone(max(time, earlier.at), events_in_turn)
+    new[session_id] = Tombstone(time, spans_in_turn)
+    tombstones.add(conn, organisation, new)
+
+
+def _drop_spans(
+    conn: Connection, organisation: str, traced: Traced, spans: DecodedSpans
+) -> tuple[dict[str, Tombstone], bool]:
+    """Delete a session's spans. Return their tombstones, and whether a turn was under way."""
+    time, rows = now(), traces.of_session(conn, traced)
+    found = spans.catch_up(conn, traced).traces if _is_readable(traced) else {}
+    new: dict[str, Tombstone] = {}
+    for some in batched(rows, 1000):
+        for trace_id, names in traces.homes(conn, organisation, some).items():
+            scored, is_shared = rows[trace_id].scored_spans, len(names) > 1
+            has_expired = bool(scored) and _is_readable(traced)
+            if part := found.get(trace_id):
+                new |= tombstones_for(part, time, is_shared=is_shared)
+            elif is_shared or has_expired:
+                ids = (tombstones.of_span(trace_id, span_id) for span_id in scored)
+                new |= dict.fromkeys([tombstones.of_part(trace_id), *ids], Tombstone(time))
+            else:
+                new[trace_id] = Tombstone(time)
+    traces.drop(conn, [traced])
+    return new, any(part.has_agent and is_in_a_turn(part) for part in found.values())
+
+
+def _spans_of(conn: Connection, organisation: str, session_id: str) -> DecodedSpans:
+    """Decode a session's spans ahead of its deletion, so that the transaction is short."""
+    traced = traces.find(conn, organisation, [session_id]).get(session_id)
+    spans = DecodedSpans()
+    return spans.catch_up(conn, traced) if traced and _is_readable(traced) else spans
+
+
+def _is_readable(traced: Traced) -> bool:
+    return traced.size <= limits.TRACED_SESSION_BYTES
 
 
 def _is_in_a_turn(conn: Connection, session: StoredSession) -> bool:
     """Tell whether the session's flat events have begun a turn that they have not ended."""
-    types = "agent_start", "human_input", "agent_end"
+    types = "agent_start", "human_input", "turn_start", "agent_end"
     events = batches.events_between(
         conn, session.id, session.first_batch, session.last_batch, types
     )

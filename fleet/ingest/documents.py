@@ -12,6 +12,7 @@ from fleet.core.clock import now
 from fleet.core.errors import Invalid, TooLarge
 from fleet.core.fairness import Turns
 from fleet.ingest import contents
+from fleet.ingest.afresh import with_only_its_turn
 from fleet.ingest.bodies import expanded_json
 from fleet.ingest.parts import begins_a_turn
 from fleet.results.listings import Results
@@ -25,7 +26,7 @@ from fleet.store.sessions import StoredSession
 from fleet.store.types import compress
 from sandbox.limits import SESSION_BYTES
 from sandbox.runs import Run
-from sandbox.sessions.model import Session, time_text
+from sandbox.sessions.model import Event, Session, time_text
 from sandbox.sessions.parse import TOO_LARGE, BadSession, FlatEvent, parse_document
 from sandbox.sessions.views import Views
 
@@ -128,9 +129,9 @@ class Documents:
         """Store a document from which what was deleted at `left_out_at` has been left out."""
         tombstones.hold_off_deleting(conn, organisation)
         session_id = packed.facts["session_id"]
-        deleted_at = tombstones.times(conn, organisation, [session_id]).get(session_id)
-        if deleted_at and deleted_at != left_out_at:
-            raise _Deleted(deleted_at)
+        deletion = tombstones.find(conn, organisation, [session_id]).get(session_id)
+        if deletion and deletion.at != left_out_at:
+            raise _Deleted(deletion.at)
         if traces.find(conn, organisation, [session_id]):
             traces.lock(conn, organisation)
             for traced in traces.find(conn, organisation, [session_id]).values():
@@ -192,16 +193,17 @@ def _packed_after(
         return None
     events = sorted(session.events, key=lambda event: event.ts)
     names = session.session_id, session.environment
-    prints = [
-        FlatEvent(names[0], session.agent_of(e), names[1], *e[1:4]).fingerprint() for e in events
-    ]
-    known = tombstones.deleted_among(conn, organisation, prints)
-    cut = max(
-        (n for n, e in enumerate(events, 1) if e.ts <= deleted or prints[n - 1] in known), default=0
-    )
+    # An event may have been stored with all its history, or after an earlier deletion without it.
+    numbers = {
+        FlatEvent(names[0], session.agent_of(e), names[1], *e[1:3], payload).fingerprint(): number
+        for number, e in enumerate(events, 1)
+        for payload in (e.payload, with_only_its_turn(e.payload))
+    }
+    known = [numbers[each] for each in tombstones.deleted_among(conn, organisation, numbers)]
+    cut = max([*known, sum(event.ts <= deleted for event in events)])
     if not cut and session.events:
-        return Packed.of(session)
-    later = events[cut:]
+        return Packed.of(replace(session, events=_afresh(session.events)))
+    later = _afresh(events[cut:])
     marks = [e for e in events[:cut] if begins_a_turn(e) or e.event_type == "agent_end"]
     if marks and marks[-1].event_type != "agent_end":  # The rest of that turn goes too.
         later = list(dropwhile(lambda event: not begins_a_turn(event), later))
@@ -210,6 +212,10 @@ def _packed_after(
     # The start that declared what the source lacks may be among the events that are left out.
     lacks, start = tuple(sorted(Views(session).declared)), min(event.ts for event in later)
     return Packed.of(replace(session, events=later, started_at=start, unrecorded=lacks))
+
+
+def _afresh(events: list[Event]) -> list[Event]:
+    return [event._replace(payload=with_only_its_turn(event.payload)) for event in events]
 
 
 def _parsed(body: bytes) -> Session:

@@ -28,6 +28,7 @@ from fleet.scheduling.queue import JobQueue
 from fleet.store import attributes, batches, expiry, sessions, staged, tombstones
 from fleet.store.database import Connection, Database
 from fleet.store.sessions import StoredSession
+from fleet.store.tombstones import Tombstone, of_events
 from fleet.store.types import MICROSECOND, compress
 from sandbox.limits import KIB, MIB
 from sandbox.sessions.model import json_bytes
@@ -56,6 +57,7 @@ class _NotReady(Exception):
 
     unwanted: set[bytes]  # events that are stored already, or from before a deletion
     batches_without_fingerprints: set[int]
+    afresh: set[str]  # deleted sessions, whose events are to lose their earlier history
 
 
 @dataclass
@@ -145,7 +147,7 @@ class Events:
                 if numbers := list(lack.batches_without_fingerprints):
                     found = await self.database.read(batches.work_out_fingerprints, numbers)
                     await self.database.write(batches.add_fingerprints, found)
-                parts = await asyncio.to_thread(_without, parts, lack.unwanted)
+                parts = await asyncio.to_thread(_without, parts, lack)
 
     def _add(
         self,
@@ -158,12 +160,15 @@ class Events:
         tombstones.hold_off_deleting(conn, organisation)
         if step:
             step(conn)
-        deleted = tombstones.times(conn, organisation, {part.first.session_id for part in parts})
-        lack, accepted, ends_one = _NotReady(set(), set()), 0, False
+        deleted = tombstones.find(conn, organisation, {part.first.session_id for part in parts})
+        lack, accepted, ends_one = _NotReady(set(), set(), set()), 0, False
         for part in parts:
-            deleted_at = deleted.get(part.first.session_id)
-            if deleted_at and (unwanted := _deleted_in(conn, organisation, part, deleted_at)):
+            deletion = deleted.get(part.first.session_id)
+            if deletion and (unwanted := _deleted_in(conn, organisation, part)):
                 lack.unwanted |= unwanted
+                continue
+            if deletion and not part.is_afresh:
+                lack.afresh.add(part.first.session_id)
                 continue
             session = sessions.lock_or_add(conn, organisation, _first_facts(part))
             stored = (
@@ -182,7 +187,7 @@ class Events:
             self._extend(conn, session, part)
             accepted += len(part.events)
             ends_one = ends_one or part.last_end_at is not None
-        if lack.unwanted or lack.batches_without_fingerprints:
+        if lack.unwanted or lack.batches_without_fingerprints or lack.afresh:
             raise lack
         if needs_room and ends_one and self.queue.room(conn, organisation) <= 0:
             raise self.queue.backlog_full()
@@ -240,27 +245,33 @@ def _parsed(body: bytes) -> tuple[int, list[Part]]:
     return len(events), parts_of(events)
 
 
-def _deleted_in(
-    conn: Connection, organisation: str, part: Part, deleted_at: datetime
-) -> set[bytes]:
+def _deleted_in(conn: Connection, organisation: str, part: Part) -> set[bytes]:
     """Return the events that were deleted, or are the rest of a turn that was under way then."""
-    unwanted = part.dated_through(deleted_at)
-    unwanted |= tombstones.deleted_among(conn, organisation, part.events.keys() - unwanted)
     session_id = part.first.session_id
-    if unwanted or not tombstones.is_in_turn(conn, organisation, session_id):
+    found = tombstones.find(conn, organisation, [session_id, of_events(session_id)])
+    deletion = found[session_id]
+    events = found.get(of_events(session_id), deletion)
+    unwanted = part.dated_through(events.at)
+    unwanted |= tombstones.deleted_among(conn, organisation, part.events.keys() - unwanted)
+    if unwanted or not (events.in_turn or deletion.in_turn):
         return unwanted
     if not (begun_at := part.first_turn_at):
         return set(part.events)
-    tombstones.add(conn, organisation, {session_id: begun_at - MICROSECOND})
-    return part.dated_through(begun_at - MICROSECOND)
+    before = begun_at - MICROSECOND
+    new = {session_id: Tombstone(deletion.at), of_events(session_id): Tombstone(before)}
+    tombstones.add(conn, organisation, new)
+    return part.dated_through(before)
 
 
 def _transactions(parts: list[Part]) -> list[list[Part]]:
     return list(grouped(parts, _PARTS_AT_ONCE, _BYTES_AT_ONCE, lambda part: part.size))
 
 
-def _without(parts: list[Part], fingerprints: set[bytes]) -> list[Part]:
-    return [rest for part in parts if (rest := part.without(fingerprints))]
+def _without(parts: list[Part], lack: _NotReady) -> list[Part]:
+    """Take the unwanted events out. Only when none is left are histories cut."""
+    if lack.unwanted:
+        return [rest for part in parts if (rest := part.without(lack.unwanted))]
+    return [part.afresh() if part.first.session_id in lack.afresh else part for part in parts]
 
 
 def _staged(parts: list[Part]) -> bytes:

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Any
 
-from fleet.core.attributes import indexable
+from fleet.core.attributes import Pairs, indexable
+from fleet.ingest.afresh import with_only_its_turn
 from fleet.store.batches import Batch
 from sandbox.limits import KIB
 from sandbox.sessions.model import Event, json_bytes, time_text
@@ -26,6 +26,7 @@ class Part:
     size: int  # a little less than they would take in a document
     is_last: bool = False  # of its session in the request
     follows_an_end: bool = False  # An earlier part of its session has an end.
+    is_afresh: bool = False  # Its histories have been cut, because its session was deleted.
 
     @classmethod
     def of(cls, events: dict[bytes, FlatEvent]) -> "Part":
@@ -50,13 +51,11 @@ class Part:
         return datetime.fromisoformat(min(times)) if times else None
 
     @property
-    def attributes(self) -> dict[str, str]:
-        """Return the attributes of its top-level starts that filters can find."""
-        found: dict[str, Any] = {}
-        for event in self.events.values():
-            if event.event_type == "agent_start" and not event.payload.get("parent_id"):
-                found |= attributes_in(event.payload)
-        return indexable(found)
+    def attributes(self) -> Pairs:
+        """Return the attributes of its top-level starts that filters can find, in their order."""
+        starts = (event for event in self.events.values() if event.event_type == "agent_start")
+        own = (attributes_in(e.payload) for e in starts if not e.payload.get("parent_id"))
+        return [pair for each in own for pair in indexable(each).items()]
 
     def dated_through(self, time: datetime) -> set[bytes]:
         """Return the fingerprints of its events that are dated no later than this."""
@@ -69,7 +68,16 @@ class Part:
             return self
         if not (rest := {key: e for key, e in self.events.items() if key not in fingerprints}):
             return None
-        return replace(Part.of(rest), is_last=self.is_last, follows_an_end=self.follows_an_end)
+        return self._with(rest)
+
+    def afresh(self) -> "Part":
+        """Return the part with every history cut to its own turn."""
+        cut = (e._replace(payload=with_only_its_turn(e.payload)) for e in self.events.values())
+        return replace(self._with({event.fingerprint(): event for event in cut}), is_afresh=True)
+
+    def _with(self, events: dict[bytes, FlatEvent]) -> "Part":
+        packed = Part.of(events)
+        return replace(self, events=events, batch=packed.batch, size=packed.size)
 
 
 def begins_a_turn(event: FlatEvent | Event) -> bool:

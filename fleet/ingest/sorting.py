@@ -10,7 +10,8 @@ from datetime import datetime
 
 from fleet.core import limits
 from fleet.core.clock import now
-from fleet.ingest.afresh import goes_on_with_an_earlier_turn, was_under_way, without_earlier_turns
+from fleet.ingest.afresh import goes_on_with_an_earlier_turn
+from fleet.ingest.deleted_spans import Deletions, tombstones_for
 from fleet.ingest.due import Patience
 from fleet.ingest.spans import Listing, due_after, store
 from fleet.store import erasure, sessions, tombstones, traces
@@ -35,12 +36,11 @@ class _Rewrite:
 class Moves:
     """Changes to the spans of some sessions. They hold while each of those is as it was `seen`."""
 
-    seen: dict[str, Traced | None] = field(default_factory=dict)
+    seen: dict[str, Traced | None]
+    deletions: Deletions
     rewrites: dict[str, _Rewrite] = field(default_factory=dict)
     additions: list[Addition] = field(default_factory=list)
     listings: list[Listing] = field(default_factory=list)
-    deleted: dict[str, datetime] = field(default_factory=dict)  # the new tombstones
-    deletions_seen: dict[str, datetime | None] = field(default_factory=dict)
     without_agent: int = 0
 
 
@@ -65,7 +65,9 @@ class Sorter:
 
     def __post_init__(self) -> None:
         self._home = self.traced.session_id
-        self._moves = Moves({self._home: self.traced})
+        self._deletions = Deletions(self.organisation)
+        self._moves = Moves({self._home: self.traced}, self._deletions)
+        self._deleted = self._deletions.get(self.conn, self._home)
         self._traces = {self._home: self.found}  # those of each session that has been read
         # By session and by trace, the part that it is to have in place of what it has, if any.
         self._changes = defaultdict[str, dict[str, Trace | None]](dict)
@@ -73,13 +75,14 @@ class Sorter:
 
     def moves(self, *, is_listed: bool) -> Moves | None:
         """Return what must change before the session is scored, or None if nothing must."""
-        self._look_up_deletions([self._home])
+        if self._deleted:
+            self._deletions.look_up(self.conn, map(tombstones.of_part, self.found))
         for trace_id, trace in self.found.items():
             # What is left of a trace after retention no longer tells where it belongs.
             if trace.span_ids >= self.stored[trace_id].scored_spans:
                 self._sort(trace, self.stored[trace_id])
-        if self._moves.deletions_seen[self._home] and not self._changes:
-            self._drop_the_rest_of_a_deleted_turn()
+        if self._deleted and not self._changes:
+            self._drop_the_rest_of_a_deleted_turn(self._deleted.at)
         for name, changes in self._changes.items():
             self._plan(name, changes)
         moves = self._moves
@@ -98,7 +101,7 @@ class Sorter:
             ]
             parts = Trace(whole).by_session()
         elif sharers:
-            parts, sharers = trace.by_session(is_shared=True), []
+            parts, sharers = trace.by_session(is_shared=True, may_grow=True), []
             parts = parts if trace.has_whole_conversations else {home: trace}
         elif not trace.has_agent and trace.session_id == home:
             parts = {home: trace}
@@ -106,54 +109,36 @@ class Sorter:
                 parts = {}
                 self._moves.without_agent += 1
         elif is_ready or trace.has_whole_conversations or len(trace.by_session()) == 1:
-            parts = trace.by_session()
+            parts = trace.by_session(may_grow=not is_ready and trace.ending != "ended")
         else:
             parts = {home: trace}  # A second id may be a sub-agent's, whose lead is still to come.
-        if parts == {home: trace} and not self._moves.deletions_seen[home]:
-            return
         self._first_arrivals[trace_id] = stored.first_arrived_at
-        parts = self._without_what_was_deleted(parts, stored, is_shared=bool(sharers))
-        for name in {home, *sharers, *parts}:
-            if name != home or parts.get(name) is not trace:
-                self._changes[name][trace_id] = parts.get(name)
-
-    def _without_what_was_deleted(
-        self, parts: dict[str, Trace], stored: StoredTrace, *, is_shared: bool
-    ) -> dict[str, Trace]:
-        self._look_up_deletions(list(parts))
-        kept = {}
+        is_shared = bool(sharers) or len(parts) > 1
+        left: dict[str, Trace | None] = dict(parts)
         for name, part in parts.items():
-            if not (deleted_at := self._moves.deletions_seen[name]):
-                kept[name] = part
-                continue
-            mark = tombstones.of_part(name, part.trace_id)
-            is_marked = tombstones.times(self.conn, self.organisation, [mark])
-            if is_marked or was_under_way(part, stored.first_arrived_at, deleted_at):
-                self._moves.deleted[
-                    mark if is_shared or parts.keys() - {name} else part.trace_id
-                ] = deleted_at
-                continue
-            records = without_earlier_turns(part.records)
-            is_cut = set(map(id, records)) != set(map(id, part.records))
-            kept[name] = Trace(records) if is_cut else part
-        return kept
+            # Spans that name no session yet may still turn out to be another conversation's.
+            if is_ready or name != trace_id or self._deletions.get(self.conn, name):
+                first = stored.first_arrived_at
+                left[name] = self._deletions.what_is_left(self.conn, name, part, first, is_shared)
+        for name in {home, *sharers, *left}:
+            if name != home or left.get(name) is not trace:
+                self._changes[name][trace_id] = left.get(name)
 
-    def _drop_the_rest_of_a_deleted_turn(self) -> None:
+    def _drop_the_rest_of_a_deleted_turn(self, deleted_at: datetime) -> None:
         """Drop the first traces of a deleted session for as long as none begins a new turn."""
-        deleted_at = self._moves.deletions_seen[self._home]
         for trace in sorted(self.found.values(), key=lambda each: each.start or 0):
             stored = self.stored[trace.trace_id]
             is_ready = stored.arrived_at + self.patience.for_trace(trace) <= now()
-            if not (deleted_at and is_ready and goes_on_with_an_earlier_turn(trace)):
+            if not (is_ready and goes_on_with_an_earlier_turn(trace)):
                 return
             self._changes[self._home][trace.trace_id] = None
-            self._moves.deleted[trace.trace_id] = deleted_at
+            self._deletions.new |= tombstones_for(trace, deleted_at, is_shared=False)
 
     def _plan(self, name: str, changes: dict[str, Trace | None]) -> None:
         """Plan an addition to a session, or else a rewrite if it is to lose anything."""
         traced, had = self._row(name), self._traces.get(name, {})
         gained = {trace_id: part for trace_id, part in changes.items() if part}
-        if name == self._home and self._moves.deletions_seen[name]:
+        if name == self._home and self._deleted:
             loses = True  # A history may have been cut.
         else:
             loses = any(
@@ -173,7 +158,8 @@ class Sorter:
             arrivals = {each.trace_id: self._first_arrivals[each.trace_id] for each in new}
             due_at = due_after(traced, self.patience, has_agent=True)
             self._moves.additions.append(Addition(name, chunk, arrivals, due_at, bool(listing)))
-            if listing and not self._moves.deletions_seen.get(name):
+            is_deleted = self._deletions.get(self.conn, name)
+            if listing and (not is_deleted or sessions.find(self.conn, self.organisation, name)):
                 self._moves.listings.append(listing)
 
     def _rewrite(
@@ -212,11 +198,6 @@ class Sorter:
             self._moves.seen[name] = traces.find(self.conn, self.organisation, [name]).get(name)
         return self._moves.seen[name]
 
-    def _look_up_deletions(self, names: list[str]) -> None:
-        known = self._moves.deletions_seen
-        if new := [name for name in names if name not in known]:
-            known |= dict.fromkeys(new) | tombstones.times(self.conn, self.organisation, new)
-
 
 def carry_out(conn: Connection, organisation: str, planned: list[Moves]) -> int:
     """Make the moves that still hold, and return how many traces without an agent were dropped."""
@@ -224,10 +205,9 @@ def carry_out(conn: Connection, organisation: str, planned: list[Moves]) -> int:
     dropped = 0
     for moves in planned:
         found = traces.find(conn, organisation, moves.seen)
-        deletions = tombstones.times(conn, organisation, moves.deletions_seen)
         if any(found.get(name) != seen for name, seen in moves.seen.items()):
             continue
-        if any(deletions.get(name) != at for name, at in moves.deletions_seen.items()):
+        if not moves.deletions.are_unchanged(conn):
             continue
         gains = {each.session_id for each in moves.additions}
         for name, rewrite in moves.rewrites.items():
@@ -237,7 +217,7 @@ def carry_out(conn: Connection, organisation: str, planned: list[Moves]) -> int:
             if not (rewrite.has_agent or name in gains):
                 _withdraw(conn, organisation, name)
         store(conn, organisation, moves.additions, moves.listings)
-        tombstones.add(conn, organisation, moves.deleted)
+        tombstones.add(conn, organisation, moves.deletions.new)
         dropped += moves.without_agent
     return dropped
 

@@ -14,11 +14,11 @@ from typing import Any
 
 from fleet.core import limits
 from fleet.core.access import Caller
-from fleet.core.attributes import indexable
+from fleet.core.attributes import Pairs, indexable
 from fleet.core.clock import now
 from fleet.core.fairness import Turns
 from fleet.core.metrics import Metrics
-from fleet.ingest.afresh import was_under_way, without_earlier_turns
+from fleet.ingest.deleted_spans import Deletions
 from fleet.ingest.due import Patience
 from fleet.ingest.parts import grouped
 from fleet.ingest.span_requests import Rejected, read_request
@@ -42,7 +42,7 @@ class Listing:
     """What lists a session until it has been scored."""
 
     facts: dict[str, Any]
-    attributes: dict[str, str]
+    attributes: Pairs  # each value that they have had, in order
 
     @classmethod
     def of(cls, session_id: str, some: Iterable[Trace]) -> "Listing | None":
@@ -61,7 +61,8 @@ class Listing:
             "event_count": 0,
             "event_bytes": 0,
         }
-        return cls(facts, indexable(attributes_of(own)))
+        found = (indexable(attributes_of([trace])).items() for trace in own)
+        return cls(facts, [pair for pairs in found for pair in pairs])
 
 
 @dataclass(frozen=True)
@@ -70,15 +71,14 @@ class _Seen:
 
     homes: dict[str, str]
     sessions: dict[str, Traced]
-    deleted: dict[str, datetime]
 
 
 @dataclass
 class _Plan:
     seen: _Seen
+    deletions: Deletions
     additions: list[Addition] = field(default_factory=list)
     listings: list[Listing] = field(default_factory=list)
-    new_tombstones: dict[str, datetime] = field(default_factory=dict)
     stored: int = 0
     too_many: int = 0
 
@@ -115,13 +115,15 @@ class Spans:
     ) -> _Plan:
         if self.queue.room(conn, organisation) <= 0:
             raise self.queue.backlog_full()
-        plan = _Plan(seen := _look_up(conn, organisation, own))
+        plan = _Plan(seen := _look_up(conn, organisation, own), Deletions(organisation))
+        named = (trace.session_id for trace in own.values())
+        plan.deletions.look_up(conn, [*named, *own, *map(tombstones.of_part, own), *seen.sessions])
         by_trace = defaultdict[str, list[Encoded]](list)
         for span in spans:
             by_trace[span.record.trace_id].append(span)
         by_home = defaultdict[str, list[Encoded]](list)
         for trace_id, some in by_trace.items():
-            if some := _not_deleted(own[trace_id], some, plan):
+            if some := _not_deleted(conn, own[trace_id], some, plan):
                 by_home[seen.homes.get(trace_id, own[trace_id].session_id)] += some
         earlier = traces.digests(conn, seen.sessions.values())
         for home, some in by_home.items():
@@ -139,7 +141,9 @@ class Spans:
                 has_agent = any(trace.has_agent for trace in added)
                 plan.additions.append(Addition(home, chunk, dict.fromkeys(ids), due_at, has_agent))
                 # What comes for a deleted session is listed once it is known to start afresh.
-                plan.listings += [listing] if listing and home not in seen.deleted else []
+                is_deleted = plan.deletions.get(conn, home)
+                if listing and (not is_deleted or sessions.find(conn, organisation, home)):
+                    plan.listings.append(listing)
                 plan.stored += len(new)
         return plan
 
@@ -165,37 +169,34 @@ def store(
     attributes.put_as_arrived(conn, found)
 
 
-def _not_deleted(trace: Trace, spans: list[Encoded], plan: _Plan) -> list[Encoded]:
+def _not_deleted(
+    conn: Connection, trace: Trace, spans: list[Encoded], plan: _Plan
+) -> list[Encoded]:
     """Return what may be stored of these spans of a trace."""
-    seen, name = plan.seen, trace.session_id
-    if trace.trace_id in seen.deleted:
-        return []
-    if name not in seen.deleted:
-        return spans
+    name, deletions = trace.session_id, plan.deletions
+    left = deletions.without_resent(conn, trace)
     # Where the trace has other sessions' spans, or is kept under another name, sorting decides.
-    is_alone = seen.homes.get(trace.trace_id, name) == name and len(trace.by_session()) == 1
-    if is_alone and was_under_way(trace, now(), seen.deleted[name]):
-        plan.new_tombstones[trace.trace_id] = seen.deleted[name]
-        return []
+    if left and plan.seen.homes.get(trace.trace_id, name) == name and len(left.by_session()) == 1:
+        left = deletions.what_is_left(conn, name, left, now(), is_shared=False)
+    if left is trace:
+        return spans
     wanted = {span.record.span_id for span in spans}
-    return encode(each for each in without_earlier_turns(trace.records) if each.span_id in wanted)
+    return encode(each for each in left.records if each.span_id in wanted) if left else []
 
 
 def _look_up(conn: Connection, organisation: str, own: Mapping[str, Trace]) -> _Seen:
     # The new spans of a trace that several sessions share wait under its own id, to be sorted.
     found = traces.homes(conn, organisation, own).items()
     homes = {trace_id: trace_id if names[1:] else names[0] for trace_id, names in found}
-    named = {trace.session_id for trace in own.values()}
-    deleted = tombstones.times(conn, organisation, named | own.keys())
     names = {homes.get(trace_id) or trace.session_id for trace_id, trace in own.items()}
-    return _Seen(homes, traces.find(conn, organisation, names), deleted)
+    return _Seen(homes, traces.find(conn, organisation, names))
 
 
 def _carry_out(conn: Connection, organisation: str, own: Mapping[str, Trace], plan: _Plan) -> bool:
     """Return False, and change nothing, if another writer has been there since the plan."""
     traces.lock(conn, organisation)
-    if _look_up(conn, organisation, own) != plan.seen:
+    if _look_up(conn, organisation, own) != plan.seen or not plan.deletions.are_unchanged(conn):
         return False
     store(conn, organisation, plan.additions, plan.listings)
-    tombstones.add(conn, organisation, plan.new_tombstones)
+    tombstones.add(conn, organisation, plan.deletions.new)
     return True

@@ -1,5 +1,6 @@
 """The index of sessions' attributes."""
 
+import hashlib
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from typing import Any
@@ -17,19 +18,34 @@ _UNINDEXED = sa.text("NOT indexed")  # It is spelt as in the partial index.
 
 def put(conn: Connection, session_row: int, revision_row: int, found: Mapping[str, str]) -> None:
     """Index the attributes of one revision of a session."""
-    _put(conn, revision_row, {session_row: found})
+    _put(conn, {(session_row, revision_row, name): value for name, value in found.items()})
 
 
-def put_as_arrived(conn: Connection, by_session_row: Mapping[int, Mapping[str, str]]) -> None:
-    """Index attributes that are still waiting to be scored, so that a deletion can find them."""
-    _put(conn, AS_ARRIVED, by_session_row)
+def put_as_arrived(conn: Connection, by_session_row: Mapping[int, Pairs]) -> None:
+    """Index attributes that are still waiting to be scored, so that a deletion can find them.
+
+    The last value of a name is the session's own. One that it replaces may never be part of a
+    revision, so it is kept under a negative number that stands for the value.
+    """
+    if not (rows := [row for row, pairs in by_session_row.items() if pairs]):
+        return
+    query = sa.select(*attributes.c["session_row", "revision_row", "name", "value"])
+    query = query.where(attributes.c.session_row.in_(rows)).filter_by(revision_row=AS_ARRIVED)
+    stored = {(row, number, name): value for row, number, name, value in conn.execute(query)}
+    values = dict(stored)
+    for row in rows:
+        for name, value in by_session_row[row]:
+            if (earlier := values.get((row, AS_ARRIVED, name), value)) != value:
+                number = int.from_bytes(hashlib.sha256(earlier.encode()).digest()[:7])
+                values[row, -1 - number, name] = earlier
+            values[row, AS_ARRIVED, name] = value
+    _put(conn, dict(values.items() - stored.items()))
 
 
-def _put(conn: Connection, revision_row: int, by_session: Mapping[int, Mapping[str, str]]) -> None:
+def _put(conn: Connection, by_key: Mapping[tuple[int, int, str], str]) -> None:
     values = [
         {"session_row": session_row, "revision_row": revision_row, "name": name, "value": value}
-        for session_row, found in by_session.items()
-        for name, value in found.items()
+        for (session_row, revision_row, name), value in by_key.items()
     ]
     if values:
         statement = insert(conn, attributes)

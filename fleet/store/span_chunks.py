@@ -53,7 +53,9 @@ def encode(records: Iterable[Record]) -> list[Encoded]:
                 known[text] = _digest(text), text
                 size += len(text)
             history.append(known[text])
-        digest = _digest(fields + b"".join(digest for digest, _ in history))
+        # A log record that is sent again may stand at another place in its request.
+        content = json_bytes(given | {"position": 0}) if record.position else fields
+        digest = _digest(content + b"".join(digest for digest, _ in history))
         encoded.append(Encoded(record, fields, history, digest, size))
     return encoded
 

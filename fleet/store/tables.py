@@ -465,7 +465,7 @@ tombstones = sa.Table(
     _column("organisation", Text, primary_key=True),
     _column("id_hash", Text, primary_key=True),
     _column("deleted_at", Time),
-    _column("in_turn", sa.Boolean, default=False),  # Flat events are dropped until a turn begins.
+    _column("in_turn", sa.Boolean, default=False),  # The deleted turn is still to end.
     sqlite_with_rowid=False,
 )
 

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Collection, Mapping
 from datetime import datetime
 from itertools import batched
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
@@ -11,23 +12,46 @@ from fleet.store.database import Connection, insert, lock_name
 from fleet.store.tables import tombstones
 
 _FOUND_AT_ONCE = 5000
-_FIND = sa.select(tombstones.c.id_hash, tombstones.c.deleted_at).where(
+_FIND = sa.select(*tombstones.c["id_hash", "deleted_at", "in_turn"]).where(
     tombstones.c.organisation == sa.bindparam("organisation"),
     tombstones.c.id_hash.in_(sa.bindparam("hashes")),
 )
+
+
+class Tombstone(NamedTuple):
+    """A time, and whether the turn that was under way then is still to end."""
+
+    at: datetime
+    in_turn: bool = False
 
 
 def _hash(name: str) -> str:
     return hashlib.sha256(name.encode()).hexdigest()[:32]
 
 
-def of_part(session_id: str, trace_id: str) -> str:
-    """Return the name of a session's part of a trace that other sessions share."""
-    return f"\n{trace_id} {session_id}"
+# A session's id or a trace's id is the name of all of it. The names below can be neither.
+def of_part(trace_id: str) -> str:
+    """Return the name of the deleted turns of a trace in which others may follow."""
+    return f"\npart {trace_id}"
+
+
+def of_unnamed(trace_id: str) -> str:
+    """Return the name of those spans of such a trace that name no session."""
+    return f"\nunnamed {trace_id}"
+
+
+def of_span(trace_id: str, span_id: str) -> str:
+    """Return the name of one span of such a trace."""
+    return f"\nspan {trace_id} {span_id}"
+
+
+def of_events(session_id: str) -> str:
+    """Return the name of a session's flat events, up to the first turn after its deletion."""
+    return f"\nevents {session_id}"
 
 
 def of_event(fingerprint: bytes) -> str:
-    """Return the name of one event. Neither kind of name can be a session's id."""
+    """Return the name of one event."""
     return f"\n{fingerprint.hex()}"
 
 
@@ -44,15 +68,13 @@ def hold_off_arrivals(conn: Connection, organisation: str) -> None:
     lock_name(conn, f"arrivals of {organisation}")
 
 
-def times(conn: Connection, organisation: str, ids: Collection[str]) -> dict[str, datetime]:
-    """Return when each of these sessions or traces was deleted, leaving out those that were not."""
-    by_hash = {_hash(name): name for name in ids}
+def find(conn: Connection, organisation: str, names: Collection[str]) -> dict[str, Tombstone]:
+    """Return the tombstones of these names, leaving out those that have none."""
+    by_hash = {_hash(name): name for name in names}
     return {
-        by_hash[id_hash]: deleted_at
+        by_hash[id_hash]: Tombstone(*rest)
         for some in batched(by_hash, _FOUND_AT_ONCE)
-        for id_hash, deleted_at in conn.execute(
-            _FIND, {"organisation": organisation, "hashes": some}
-        )
+        for id_hash, *rest in conn.execute(_FIND, {"organisation": organisation, "hashes": some})
     }
 
 
@@ -61,29 +83,20 @@ def deleted_among(
 ) -> set[bytes]:
     """Return the fingerprints of those events that were deleted although they are dated later."""
     by_name = {of_event(each): each for each in fingerprints}
-    return {by_name[name] for name in times(conn, organisation, by_name)}
+    return {by_name[name] for name in find(conn, organisation, by_name)}
 
 
-def is_in_turn(conn: Connection, organisation: str, session_id: str) -> bool:
-    """Tell whether a session was deleted in the middle of a turn, and no other has begun."""
-    own = {"organisation": organisation, "id_hash": _hash(session_id)}
-    return bool(conn.scalar(sa.select(tombstones.c.in_turn).filter_by(**own)))
-
-
-def add(
-    conn: Connection, organisation: str, deleted: Mapping[str, datetime], *, in_turn: bool = False
-) -> None:
-    """Record when these sessions, traces or events were deleted."""
-    if not deleted:
+def add(conn: Connection, organisation: str, new: Mapping[str, Tombstone]) -> None:
+    """Store tombstones by their names, in place of any earlier ones."""
+    if not new:
         return
     statement = insert(conn, tombstones)
     statement = statement.on_conflict_do_update(
         index_elements=list(tombstones.primary_key),
-        set_={"deleted_at": statement.excluded.deleted_at, "in_turn": in_turn},
+        set_={name: statement.excluded[name] for name in ("deleted_at", "in_turn")},
     )
     values = [
-        {"organisation": organisation, "id_hash": _hash(name), "deleted_at": deleted_at}
-        | {"in_turn": in_turn}
-        for name, deleted_at in deleted.items()
+        {"organisation": organisation, "id_hash": _hash(name), "deleted_at": at, "in_turn": in_turn}
+        for name, (at, in_turn) in sorted(new.items())
     ]
     conn.execute(statement, values)

@@ -50,4 +50,8 @@ def from_now(spans, seconds):
 def told(local, session_id="s1"):
     """Return the messages and tools that the session's current run of `TELL` saw, if it has one."""
     current = local.evaluations(latest_per_session=True, session_ids=[session_id])
-    return literal_eval(current[0].runs[0].summary) if current else None
+    if not current:
+        return None
+    [run] = (run for run in current[0].runs if run.eval_key == "tell")
+    assert run.summary, run
+    return literal_eval(run.summary)

@@ -1,15 +1,19 @@
 """When a session that comes event by event is scored, and on which events."""
 
 import os
+from datetime import timedelta
 from itertools import permutations
 
 import pytest
 import sqlalchemy as sa
 
+from fleet.core.clock import now
 from fleet.ingest import events
+from fleet.ingest.due import Patience, Stored, what_is_due
 from fleet.store import tables
+from sandbox.sessions.parse import FlatEvent
 from tests.support.local import refusal
-from tests.support.things import document, event, flat
+from tests.support.things import TIME, document, event, flat
 
 SETTLE, SILENCE = 6, 301
 
@@ -181,3 +185,27 @@ def test_a_long_chat_stores_each_event_once(local):
         local.work()
     assert local.counts() == list(range(2, 42, 2))
     assert local.read(stored_bytes) - before < 20 * 10_000
+
+
+@pytest.mark.parametrize(
+    "sent, has_ended",
+    [
+        ([("agent_start", "agent"), ("agent_end", None)], False),
+        ([("agent_start", None), ("agent_start", "agent"), ("agent_end", None)], False),
+        ([("agent_start", None), ("agent_end", None)], True),
+        (
+            [
+                ("agent_start", None),
+                ("agent_start", "agent"),
+                ("agent_end", "agent"),
+                ("agent_end", None),
+            ],
+            True,
+        ),
+    ],
+)
+def test_starts_and_ends_of_one_moment_are_read_as_they_would_nest(sent, has_ended):
+    own = [FlatEvent("s1", "agent", "", TIME, kind, {"parent_id": of}) for kind, of in sent]
+    for order in permutations(own):
+        due = what_is_due(Stored(order), now(), Patience(*[timedelta()] * 3))
+        assert (due.through is not None) == has_ended

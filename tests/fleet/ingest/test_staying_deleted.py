@@ -7,8 +7,8 @@ from datetime import timedelta
 import pytest
 
 from fleet.core import clock
-from tests.fleet.ingest.test_turns import BATCH, conversation
-from tests.support.span_reading import chat
+from tests.fleet.ingest.test_turns import BATCH, conversation, in_one_trace
+from tests.support.span_reading import agent, chat
 from tests.support.stored_rows import tables_that_hold
 from tests.support.things import document, event, flat
 from tests.support.trace_writers import log, logs_request, span
@@ -160,3 +160,123 @@ def test_an_attribute_finds_what_is_still_waiting(local, way):
     else:
         local.send_spans(turn(2, **{"user.id": "u7"})[0])
     assert list(local.do(local.services.deleter.matches, [("user_id", "u7")]).session_ids) == ["s1"]
+
+
+@pytest.mark.parametrize("at_once", [True, False])
+@pytest.mark.parametrize("way", ["spans", "events"])
+def test_an_attribute_finds_a_value_that_was_replaced_before_any_score(local, way, at_once):
+    if way == "spans":
+        send, turns = local.send_spans, [turn(n, **{"user.id": f"u{n}"})[0] for n in (1, 2)]
+    else:
+        send = local.send
+        turns = [flat("agent_start", n, attributes={"user_id": f"u{n}"}) for n in (1, 2)]
+    for some in [turns] if at_once else zip(turns):
+        send(*some)
+    assert local.do(local.services.deleter.matches, [("user_id", "u1")]).total == 1
+    assert local.sessions()["s1"].attributes == {"user_id": "u2"}
+
+
+@pytest.mark.parametrize("named_inside", [True, False])
+@pytest.mark.parametrize("sent_before", [0, 2])
+def test_a_conversation_that_is_one_trace_starts_afresh(local, secret, sent_before, named_inside):
+    def spans(number):
+        own = saying(secret, turn(number, named_inside=named_inside))
+        return from_now(in_one_trace(own, number), 600 + number)
+
+    first, second = spans(1), spans(2)
+    local.send_spans(*first, *second[: sent_before or None])
+    local.work(QUIET)
+    local.delete()
+    for each in [*first, *second, *spans(3)]:
+        local.send_spans(each)
+    local.work(QUIET)
+    local.work(QUIET)
+    assert (list(local.sessions()), told(local)) == (["s1"], (words(3)[4:], ["look"]))
+    assert not local.read(tables_that_hold, secret)
+
+
+def test_codex_with_log_records_alone_starts_afresh_at_its_next_prompt(local, secret):
+    def record(name, seconds, **more):
+        made = log(
+            f"codex.{name}",
+            attributes={"conversation.id": "s1"} | more,
+            scope="codex_otel.log_only",
+        )
+        time = (clock.now().timestamp() + seconds) * 1e9
+        made["logRecords"][0]["timeUnixNano"] = str(int(time))
+        return made
+
+    def send(*records):
+        local.do(local.services.spans.add, lambda: logs_request(records))
+
+    send(prompt := record("user_prompt", 600, prompt=secret))
+    local.delete()
+    send(prompt, record("tool_result", 601, tool_name="old", call_id="c1", output=secret))
+    send(record("user_prompt", 602, prompt="Again"))
+    send(record("tool_result", 603, tool_name="new", call_id="c2", output="found"))
+    local.work(QUIET)
+    local.work(HOUR)
+    assert (told(local), local.read(tables_that_hold, secret)) == ((["Again"], ["new"]), set())
+
+
+@pytest.mark.parametrize("size", [1, 9])
+def test_a_batch_goes_on_after_its_first_conversation_is_deleted(local, secret, size):
+    local.send_spans(*conversation(secret, 10))
+    local.delete(secret)
+    spans = [conversation(secret, 10)[0], *conversation("b", 20), *conversation("c", 30), BATCH]
+    for at in range(0, len(spans), size):
+        local.send_spans(*spans[at : at + size])
+        local.work(QUIET)
+    local.work(QUIET)
+    assert {name: told(local, name) for name in local.sessions()} == {
+        name: ([f"to {name}", f"from {name}"], []) for name in "bc"
+    }
+    assert not local.read(tables_that_hold, secret)
+
+
+def test_a_sub_agent_with_an_id_of_its_own_goes_with_the_deleted_turn(local, secret):
+    first, *rest = turn(1)
+    local.send_spans(first)
+    local.delete()
+    helper = agent("helper") | {"gen_ai.conversation.id": "own"}
+    local.send_spans(span(9, 8, (10_016, 10_017), chat([secret], "Hm")))
+    local.send_spans(span(8, 3, (10_016, 10_018), helper))
+    for each in rest:
+        local.work(QUIET)
+        local.send_spans(each)
+    assert is_gone(local, secret)
+
+
+def test_flat_events_of_a_deleted_turn_of_spans_are_dropped_until_its_root(local, secret):
+    first, *rest = from_now(turn(1), -0.05)
+    local.send_spans(first)
+    local.delete()
+    local.send(flat("tool_use", tool_name=secret) | {"timestamp": later(0)})
+    local.send_spans(*rest[:-1], replace(rest[-1], end=rest[-1].end + 60 * 10**9))
+    assert is_gone(local, secret)
+    local.send(flat("tool_use", tool_name="mail") | {"timestamp": later(1)})
+    local.send_spans(*from_now(turn(2), 1))
+    local.work(QUIET)
+    assert told(local) == (words(2)[2:], ["mail", "look"])
+
+
+def test_a_flat_start_does_not_cost_a_later_turn_the_spans_that_began_before_it(local):
+    local.send(flat("agent_start"))
+    local.delete()
+    local.send(flat("agent_start", goal="question2") | {"timestamp": later(1.01)})
+    local.send_spans(*from_now(turn(2), 0.5))
+    local.work(QUIET)
+    assert told(local) == (words(2)[2:], ["look"])
+
+
+@pytest.mark.parametrize("way", ["events", "document"])
+def test_the_history_in_a_later_turns_events_is_cut(local, secret, way):
+    local.submit(document())
+    local.delete()
+    said = [("system", "Be kind"), ("user", secret), ("assistant", "Noted"), ("user", "Again")]
+    messages = [{"role": role, "content": text} for role, text in said]
+    if way == "events":
+        local.send(flat("model_request", messages=messages) | {"timestamp": later(1)})
+    else:
+        local.submit(document("s1", event("model_request", later(1), messages=messages)))
+    assert local.export()["events"][0]["payload"]["messages"] == [messages[0], messages[3]]

@@ -25,6 +25,17 @@ def behind_a_gateway(spans, traits):
     return [*inner, replace(root, parent_id="f" * 16, traits=traits)]
 
 
+def in_one_trace(spans, number, trace_id="a" * 32):
+    """Make a turn one of many whose caller, in another process, keeps one trace for them all."""
+    own = {f"{n:016x}": f"{number * 10 + n:016x}" for n in range(1, 5)}
+    return [
+        replace(
+            s, trace_id=trace_id, span_id=own[s.span_id], parent_id=own.get(s.parent_id, "f" * 16)
+        )
+        for s in behind_a_gateway(spans, REMOTE)
+    ]
+
+
 def test_a_span_under_a_remote_parent_is_a_root(local):
     local.send_spans(*behind_a_gateway(turn(1), REMOTE))
     local.work(QUIET)
@@ -93,18 +104,7 @@ def test_a_session_that_is_never_quiet_is_scored_every_minute(local):
 
 def test_turns_that_share_one_trace_are_scored_although_it_is_never_quiet(local):
     for number in range(1, 23):
-        own = {f"{n:016x}": f"{number * 10 + n:016x}" for n in range(1, 5)}
-        local.send_spans(
-            *(
-                replace(
-                    s,
-                    trace_id="a" * 32,
-                    span_id=own[s.span_id],
-                    parent_id=own.get(s.parent_id, s.parent_id),
-                )
-                for s in behind_a_gateway(turn(number), REMOTE)
-            )
-        )
+        local.send_spans(*in_one_trace(turn(number), number))
         local.work(3)
     assert told(local)[0] == words(19)
 

@@ -211,24 +211,33 @@ class Trace:
             for node in naming
         )
 
-    def by_session(self, *, is_shared: bool = False) -> dict[str, "Trace"]:
+    def by_session(self, *, is_shared: bool = False, may_grow: bool = False) -> dict[str, "Trace"]:
         """Return the trace's part of each session. Conversations side by side are taken apart.
 
-        If it `is_shared`, other conversations are known to stand beside those that it shows.
+        If it `is_shared`, other conversations are known to stand beside those that it shows. If it
+        `may_grow`, no record is left out, so that the parts can be put together again.
         """
         if len(self._session_ids) < (1 if is_shared else 2):
             return {self.session_id: self}
         members = defaultdict[str, dict[str, Record]](dict)
+        as_sent = {record.span_id: record for record in self.records}
+        owners: dict[str | None, str] = {}  # by the id of a span, a tool's call or a response
         for node in self.nodes:
+            record = node.record
             named = node.session_id if node.session_id in self._session_ids else None
-            own = members[named or self.trace_id]
-            own[node.record.span_id] = node.record
+            owner = named or self.trace_id
+            owners |= dict.fromkeys(filter(None, (record.span_id, *_call_ids(record))), owner)
+            own = members[owner]
+            own[record.span_id] = as_sent.pop(record.span_id)
             above = node.parent
             while above and above.record.span_id not in own:
                 own[above.record.span_id] = _as_surroundings(above.record)
                 above = above.parent
+        for log in as_sent.values():  # Each of these has been joined to one of the nodes.
+            known = (owners[key] for key in (log.parent_id, *_call_ids(log)) if key in owners)
+            members[next(known, self.trace_id)][log.span_id] = log
         parts = {name: Trace(own.values()) for name, own in members.items()}
-        if (rest := parts.get(self.trace_id)) and not rest._has_calls:
+        if (rest := parts.get(self.trace_id)) and not (rest._has_calls or may_grow):
             del parts[self.trace_id]
         return parts
 
@@ -264,6 +273,12 @@ def _last_exchange(messages: list[Message]) -> Exchange | None:
         return None
     asked = (each["text"] for each in reversed(messages) if each["role"] == "user")
     return next(filter(None, asked), ""), reply
+
+
+def _call_ids(record: Record) -> list[str]:
+    """Return the id by which a log record and a span of the same call find each other."""
+    call_id = record.call_id if record.kind == "tool" else record.response_id
+    return [call_id] if call_id else []
 
 
 def _as_surroundings(record: Record) -> Record:
