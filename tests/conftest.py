@@ -6,6 +6,7 @@ import threading
 import uuid
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from functools import cached_property, partial
 
 import httpx
@@ -243,4 +244,15 @@ def new_local(request, tmp_path_factory, forking_jails, checkers):
 @pytest.fixture
 def local(new_local, monkeypatch):
     monkeypatch.setattr(clock, "offset", clock.offset)  # so that it is put back afterwards
+    monkeypatch.setattr(clock, "datetime", _SlowClock())
     return new_local()
+
+
+class _SlowClock:
+    """Runs a hundred times slower, so that a busy machine cannot make a test's waits pass."""
+
+    def __init__(self):
+        self._start = datetime.now(UTC)
+
+    def now(self, zone):
+        return self._start + (datetime.now(zone) - self._start) / 100
