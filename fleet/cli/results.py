@@ -63,6 +63,9 @@ def results(
     group_by: Annotated[
         str, typer.Option(metavar="NAME", help="Sum up each agent, environment or attribute value.")
     ] = "",
+    pair_by: Annotated[
+        str, typer.Option(metavar="ATTRIBUTE", help="With --group-by: compare task by task.")
+    ] = "",
     limit: Annotated[
         int | None,
         typer.Option(min=1, max=2**62, metavar="N", help="Default: 50 in a table, otherwise all."),
@@ -90,9 +93,12 @@ def results(
         fail(Exit.BAD_INPUT, f"--status is one of {', '.join(statuses)}")
     if as_csv and (json or view != "runs"):
         fail(Exit.BAD_INPUT, "--csv is for runs, and not with --json")
-    for flag, is_given in ("--group-by", group_by), ("--every-evaluation", every_evaluation):
+    of_sums = {"--group-by": group_by, "--pair-by": pair_by, "--every-evaluation": every_evaluation}
+    for flag, is_given in of_sums.items():
         if is_given and view != "aggregate":
             fail(Exit.BAD_INPUT, f"{flag} is for `evalfleet results aggregate`")
+    if pair_by and not group_by:
+        fail(Exit.BAD_INPUT, "--pair-by compares groups, so it needs --group-by, such as release")
     if latest and every_evaluation:
         fail(Exit.BAD_INPUT, "give --latest or --every-evaluation, not both")
     key, _, version = eval_.partition("@")
@@ -130,6 +136,7 @@ def results(
                     wanted,
                     keys=[key] if key else [],
                     group_by=group_by,
+                    pair_by=pair_by,
                     every_evaluation=every_evaluation,
                 )
                 show_aggregate(plain(found), group_by, json)

@@ -36,6 +36,7 @@ INDEXED_ATTRIBUTES = 64  # of one session
 ATTRIBUTE_NAME_CHARACTERS = 128
 ATTRIBUTE_VALUE_CHARACTERS = 256
 GROUPS = 100
+PAIRED_TASKS = 100_000  # in one aggregate, counted in each group and for each key
 DELETED_AT_ONCE = 1000
 EVENT_PAGE_SIZE = 1000
 CHOICES = 1000  # of one kind, for a filter to be picked from

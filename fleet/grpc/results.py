@@ -53,7 +53,9 @@ class ResultDoor:
         if request.every_evaluation and wanted.latest_per_session:
             raise Invalid("invalid_filter", "give every_evaluation or latest_per_session, not both")
         wanted = replace(wanted, latest_per_session=not request.every_evaluation)
-        grouped = await self.results.grouped(caller, wanted, keys, request.group_by)
+        grouped = await self.results.grouped(
+            caller, wanted, keys, request.group_by, pair_by=request.pair_by
+        )
         whole, groups = asdict(grouped.whole), list(map(asdict, grouped.groups))
         for each in whole, *groups:
             for stats in each["score_stats"]:

@@ -69,7 +69,7 @@ class AggregateOut(BaseModel):
     score_stats: list[ScoreStatsOut]
     run_counts: list[RunCounts]
     timeline: Timeline
-    groups: list[Group] = Field(description="With `group_by`: the 100 largest, the largest first.")
+    groups: list[Group] = Field(description="With `group_by`: at most 100, the largest first.")
     groups_truncated: bool
     warnings: Warnings = []
 

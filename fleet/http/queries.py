@@ -27,7 +27,7 @@ Limit = Annotated[int, Query(ge=1, description="More than the most is the most."
 Warnings = Annotated[
     list[str],
     Field(
-        description="Present if the request names an attribute that no session has.",
+        description="Present if the answer may mislead, as when no session has an attribute.",
         exclude_if=lambda warnings: not warnings,
     ),
 ]

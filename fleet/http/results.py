@@ -104,6 +104,9 @@ async def aggregate(
     featured_keys: CommaList = "",
     keys: CommaList = "",
     group_by: Annotated[str, Query(description="agent, environment, or an attribute")] = "",
+    pair_by: Annotated[
+        str, Query(description="With group_by: the attribute that names the task")
+    ] = "",
     median: Annotated[bool, Query(description="Without it, long windows are quicker.")] = True,
 ) -> AggregateOut:
     """Sum up the current scores of the matching sessions, exactly. It needs evaluations:read.
@@ -111,7 +114,9 @@ async def aggregate(
     With `latest_per_session=false` it counts every evaluation. The timeline has the means of
     `featured_keys`. Giving `keys` leaves all other scores out, which is quicker.
     """
-    found = await fleet.results.grouped(who, wanted, listed(keys), group_by, median=median)
+    found = await fleet.results.grouped(
+        who, wanted, listed(keys), group_by, pair_by=pair_by, median=median
+    )
     return aggregate_out(found, wanted, listed(featured_keys))
 
 

@@ -12,6 +12,7 @@ from fleet.core.errors import Invalid, Unavailable
 from fleet.ingest.deleted_spans import is_in_a_turn, tombstones_for
 from fleet.ingest.settling import Settler
 from fleet.ingest.span_cache import DecodedSpans
+from fleet.results.unknown_names import unknown_attributes
 from fleet.store import attributes, batches, erasure, expiry, sessions, tombstones, traces
 from fleet.store.database import Connection, Database
 from fleet.store.sessions import StoredSession
@@ -26,6 +27,7 @@ class Matches:
 
     total: int
     session_ids: Sequence[str]
+    warnings: Sequence[str]
 
 
 @dataclass
@@ -130,4 +132,5 @@ def _matches(conn: Connection, organisation: str, wanted: Pairs) -> Matches:
     if attributes.unindexed(conn, 1, organisation):
         message = "the attributes of sessions from before the upgrade are still being indexed"
         raise Unavailable("still_indexing", message, retry_after=10)
-    return Matches(*erasure.that_ever_had(conn, organisation, wanted, limits.DELETED_AT_ONCE))
+    total, session_ids = erasure.that_ever_had(conn, organisation, wanted, limits.DELETED_AT_ONCE)
+    return Matches(total, session_ids, unknown_attributes(conn, organisation, dict(wanted)))

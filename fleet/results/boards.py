@@ -1,5 +1,6 @@
 """Works out all that a dashboard shows for one window of time."""
 
+import re
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
@@ -39,6 +40,14 @@ class Column:
     value: str | None
     total: Count
     cards: list[Card]
+    baseline: str | None  # the value of the group that it is compared with
+    newest: bool
+    with_baseline: Filter  # matches the sessions of both
+    pair_by: str
+
+    def trials_of(self, task: str) -> Filter:
+        """Return the filter of a task's sessions, in this group and in its baseline."""
+        return _within(self.with_baseline, self.pair_by, task)
 
 
 @dataclass(frozen=True)
@@ -54,6 +63,7 @@ class Board:
     trends: list[Trend]
     columns: list[Column]
     has_more_groups: bool
+    warnings: list[str]
 
 
 @dataclass
@@ -69,7 +79,9 @@ class Boards:
         """Sum up a view over a period. An open end is now, and an open start the view's window."""
         since, until = _window(view, period)
         wanted, keys = view.wanted(since, until), view.featured_keys
-        grouped = await self.results.grouped(caller, wanted, keys, view.group_by, median=medians)
+        grouped = await self.results.grouped(
+            caller, wanted, keys, view.group_by, pair_by=view.pair_by, median=medians
+        )
         whole, failing = grouped.whole, replace(wanted, failed=[ANY_EVAL])
         width = timelines.width_for(until - since, timedelta(seconds=whole.bucket_seconds))
         may_have_failed = bool(keys) or any(r.failed or r.timed_out for r in whole.run_counts)
@@ -89,10 +101,10 @@ class Boards:
 
         failed, live, changes = await self.database.search(rest, caller.organisation)
         topics, trends = _topics(view, whole, live), []
-        timeline = {(s.key, s.kind, s.unit): s.timeline for s in whole.score_stats}
+        points = {(s.key, s.kind, s.unit): s.timeline + s.timeline_gaps for s in whole.score_stats}
         for topic in topics:
             card = cards.card(topic, whole.score_stats, whole.run_counts, wanted)
-            dots = timelines.dots(timeline.get(topic.series, []), width, card.scored.behind)
+            dots = timelines.dots(points.get(topic.series, []), width, card.scored.behind)
             trends.append(Trend(card, dots, changes.get(topic.eval_key, [])))
         return Board(
             window=(since, until),
@@ -105,8 +117,9 @@ class Boards:
             with_a_failed_run=Count(failed, failing),
             volume=timelines.dots(whole.timeline, width, wanted),
             trends=trends,
-            columns=[_column(view.group_by, group, topics, wanted) for group in grouped.groups],
+            columns=[_column(view, group, topics, wanted) for group in _in_order(grouped.groups)],
             has_more_groups=grouped.truncated,
+            warnings=grouped.warnings,
         )
 
 
@@ -129,10 +142,33 @@ def _topics(view: View, whole: Aggregate, live: list[str]) -> list[Topic]:
     return sorted(found, key=lambda topic: (places.get(topic.series.key, 0), topic.series.key))
 
 
-def _column(name: str, group: Group, topics: list[Topic], wanted: Filter) -> Column:
-    among = _within(wanted, name, group.value)
+def _in_order(groups: list[Group]) -> list[Group]:
+    """Put each group before its baseline. Those that have no succession go by name, 1.10 first."""
+
+    def place(group: Group) -> tuple[int, bool, list[str | int]]:
+        steps, value = 0, group.value
+        while value := baselines[value]:
+            steps += 1
+        pieces = re.split("([0-9]+)", group.value or "")
+        name = [int(each) if n % 2 else each for n, each in enumerate(pieces)]
+        return steps, bool(group.value), name
+
+    baselines = {group.value: group.baseline for group in groups}
+    return sorted(groups, key=place, reverse=True)
+
+
+def _column(view: View, group: Group, topics: list[Topic], wanted: Filter) -> Column:
+    name = view.group_by
+    among = both = _within(wanted, name, group.value)
+    if group.baseline and name == "environment":
+        both = replace(among, environments=[*among.environments, group.baseline])
+    elif group.baseline and name in GROUP_COLUMNS:
+        both = wanted  # A filter names only one agent.
+    elif group.baseline:
+        both = replace(among, attributes=[*among.attributes, (name, group.baseline)])
     own = [cards.card(topic, group.score_stats, group.run_counts, among) for topic in topics]
-    return Column(group.value, Count(group.total, among), own)
+    total = Count(group.total, among)
+    return Column(group.value, total, own, group.baseline, group.newest, both, view.pair_by)
 
 
 def _within(wanted: Filter, name: str, value: str | None) -> Filter:

@@ -11,7 +11,7 @@ from fleet.core.access import Caller
 from fleet.core.clock import now
 from fleet.core.errors import Invalid, NotFound, WrongState, quoted
 from fleet.core.forms import check_revision
-from fleet.results.filters import Filter, Line, Lines, SavedFilter
+from fleet.results.filters import Filter, Line, Lines, SavedFilter, check_pairing
 from fleet.results.thresholds import Threshold
 from fleet.store import dashboards, keys
 from fleet.store.database import Connection, Database
@@ -30,6 +30,7 @@ class View(SavedFilter):
     thresholds: dict[Line, Threshold] = Field(default={}, max_length=100)
     panels: list[Panel] = Field(default=list(PANELS), max_length=len(PANELS))
     group_by: Line = ""  # the agent, the environment or an attribute, to compare side by side
+    pair_by: Line = ""  # the attribute that names the task, by which groups are compared
 
     @property
     def title(self) -> str:
@@ -83,7 +84,7 @@ class Dashboards:
         organisation = caller.require("dashboards:write")
         if not view.name.strip():
             raise Invalid("invalid_request", "a dashboard needs a name")
-        view.wanted()
+        check_pairing(view.wanted(), view.group_by, view.pair_by)
 
         def save(conn: Connection) -> Dashboard:
             keys.lock_organisation(conn, organisation)

@@ -27,6 +27,7 @@ __all__ = [
     "ScoreFilter",
     "check_filter",
     "check_filter_size",
+    "check_pairing",
     "escaped_list",
     "list_text",
     "listed",
@@ -96,6 +97,21 @@ def check_filter(wanted: Filter) -> None:
     check_filter_size(wanted.lacks, [name for name, _ in wanted.versions])
     if wanted.status not in ("", *STATUSES):
         raise Invalid("invalid_filter", f"status must be one of {', '.join(STATUSES)}")
+
+
+def check_pairing(wanted: Filter, group_by: str, pair_by: str) -> None:
+    """Refuse a pairing by tasks that could not be read rightly."""
+    if not pair_by:
+        return
+    if not group_by:
+        fault = "compares groups, so it needs something to group by, such as release"
+    elif pair_by == group_by or pair_by in GROUP_COLUMNS:
+        fault = "needs an attribute that names the task, other than the one to group by"
+    elif not wanted.latest_per_session:
+        fault = "takes each session as one trial, so it cannot count every evaluation"
+    else:
+        return
+    raise Invalid("invalid_filter", f"pairing {fault}")
 
 
 def score_filters(text: str, most: int = limits.SCORE_FILTERS) -> list[ScoreFilter]:

@@ -1,6 +1,7 @@
 """Reading runs, evaluations and jobs, and following those under way."""
 
-from collections.abc import AsyncGenerator, Sequence
+from collections import defaultdict
+from collections.abc import AsyncGenerator, Iterator, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass
 from datetime import datetime
@@ -9,13 +10,13 @@ from fleet.core import limits
 from fleet.core.access import Caller
 from fleet.core.errors import Invalid, NotFound, quoted
 from fleet.core.paging import Page, PageRequest
-from fleet.results.filters import Filter, check_filter, check_filter_size
+from fleet.results.filters import Filter, check_filter, check_filter_size, check_pairing
 from fleet.results.unknown_names import page_with_warnings, unknown_attributes
 from fleet.scheduling.completions import Completions
 from fleet.store import aggregates, eval_history, evaluations, groups, jobs, runs
 from fleet.store.aggregates import Aggregate, Point, ScoreStats
 from fleet.store.database import Connection, Database
-from fleet.store.eval_history import RECENT_SESSIONS, FailureRates, VersionPoint
+from fleet.store.eval_history import RECENT_SESSIONS, RecentRuns, VersionPoint
 from fleet.store.evaluations import Evaluation
 from fleet.store.groups import Group, GroupStats
 from fleet.store.jobs import Job
@@ -27,13 +28,13 @@ __all__ = [
     "RECENT_SESSIONS",
     "Aggregate",
     "Evaluation",
-    "FailureRates",
     "Group",
     "GroupStats",
     "Grouped",
     "Job",
     "LeftOut",
     "Point",
+    "RecentRuns",
     "Results",
     "RunCounts",
     "RunFilter",
@@ -91,20 +92,26 @@ class Results:
         keys: Sequence[str],
         group_by: str,
         *,
+        pair_by: str = "",
         median: bool = True,
     ) -> Grouped:
-        """Do as `aggregate` does, and also for each agent, environment or value of an attribute."""
+        """Do as `aggregate` does, and also for each agent, environment or value of an attribute.
+
+        Sessions with one value of the attribute `pair_by` are trials of one task.
+        """
         organisation = caller.require("evaluations:read")
         check_filter(wanted)
         check_filter_size(keys)
+        check_pairing(wanted, group_by, pair_by)
 
         def both(conn: Connection, _: str) -> Grouped:
             whole = aggregates.aggregate(conn, organisation, wanted, keys, median=median)
-            warnings = unknown_attributes(conn, organisation, dict(wanted.attributes), group_by)
+            named = [*dict(wanted.attributes), *filter(None, [pair_by])]
+            warnings = unknown_attributes(conn, organisation, named, group_by)
             if not group_by:
                 return Grouped(whole, [], False, warnings)
-            found, truncated = groups.groups(conn, organisation, wanted, keys, group_by)
-            return Grouped(whole, found, truncated, warnings)
+            found, truncated = groups.groups(conn, organisation, wanted, keys, group_by, pair_by)
+            return Grouped(whole, found, truncated, [*warnings, *_mixed_versions(found)])
 
         return await self.database.search(both, organisation)
 
@@ -114,10 +121,10 @@ class Results:
         found = await self.database.read(evaluations.environments, organisation, most + 1)
         return sorted(found[:most]), len(found) > most
 
-    async def failure_rates(self, caller: Caller, keys: Sequence[str]) -> FailureRates:
-        """Count each eval's failures on the sessions that ended last."""
+    async def recent_runs(self, caller: Caller, keys: Sequence[str]) -> RecentRuns:
+        """Count each eval's runs on the sessions that ended last."""
         organisation = caller.require("evaluations:read")
-        return await self.database.search(eval_history.failure_rates, organisation, keys)
+        return await self.database.search(eval_history.recent_runs, organisation, keys)
 
     async def version_timeline(
         self, caller: Caller, key: str, since: datetime
@@ -169,3 +176,18 @@ class Results:
         if unknown := [each for each in ids if each not in rows]:
             raise NotFound("evaluation_not_found", f"there is no evaluation {quoted(unknown[0])}")
         return list(rows.values())
+
+
+def _mixed_versions(found: Sequence[Group]) -> Iterator[str]:
+    """Name each key that different versions scored, since the eval may be all that has changed."""
+    versions = defaultdict[str, set[str]](set)
+    for group in found if len(found) > 1 else ():
+        for stats in group.score_stats:
+            versions[stats.key].update(stats.versions)
+    for key, own in sorted(versions.items()):
+        if len(own) > 1:
+            yield (
+                f"these groups were scored by different versions of {key}"
+                f" ({', '.join(sorted(own))}), which may explain a difference; to compare like"
+                " with like, backfill with --rescore"
+            )

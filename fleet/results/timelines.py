@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from itertools import groupby
 
+from authoring.verdicts.counts import Counts
 from fleet.core.figures import settled
 from fleet.results.filters import Filter
 from fleet.store.aggregates import Point
@@ -25,6 +26,7 @@ class Dot:
     count: int
     value: float
     behind: Filter
+    left_out: str  # in words, the runs of this time that gave no value
 
 
 def width_for(span: timedelta, bucket: timedelta) -> timedelta:
@@ -39,13 +41,17 @@ def width_for(span: timedelta, bucket: timedelta) -> timedelta:
 def dots(points: Sequence[Point], width: timedelta, behind: Filter) -> list[Dot]:
     """Join points into buckets of this width. Those at the ends are cut to the filter's window."""
     found = []
-    for number, members in groupby(points, lambda point: (point.start - EPOCH) // width):
+    for number, members in groupby(
+        sorted(points, key=lambda point: point.start), lambda point: (point.start - EPOCH) // width
+    ):
         own, start = list(members), EPOCH + number * width
         last = start + width - MICROSECOND
         start, last = max(start, behind.since or start), min(last, behind.until or last)
-        count = sum(point.count for point in own)
+        if not (count := sum(point.count for point in own)):
+            continue
+        counts = sum((point.beside(0) for point in own), Counts())
         parts = [point.mean * (point.count / count) for point in own if point.mean is not None]
         value = settled(math.fsum(parts)) if parts else count
         within = replace(behind, since=start, until=last)
-        found.append(Dot(start, last + MICROSECOND, count, value, within))
+        found.append(Dot(start, last + MICROSECOND, count, value, within, counts.left_out))
     return found

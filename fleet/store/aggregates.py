@@ -16,10 +16,9 @@ from fleet.store.database import Connection
 from fleet.store.filters import STATUS_BY_OUTCOME, STATUSES, Filter
 from fleet.store.roll_ups import Plan
 from fleet.store.run_counts import LeftOut, RunCounts, RunTally, left_out_of
-from fleet.store.tallies import joint_mean, tally
+from fleet.store.tallies import SERIES, joint_mean, tally
 from fleet.store.types import EPOCH
 
-_SERIES = ["key", "origin", "kind", "unit"]
 _BUCKETS = 48
 _BUCKET_SECONDS = (60, 300, 900, 3600, 3 * 3600, 6 * 3600, 86_400, 7 * 86_400, 30 * 86_400)
 
@@ -133,7 +132,7 @@ def _score_stats(
 ) -> list[ScoreStats]:
     """Return each series by its name. Of one name's, the one with the latest value is first."""
     named = tallies.scores_named(keys, hosted)
-    found = tally(conn, plan.parts(conn, "scores"), _SERIES, named, width)
+    found = tally(conn, plan.parts(conn, "scores"), SERIES, named, width)
     by_series = defaultdict[Any, list[Any]](list)
     for row in sorted(found, key=attrgetter("last_end"), reverse=True):
         by_series[row[:4]].append(row)
@@ -168,7 +167,7 @@ def _score_stats(
 
 def _median(conn: Connection, plan: Plan, series: Sequence[str], count: int) -> float:
     rows = tallies.stored(conn, plan.organisation, plan.wanted, "scores")
-    own = [rows.table.c[name] == value for name, value in zip(_SERIES, series, strict=True)]
+    own = [rows.table.c[name] == value for name, value in zip(SERIES, series, strict=True)]
     query = sa.select(rows.table.c.value).where(*rows.where, *own).order_by(rows.table.c.value)
     middle = conn.scalars(query.offset((count - 1) // 2).limit(2 - count % 2)).all()
     return float(middle[0] / 2 + middle[-1] / 2)

@@ -1,14 +1,17 @@
-"""How each eval has been doing: its recent failures, and its current scores by version."""
+"""How each eval has been doing: its recent runs, and its current scores by version."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 import sqlalchemy as sa
 
-from fleet.store import aggregates, filters, tallies
+from authoring.verdicts.counts import Counts
+from fleet.store import aggregates, filters, run_counts, tallies
 from fleet.store.database import Connection
 from fleet.store.filters import CURRENT, Filter
+from fleet.store.run_counts import LeftOut, RunTally
 from fleet.store.tables import current_runs, current_scores
 from fleet.store.types import EPOCH
 
@@ -16,8 +19,8 @@ RECENT_SESSIONS = 1000
 
 
 @dataclass(frozen=True)
-class VersionPoint:
-    """The mean of one version's leading result, in one bucket of time."""
+class VersionPoint(LeftOut):
+    """The mean of one version's leading result, in one bucket of time, and its other runs."""
 
     version: str
     kind: str
@@ -26,32 +29,29 @@ class VersionPoint:
     width: timedelta
     first_end: datetime
     count: int
-    mean: float
+    mean: float | None  # None if every run was left out
 
 
 @dataclass(frozen=True)
-class FailureRates:
-    """For each eval, its current runs that failed and those not skipped, `among` some sessions."""
+class RecentRuns:
+    """Counts each eval's current runs `among` some sessions."""
 
     among: Filter
-    by_key: dict[str, tuple[int, int]]
+    by_key: dict[str, Counts]
 
 
-def failure_rates(conn: Connection, organisation: str, keys: Sequence[str]) -> FailureRates:
-    """Count each eval's failures on the sessions that ended last."""
+def recent_runs(conn: Connection, organisation: str, keys: Sequence[str]) -> RecentRuns:
+    """Count each eval's runs on the sessions that ended last."""
     among = Filter(latest_per_session=True, by_session_end=True)
     ends = sa.select(among.time).where(*filters.completed(conn, organisation, among))
     since = conn.scalar(ends.order_by(among.time.desc()).offset(RECENT_SESSIONS - 1).limit(1))
-    among, run = replace(among, since=since), current_runs.c
-    failed = sa.func.count().filter(run.status.in_(("failed", "timed_out")))
-    query = sa.select(run.eval_key, failed, sa.func.count()).where(
-        CURRENT.belongs(current_runs),
-        run.origin == "managed",
-        run.status.not_in(("skipped", "cancelled")),
-        *filters.conditions(conn, organisation, among),
-    )
-    found = {key: (bad, total) for key, bad, total in conn.execute(query.group_by(run.eval_key))}
-    return FailureRates(among, {key: found.get(key, (0, 0)) for key in keys})
+    among, runs = replace(among, since=since), RunTally(keys)
+    of_runs = tallies.stored(conn, organisation, among, "runs")
+    runs.add_runs(tallies.tally(conn, [of_runs], run_counts.COLUMNS))
+    of_sessions = tallies.stored(conn, organisation, among, "sessions")
+    runs.add_unsampled(tallies.tally(conn, [of_sessions], ["unsampled"]), keys)
+    found = {each.eval_key: each.counts for each in runs.whole()}
+    return RecentRuns(among, {key: found.get(key, Counts()) for key in keys})
 
 
 def version_timeline(
@@ -70,12 +70,23 @@ def version_timeline(
     bucket = tallies.bucket_of(end, width)
     group = run.eval_version, score.kind, score.unit, bucket
     query = sa.select(*group, sa.func.min(end), sa.func.count(), tallies.mean(conn, score.value))
-    points = [
-        VersionPoint(
-            version, kind, unit, EPOCH + number * width, width, start, count, float(mean or 0)
-        )
-        for version, kind, unit, number, start, count, mean in conn.execute(
-            query.where(*where).group_by(*group)
-        )
-    ]
+    rows = conn.execute(query.where(*where).group_by(*group)).all()
+    of_runs = tallies.stored(conn, organisation, wanted, "runs")
+    names, own = [*run_counts.COLUMNS, "eval_version"], tallies.runs_behind([key], [key])
+    by_version = defaultdict[str, RunTally](lambda: RunTally([key], "bucket"))
+    for row in tallies.tally(conn, [of_runs], names, own, width):
+        by_version[row.eval_version].add_runs([row])
+    others = {version: runs.behind(key, "managed") for version, runs in by_version.items()}
+    points, scales = [], {}
+    for version, kind, unit, number, first_end, count, mean in rows:
+        left_out = others[version].pop(number, LeftOut()).left_out
+        place = version, kind, unit, EPOCH + number * width, width, first_end
+        points.append(VersionPoint(*place, count, float(mean or 0), **left_out))
+        scales[version] = kind, unit
+    # A chart may join these buckets, which have no value, with some that have.
+    for version, (kind, unit) in scales.items():
+        for number, runs in others[version].items():
+            start = EPOCH + number * width
+            place = version, kind, unit, start, width, start
+            points.append(VersionPoint(*place, 0, None, **runs.left_out))
     return sorted(points, key=lambda point: point.first_end)

@@ -52,7 +52,7 @@ class RunCounts(LeftOut):
 class RunTally:
     """Holds the counts of each eval in each part, such as a group or a bucket of time."""
 
-    def __init__(self, hosted: Collection[str], part_column: str) -> None:
+    def __init__(self, hosted: Collection[str], part_column: str = "") -> None:
         self._hosted, self._part_column = hosted, part_column
         self._counts = defaultdict[tuple[str, str], defaultdict[Hashable, Counter[str]]](
             lambda: defaultdict(Counter)
@@ -73,7 +73,8 @@ class RunTally:
                     self._add(row, eval_key, "managed", "out_of_scope")
 
     def _add(self, row: Any, eval_key: str, origin: str, name: str) -> None:
-        self._counts[eval_key, origin][getattr(row, self._part_column)][name] += row.size
+        part = getattr(row, self._part_column) if self._part_column else None
+        self._counts[eval_key, origin][part][name] += row.size
 
     def behind(self, key: str, origin: str) -> dict[Any, RunCounts]:
         """Return the counts in each part, of the eval that gives a score."""

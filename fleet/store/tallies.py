@@ -14,6 +14,8 @@ from fleet.store.database import Connection
 from fleet.store.filters import Filter
 from fleet.store.types import MICROSECOND
 
+SERIES = ["key", "origin", "kind", "unit"]  # Scores are summed up only if they share these.
+
 type Things = Literal["sessions", "runs", "scores"]
 type Test = Callable[[sa.Table], list[Any]]
 

@@ -128,6 +128,8 @@ def _mean_in_words(
 ) -> Callable[[Dot], str]:
     def words(dot: Dot) -> str:
         figure = f"{written(scale, dot.value, marks)} over {counted(dot.count, frame.noun)}"
+        if dot.left_out:
+            figure += f" ({dot.left_out})"
         return f"{name}: {figure}" if name else figure
 
     return words

@@ -11,7 +11,7 @@ from fleet.core.errors import Invalid, NotFound, WrongState
 from fleet.core.forms import filled
 from fleet.results.choices import Choices
 from fleet.results.dashboards import PANELS, Dashboard, View
-from fleet.results.filters import LINE_CHARACTERS, Filter, score_filters_text
+from fleet.results.filters import GROUP_COLUMNS, LINE_CHARACTERS, Filter, score_filters_text
 from fleet.web import periods, widgets
 from fleet.web.filter_picker import FilterPicker
 from fleet.web.tab import Tab, Work
@@ -23,6 +23,7 @@ _PARTS = {
     "name": "name",
     "window_hours": "window",
     "group_by": "grouping",
+    "pair_by": "pairing",
     "featured_keys": "featured keys",
     "thresholds": "thresholds",
     "panels": "panels",
@@ -35,6 +36,12 @@ def group_options(choices: Choices, current: str) -> dict[str, str]:
     names = "agent", "environment", *choices.attributes, current
     in_order = sorted(names, key=lambda name: name != "release")
     return {"": "Nothing"} | {name: f"By {name}" for name in in_order if name}
+
+
+def pair_options(choices: Choices, current: str) -> dict[str, str]:
+    """Return the attributes that could name a session's task, with the label of each."""
+    names = [name for name in choices.attributes if name not in ("release", *GROUP_COLUMNS)]
+    return {"": "Not paired"} | {name: f"By {name}" for name in (*names, current) if name}
 
 
 class DashboardForm:
@@ -68,6 +75,7 @@ class DashboardForm:
         hours = sorted({*widgets.WINDOWS, view.window_hours})
         windows = {each: periods.last_hours(each) for each in hours}
         groups = group_options(self._choices, view.group_by)
+        pairs = pair_options(self._choices, view.pair_by)
         keys = sorted({*view.featured_keys, *self._choices.keys})
         self._controls: dict[str, Any] = {}
         with box("line"):
@@ -75,6 +83,7 @@ class DashboardForm:
                 ("name", ui.input("Name").props("autofocus maxlength=128"), "wide"),
                 ("window_hours", ui.select(windows, label="Window"), "field"),
                 ("group_by", ui.select(groups, label="Side by side"), "field"),
+                ("pair_by", ui.select(pairs, label="Pair tasks"), "field"),
             ):
                 self._controls[name] = field(control, width)
                 control.value = getattr(view, name)

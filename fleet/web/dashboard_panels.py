@@ -69,7 +69,7 @@ class Panels:
             if board.columns:
                 with box("card flush"):
                     topics, whole = [t.card.topic for t in trends], "groups" in self._unfolded
-                    cut = side_by_side.table(frame, view.group_by, board, topics, whole)
+                    cut = side_by_side.table(frame, view, board, topics, whole)
                     self._offer("groups", f"Show all {len(board.columns):,}", cut)
             self._charts(trends)
 

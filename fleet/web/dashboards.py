@@ -9,7 +9,7 @@ from fleet.core.errors import Invalid, NotFound
 from fleet.results.dashboards import Dashboard, View
 from fleet.results.links import Period, period_in, sessions_path
 from fleet.web import filter_words, periods, widgets
-from fleet.web.dashboard_form import DashboardForm, group_options
+from fleet.web.dashboard_form import DashboardForm, group_options, pair_options
 from fleet.web.dashboard_panels import Panels
 from fleet.web.tab import Tab
 from fleet.web.widgets import box, field, text
@@ -45,12 +45,13 @@ async def dashboard_page(tab: Tab, dashboard_id: str) -> None:
 
 
 class _OpenDashboard:
-    """Its address keeps a window and a grouping that differ from the saved ones."""
+    """Its address keeps a window, a grouping and a pairing that differ from the saved ones."""
 
     def __init__(self, tab: Tab, dashboard: Dashboard) -> None:
         query = tab.request.query_params
         self._tab, self._dashboard = tab, dashboard
         self._own_period, self._own_group = period_in(query), query.get("by")
+        self._own_pair = query.get("pair_by")
         self._form = DashboardForm(tab, self._follow)
         self._loads = 0
 
@@ -63,7 +64,10 @@ class _OpenDashboard:
     def _view(self) -> View:
         view = self._dashboard.view
         group_by = view.group_by if self._own_group is None else self._own_group
-        return view.model_copy(update={"group_by": group_by})
+        pair_by = view.pair_by if self._own_pair is None else self._own_pair
+        if group_by in ("", pair_by):
+            pair_by = ""
+        return view.model_copy(update={"group_by": group_by, "pair_by": pair_by})
 
     async def show(self, caller: Caller) -> None:
         """Draw the dashboard, and keep it up to date."""
@@ -96,6 +100,11 @@ class _OpenDashboard:
                 options = group_options(self._choices, view.group_by)
                 group = ui.select(options, label="Side by side", value=view.group_by)
                 field(group, "choice").on_value_change(lambda event: self._set_group(event.value))
+                options = pair_options(self._choices, view.pair_by)
+                self._pair = field(
+                    ui.select(options, label="Pair tasks", value=view.pair_by), "choice"
+                )
+                self._pair.on_value_change(lambda event: self._set_pair(event.value))
                 self._window = text("", "muted small wide text-right")
 
     async def _edit(self, caller: Caller) -> None:
@@ -109,9 +118,14 @@ class _OpenDashboard:
         self._own_group = name
         await self._tab.do(self._changed)
 
+    async def _set_pair(self, name: str) -> None:
+        self._own_pair = name
+        await self._tab.do(self._changed)
+
     async def _changed(self, caller: Caller) -> None:
         query = {name: value for name, value in self._own_period.query().items() if value}
         query |= {} if self._own_group is None else {"by": self._own_group}
+        query |= {} if self._own_pair is None else {"pair_by": self._own_pair}
         path = widgets.address("dashboards", self._dashboard.dashboard_id)
         ui.navigate.history.replace(f"{path}?{urlencode(query)}".removesuffix("?"))
         await self._load(caller)
@@ -119,6 +133,7 @@ class _OpenDashboard:
     async def _load(self, caller: Caller) -> None:
         self._loads = own = self._loads + 1
         fleet, view = self._tab.fleet, self._view
+        self._pair.visible = bool(view.group_by)
         try:
             medians = self._panels.wants_medians
             board = await fleet.boards.board(caller, view, self._period, medians=medians)
@@ -147,6 +162,8 @@ class _OpenDashboard:
                 self._own_period = Period()
             if latest.view.group_by != before.group_by:
                 self._own_group = None
+            if latest.view.pair_by != before.pair_by:
+                self._own_pair = None
             self._show_head()
             with self._tab.client:
                 await self._changed(caller)

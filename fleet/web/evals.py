@@ -8,8 +8,9 @@ from fleet.core.access import Caller
 from fleet.core.figures import percent
 from fleet.core.paging import PageRequest
 from fleet.evals.catalog import EvalVersion
+from fleet.results.filters import Filter
 from fleet.results.links import sessions_path
-from fleet.results.listings import RECENT_SESSIONS, FailureRates
+from fleet.results.listings import RECENT_SESSIONS, RecentRuns
 from fleet.web import widgets
 from fleet.web.backfill_dialog import BackfillDialog
 from fleet.web.connect import first_steps, has_a_session
@@ -55,12 +56,12 @@ class EvalsPage:
         page = await fleet.catalog.page(
             caller, PageRequest(200), search=search, enabled=enabled, current=True
         )
-        failures = await fleet.results.failure_rates(caller, [each.eval.key for each in page.items])
+        recent = await fleet.results.recent_runs(caller, [each.eval.key for each in page.items])
         with self._list.clear():
             if page.items:
                 with widgets.table(*_HEADINGS.split(",")):
                     for version in sorted(page.items, key=lambda each: each.eval.key):
-                        self._row(version, failures)
+                        self._row(version, recent)
             elif search or enabled is not None:
                 widgets.empty("No eval matches", "Clear the search, or choose another state.")
             else:
@@ -73,7 +74,7 @@ class EvalsPage:
             if page.next_token:
                 text("These are the newest; search to find the others.", "muted small p-3")
 
-    def _row(self, version: EvalVersion, failures: FailureRates) -> None:
+    def _row(self, version: EvalVersion, recent: RecentRuns) -> None:
         eval_ = version.eval
         with box("", "tr"):
             with cell(classes="wraps"):
@@ -91,25 +92,34 @@ class EvalsPage:
             cell(f"#{eval_.checksum[7:15]}", "mono muted").props["title"] = eval_.checksum
             with cell():
                 widgets.moment(version.updated_at)
-            with cell():
-                self._failures(eval_.key, failures)
+            with cell(), box("stack tight"):
+                self._recent_runs(eval_.key, recent)
             with cell():
                 self._menu(version)
 
-    def _failures(self, key: str, failures: FailureRates) -> None:
-        failed, runs = failures.by_key[key]
-        said = f"{failed:,} of {runs:,} failed"
+    def _recent_runs(self, key: str, recent: RecentRuns) -> None:
+        counts, among = recent.by_key[key], recent.among
+        failed, ran = counts.failed, counts.scored + counts.failed
+        title = f"On the {RECENT_SESSIONS:,} sessions that ended last"
+
+        def show(words: str, colour: str, behind: Filter | None = None) -> None:
+            if behind and self._tab.may("events:read"):
+                shown = widgets.link(words, sessions_path(behind)).classes(colour)
+            else:
+                shown = text(words, colour, "span")
+            shown.props["title"] = title
+
         if failed:
-            said += f" ({percent(failed, runs)})"
-        if failed and self._tab.may("events:read"):
-            behind = replace(failures.among, failed=[key])
-            shown = widgets.link(said, sessions_path(behind)).classes("red")
-        else:
-            shown = text(said if runs else "no recent runs", "red" if failed else "muted", "span")
-        shown.props["title"] = (
-            f"Errors and timeouts on the {RECENT_SESSIONS:,} sessions that ended last, of the runs"
-            " that were not skipped"
-        )
+            said = f"{failed:,} of {ran:,} failed ({percent(failed, ran)})"
+            show(said, "red", replace(among, failed=[key]))
+        elif ran or not counts.total:
+            show(f"0 of {ran:,} failed" if ran else "no recent runs", "muted")
+        if counts.unseen:
+            show(f"{counts.unseen:,} unseen", "amber", replace(among, unseen=[key]))
+        if counts.skipped:
+            show(f"{counts.skipped:,} skipped", "muted", replace(among, skipped=[key]))
+        if counts.out_of_scope:
+            show(f"{counts.out_of_scope:,} out of scope", "muted")
 
     def _menu(self, version: EvalVersion) -> None:
         tab, key = self._tab, version.eval.key

@@ -1,30 +1,34 @@
 """Releases, or any other groups of sessions, side by side in a table."""
 
-import re
 from collections.abc import Sequence
+from functools import partial
 
-from fleet.core import limits
+from fleet.core import figures, limits
+from fleet.core.comparisons import difference_words, moves, pass_k_words
 from fleet.core.figures import counted
 from fleet.results.boards import Board, Column
 from fleet.results.cards import Card, Topic
+from fleet.results.dashboards import View
+from fleet.results.links import sessions_path
 from fleet.results.listings import GroupStats
+from fleet.web import widgets
 from fleet.web.charts import Frame
 from fleet.web.figure_links import count_link, run_links
 from fleet.web.widgets import box, cell, text
 
 _SHOWN = 8
+_TASKS_IN_A_CELL, _TASKS_IN_A_DIALOG = 3, 1000
 
 
-def table(frame: Frame, name: str, board: Board, topics: Sequence[Topic], whole: bool) -> bool:
-    """Draw a row for each group, the highest version first, and tell whether some are left out."""
-    groups = sorted(board.columns, key=_as_a_version, reverse=True)
-    shown = groups if whole else groups[:_SHOWN]
+def table(frame: Frame, view: View, board: Board, topics: Sequence[Topic], whole: bool) -> bool:
+    """Draw a row for each group, and tell whether some are left out. The newest never is."""
+    name, columns = view.group_by, board.columns
+    shown = [each for place, each in enumerate(columns) if whole or place < _SHOWN or each.newest]
     with box("line count"):
-        text(f"By {name}", tag="h2")
-        text(
-            "Each mean has its 95% interval. Where two overlap, chance may explain the gap.",
-            "muted small",
-        )
+        text(f"By {name}" + (f", paired by {view.pair_by}" if view.pair_by else ""), tag="h2")
+        text("Each mean and each difference has its 95% interval.", "muted small")
+    for warning in board.warnings:
+        text(widgets.sentence(warning), "amber small prose px-3 pb-2")
     with box("scroll"), box("side-by-side", "table"):
         with box("", "thead"), box("", "tr"):
             for heading in name, *(topic.title for topic in topics):
@@ -33,30 +37,27 @@ def table(frame: Frame, name: str, board: Board, topics: Sequence[Topic], whole:
             for group in shown:
                 with box("", "tr"):
                     with cell(), box("stack tight"):
-                        label = group.value or f"No {name}"
-                        text(label, "card-title clipped").props["title"] = label
-                        count_link(
-                            frame,
-                            group.total,
-                            counted(group.total.number, frame.noun),
-                            "muted small",
-                        )
+                        _group(frame, name, group)
                     for card in group.cards:
                         if card.topic in topics:
                             with cell(), box("stack tight"):
-                                _figures(frame, card)
+                                _figures(frame, group, card)
     if board.has_more_groups:
-        text(f"These are the {limits.GROUPS} largest groups; there are more.", "amber small p-3")
-    return len(shown) < len(groups)
+        text(f"These are {limits.GROUPS} groups; smaller ones are left out.", "amber small p-3")
+    return len(shown) < len(columns)
 
 
-def _as_a_version(group: Column) -> tuple[bool, list[str | int]]:
-    """Sort 1.10 after 1.9."""
-    pieces = re.split("([0-9]+)", group.value or "")
-    return bool(group.value), [int(each) if n % 2 else each for n, each in enumerate(pieces)]
+def _group(frame: Frame, name: str, group: Column) -> None:
+    label = group.value or f"No {name}"
+    text(label, "card-title clipped").props["title"] = label
+    count_link(frame, group.total, counted(group.total.number, frame.noun), "muted small")
+    if group.newest:
+        text("newest", "muted small")
+    if group.baseline:
+        text(f"against {group.baseline}", "muted small clipped").props["title"] = group.baseline
 
 
-def _figures(frame: Frame, card: Card) -> None:
+def _figures(frame: Frame, group: Column, card: Card) -> None:
     topic, stats = card.topic, card.stats
     with box("line baseline"):
         if card.mean is None:
@@ -66,8 +67,56 @@ def _figures(frame: Frame, card: Card) -> None:
                 frame, card.scored, topic.write(card.mean), f"mean {topic.colour(card.mean)}"
             )
             text(f"of {card.scored.number:,}", "muted small")
-    if isinstance(stats, GroupStats) and stats.low is not None and stats.high is not None:
-        low = topic.write(stats.low).removesuffix(f" {topic.series.unit}")
-        text(f"{low} to {topic.write(stats.high)}", "muted small")
+    if isinstance(stats, GroupStats) and stats.interval:
+        low, high = map(topic.write, stats.interval)
+        text(f"{low.removesuffix(f' {topic.series.unit}')} to {high}", "muted small")
     with box("line notes small"):
         run_links(frame, card)
+    if isinstance(stats, GroupStats):
+        _comparison(frame, group, topic, stats)
+
+
+def _comparison(frame: Frame, group: Column, topic: Topic, stats: GroupStats) -> None:
+    if stats.tasks:
+        chances = pass_k_words(stats.pass_k, figures.share)
+        text(counted(stats.tasks, "task") + (f": {chances}" if chances else ""), "muted small")
+    if stats.without_task:
+        text(f"{counted(stats.without_task, 'session')} without a task", "amber small")
+    if stats.difference is not None:
+        write = partial(_amount_of_change, topic)
+        text(difference_words(stats.difference, stats.difference_interval, write), "difference")
+    elif stats.missing:
+        text("No task was scored in both", "amber small")
+    for name, word in moves(stats.kind).items():
+        if tasks := getattr(stats, name):
+            title = f"{len(tasks):,} {word}"
+            with box("line notes small tasks"):
+                text(f"{title}:", "muted")
+                _task_links(frame, group, tasks[:_TASKS_IN_A_CELL])
+                if len(tasks) > _TASKS_IN_A_CELL:
+                    heading = f"{topic.title} in {group.value}: {title}"
+                    widgets.button("All", partial(_show_all, frame, group, heading, tasks))
+
+
+def _amount_of_change(topic: Topic, value: float) -> str:
+    """Write a change of a pass rate in percentage points, and any other in its unit."""
+    if topic.series.kind == "assertion":
+        return f"{figures.share(value).removesuffix('%')} pts"
+    return figures.amount(figures.settled(value), topic.series.unit)
+
+
+def _task_links(frame: Frame, group: Column, tasks: Sequence[str]) -> None:
+    for task in tasks:
+        if frame.linked:
+            widgets.link(task, sessions_path(group.trials_of(task))).classes("clipped")
+        else:
+            text(task, "clipped")
+
+
+def _show_all(frame: Frame, group: Column, heading: str, tasks: Sequence[str]) -> None:
+    with widgets.dialog(heading) as dialog:
+        with box("line"):
+            _task_links(frame, group, tasks[:_TASKS_IN_A_DIALOG])
+        if len(tasks) > _TASKS_IN_A_DIALOG:
+            text(f"These are the first {_TASKS_IN_A_DIALOG:,}; the API gives all.", "muted small")
+        widgets.dialog_buttons(dialog, "Close")

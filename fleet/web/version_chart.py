@@ -27,7 +27,9 @@ def version_chart(tab: Tab, key: str, since: datetime | None, points: list[Versi
         own = [point for point in points if (key, point.kind, point.unit) == scale]
         by_version = defaultdict[str, list[Point]](list)
         for point in own:
-            by_version[point.version].append(Point(point.start, point.count, point.mean))
+            by_version[point.version].append(
+                Point(point.start, point.count, point.mean, **point.left_out)
+            )
         scored = ScoreFilter(key, kind=scale.kind, unit=scale.unit)
         behind = Filter(since=since, score_filters=[scored], only_completed=True)
         lines = {
@@ -36,7 +38,7 @@ def version_chart(tab: Tab, key: str, since: datetime | None, points: list[Versi
         }
         changes = [
             VersionChange(point.first_end, point.version)
-            for before, point in pairwise(own)
+            for before, point in pairwise(point for point in own if point.count)
             if point.version != before.version
         ]
         if scale.unit:

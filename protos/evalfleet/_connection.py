@@ -80,12 +80,18 @@ class Connection:
     def _call_within[R](
         self, seconds: float | None, method: Callable[..., R], request: object
     ) -> R:
-        """Make a call. One that came too quickly is made again, since nothing of it was done."""
+        """Make a call. One that came too quickly is made again, since nothing of it was done.
+
+        The answer's `warnings` are raised as Python's.
+        """
         give_up_at = time.monotonic() + self._timeout
         while True:
             try:
                 with self._translating():
-                    return method(request, metadata=self._metadata, timeout=seconds)
+                    answer = method(request, metadata=self._metadata, timeout=seconds)
+                for message in getattr(answer, "warnings", ()):
+                    warnings.warn(message, stacklevel=4)
+                return answer
             except Error as error:
                 pause = error.retry_after or 0
                 if error.reason != "rate_limited" or time.monotonic() + pause > give_up_at:
@@ -102,8 +108,6 @@ class Connection:
         request.page_size = _PAGE_SIZE
         while True:
             page: Any = self._call(method, request)
-            for message in getattr(page, "warnings", ()):
-                warnings.warn(message, stacklevel=3)
             yield page
             if not page.next_page_token:
                 return

@@ -84,19 +84,22 @@ class ResultCalls(Connection):
         *,
         keys: Sequence[str] = (),
         group_by: str = "",
+        pair_by: str = "",
         every_evaluation: bool = False,
     ) -> results_pb2.AggregateEvaluationsResponse:
         """Sum up the matching sessions' current scores, or else `every_evaluation`.
 
-        With `keys`, all other scores are left out. It warns of an attribute that no session has.
+        With `keys`, all other scores are left out. Sessions with one value of `pair_by` are trials
+        of one task. The answer's `warnings` are also raised as Python's warnings.
         """
         request = results_pb2.AggregateEvaluationsRequest(
-            filter=filter, keys=keys, group_by=group_by, every_evaluation=every_evaluation
+            filter=filter,
+            keys=keys,
+            group_by=group_by,
+            pair_by=pair_by,
+            every_evaluation=every_evaluation,
         )
-        found = self._call(self._results.AggregateEvaluations, request)
-        for message in found.warnings:
-            warnings.warn(message, stacklevel=2)
-        return found
+        return self._call(self._results.AggregateEvaluations, request)
 
     def list_environments(self) -> list[str]:
         """Return at most 1,000 environments. It warns if there are more."""

@@ -202,6 +202,7 @@ class PreviewBackfillResponse(_message.Message):
     SESSIONS_IN_WINDOW_FIELD_NUMBER: _builtins.int
     SESSIONS_TO_SCORE_FIELD_NUMBER: _builtins.int
     RUNS_BY_EVAL_FIELD_NUMBER: _builtins.int
+    WARNINGS_FIELD_NUMBER: _builtins.int
     sessions_in_window: _builtins.int
     """Not counting those past the retention period."""
     sessions_to_score: _builtins.int
@@ -209,16 +210,21 @@ class PreviewBackfillResponse(_message.Message):
     def runs_by_eval(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
         """By eval key, the number of runs that it would make."""
 
+    @_builtins.property
+    def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Names each attribute of the request that no session has."""
+
     def __init__(
         self,
         *,
         sessions_in_window: _builtins.int = ...,
         sessions_to_score: _builtins.int = ...,
         runs_by_eval: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
+        warnings: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["runs_by_eval", b"runs_by_eval", "sessions_in_window", b"sessions_in_window", "sessions_to_score", b"sessions_to_score"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["runs_by_eval", b"runs_by_eval", "sessions_in_window", b"sessions_in_window", "sessions_to_score", b"sessions_to_score", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

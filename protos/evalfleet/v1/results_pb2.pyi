@@ -728,12 +728,15 @@ class AggregateEvaluationsRequest(_message.Message):
     KEYS_FIELD_NUMBER: _builtins.int
     GROUP_BY_FIELD_NUMBER: _builtins.int
     EVERY_EVALUATION_FIELD_NUMBER: _builtins.int
+    PAIR_BY_FIELD_NUMBER: _builtins.int
     group_by: _builtins.str
     """"agent", "environment" or the name of an attribute, to have each of its values apart too."""
     every_evaluation: _builtins.bool
     """Count every evaluation, so that a session which was scored five times counts five times.
     Without it each session counts once, with its current scores, as with latest_per_session.
     """
+    pair_by: _builtins.str
+    """With group_by: sessions with one value of this attribute are trials of one task."""
     @_builtins.property
     def filter(self) -> Global___EvaluationFilter: ...
     @_builtins.property
@@ -747,10 +750,11 @@ class AggregateEvaluationsRequest(_message.Message):
         keys: _abc.Iterable[_builtins.str] | None = ...,
         group_by: _builtins.str = ...,
         every_evaluation: _builtins.bool = ...,
+        pair_by: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["filter", b"filter"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["every_evaluation", b"every_evaluation", "filter", b"filter", "group_by", b"group_by", "keys", b"keys"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["every_evaluation", b"every_evaluation", "filter", b"filter", "group_by", b"group_by", "keys", b"keys", "pair_by", b"pair_by"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -920,6 +924,26 @@ class GroupStats(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class PassKEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.float
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.float = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     KEY_FIELD_NUMBER: _builtins.int
     KIND_FIELD_NUMBER: _builtins.int
     UNIT_FIELD_NUMBER: _builtins.int
@@ -932,6 +956,16 @@ class GroupStats(_message.Message):
     TIMED_OUT_FIELD_NUMBER: _builtins.int
     UNSEEN_FIELD_NUMBER: _builtins.int
     OUT_OF_SCOPE_FIELD_NUMBER: _builtins.int
+    VERSIONS_FIELD_NUMBER: _builtins.int
+    TASKS_FIELD_NUMBER: _builtins.int
+    WITHOUT_TASK_FIELD_NUMBER: _builtins.int
+    PASS_K_FIELD_NUMBER: _builtins.int
+    DIFFERENCE_FIELD_NUMBER: _builtins.int
+    DIFFERENCE_INTERVAL_FIELD_NUMBER: _builtins.int
+    BASELINE_MEAN_FIELD_NUMBER: _builtins.int
+    BETTER_FIELD_NUMBER: _builtins.int
+    WORSE_FIELD_NUMBER: _builtins.int
+    MISSING_FIELD_NUMBER: _builtins.int
     key: _builtins.str
     kind: _evals_pb2.ResultKind.ValueType
     unit: _builtins.str
@@ -946,6 +980,35 @@ class GroupStats(_message.Message):
     timed_out: _builtins.int
     unseen: _builtins.int
     out_of_scope: _builtins.int
+    tasks: _builtins.int
+    """With pair_by: the tasks that were scored. The intervals then take the task as the unit."""
+    without_task: _builtins.int
+    """With pair_by: the values of sessions that name no task, which are in neither of the next two."""
+    difference: _builtins.float
+    """This group minus its baseline. With pair_by, the mean over the tasks that both scored."""
+    baseline_mean: _builtins.float
+    @_builtins.property
+    def versions(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The versions of the eval that gave these values."""
+
+    @_builtins.property
+    def pass_k(self) -> _containers.ScalarMap[_builtins.str, _builtins.float]:
+        """With pair_by, for an assertion: by k, the chance that k trials of a task all pass."""
+
+    @_builtins.property
+    def difference_interval(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """Its 95% interval, as the low and the high end, or empty."""
+
+    @_builtins.property
+    def better(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """With pair_by: the names of the tasks whose mean rose, and of those whose mean fell."""
+
+    @_builtins.property
+    def worse(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def missing(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """With pair_by: the tasks that the baseline scored, and this group did not."""
+
     def __init__(
         self,
         *,
@@ -961,15 +1024,33 @@ class GroupStats(_message.Message):
         timed_out: _builtins.int = ...,
         unseen: _builtins.int = ...,
         out_of_scope: _builtins.int = ...,
+        versions: _abc.Iterable[_builtins.str] | None = ...,
+        tasks: _builtins.int = ...,
+        without_task: _builtins.int = ...,
+        pass_k: _abc.Mapping[_builtins.str, _builtins.float] | None = ...,
+        difference: _builtins.float | None = ...,
+        difference_interval: _abc.Iterable[_builtins.float] | None = ...,
+        baseline_mean: _builtins.float | None = ...,
+        better: _abc.Iterable[_builtins.str] | None = ...,
+        worse: _abc.Iterable[_builtins.str] | None = ...,
+        missing: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_high", b"_high", "_low", b"_low", "high", b"high", "low", b"low"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_baseline_mean", b"_baseline_mean", "_difference", b"_difference", "_high", b"_high", "_low", b"_low", "baseline_mean", b"baseline_mean", "difference", b"difference", "high", b"high", "low", b"low"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_high", b"_high", "_low", b"_low", "count", b"count", "failed", b"failed", "high", b"high", "key", b"key", "kind", b"kind", "low", b"low", "mean", b"mean", "out_of_scope", b"out_of_scope", "skipped", b"skipped", "timed_out", b"timed_out", "unit", b"unit", "unseen", b"unseen"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_baseline_mean", b"_baseline_mean", "_difference", b"_difference", "_high", b"_high", "_low", b"_low", "baseline_mean", b"baseline_mean", "better", b"better", "count", b"count", "difference", b"difference", "difference_interval", b"difference_interval", "failed", b"failed", "high", b"high", "key", b"key", "kind", b"kind", "low", b"low", "mean", b"mean", "missing", b"missing", "out_of_scope", b"out_of_scope", "pass_k", b"pass_k", "skipped", b"skipped", "tasks", b"tasks", "timed_out", b"timed_out", "unit", b"unit", "unseen", b"unseen", "versions", b"versions", "without_task", b"without_task", "worse", b"worse"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__baseline_mean: _TypeAlias = _typing.Literal["baseline_mean"]  # noqa: Y015
+    _WhichOneofArgType__baseline_mean: _TypeAlias = _typing.Literal["_baseline_mean", b"_baseline_mean"]  # noqa: Y015
+    _WhichOneofReturnType__difference: _TypeAlias = _typing.Literal["difference"]  # noqa: Y015
+    _WhichOneofArgType__difference: _TypeAlias = _typing.Literal["_difference", b"_difference"]  # noqa: Y015
     _WhichOneofReturnType__high: _TypeAlias = _typing.Literal["high"]  # noqa: Y015
     _WhichOneofArgType__high: _TypeAlias = _typing.Literal["_high", b"_high"]  # noqa: Y015
     _WhichOneofReturnType__low: _TypeAlias = _typing.Literal["low"]  # noqa: Y015
     _WhichOneofArgType__low: _TypeAlias = _typing.Literal["_low", b"_low"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__baseline_mean) -> _WhichOneofReturnType__baseline_mean | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__difference) -> _WhichOneofReturnType__difference | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__high) -> _WhichOneofReturnType__high | None: ...
     @_typing.overload
@@ -1008,9 +1089,15 @@ class Group(_message.Message):
     STATUS_COUNTS_FIELD_NUMBER: _builtins.int
     SCORE_STATS_FIELD_NUMBER: _builtins.int
     RUN_COUNTS_FIELD_NUMBER: _builtins.int
+    BASELINE_FIELD_NUMBER: _builtins.int
+    NEWEST_FIELD_NUMBER: _builtins.int
     value: _builtins.str
     """Unset for those that lack the attribute."""
     total: _builtins.int
+    baseline: _builtins.str
+    """For releases, and with pair_by: the value of the group before this one."""
+    newest: _builtins.bool
+    """For the same: this group's first session is the latest."""
     @_builtins.property
     def status_counts(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]: ...
     @_builtins.property
@@ -1027,13 +1114,20 @@ class Group(_message.Message):
         status_counts: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
         score_stats: _abc.Iterable[Global___GroupStats] | None = ...,
         run_counts: _abc.Iterable[Global___RunCounts] | None = ...,
+        baseline: _builtins.str | None = ...,
+        newest: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_value", b"_value", "value", b"value"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_baseline", b"_baseline", "_value", b"_value", "baseline", b"baseline", "value", b"value"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_value", b"_value", "run_counts", b"run_counts", "score_stats", b"score_stats", "status_counts", b"status_counts", "total", b"total", "value", b"value"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_baseline", b"_baseline", "_value", b"_value", "baseline", b"baseline", "newest", b"newest", "run_counts", b"run_counts", "score_stats", b"score_stats", "status_counts", b"status_counts", "total", b"total", "value", b"value"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__baseline: _TypeAlias = _typing.Literal["baseline"]  # noqa: Y015
+    _WhichOneofArgType__baseline: _TypeAlias = _typing.Literal["_baseline", b"_baseline"]  # noqa: Y015
     _WhichOneofReturnType__value: _TypeAlias = _typing.Literal["value"]  # noqa: Y015
     _WhichOneofArgType__value: _TypeAlias = _typing.Literal["_value", b"_value"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__baseline) -> _WhichOneofReturnType__baseline | None: ...
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__value) -> _WhichOneofReturnType__value | None: ...
 
 Global___Group: _TypeAlias = Group  # noqa: Y015
@@ -1094,11 +1188,11 @@ class AggregateEvaluationsResponse(_message.Message):
 
     @_builtins.property
     def groups(self) -> _containers.RepeatedCompositeFieldContainer[Global___Group]:
-        """With group_by: at most 100, the largest first."""
+        """With group_by: at most 100, the largest first. The newest release is always among them."""
 
     @_builtins.property
     def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Names each attribute of the request that no session has."""
+        """Names each attribute that no session has, and each key that different versions scored."""
 
     def __init__(
         self,

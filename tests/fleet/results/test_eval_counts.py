@@ -1,5 +1,6 @@
 from datetime import timedelta
 
+from authoring.verdicts.counts import Counts
 from fleet.core.clock import now
 from fleet.evals.backfills import Scope
 from fleet.results.eval_counts import run_counts
@@ -29,7 +30,13 @@ def test_an_evals_counts_agree_with_their_filters_through_a_backfill(local, new_
     counts, _ = local.call(run_counts(results, local.caller, "a", None))
     found = [(count.number, behind(count.behind)) for count in counts.values()]
     assert found == [(2, 2), (1, 1), (2, 2), (1, 1)]
-    assert local.do(results.failure_rates, ["a", "b"]).by_key == {"a": (2, 4), "b": (0, 0)}
+    assert local.do(results.recent_runs, ["a", "b"]).by_key == {
+        "a": Counts(scored=2, failed=2, skipped=1),
+        "b": Counts(),
+    }
     monkeypatch.setattr(eval_history, "RECENT_SESSIONS", 4)
-    recent = local.do(results.failure_rates, ["a"])
-    assert (recent.by_key, behind(recent.among)) == ({"a": (1, 3)}, 4)
+    recent = local.do(results.recent_runs, ["a"])
+    assert (recent.by_key, behind(recent.among)) == (
+        {"a": Counts(scored=2, failed=1, skipped=1)},
+        4,
+    )

@@ -1,0 +1,30 @@
+"""Puts the difference between two groups into words, for the command and the pages alike."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+
+def difference_words(
+    difference: float, interval: Sequence[float] | None, write: Callable[[float], str]
+) -> str:
+    """Return words such as `-0.045 (-0.107 to +0.017), within chance`."""
+
+    def signed(value: float) -> str:
+        return f"+{write(value)}" if value > 0 else write(value)
+
+    if not interval:
+        return f"{signed(difference)}, from too few values to tell it from chance"
+    low, high = interval
+    chance = ", within chance" if low <= 0 <= high else ""
+    return f"{signed(difference)} ({signed(low)} to {signed(high)}){chance}"
+
+
+def moves(kind: str) -> dict[str, str]:
+    """Return the words for each list of tasks. Nothing says which way is better for a metric."""
+    up, down = ("higher", "lower") if kind == "metric" else ("better", "worse")
+    return {"worse": down, "better": up, "missing": "not scored now"}
+
+
+def pass_k_words(pass_k: Mapping[str, float], write: Callable[[float], str]) -> str:
+    """Write pass^k for the first few k, and for the last."""
+    every = sorted(pass_k, key=int)
+    return ", ".join(f"pass^{k} {write(pass_k[k])}" for k in dict.fromkeys(every[:8] + every[-1:]))
