@@ -47,8 +47,8 @@ _QUERIES = {
     "a page by agent and score": "/evaluations?agent_id=a1&score_filters=e0:..0.2",
     "a page of each session's latest": "/evaluations?latest_per_session=true",
     "one session's evaluations": "/evaluations?session_id=s77",
-    "an aggregate of one key": "/evaluations/aggregate?keys=e0",
-    "an aggregate of all ten keys": "/evaluations/aggregate",
+    "an aggregate of one key": "/evaluations/aggregate?keys=e0&latest_per_session=false",
+    "an aggregate of all ten keys": "/evaluations/aggregate?latest_per_session=false",
     "… of the current scores": f"/evaluations/aggregate?{_CURRENT}",
     "… and with median=false": f"/evaluations/aggregate?{_CURRENT}&median=false",
 }

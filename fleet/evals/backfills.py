@@ -1,6 +1,6 @@
 """Scoring stored sessions that lack a run: of a new version, or of a source that was down."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 
 from fleet.core import limits
@@ -10,6 +10,7 @@ from fleet.core.errors import Invalid, NotFound, WrongState, quoted
 from fleet.core.limits import check_filter_size
 from fleet.core.paging import Page, PageRequest
 from fleet.evals.catalog import existing
+from fleet.results.unknown_names import unknown_attributes
 from fleet.scheduling.queue import JobQueue
 from fleet.store import backfills, catalogs, evals, jobs, keys, scores
 from fleet.store.backfills import Backfill, Preview, Scope, Wanted
@@ -131,7 +132,8 @@ class Backfills:
 
     def _preview(self, conn: Connection, organisation: str, scope: Scope) -> Preview:
         if wanted := self._wanted(conn, organisation, scope):
-            return backfills.preview(conn, organisation, scope, wanted)
+            warnings = unknown_attributes(conn, organisation, dict(scope.attributes))
+            return replace(backfills.preview(conn, organisation, scope, wanted), warnings=warnings)
         if scope.eval_key:
             existing(conn, organisation, scope.eval_key)
             raise WrongState("eval_disabled", f"{scope.eval_key} is disabled; enable it first")

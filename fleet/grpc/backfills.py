@@ -26,6 +26,7 @@ class BackfillDoor:
         return pb.PreviewBackfillResponse(
             sessions_in_window=preview.sessions_in_window,
             sessions_to_score=preview.sessions_to_score,
+            warnings=preview.warnings,
             runs_by_eval=preview.runs_by_eval,
         )
 

@@ -84,8 +84,8 @@ class Preview:
     sessions_in_window: int
     sessions_to_score: int
     runs_by_eval: dict[str, int]
-    warnings: Sequence[str] = ()
     outside: list[str]  # the names among those that a worker or an outside evaluator would run
+    warnings: Sequence[str] = ()  # the scope's attributes that no session has
 
 
 _CHOICES = "agent_id", "environments", "attributes", "ignore_sample"

@@ -113,7 +113,7 @@ def plan(conn: Connection, organisation: str, wanted: Filter, group_by: str = ""
     since = max(wanted.since or EPOCH, EPOCH + HOUR)
     until = min(wanted.until or now(), now())
     if not (_can_answer(wanted, group_by) and since < until):
-        return Plan(organisation, wanted, [])
+        return Plan(organisation, wanted, [], group_by)
     first, end = hour_of(since - MICROSECOND) + HOUR, hour_of(until + MICROSECOND)
     marked = sa.select(stale_hours.c.start).filter_by(organisation=organisation).distinct()
     stale = sorted(

@@ -90,7 +90,8 @@ class Connection:
                 with self._translating():
                     answer = method(request, metadata=self._metadata, timeout=seconds)
                 for message in getattr(answer, "warnings", ()):
-                    warnings.warn(message, stacklevel=4)
+                    if isinstance(message, str):  # A deploy's are problems, for the caller to show.
+                        warnings.warn(message, stacklevel=4)
                 return answer
             except Error as error:
                 pause = error.retry_after or 0
