@@ -16,6 +16,8 @@ type Keys = Mapping[str, KeySummary]
 
 SUFFIXES = ".md", ".json"
 _SHOWN_K = 10
+_WORD = re.compile(r"[^ (),;:](?:[^ ]*[^ (),;:])?")  # Without the punctuation around it.
+_PLAIN_WORD = re.compile(r"[-+A-Za-z0-9.,%']+")
 
 
 def write_summary(path: Path, keys: Keys, verdicts: Sequence[Verdict], exit_code: int) -> None:
@@ -122,6 +124,9 @@ def _code(text: str) -> str:
 
 def _prose(text: str) -> str:
     """Return a reason with every word that is not plain, such as an odd unit, as a code span."""
-    words = one_line(text).split(" ")
-    plain = re.compile(r"\(?(?!www\.)[-+]*[A-Za-z0-9.,%'-]*[);:,]*", re.IGNORECASE)
-    return " ".join(word if plain.fullmatch(word) else _code(word) for word in words)
+
+    def as_text(word: re.Match[str]) -> str:
+        is_plain = _PLAIN_WORD.fullmatch(word[0]) and "www." not in word[0].lower()
+        return word[0] if is_plain else _code(word[0])
+
+    return _WORD.sub(as_text, one_line(text))

@@ -75,6 +75,14 @@ def test_a_comparison_goes_on_until_something_changes(context, wait, forking_jai
     assert compared(2, condition="session.event_count > 1") == (11, 9, 2, 2)
 
 
+def test_means_over_chosen_sessions_say_that_they_are_not_of_all(
+    forking_jails, wait, context, rare
+):
+    program = forking_jails.program("EvalResult(Score(0))")
+    found = wait(compare_chosen(context, program, program, Candidates(rare, 2), 2))
+    assert f"chosen among {len(rare)} as the likeliest to change" in found.means_in_words()[-1]
+
+
 def test_what_is_looked_at_is_bounded_and_of_every_agent(monkeypatch):
     monkeypatch.setattr(choosing, "LOOKED_AT", 4)
     given = [session(n, agent_id=agent) for n, agent in enumerate("aaaaab")]
