@@ -15,6 +15,7 @@ from fleet.cli.remote import plain
 from fleet.cli.terminal import Exit, fail, print_json, safe, say
 from fleet.core.attributes import all_hold, indexed_attributes
 from fleet.grpc.authoring_messages import try_out_message
+from sandbox.language.problems import did_you_mean
 from sandbox.sessions.model import Session
 
 EvalPath = Annotated[Path, typer.Argument(metavar="EVAL", help="An eval file.", readable=False)]
@@ -63,10 +64,11 @@ def try_(
     Unless you name sessions, it chooses among the latest 300: first those that it applies to and
     that call the tools that it names, with both outcomes if there are any.
     """
-    pairs = attribute_pairs(attribute)
+    pairs, names_seen = attribute_pairs(attribute), set[str]()
 
     def wanted(each: Session) -> bool:
-        if pairs and not all_hold(pairs, indexed_attributes(each)):
+        names_seen.update(attributes := indexed_attributes(each) if pairs else {})
+        if not all_hold(pairs, attributes):
             return False
         ended = datetime.fromisoformat(each.ended_at)
         named = each.session_id in (session or [each.session_id])
@@ -76,6 +78,9 @@ def try_(
     file, survey = eval_file(path), Survey(sessions, wanted)
     candidates = survey.candidates(TRY_OUT_SESSIONS)
     if not candidates.sessions:
+        for name in sorted(dict(pairs).keys() - names_seen):
+            advice = did_you_mean(name, names_seen, "`evalfleet profile` lists those there are")
+            say(f"no session has an attribute called {name}; {advice}")
         fail(Exit.BAD_INPUT, "no session fits those filters")
     chosen = candidates.sessions[:TRY_OUT_SESSIONS] if session else candidates
     tried = survey.work(lambda context: context.try_out(file.fields, chosen))

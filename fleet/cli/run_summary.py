@@ -11,11 +11,11 @@ from authoring.verdicts.summary import KeySummary
 from authoring.verdicts.tallies import Results
 from authoring.verdicts.verdict import Named, Verdict, mean_in_words
 from fleet.cli.terminal import Exit, fail, one_line
+from fleet.core.comparisons import pass_k_words
 
 type Keys = Mapping[str, KeySummary]
 
 SUFFIXES = ".md", ".json"
-_SHOWN_K = 10
 _WORD = re.compile(r"[^ (),;:](?:[^ ]*[^ (),;:])?")  # Without the punctuation around it.
 _PLAIN_WORD = re.compile(r"[-+A-Za-z0-9.,%']+")
 
@@ -42,13 +42,7 @@ def task_lines(keys: Keys) -> Iterator[str]:
             facts = [f"{mean_in_words(each.new)} over {counted(len(mean.tasks), 'task')}"]
             if interval := mean.interval:
                 facts.append(f"95% interval {from_to(interval)}")
-            yield f"{key}: " + "; ".join(filter(None, [*facts, _pass_k(each)]))
-
-
-def _pass_k(each: KeySummary) -> str:
-    chances = each.pass_k
-    shown = [k for k in chances if k <= _SHOWN_K or k == len(chances)]
-    return ", ".join(f"pass^{k} {number(chances[k])}" for k in shown)
+            yield f"{key}: " + "; ".join(filter(None, [*facts, pass_k_words(each.pass_k, number)]))
 
 
 def _markdown(keys: Keys, verdicts: Sequence[Verdict], exit_code: int) -> Iterator[str]:
@@ -62,7 +56,7 @@ def _markdown(keys: Keys, verdicts: Sequence[Verdict], exit_code: int) -> Iterat
     for key, each in keys.items():
         yield _row([_code(key), *_cells(each)])
     for key, each in keys.items():
-        if chances := _pass_k(each):
+        if chances := pass_k_words(each.pass_k, number):
             yield ""
             yield f"{_code(key)} over {counted(len(each.new.mean.tasks), 'task')}: {chances}"
     for verdict in verdicts:

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
+_SHOWN_K = 10
+
 
 def difference_words(
     difference: float, interval: Sequence[float] | None, write: Callable[[float], str]
@@ -24,7 +26,7 @@ def moves(kind: str) -> dict[str, str]:
     return {"worse": down, "better": up, "missing": "not scored now"}
 
 
-def pass_k_words(pass_k: Mapping[str, float], write: Callable[[float], str]) -> str:
+def pass_k_words[K: (int, str)](chances: Mapping[K, float], write: Callable[[float], str]) -> str:
     """Write pass^k for the first few k, and for the last."""
-    every = sorted(pass_k, key=int)
-    return ", ".join(f"pass^{k} {write(pass_k[k])}" for k in dict.fromkeys(every[:8] + every[-1:]))
+    shown = [k for k in sorted(chances, key=int) if int(k) <= _SHOWN_K or int(k) == len(chances)]
+    return ", ".join(f"pass^{k} {write(chances[k])}" for k in shown)

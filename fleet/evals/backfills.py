@@ -10,12 +10,12 @@ from fleet.core.errors import Invalid, NotFound, WrongState, quoted
 from fleet.core.limits import check_filter_size
 from fleet.core.paging import Page, PageRequest
 from fleet.evals.catalog import existing
-from fleet.results.unknown_names import unknown_attributes
 from fleet.scheduling.queue import JobQueue
 from fleet.store import backfills, catalogs, evals, jobs, keys, scores
 from fleet.store.backfills import Backfill, Preview, Scope, Wanted
 from fleet.store.database import Connection, Database
 from fleet.store.jobs import EVALUATOR, HOSTED, Lane
+from fleet.store.unknown_names import unknown_attributes
 
 __all__ = ["Backfill", "Backfills", "Preview", "Scope"]
 

@@ -10,6 +10,7 @@ from fleet.results.thresholds import USUAL_THRESHOLD, Threshold
 from fleet.store.aggregates import ScoreStats
 from fleet.store.choices import Series
 from fleet.store.groups import GroupStats
+from fleet.store.jobs import EVALUATOR
 from fleet.store.run_counts import RunCounts
 
 type Stats = ScoreStats | GroupStats
@@ -112,6 +113,9 @@ def card(topic: Topic, stats: Sequence[Stats], runs: Sequence[RunCounts], among:
     key, kind, unit = topic.series
     own = next((each for each in stats if (each.key, each.kind, each.unit) == topic.series), None)
     tally = next((each for each in runs if each.eval_key == topic.eval_key), RunCounts(key))
+    failed, failing = (own or tally).beside(0).failed, [topic.eval_key]
+    if failed > tally.counts.failed:  # The rest are an outside evaluator's, under its own name.
+        failing.append(EVALUATOR)
     scored = ScoreFilter(key, kind=kind, unit=unit) if topic.mixed else ScoreFilter(key)
     not_passed = round(own.count * (1 - own.mean)) if own and kind == "assertion" else 0
 
@@ -124,7 +128,7 @@ def card(topic: Topic, stats: Sequence[Stats], runs: Sequence[RunCounts], among:
         mean=figures.settled(own.mean) if own else None,
         scored=Count(own.count if own else 0, having(scored)),
         not_passed=Count(not_passed, having(replace(scored, high=0.0))),
-        failed=Count(tally.failed + tally.timed_out, replace(among, failed=[topic.eval_key])),
+        failed=Count(failed, replace(among, failed=failing)),
         skipped=Count(tally.skipped, replace(among, skipped=[topic.eval_key])),
         unseen=Count(tally.unseen, replace(among, unseen=[topic.eval_key])),
         out_of_scope=tally.out_of_scope,

@@ -11,7 +11,6 @@ from fleet.core.access import Caller
 from fleet.core.errors import Invalid, NotFound, quoted
 from fleet.core.paging import Page, PageRequest
 from fleet.results.filters import Filter, check_filter, check_filter_size, check_pairing
-from fleet.results.unknown_names import page_with_warnings, unknown_attributes
 from fleet.scheduling.completions import Completions
 from fleet.store import aggregates, eval_history, evaluations, groups, jobs, runs
 from fleet.store.aggregates import Aggregate, Point, ScoreStats
@@ -22,6 +21,7 @@ from fleet.store.groups import Group, GroupStats
 from fleet.store.jobs import Job
 from fleet.store.run_counts import LeftOut, RunCounts, left_out_of
 from fleet.store.runs import RunFilter
+from fleet.store.unknown_names import page_with_warnings, unknown_attributes
 from sandbox.runs import Run
 
 __all__ = [

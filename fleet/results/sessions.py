@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from fleet.core.access import Caller
 from fleet.core.paging import Page, PageRequest
 from fleet.results.filters import Filter, check_filter, check_filter_size
-from fleet.results.unknown_names import page_with_warnings
 from fleet.store import batches, events, revisions, session_listing, sessions, traces
 from fleet.store.database import Connection, Database
 from fleet.store.events import EventFilter, NumberedEvent
@@ -14,6 +13,7 @@ from fleet.store.session_listing import ListedSession, Place, Sheet
 from fleet.store.sessions import refusal_of
 from fleet.store.span_chunks import unpack
 from fleet.store.traces import Traced
+from fleet.store.unknown_names import page_with_warnings
 from sandbox.limits import SESSION_BYTES
 from sandbox.sessions.formats.spans.assemble import session_of_traces
 from sandbox.sessions.model import Session

@@ -72,21 +72,23 @@ def version_timeline(
     query = sa.select(*group, sa.func.min(end), sa.func.count(), tallies.mean(conn, score.value))
     rows = conn.execute(query.where(*where).group_by(*group)).all()
     of_runs = tallies.stored(conn, organisation, wanted, "runs")
-    names, own = [*run_counts.COLUMNS, "eval_version"], tallies.runs_behind([key], [key])
+    own = tallies.runs_behind([key], [key])
     by_version = defaultdict[str, RunTally](lambda: RunTally([key], "bucket"))
-    for row in tallies.tally(conn, [of_runs], names, own, width):
+    for row in tallies.tally(conn, [of_runs], run_counts.COLUMNS, own, width):
         by_version[row.eval_version].add_runs([row])
     others = {version: runs.behind(key, "managed") for version, runs in by_version.items()}
     points, scales = [], {}
     for version, kind, unit, number, first_end, count, mean in rows:
-        left_out = others[version].pop(number, LeftOut()).left_out
-        place = version, kind, unit, EPOCH + number * width, width, first_end
-        points.append(VersionPoint(*place, count, float(mean or 0), **left_out))
-        scales[version] = kind, unit
+        left_out, start = others[version].pop(number, LeftOut()).left_out, EPOCH + number * width
+        value, scales[version] = float(mean or 0), (kind, unit)
+        points.append(
+            VersionPoint(version, kind, unit, start, width, first_end, count, value, **left_out)
+        )
     # A chart may join these buckets, which have no value, with some that have.
     for version, (kind, unit) in scales.items():
         for number, runs in others[version].items():
             start = EPOCH + number * width
-            place = version, kind, unit, start, width, start
-            points.append(VersionPoint(*place, 0, None, **runs.left_out))
+            points.append(
+                VersionPoint(version, kind, unit, start, width, start, 0, None, **runs.left_out)
+            )
     return sorted(points, key=lambda point: point.first_end)

@@ -102,7 +102,7 @@ def groups(
         statuses[row.value][filters.STATUS_BY_OUTCOME[row.outcome]] += row.size
 
     runs, versions = RunTally(hosted, "value"), defaultdict[Any, list[str]](list)
-    by_run = tally("runs", [*run_counts.COLUMNS, "eval_version"], tallies.runs_behind(keys, hosted))
+    by_run = tally("runs", run_counts.COLUMNS, tallies.runs_behind(keys, hosted))
     runs.add_runs(by_run)
     runs.add_unsampled(by_outcome, keys)
     for row in by_run:

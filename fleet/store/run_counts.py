@@ -2,14 +2,15 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Iterable, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from authoring.verdicts.counts import Counts
 from fleet.store import scores
+from fleet.store.jobs import EVALUATOR
 
 # Rows of runs are grouped by these columns to be counted.
-COLUMNS = ["eval_key", "origin", "status", "skipped_as"]
+COLUMNS = ["eval_key", "origin", "eval_version", "status", "skipped_as"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,12 +58,15 @@ class RunTally:
         self._counts = defaultdict[tuple[str, str], defaultdict[Hashable, Counter[str]]](
             lambda: defaultdict(Counter)
         )
+        self._of_the_evaluator: set[tuple[str, str]] = set()
 
     def add_runs(self, rows: Iterable[Any]) -> None:
         """Count rows that are grouped by `COLUMNS` and by the part. A cancelled run never ran."""
         for row in rows:
             if row.status != "cancelled":
                 self._add(row, row.eval_key, row.origin, row.skipped_as or row.status)
+            if not row.eval_version and row.eval_key != EVALUATOR:
+                self._of_the_evaluator.add((row.eval_key, row.origin))
 
     def add_unsampled(self, rows: Iterable[Any], keys: Sequence[str]) -> None:
         """Count rows of sessions that are grouped by `unsampled`, for these keys or else all."""
@@ -77,16 +81,29 @@ class RunTally:
         self._counts[eval_key, origin][part][name] += row.size
 
     def behind(self, key: str, origin: str) -> dict[Any, RunCounts]:
-        """Return the counts in each part, of the eval that gives a score."""
+        """Return the counts in each part, of the eval that gives a score.
+
+        An outside evaluator fails under its own name, which counts for each of its scores.
+        """
         own = (key, origin) if (key, origin) in self._counts else (key.partition(".")[0], origin)
-        name = scores.name_of(*own, self._hosted)
-        return {part: RunCounts(name, **each) for part, each in self._counts.get(own, {}).items()}
+        found = self._of(*own)
+        if own in self._of_the_evaluator:
+            for part, whole in self._of(EVALUATOR, origin).items():
+                runs = found.get(part) or RunCounts(scores.name_of(*own, self._hosted))
+                failed, timed_out = runs.failed + whole.failed, runs.timed_out + whole.timed_out
+                found[part] = replace(runs, failed=failed, timed_out=timed_out)
+        return found
+
+    def _of(self, eval_key: str, origin: str) -> dict[Any, RunCounts]:
+        name = scores.name_of(eval_key, origin, self._hosted)
+        parts = self._counts.get((eval_key, origin))
+        return {part: RunCounts(name, **each) for part, each in (parts or {}).items()}
 
     def by_part(self) -> defaultdict[Any, list[RunCounts]]:
         """Return the counts of the evals in each part, in the order of their keys."""
         found = defaultdict[Any, list[RunCounts]](list)
         for own in sorted(self._counts):
-            for part, counts in self.behind(*own).items():
+            for part, counts in self._of(*own).items():
                 found[part].append(counts)
         return found
 

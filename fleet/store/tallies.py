@@ -12,6 +12,7 @@ import sqlalchemy as sa
 from fleet.store import filters, scores
 from fleet.store.database import Connection
 from fleet.store.filters import Filter
+from fleet.store.jobs import EVALUATOR
 from fleet.store.types import MICROSECOND
 
 SERIES = ["key", "origin", "kind", "unit"]  # Scores are summed up only if they share these.
@@ -106,6 +107,8 @@ def runs_behind(keys: Sequence[str], hosted: Collection[str]) -> Test:
     """Match the runs of the evals that give these keys, or every run if there are no keys."""
     named = [scores.key_and_origin(name, hosted) for name in keys]
     pairs = {(k, origin) for key, origin in named for k in (key, key.partition(".")[0])}
+    if any(origin == "customer" for _, origin in named):
+        pairs.add((EVALUATOR, "customer"))  # An outside evaluator fails under its own name.
 
     def test(table: sa.Table) -> list[Any]:
         either = [(table.c.eval_key == key) & (table.c.origin == origin) for key, origin in pairs]

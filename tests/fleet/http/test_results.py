@@ -178,7 +178,9 @@ def test_csv_keeps_a_carriage_return_and_the_table_owns_up_to_counting_twice(sql
     written = subprocess.run(command, env=env, capture_output=True).stdout.decode("utf-8-sig")
     assert next(csv.DictReader(io.StringIO(written, newline="")))["reasoning"] == "a\r\nb\rc\td"
     list(client.watch([client.re_evaluate("s")]))
-    assert "count more than once" in cli("results", "aggregate", env=env).stdout
+    assert (
+        "count more than once" in cli("results", "aggregate", "--every-evaluation", env=env).stdout
+    )
     *head, last = cli("results", "aggregate", "--latest", env=env).stdout.splitlines()
     assert (len(head), last.split()) == (3, ["broken", *"-0----010"])
     assert "check=1" in cli("results", "sessions", "--failed", "broken", env=env).stdout

@@ -201,6 +201,7 @@ def test_addresses_that_were_sent_earlier_mean_the_same():
         failed=["k"],
         not_passed=[],
         skipped=[],
+        unseen=[],
         versions=[],
         lacks=[],
     )

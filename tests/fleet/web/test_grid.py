@@ -206,3 +206,23 @@ def test_a_dashboards_form_loses_nobodys_work(signed_in, sqlite_tenant):
     press(page, "Save")
     press(page, "Save it as a new dashboard")
     expect(page.get_by_role("heading", name="Rescued")).to_be_visible()
+
+
+def test_paired_releases_lead_to_the_tasks_that_moved(signed_in, sqlite_tenant):
+    client = sqlite_tenant.client
+    code = "EvalResult(assertions={'ok': session.attributes['release'] == '1'})"
+    for release in "12":
+        client.deploy(an_eval("ok", code, release, result="assertion"))
+        for task in MARKUP, "b", "c", "d":
+            scored(client, session(f"{release}-{task[0]}", 0, release=release, task=task))
+    view = {"name": "Tasks", "group_by": "release"}
+    saved = sqlite_tenant.http.post("/v1/dashboards", json=view).json()
+    path = f"/dashboards/{saved['dashboard_id']}?from=2025-04-01T00:00:00Z"
+    page = signed_in(sqlite_tenant.key, path)
+    shows(page, "scored by different versions of ok (1, 2)")
+    choose(page, "Pair tasks", "By task")
+    newest = page.locator(".side-by-side tbody tr").first
+    expect(newest).to_contain_text(re.compile("newest.*against 1.*-100 pts.*4 worse"))
+    newest.get_by_role("button", name="All").click()
+    page.get_by_role("dialog").get_by_role("link", name=MARKUP).click()
+    counts(page, "2 sessions")
