@@ -3,19 +3,21 @@
 import asyncio
 import copy
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
+import sqlalchemy as sa
 
 from fleet.core import clock
-from fleet.ingest import settling
+from fleet.ingest import settling, spans
 from fleet.store import sessions
 from tests.fleet.ingest.test_staying_deleted import later, saying
 from tests.fleet.ingest.test_turns import conversation
 from tests.support.local import refusal
 from tests.support.span_reading import agent
 from tests.support.stored_rows import tables_that_hold
-from tests.support.things import document, event, flat
+from tests.support.things import document, event, eventually, flat
 from tests.support.trace_writers import span
 from tests.support.turns import PATIENCE, QUIET, TELL, told, turn, words
 
@@ -109,7 +111,11 @@ def test_an_event_that_arrives_while_its_session_is_settled_is_scored(local, oth
 
 
 def test_an_older_plan_does_not_replace_newer_content(local, other, just_before):
-    just_before(SETTLING, lambda: other.send(flat("agent_start", 6), flat("agent_end", 7)))
+    def next_turn():
+        other.send(flat("agent_start", 6), flat("agent_end", 7))
+        other.work()
+
+    just_before(SETTLING, next_turn)
     local.send(flat("agent_start", 0), flat("agent_end", 5))
     local.work(QUIET)
     assert local.counts() == [4]
@@ -152,8 +158,7 @@ def test_a_session_that_has_just_expired_is_not_evaluated_again(local, other, ju
         other.restart(retention_days=1)
         other.work(2 * 86_400)
 
-    local.submit(document())
-    local.work()
+    local.send(flat("agent_start"))
     just_before("Settler._evaluate_again", expire)
     with refusal("session_expired"):
         local.re_evaluate()
@@ -186,3 +191,33 @@ def test_a_document_is_cut_again_after_a_second_deletion(local, other, just_befo
     local.delete()
     just_before("Documents._store", lambda: just_before("Documents._store", deleted_again))
     assert local.submit(document("s1", event("human_input", later(2), response="More"))).deleted
+
+
+def while_spans_are_written(local, monkeypatch, action):
+    """Send a turn, and start an action after its last check. Go on once that waits or is done."""
+    store, waiting = spans.store, sa.text("SELECT count(*) FROM pg_locks WHERE NOT granted")
+
+    def late_store(conn, *arguments):
+        monkeypatch.setattr(spans, "store", store)
+        started.append(pool.submit(action))
+        if conn.dialect.name != "sqlite":  # which has only one writer
+            eventually(lambda: started[0].done() or conn.scalar(waiting))
+        store(conn, *arguments)
+
+    started = []
+    monkeypatch.setattr(spans, "store", late_store)
+    with ThreadPoolExecutor() as pool:
+        local.send_spans(*turn(2))
+        started[0].result()
+
+
+def test_an_organisations_spans_have_one_writer_at_a_time(local, other, monkeypatch):
+    while_spans_are_written(local, monkeypatch, lambda: other.send_spans(*turn(1)))
+    local.work(QUIET)
+    assert told(local) == (words(2), ["look", "look"])
+
+
+def test_a_deletion_waits_for_the_spans_that_are_being_written(local, other, monkeypatch):
+    local.send(flat("agent_start"))
+    while_spans_are_written(local, monkeypatch, other.delete)
+    assert local.sessions() == {}
