@@ -7,8 +7,10 @@ from itertools import compress
 from typing import Any
 
 from sandbox.sessions.formats.spans.record import Record
-from sandbox.sessions.formats.spans.trace import Trace
+from sandbox.sessions.formats.spans.trace import Trace, exchange_before
 from sandbox.sessions.messages import Message, message_in, said
+
+_EARLIER_TASK = "smolagents.task"  # It is read before a run begins, and so is that of the last run.
 
 
 def goes_on_with_an_earlier_turn(trace: Trace) -> bool:
@@ -20,20 +22,27 @@ def goes_on_with_an_earlier_turn(trace: Trace) -> bool:
 def without_earlier_turns(records: Iterable[Record]) -> list[Record]:
     """Cut every history to the turn that it belongs to. Later turns have spans of their own.
 
-    A record that needs no cut is returned as it is.
+    A record that needs no cut is returned as it is. One that is cut keeps a digest of the exchange
+    before it, which still puts the turns in order when their hosts' clocks differ.
     """
     kept, logs = [], defaultdict[str | None, list[Record]](list)
     for record in records:
+        if _EARLIER_TASK in record.unread:
+            unread = {key: value for key, value in record.unread.items() if key != _EARLIER_TASK}
+            record = replace(record, unread=unread)
         if "about_parent" in record.traits and len(record.history) == 1:
             logs[record.parent_id].append(record)  # Such a history is spread over log records.
-            continue
-        wanted = _of_the_last_turn(record.history)
-        history = [message for message, keep in zip(record.history, wanted, strict=True) if keep]
-        kept.append(record if all(wanted) else replace(record, history=history))
+        elif all(wanted := _of_the_last_turn(record.history)):
+            kept.append(record)
+        else:
+            history, follows = compress(record.history, wanted), exchange_before(record.history)
+            kept.append(replace(record, history=list(history), follows=follows))
     for own in logs.values():
         own.sort(key=lambda log: (log.end or 0, log.position, log.span_id))
-        wanted = _of_the_last_turn([log.history[0] for log in own])
-        kept += [log for log, keep in zip(own, wanted, strict=True) if keep]
+        wanted = _of_the_last_turn(messages := [log.history[0] for log in own])
+        if not all(wanted):
+            own[-1] = replace(own[-1], follows=exchange_before(messages))
+        kept += compress(own, wanted)
     return kept
 
 

@@ -147,6 +147,8 @@ class Organisation:
                 self.local.do(self.local.services.spans.add, lambda logs=logs: logs_request(logs))
             if spans := [each for each in some if not isinstance(each, dict)]:
                 self.local.send_spans(*spans)
+            if self.rng.random() < 0.2:
+                self.local.work()
 
     def go_on(self, own):
         """Begin a turn, or end the one that is under way."""
@@ -194,8 +196,11 @@ class Organisation:
             own.deleted += own.ended
             own.ended, own.has_document, own.has_expired = [], False, False
             own.is_in_a_deleted_turn = bool(own.open)
-            # Later turns lose their histories, and with them the evidence of their order.
-            own.clocks, own.shows_history = [max(own.clocks)], False
+            own.shows_history = False
+            # A turn that is dated before the deletion counts as deleted, and so do flat events that
+            # are dated within a deleted turn.
+            if len(own.clocks) > 1:
+                own.clocks = [max(own.clocks), max(own.clocks) + FAST]
 
     def restart(self, _):
         self.local.restart()
@@ -208,9 +213,9 @@ class Organisation:
             if own.is_listed and clock.now() - own.arrived_at > timedelta(days=1):
                 own.has_expired = True
 
-    def check(self):
+    def check(self, *some):
         listed = self.local.sessions()
-        for own in self.all:
+        for own in some or self.all:
             current = self.local.evaluations(latest_per_session=True, session_ids=[own.name])
             is_refused = current and current[0].runs[0].error_code == "session_incomplete"
             found = None if is_refused else told(self.local, own.name)
@@ -246,9 +251,11 @@ def test_every_session_holds_and_scores_what_the_model_says(local, new_local, se
         for each in both:
             each.note_the_silence()
             each.check()
+        if not seconds:
+            return
         for each in both:
             for own in each.all:  # What has expired before it was named can join no session.
-                if seconds and own.open and not own.open.is_named:
+                if own.open and not own.open.is_named:
                     each.go_on(own)
                     wait(4 * QUIET)
         wait(seconds)
@@ -267,7 +274,7 @@ def test_every_session_holds_and_scores_what_the_model_says(local, new_local, se
             getattr(one, step)(own)
             one.local.work(QUIET)
             one.local.work(QUIET)
-            one.check()
+            one.check(own)
     for one in both:
         for own in one.all:
             if own.open:

@@ -11,7 +11,7 @@ import sqlalchemy as sa
 
 from fleet.core import clock
 from fleet.ingest import settling, spans
-from fleet.store import sessions
+from fleet.store import sessions, traces
 from tests.fleet.ingest.test_staying_deleted import later, saying
 from tests.fleet.ingest.test_turns import conversation
 from tests.support.local import refusal
@@ -221,3 +221,31 @@ def test_a_deletion_waits_for_the_spans_that_are_being_written(local, other, mon
     local.send(flat("agent_start"))
     while_spans_are_written(local, monkeypatch, other.delete)
     assert local.sessions() == {}
+
+
+@pytest.mark.parametrize("way", ["events", "spans"])
+def test_retention_spares_a_session_that_goes_on_before_it_is_locked(
+    local, other, monkeypatch, way
+):
+    if local.read(lambda conn: conn.dialect.name) == "sqlite":
+        pytest.skip("SQLite has no second writer")
+    send, module = {
+        "events": (lambda n: other.send(flat("note", n, text=f"question{n}")), sessions),
+        "spans": (lambda n: other.send_spans(*turn(n)), traces),
+    }[way]
+    send(1)
+    local.work(QUIET)
+    own = local.caller.organisation, local.sessions()["s1"].session.id
+    lock = module.lock
+
+    def late_lock(conn, what):
+        if what in own:
+            monkeypatch.setattr(module, "lock", lock)
+            send(2)
+        return lock(conn, what)
+
+    monkeypatch.setattr(module, "lock", late_lock)
+    local.restart(retention_days=1)
+    local.work(2 * 86_400)
+    local.work(QUIET)
+    assert all(f"question{n}" in str(local.export()) for n in (1, 2))

@@ -280,3 +280,20 @@ def test_the_history_in_a_later_turns_events_is_cut(local, secret, way):
     else:
         local.submit(document("s1", event("model_request", later(1), messages=messages)))
     assert local.export()["events"][0]["payload"]["messages"] == [messages[0], messages[3]]
+
+
+def test_later_turns_from_hosts_whose_clocks_differ_keep_their_order(local):
+    local.send_spans(*turn(1))
+    local.delete()
+    for number, clock_error in (2, 600), (3, 1):
+        local.send_spans(*from_now(turn(number), clock_error))
+        local.work(QUIET)
+    assert told(local)[0] == words(3)[2:]
+
+
+def test_the_earlier_task_that_smolagents_names_is_left_out(local, secret):
+    local.send_spans(*turn(1))
+    local.delete()
+    local.send_spans(*from_now(turn(2, **{"smolagents.task": secret}), 1))
+    local.work(QUIET)
+    assert (told(local)[0], local.read(tables_that_hold, secret)) == (words(2)[2:], set())

@@ -62,6 +62,7 @@ class Record:
     cache_write_tokens: int | None = None
     stop_reason: str | None = None
     history: list[Message] = field(default_factory=list)
+    follows: str | None = None  # a digest of the last exchange that was cut from its history
     reply: Message | None = None
     answer: str | None = None  # what an agent returned, which need not be a model's text
 
@@ -141,7 +142,7 @@ class Record:
         self.offer(start=other.start, session_id=other.session_id)
         if other.shows_history and not self.shows_history:
             self.history = other.history
-        self.offer(history=other.history)
+        self.offer(history=other.history, follows=other.follows)
         traits = {*self.traits, *(each for each in other.traits if each in _PASSED_ON)}
         if _richness(other.reply) > _richness(self.reply):
             self.reply = other.reply

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
-from sandbox.sessions.formats.spans.logs import with_logs_joined
+from sandbox.sessions.formats.spans.logs import derived_id, with_logs_joined
 from sandbox.sessions.formats.spans.record import Record, fuller
 from sandbox.sessions.formats.spans.senders import sender_of
 from sandbox.sessions.messages import Message
 
-type Exchange = tuple[str, str]  # a message of the user's, and the last reply to it
+type Exchange = str  # the digest of a message of the user's, and the last reply to it
 type Ending = Literal["ended", "probably_ended", "open"]
 
 
@@ -165,8 +165,8 @@ class Trace:
     @cached_property
     def follows(self) -> Exchange | None:
         """Return the exchange that stands in its first history, before the user's new message."""
-        history = self.own_calls[0].history if self.own_calls else []
-        return _last_exchange(history[:-1]) if history and history[-1]["role"] == "user" else None
+        first = self.own_calls[0] if self.own_calls else None
+        return (first.follows or exchange_before(first.history)) if first else None
 
     def starting_at(self, start: int) -> "Trace":
         """Return the same trace at another time."""
@@ -268,11 +268,16 @@ class Trace:
         return any(node.record.kind in ("model", "tool") for node in self.nodes)
 
 
+def exchange_before(history: list[Message]) -> Exchange | None:
+    """Return the exchange that a history's last message follows, if that is the user's."""
+    return _last_exchange(history[:-1]) if history and history[-1]["role"] == "user" else None
+
+
 def _last_exchange(messages: list[Message]) -> Exchange | None:
     if not (messages and messages[-1]["role"] == "assistant" and (reply := messages[-1]["text"])):
         return None
     asked = (each["text"] for each in reversed(messages) if each["role"] == "user")
-    return next(filter(None, asked), ""), reply
+    return derived_id(16, next(filter(None, asked), ""), reply)
 
 
 def _call_ids(record: Record) -> list[str]:
