@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any
 
-from authoring.verdicts.intervals import Interval, interval, unpaired_interval
+from authoring.verdicts.intervals import Interval, interval, same_number, unpaired_interval
 from authoring.verdicts.tasks import interval_over_tasks, paired_difference, pass_k
 from fleet.core import limits
 from fleet.store import (
@@ -201,6 +201,8 @@ def _compared(
     else:
         difference = new.mean - old.mean
         bounds = unpaired_interval(old.mean, old.interval, new.mean, new.interval)
+        if same_number(new.mean, old.mean):  # Rounding in a sum must not look like a change.
+            difference, bounds = 0.0, bounds and (min(bounds[0], 0.0), max(bounds[1], 0.0))
     if not all(map(math.isfinite, (difference, *(bounds or ())))):
         return new
     return replace(new, difference=difference, difference_interval=bounds)

@@ -32,8 +32,8 @@ VERSIONS = [
 def close_to(value):
     if isinstance(value, dict):
         return {name: close_to(each) for name, each in value.items()}
-    if isinstance(value, list):
-        return list(map(close_to, value))
+    if type(value) in (list, tuple):
+        return type(value)(map(close_to, value))
     return pytest.approx(value, rel=1e-12) if isinstance(value, float) else value
 
 

@@ -69,6 +69,14 @@ def test_without_pairing_the_difference_is_that_of_the_means(both):
     assert low < after.difference == pytest.approx(3 / 7 - 5 / 8) and high > 0
 
 
+def test_equal_means_do_not_differ_by_rounding(local):
+    cost = "0.1 + 0.2 if session.events[0].payload['ok'] else 0.3"
+    local.deploy("cost", f"EvalResult(metrics={{'cost': {cost}}})")
+    release(local, "1", {"a": [0, 0]}), release(local, "2", {"a": [1, 1]})
+    [stats] = grouped(local).groups[1].score_stats
+    assert stats.difference == 0 and stats.difference_interval[0] <= 0
+
+
 def test_a_task_leads_to_its_trials_in_both_releases(both):
     release(both, "older", {"a": [1]}, hours=-1)
     view = View(name="a", group_by="release", pair_by="task")
