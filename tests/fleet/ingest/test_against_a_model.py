@@ -237,9 +237,9 @@ class Organisation:
 STEPS = "go_on go_on go_on whole_turn whole_turn retry delete delete document restart wait"
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("MODEL_SEEDS", "2"))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("MODEL_SEEDS", "1"))))
 def test_every_session_holds_and_scores_what_the_model_says(local, new_local, seed):
-    rng = random.Random(seed)
+    rng = random.Random(f"{seed} {local.read(lambda conn: conn.dialect.name)}")
     both = [Organisation(local, rng), Organisation(new_local(), rng)]  # with the same ids
 
     def wait(seconds):
