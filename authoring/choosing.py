@@ -19,7 +19,7 @@ from sandbox.language.syntax import parse_source
 from sandbox.limits import MIB
 from sandbox.runs import Run
 from sandbox.sessions.model import Session
-from sandbox.sessions.views import Views
+from sandbox.sessions.views.views import Views
 
 LOOKED_AT = 300
 LOOKED_AT_BYTES = 64 * MIB

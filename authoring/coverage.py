@@ -11,7 +11,7 @@ from sandbox.language.problems import did_you_mean
 from sandbox.language.syntax import BadSource, parse_source
 from sandbox.sessions.model import Session
 from sandbox.sessions.unrecorded import EVENTS_OF_VIEW
-from sandbox.sessions.views import Views, is_recorded
+from sandbox.sessions.views.views import Views, is_recorded
 
 _MOST_TYPES = 1000
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sandbox.runs import Run
 from sandbox.sessions.model import Session
 from sandbox.sessions.unrecorded import FACTS, LACKS, advice_on
-from sandbox.sessions.views import Views
+from sandbox.sessions.views.views import Views
 
 _MOST_MESSAGES = 20
 # Where the conversation is unrecorded, it says nothing new that a reply is.

@@ -12,7 +12,7 @@ from authoring.gaps import Gap, gaps_in
 from sandbox.sessions.model import Session
 from sandbox.sessions.payloads import decoded, failure_of
 from sandbox.sessions.unrecorded import UNRECORDED
-from sandbox.sessions.views import SEQUENCES, VIEWS, ToolCall, Views, is_recorded
+from sandbox.sessions.views.views import SEQUENCES, VIEWS, ToolCall, Views, is_recorded
 
 type KeyPath = tuple[str | None, ...]  # None stands for the items of a list
 

@@ -15,7 +15,7 @@ from sandbox.language.problems import did_you_mean
 from sandbox.paths import Unreadable
 from sandbox.runner import Runner
 from sandbox.runs import Run
-from sandbox.sessions.files import read_sessions
+from sandbox.sessions.files.reading import read_sessions
 from sandbox.sessions.model import Session
 
 _SUGGESTED_IDS = 1000

@@ -22,16 +22,16 @@ from authoring.profile import Profile
 from examples import synthetic
 from fleet.store.span_chunks import encode, pack, unpack
 from sandbox.jail.handover import SealedSession
-from sandbox.sessions.files import Readers, read_sessions
-from sandbox.sessions.formats import otlp
-from sandbox.sessions.formats.otlp_protobuf import request_in
-from sandbox.sessions.formats.spans.assemble import session_of, session_of_traces
-from sandbox.sessions.formats.spans.reduce import record_of
+from sandbox.sessions.files.reading import Readers, read_sessions
 from sandbox.sessions.model import Session
 from sandbox.sessions.parse import BadSession, decode_json, parse_document, parse_events
 from sandbox.sessions.payloads import decoded
-from sandbox.sessions.steps import steps_of
-from sandbox.sessions.views import VIEWS, Views
+from sandbox.sessions.spans.assemble import session_of, session_of_traces
+from sandbox.sessions.spans.exports import otlp
+from sandbox.sessions.spans.exports.otlp_protobuf import request_in
+from sandbox.sessions.spans.records.reduce import record_of
+from sandbox.sessions.views.steps import steps_of
+from sandbox.sessions.views.views import VIEWS, Views
 from tests.sandbox.sessions.formats import (
     test_atif,
     test_chat,

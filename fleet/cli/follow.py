@@ -11,12 +11,12 @@ from fleet.cli.terminal import say
 from fleet.core.figures import counted
 from sandbox import limits
 from sandbox.paths import Unreadable
-from sandbox.sessions.files import Readers
-from sandbox.sessions.formats.native import NativeReader
-from sandbox.sessions.formats.reader import Gathered
-from sandbox.sessions.growing import GrowingFiles
+from sandbox.sessions.files.growing import GrowingFiles
+from sandbox.sessions.files.native import NativeReader
+from sandbox.sessions.files.reading import Readers
 from sandbox.sessions.model import Session, json_bytes
 from sandbox.sessions.parse import BadSession, flat_event, is_flat_event
+from sandbox.sessions.reader import Gathered
 
 _BATCH_BYTES = 4 * limits.MIB
 _LINE_BYTES = limits.SESSION_BYTES - _BATCH_BYTES

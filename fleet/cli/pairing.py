@@ -8,7 +8,7 @@ from authoring.verdicts.numbers import counted
 from fleet.cli.terminal import Exit, fail, one_line, say
 from sandbox.language.problems import did_you_mean
 from sandbox.sessions.model import Session
-from sandbox.sessions.views import Views
+from sandbox.sessions.views.views import Views
 
 _REMEMBERED_NAMES = 1000
 

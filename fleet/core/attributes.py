@@ -10,7 +10,7 @@ from fleet.core import limits
 from fleet.core.errors import Invalid, quoted
 from sandbox.sessions.model import Session
 from sandbox.sessions.payloads import attributes_in
-from sandbox.sessions.views import Views
+from sandbox.sessions.views.views import Views
 
 type Pairs = Sequence[tuple[str, str]]
 

@@ -22,7 +22,7 @@ from fleet.core.errors import FleetError, Invalid
 from fleet.core.uploads import SMALL_BYTES
 from fleet.grpc.status import code_of, status_of
 from fleet.ingest.bodies import refusing_crowds
-from sandbox.sessions.formats.otlp_crowding import check_protobuf
+from sandbox.sessions.spans.exports.otlp_crowding import check_protobuf
 
 type _Context = grpc.aio.ServicerContext[bytes, bytes]
 

@@ -11,7 +11,7 @@ from opentelemetry.proto.collector.metrics.v1.metrics_service_pb2 import (
 from fleet.core.access import Caller
 from fleet.core.errors import Exhausted, Unavailable
 from fleet.ingest.spans import Spans
-from sandbox.sessions.formats.otlp_protobuf import Signal, request_in
+from sandbox.sessions.spans.exports.otlp_protobuf import Signal, request_in
 
 
 @dataclass

@@ -16,8 +16,8 @@ from fleet.core.errors import Exhausted, FleetError, Invalid, TooLarge
 from fleet.http.routing import ApiRoute, Fleet, Json, Who, router
 from fleet.ingest.bodies import expanded, expanded_json
 from sandbox.limits import MIB
-from sandbox.sessions.formats.otlp_protobuf import Signal, request_in
 from sandbox.sessions.parse import decode_json
+from sandbox.sessions.spans.exports.otlp_protobuf import Signal, request_in
 
 _PROTOBUF, _JSON = "application/x-protobuf", "application/json"
 _BODY = {"required": True, "content": {_JSON: {"schema": {"type": "object"}}, _PROTOBUF: {}}}

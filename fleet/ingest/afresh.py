@@ -6,9 +6,9 @@ from dataclasses import replace
 from itertools import compress
 from typing import Any
 
-from sandbox.sessions.formats.spans.record import Record
-from sandbox.sessions.formats.spans.trace import Trace, exchange_before
 from sandbox.sessions.messages import Message, message_in, said
+from sandbox.sessions.spans.records.record import Record
+from sandbox.sessions.spans.trace import Trace, exchange_before
 
 _EARLIER_TASK = "smolagents.task"  # It is read before a run begins, and so is that of the last run.
 

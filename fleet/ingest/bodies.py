@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from fleet.core.errors import Invalid, TooLarge
 from sandbox.limits import REQUEST_VALUES
 from sandbox.sessions.crowding import Crowded, check_json
-from sandbox.sessions.packed import decompress
+from sandbox.sessions.files.packed import decompress
+from sandbox.sessions.files.values import GZIP_START, ZSTD_START
 from sandbox.sessions.parse import BadSession
-from sandbox.sessions.values import GZIP_START, ZSTD_START
 
 
 def expanded(body: bytes, limit: int, too_large: TooLarge) -> bytes:

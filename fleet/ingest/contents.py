@@ -12,9 +12,9 @@ from fleet.store.database import Connection
 from fleet.store.revisions import Extent
 from fleet.store.sessions import Fault, StoredSession
 from sandbox.limits import SESSION_BYTES
-from sandbox.sessions.formats.spans.assemble import Assembled
 from sandbox.sessions.merging import merged
 from sandbox.sessions.model import Session
+from sandbox.sessions.spans.assemble import Assembled
 
 # The most that a document spends on an event beyond what is stored of it: keys, ids and names.
 _AROUND_AN_EVENT = 600

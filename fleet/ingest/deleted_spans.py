@@ -13,9 +13,9 @@ from fleet.store import tombstones
 from fleet.store.database import Connection
 from fleet.store.tombstones import Tombstone, of_part, of_span, of_unnamed
 from fleet.store.types import MICROSECOND
-from sandbox.sessions.formats.spans.record import Record
-from sandbox.sessions.formats.spans.span import datetime_of
-from sandbox.sessions.formats.spans.trace import Trace
+from sandbox.sessions.spans.records.record import Record
+from sandbox.sessions.spans.span import datetime_of
+from sandbox.sessions.spans.trace import Trace
 
 
 def tombstones_for(part: Trace, deleted_at: datetime, *, is_shared: bool) -> dict[str, Tombstone]:

@@ -18,7 +18,7 @@ from fleet.store.sessions import StoredSession
 from fleet.store.tombstones import Tombstone
 from fleet.store.traces import Traced
 from fleet.store.unknown_names import unknown_attributes
-from sandbox.sessions.agents import top_level_flags
+from sandbox.sessions.views.agents import top_level_flags
 
 
 @dataclass(frozen=True)

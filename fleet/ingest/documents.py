@@ -28,7 +28,7 @@ from sandbox.limits import SESSION_BYTES
 from sandbox.runs import Run
 from sandbox.sessions.model import Event, Session, time_text
 from sandbox.sessions.parse import TOO_LARGE, BadSession, FlatEvent, parse_document
-from sandbox.sessions.views import Views
+from sandbox.sessions.views.views import Views
 
 
 @dataclass(frozen=True)

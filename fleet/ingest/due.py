@@ -9,10 +9,10 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from fleet.core import limits
-from sandbox.sessions.agents import top_level_flags
-from sandbox.sessions.formats.spans.span import datetime_of
-from sandbox.sessions.formats.spans.trace import Trace
 from sandbox.sessions.parse import FlatEvent
+from sandbox.sessions.spans.span import datetime_of
+from sandbox.sessions.spans.trace import Trace
+from sandbox.sessions.views.agents import top_level_flags
 
 STARTS_AND_ENDS = ("agent_start", "agent_end")
 

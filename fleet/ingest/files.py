@@ -18,13 +18,13 @@ from fleet.ingest.documents import Documents
 from sandbox.limits import REQUEST_PARTS, REQUEST_VALUES
 from sandbox.paths import Unreadable
 from sandbox.sessions.crowding import check_json
-from sandbox.sessions.files import Readers, read_sessions
-from sandbox.sessions.formats import otlp
-from sandbox.sessions.formats.otlp_protobuf import check_file
+from sandbox.sessions.files.packed import unpacked_parts
+from sandbox.sessions.files.reading import Readers, read_sessions
+from sandbox.sessions.files.values import Value
 from sandbox.sessions.model import Session
-from sandbox.sessions.packed import unpacked_parts
-from sandbox.sessions.values import Value
-from sandbox.sessions.views import Views
+from sandbox.sessions.spans.exports import otlp
+from sandbox.sessions.spans.exports.otlp_protobuf import check_file
+from sandbox.sessions.views.views import Views
 
 _NOT_TEXT = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 

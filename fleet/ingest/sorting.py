@@ -18,8 +18,8 @@ from fleet.store import erasure, sessions, tombstones, traces
 from fleet.store.database import Connection
 from fleet.store.span_chunks import encode, pack, unpack
 from fleet.store.traces import Addition, Chunk, StoredTrace, Traced
-from sandbox.sessions.formats.spans.record import Record
-from sandbox.sessions.formats.spans.trace import Trace
+from sandbox.sessions.spans.records.record import Record
+from sandbox.sessions.spans.trace import Trace
 
 
 @dataclass

@@ -10,8 +10,8 @@ from fleet.store.database import Connection
 from fleet.store.span_chunks import Unpacker
 from fleet.store.traces import Traced
 from sandbox.limits import KIB, MIB
-from sandbox.sessions.formats.spans.assemble import Assembled, Assembler
-from sandbox.sessions.formats.spans.trace import Trace
+from sandbox.sessions.spans.assemble import Assembled, Assembler
+from sandbox.sessions.spans.trace import Trace
 
 # Both are sizes of stored spans before compression. In memory they take about ten times that.
 _WORTH_KEEPING = 16 * KIB

@@ -13,13 +13,13 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 from fleet.core.errors import Invalid
 from fleet.ingest.bodies import refusing_crowds
 from fleet.store.span_chunks import Encoded, encode
-from sandbox.sessions.formats import otlp
-from sandbox.sessions.formats.otlp_protobuf import Signal
-from sandbox.sessions.formats.spans.record import LOST_ATTRIBUTES, Record, unreadable
-from sandbox.sessions.formats.spans.reduce import records_of
-from sandbox.sessions.formats.spans.span import BadSpan
-from sandbox.sessions.formats.spans.trace import Trace
 from sandbox.sessions.parse import BadSession, identifier
+from sandbox.sessions.spans.exports import otlp
+from sandbox.sessions.spans.exports.otlp_protobuf import Signal
+from sandbox.sessions.spans.records.record import LOST_ATTRIBUTES, Record, unreadable
+from sandbox.sessions.spans.records.reduce import records_of
+from sandbox.sessions.spans.span import BadSpan
+from sandbox.sessions.spans.trace import Trace
 
 _TRACE_ID = re.compile("[0-9a-f]{32}")
 _SPAN_ID = re.compile("[0-9a-f]{16}")

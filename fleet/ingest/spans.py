@@ -28,10 +28,10 @@ from fleet.store.database import Connection, Database
 from fleet.store.span_chunks import Encoded, encode, pack
 from fleet.store.traces import Addition, Traced
 from sandbox.limits import KIB
-from sandbox.sessions.formats.spans.leaders import agent_name, attributes_of
-from sandbox.sessions.formats.spans.span import datetime_of
-from sandbox.sessions.formats.spans.trace import Trace
 from sandbox.sessions.parse import TOO_LARGE
+from sandbox.sessions.spans.leaders import agent_name, attributes_of
+from sandbox.sessions.spans.span import datetime_of
+from sandbox.sessions.spans.trace import Trace
 
 _SPANS_AT_ONCE = 256
 _BYTES_AT_ONCE = 512 * KIB

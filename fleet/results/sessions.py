@@ -15,9 +15,9 @@ from fleet.store.span_chunks import unpack
 from fleet.store.traces import Traced
 from fleet.store.unknown_names import page_with_warnings
 from sandbox.limits import SESSION_BYTES
-from sandbox.sessions.formats.spans.assemble import session_of_traces
 from sandbox.sessions.model import Session
 from sandbox.sessions.parse import BadSession
+from sandbox.sessions.spans.assemble import session_of_traces
 
 __all__ = ["EventFilter", "ListedSession", "NumberedEvent", "Place", "Sessions", "Sheet"]
 

@@ -22,7 +22,7 @@ from sandbox.limits import SESSION_BYTES
 from sandbox.sessions.model import Session, json_bytes, time_text
 from sandbox.sessions.parse import TOO_LARGE
 from sandbox.sessions.unrecorded import HOW_TO_RECORD, UNRECORDED
-from sandbox.sessions.views import Views
+from sandbox.sessions.views.views import Views
 
 type Message = dict[str, Any]
 

@@ -16,9 +16,9 @@ from fleet.store.sessions import StoredSession
 from fleet.store.tables import documents, sessions
 from fleet.store.tables import event_batches as batches
 from fleet.store.types import compress
-from sandbox.sessions.formats.spans.assemble import Piece
 from sandbox.sessions.model import Event, Session, json_bytes, time_text
 from sandbox.sessions.parse import FINGERPRINT_BYTES, FlatEvent
+from sandbox.sessions.spans.assemble import Piece
 
 REPLACED = ""  # the name of a piece that is kept only for the jobs that still need it
 _WAS_SENT = batches.c.piece.is_(None)

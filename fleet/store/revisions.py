@@ -18,7 +18,7 @@ from fleet.store.types import compress
 from sandbox.sessions.merging import merged
 from sandbox.sessions.model import Session, json_bytes, time_text
 from sandbox.sessions.parse import session_from_flat_events
-from sandbox.sessions.turns import end_of
+from sandbox.sessions.views.turns import end_of
 
 
 @dataclass(frozen=True)

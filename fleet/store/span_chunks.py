@@ -15,10 +15,10 @@ from typing import Any
 
 from fleet.store.traces import Chunk
 from fleet.store.types import compress
-from sandbox.sessions.formats.spans.record import Record
-from sandbox.sessions.formats.spans.trace import Trace
 from sandbox.sessions.messages import Message
 from sandbox.sessions.model import json_bytes
+from sandbox.sessions.spans.records.record import Record
+from sandbox.sessions.spans.trace import Trace
 
 _DIGEST_BYTES = 16
 _BLANK = vars(Record("", "", None, "", "other"))

@@ -14,7 +14,6 @@ from typing import Any, NamedTuple
 from sandbox import limits
 from sandbox.sessions.model import Event, Session, json_bytes, time_text
 from sandbox.sessions.payloads import attributes_in, is_too_deep, loaded
-from sandbox.sessions.turns import end_of
 from sandbox.sessions.unrecorded import (
     CALL_FACTS,
     HOW_TO_RECORD,
@@ -22,7 +21,8 @@ from sandbox.sessions.unrecorded import (
     UNRECORDED,
     advice_in,
 )
-from sandbox.sessions.views import Views
+from sandbox.sessions.views.turns import end_of
+from sandbox.sessions.views.views import Views
 
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")
 _USUAL_TIME = re.compile(

@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from sandbox.eval_files import read_eval_files
-from sandbox.sessions.files import read_sessions
+from sandbox.sessions.files.reading import read_sessions
 from tests.support.things import ROOT, cli
 
 CHECKS = ROOT / "examples/checks"

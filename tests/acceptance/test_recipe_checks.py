@@ -16,7 +16,7 @@ import pytest
 
 from authoring.recipes.catalog import new_eval
 from sandbox.batch import run_each
-from sandbox.sessions.files import read_sessions
+from sandbox.sessions.files.reading import read_sessions
 from tests.support.things import ROOT, last_words
 
 KEY = "AKIA" + "TEST" * 4

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from authoring.recipes.catalog import new_eval
-from sandbox.sessions.files import read_sessions
+from sandbox.sessions.files.reading import read_sessions
 from tests.support.things import document, event
 
 KEY = "AKIA" + "TEST" * 4

@@ -14,7 +14,7 @@ from authoring.recipes.matching import RULES, match
 from authoring.trying import edge_sessions
 from sandbox.batch import run_each
 from sandbox.check import check_eval
-from sandbox.sessions.files import read_sessions
+from sandbox.sessions.files.reading import read_sessions
 from sandbox.sessions.parse import session_from_document
 from tests.support.things import ROOT, document, event, last_words
 

@@ -4,9 +4,9 @@ import copy
 import random
 from pathlib import Path
 
-from sandbox.sessions.formats.known import READERS
+from sandbox.sessions.files.formats import READERS
 from sandbox.sessions.parse import BadSession
-from sandbox.sessions.views import VIEWS, Views
+from sandbox.sessions.views.views import VIEWS, Views
 
 LOG = Path("log.jsonl")
 _WRONG_VALUES = [None, True, 0, -1, 1e400, 10**30, "", "x", "\ud800", [], [None], [[]], [{}], {}]

@@ -2,10 +2,10 @@
 
 import json
 
-from sandbox.sessions.formats import otlp
-from sandbox.sessions.formats.spans.assemble import session_of
-from sandbox.sessions.formats.spans.reduce import records_of
-from sandbox.sessions.views import Views
+from sandbox.sessions.spans.assemble import session_of
+from sandbox.sessions.spans.exports import otlp
+from sandbox.sessions.spans.records.reduce import records_of
+from sandbox.sessions.views.views import Views
 from tests.support.trace_writers import logs_request
 
 

@@ -12,7 +12,7 @@ from google.protobuf.json_format import ParseDict
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
-from sandbox.sessions.formats.spans.span import Span
+from sandbox.sessions.spans.span import Span
 from tests.support.conversations import START
 
 _START = int(START.timestamp()) * 10**9

@@ -9,8 +9,8 @@ from typing import Any
 from authoring.gaps import gaps_in, in_sentences
 from fleet.results.conversation.readable import exact, readable
 from sandbox.sessions.model import Session
-from sandbox.sessions.steps import Role, Step, raw_steps, steps_of
-from sandbox.sessions.views import Views
+from sandbox.sessions.views.steps import Role, Step, raw_steps, steps_of
+from sandbox.sessions.views.views import Views
 
 _LISTED_ATTRIBUTES = 50
 

@@ -12,8 +12,8 @@ from fleet.web.session.long_text import LongText
 from fleet.web.session.times import duration
 from fleet.web.tab import Tab
 from fleet.web.widgets import box, text
-from sandbox.sessions.steps import Step
-from sandbox.sessions.views import ModelCall, ToolCall
+from sandbox.sessions.views.steps import Step
+from sandbox.sessions.views.views import ModelCall, ToolCall
 
 _TITLES = {
     "user": "User",

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from sandbox.sessions.files import read_sessions
+from sandbox.sessions.files.reading import read_sessions
 from tests.fleet.ingest.test_against_a_model import with_content_in_logs
 from tests.fleet.ingest.test_turns import (
     BATCH,

@@ -6,7 +6,7 @@ from itertools import permutations
 import pytest
 
 from sandbox.sessions.parse import session_from_document
-from sandbox.sessions.views import Views
+from sandbox.sessions.views.views import Views
 from tests.support.stored_rows import tables_that_hold
 from tests.support.things import document, event, flat
 from tests.support.turns import PATIENCE, QUIET, TELL, told, turn, words

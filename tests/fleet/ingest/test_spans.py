@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 from fleet.core import clock, limits
 from fleet.store.tables import traced_sessions
-from sandbox.sessions.files import read_sessions
+from sandbox.sessions.files.reading import read_sessions
 from sandbox.sessions.parse import session_from_document
-from sandbox.sessions.views import VIEWS, Views
+from sandbox.sessions.views.views import VIEWS, Views
 from tests.support.conversations import Conversation, Reply, Turn, conversations
 from tests.support.local import refusal
 from tests.support.stored_rows import tables_that_hold

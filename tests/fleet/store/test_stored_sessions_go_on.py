@@ -13,7 +13,7 @@ from fleet.app.settings import Settings
 from fleet.core import clock
 from fleet.store import tables
 from sandbox.sessions.parse import session_from_document
-from sandbox.sessions.views import Views
+from sandbox.sessions.views.views import Views
 from tests.support.local import Local
 from tests.support.span_reading import agent, chat
 from tests.support.stored_samples import load_sample

@@ -22,7 +22,7 @@ from sandbox.guest.session import Session
 from sandbox.jail.handover import SealedSession
 from sandbox.language.function_vocabulary import ATTRIBUTES, LIBRARY_NAMES
 from sandbox.sessions.parse import session_from_document
-from sandbox.sessions.views import VIEWS
+from sandbox.sessions.views.views import VIEWS
 from tests.support.things import document, event, fields
 
 

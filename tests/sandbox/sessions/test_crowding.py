@@ -10,9 +10,9 @@ from benchmarks.crowded import attribute, collectors_batch, field, request_of, s
 from sandbox.limits import REQUEST_PARTS, REQUEST_VALUES
 from sandbox.sessions import crowding
 from sandbox.sessions.crowding import Crowded, check_json
-from sandbox.sessions.formats.otlp import check_request
-from sandbox.sessions.formats.otlp_protobuf import check_file
 from sandbox.sessions.payloads import decoded
+from sandbox.sessions.spans.exports.otlp import check_request
+from sandbox.sessions.spans.exports.otlp_protobuf import check_file
 
 TEXTS = st.text('a ,"\\\n[{é😀', max_size=8)
 VALUES = st.recursive(

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from sandbox.paths import Unreadable
-from sandbox.sessions.files import Readers
-from sandbox.sessions.growing import GrowingFiles
+from sandbox.sessions.files.growing import GrowingFiles
+from sandbox.sessions.files.reading import Readers
 from tests.support.things import document
 
 

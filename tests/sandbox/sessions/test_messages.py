@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from sandbox.sessions.formats.log_entries import Call, Result
-from sandbox.sessions.formats.log_messages import entries_of
+from sandbox.sessions.logs.entries import Call, Result
+from sandbox.sessions.logs.log_messages import entries_of
 from sandbox.sessions.messages import history_in, message_in, reply_in
 
 

@@ -5,8 +5,8 @@ import zipfile
 import pytest
 
 from sandbox.paths import Unreadable
-from sandbox.sessions.files import Readers, read_sessions
-from sandbox.sessions.growing import GrowingFiles
+from sandbox.sessions.files.growing import GrowingFiles
+from sandbox.sessions.files.reading import Readers, read_sessions
 from tests.sandbox.sessions.formats.test_inspect import LOG, archive
 from tests.support.things import document
 

@@ -2,8 +2,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sandbox.sessions.parse import session_from_document
-from sandbox.sessions.steps import DEEPEST, raw_steps, steps_of
-from sandbox.sessions.views import Views
+from sandbox.sessions.views.steps import DEEPEST, raw_steps, steps_of
+from sandbox.sessions.views.views import Views
 from tests.support.things import document, event
 
 

@@ -2,9 +2,9 @@ from pathlib import Path
 
 import pytest
 
-from sandbox.sessions.formats.atif import AtifReader
+from sandbox.sessions.logs.atif import AtifReader
 from sandbox.sessions.parse import BadSession
-from sandbox.sessions.views import Views
+from sandbox.sessions.views.views import Views
 from tests.support.log_reading import feed, read_damaged, said, sessions, views
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from sandbox.sessions.formats.chat import ChatReader, MessageLinesReader
+from sandbox.sessions.logs.chat import ChatReader, MessageLinesReader
 from sandbox.sessions.parse import BadSession
 from tests.support.log_reading import LOG, feed, read_damaged, said, sessions, views
 

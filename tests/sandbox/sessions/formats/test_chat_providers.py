@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from sandbox.sessions.files import Readers, read_sessions
-from sandbox.sessions.formats.chat import ChatReader
-from sandbox.sessions.growing import GrowingFiles
-from sandbox.sessions.views import Views
+from sandbox.sessions.files.growing import GrowingFiles
+from sandbox.sessions.files.reading import Readers, read_sessions
+from sandbox.sessions.logs.chat import ChatReader
+from sandbox.sessions.views.views import Views
 from tests.sandbox.sessions.formats.test_chat import ASK, DONE
 from tests.support.log_reading import read_damaged, said, views
 

@@ -2,9 +2,9 @@ from pathlib import Path
 
 import pytest
 
-from sandbox.sessions.formats.claude_code import ClaudeCodeReader
+from sandbox.sessions.logs.claude_code import ClaudeCodeReader
 from sandbox.sessions.parse import BadSession
-from sandbox.sessions.views import Views
+from sandbox.sessions.views.views import Views
 from tests.support.claude_code_lines import line, model, printed, result, text, use, user
 from tests.support.log_reading import feed, read_damaged, said, sessions, views
 

@@ -2,10 +2,10 @@
 
 import pytest
 
-from sandbox.sessions.files import read_sessions
-from sandbox.sessions.formats.claude_code import ClaudeCodeReader
+from sandbox.sessions.files.reading import read_sessions
+from sandbox.sessions.logs.claude_code import ClaudeCodeReader
 from sandbox.sessions.model import Session
-from sandbox.sessions.views import Views
+from sandbox.sessions.views.views import Views
 from tests.support.claude_code_lines import line, model, printed, result, text, use, user
 from tests.support.log_reading import LOG, feed, read_damaged, said, sessions, views
 from tests.support.log_writers import json_lines

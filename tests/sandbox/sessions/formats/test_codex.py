@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from sandbox.sessions.formats.codex import CodexReader
+from sandbox.sessions.logs.codex import CodexReader
 from tests.support.codex_lines import event, item, message, output, rollout, tokens
 from tests.support.log_reading import feed, read_damaged, said, sessions, views
 

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from sandbox.sessions.formats.codex import CodexReader
-from sandbox.sessions.formats.codex_outputs import shown_by
-from sandbox.sessions.views import Views
+from sandbox.sessions.logs.codex import CodexReader
+from sandbox.sessions.logs.codex_outputs import shown_by
+from sandbox.sessions.views.views import Views
 from tests.support.codex_lines import event, item, message, output, rollout, tokens
 from tests.support.log_reading import LOG, feed, read_damaged, said, views
 

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from sandbox.sessions.files import Readers, read_sessions
-from sandbox.sessions.formats.spans.record import LOST_ATTRIBUTES
-from sandbox.sessions.views import Views
+from sandbox.sessions.files.reading import Readers, read_sessions
+from sandbox.sessions.spans.records.record import LOST_ATTRIBUTES
+from sandbox.sessions.views.views import Views
 from tests.sandbox.sessions.formats.test_spans import chat, said, views
 from tests.support.trace_writers import flattened, jaeger_export, otlp_bytes, otlp_request, span
 

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import pytest
 
-from sandbox.sessions.formats.langfuse import LangfuseReader
-from sandbox.sessions.formats.traces import TraceReader
 from sandbox.sessions.model import Session
 from sandbox.sessions.parse import BadSession
 from sandbox.sessions.payloads import decoded
-from sandbox.sessions.views import VIEWS, Views
+from sandbox.sessions.spans.exports.langfuse import LangfuseReader
+from sandbox.sessions.spans.exports.traces import TraceReader
+from sandbox.sessions.views.views import VIEWS, Views
 from tests.support import trace_writers
 from tests.support.conversations import Conversation, Reply, Tool, Turn
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import pytest
 
-from sandbox.sessions.formats.spans.reduce import records_of
-from sandbox.sessions.formats.spans.trace import Trace
 from sandbox.sessions.parse import BadSession
+from sandbox.sessions.spans.records.reduce import records_of
+from sandbox.sessions.spans.trace import Trace
 from tests.support.span_reading import logged, said, session, views
 from tests.support.trace_writers import log, span
 

@@ -3,9 +3,9 @@ import json
 import pytest
 
 from sandbox.paths import Unreadable
-from sandbox.sessions.files import read_sessions
-from sandbox.sessions.formats.traces import TraceReader
-from sandbox.sessions.views import Views
+from sandbox.sessions.files.reading import read_sessions
+from sandbox.sessions.spans.exports.traces import TraceReader
+from sandbox.sessions.views.views import Views
 from tests.support.log_reading import read_damaged, views
 
 TRACE = "ab" * 16

@@ -3,9 +3,9 @@ import json
 
 import pytest
 
-from sandbox.sessions.files import read_sessions
-from sandbox.sessions.formats.inspect_log import InspectReader
-from sandbox.sessions.packed import zipfile
+from sandbox.sessions.files.packed import zipfile
+from sandbox.sessions.files.reading import read_sessions
+from sandbox.sessions.logs.inspect_log import InspectReader
 from sandbox.sessions.parse import BadSession
 from tests.support.log_reading import read_damaged, said, sessions, views
 

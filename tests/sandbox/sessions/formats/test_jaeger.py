@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from sandbox.sessions.formats.traces import TraceReader
-from sandbox.sessions.views import Views
+from sandbox.sessions.spans.exports.traces import TraceReader
+from sandbox.sessions.views.views import Views
 from tests.support.trace_writers import jaeger_export, otlp_request, span
 
 RAISED = {"name": "exception", "attributes": {"exception.message": "No stock"}}

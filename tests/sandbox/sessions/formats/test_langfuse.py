@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from sandbox.sessions.formats.langfuse import LangfuseReader
-from sandbox.sessions.views import Views
+from sandbox.sessions.spans.exports.langfuse import LangfuseReader
+from sandbox.sessions.views.views import Views
 
 TRACE = {
     "id": "t1",

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from sandbox.paths import Unreadable
-from sandbox.sessions.files import read_sessions
+from sandbox.sessions.files.reading import read_sessions
 from tests.sandbox.sessions.formats.test_chat import ASK, DONE
 
 CALLS = [{"name": "look"}]

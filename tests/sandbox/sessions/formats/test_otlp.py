@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from sandbox.sessions.files import read_sessions
-from sandbox.sessions.formats.otlp_protobuf import request_in, requests_in
-from sandbox.sessions.formats.traces import TraceReader
+from sandbox.sessions.files.reading import read_sessions
 from sandbox.sessions.parse import BadSession
+from sandbox.sessions.spans.exports.otlp_protobuf import request_in, requests_in
+from sandbox.sessions.spans.exports.traces import TraceReader
 from tests.support.trace_writers import base64_id, otlp_bytes, otlp_request, span
 
 PATH = Path("trace.json")
@@ -79,7 +79,7 @@ def test_other_bytes_are_not_protobuf(data):
 
 
 def test_protobuf_is_imported_only_when_it_is_needed():
-    code = "import sys, sandbox.sessions.files; sys.exit('google.protobuf' in sys.modules)"
+    code = "import sys, sandbox.sessions.files.reading; sys.exit('google.protobuf' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
 
 

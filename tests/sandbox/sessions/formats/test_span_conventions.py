@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from sandbox.sessions.formats.spans.reduce import record_of
+from sandbox.sessions.spans.records.reduce import record_of
 from tests.support.trace_writers import flattened, span
 
 CHAT = {"gen_ai.operation.name": "chat"}

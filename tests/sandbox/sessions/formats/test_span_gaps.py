@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from sandbox.sessions.files import read_sessions
+from sandbox.sessions.files.reading import read_sessions
 from sandbox.sessions.model import Session
 from tests.support.span_reading import agent, ask, chat, logged, said, session, tool, usage, views
 from tests.support.trace_writers import log, logs_bytes, otlp_bytes, otlp_request, span

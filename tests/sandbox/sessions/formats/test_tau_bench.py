@@ -1,6 +1,6 @@
 import json
 
-from sandbox.sessions.formats.tau_bench import TauBenchReader
+from sandbox.sessions.logs.tau_bench import TauBenchReader
 from tests.sandbox.sessions.formats.test_chat import ASK, DONE, OPENAI
 from tests.support.log_reading import read_damaged, said, sessions, views
 

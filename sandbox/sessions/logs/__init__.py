@@ -1,0 +1,1 @@
+"""Readers of chat logs, of coding agents' logs, and of benchmarks' results."""

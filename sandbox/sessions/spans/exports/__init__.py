@@ -1,0 +1,1 @@
+"""Readers of the files and requests in which spans come."""

@@ -1,0 +1,1 @@
+"""Reduces each span, alone, to a record of what it says."""
