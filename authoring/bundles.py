@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from authoring.testing import as_written
-from sandbox.eval_files import toml_text, toml_value
-from sandbox.eval_tests import Expected
-from sandbox.evals import Eval
-from sandbox.runs import Run
+from sandbox.evals.eval import Eval
+from sandbox.evals.files import toml_text, toml_value
+from sandbox.evals.tests import Expected
+from sandbox.runs.run import Run
 from sandbox.sessions.model import Session
 
 

@@ -12,12 +12,12 @@ from dataclasses import dataclass
 from itertools import chain, zip_longest
 from typing import Protocol
 
-from sandbox.batch import Sealable
-from sandbox.checker import Checker, TooComplex
-from sandbox.evals import Eval
+from sandbox.evals.eval import Eval
+from sandbox.language.checker import Checker, TooComplex
 from sandbox.language.syntax import parse_source
 from sandbox.limits import MIB
-from sandbox.runs import Run
+from sandbox.runs.batch import Sealable
+from sandbox.runs.run import Run
 from sandbox.sessions.model import Session
 from sandbox.sessions.views.views import Views
 

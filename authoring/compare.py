@@ -7,9 +7,9 @@ from dataclasses import replace
 from authoring.choosing import PATIENCE_MS, Candidates
 from authoring.trying import AuthoringContext, Sessions
 from authoring.verdicts.comparison import Comparison, Pair
-from sandbox.batch import run_each
-from sandbox.evals import Program
-from sandbox.runner import Runner, Turn
+from sandbox.evals.eval import Program
+from sandbox.runs.batch import run_each
+from sandbox.runs.runner import Runner, Turn
 
 
 async def compare(

@@ -5,8 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from authoring.accesses import Accesses
-from sandbox.checker import Checker, TooComplex
-from sandbox.evals import Eval, Language
+from sandbox.evals.eval import Eval, Language
+from sandbox.language.checker import Checker, TooComplex
 from sandbox.language.problems import did_you_mean
 from sandbox.language.syntax import BadSource, parse_source
 from sandbox.sessions.model import Session

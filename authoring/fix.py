@@ -12,9 +12,9 @@ from authoring.model.client import BadReply, Model, ModelUnavailable
 from authoring.profile import Profile
 from authoring.repairs import repair
 from authoring.trying import AuthoringContext, Fields, Sessions, TryOut
-from sandbox.check import field_problems, language_of
-from sandbox.checker import Checker, TooComplex
 from sandbox.guest.results import clean_text
+from sandbox.language.check import field_problems, language_of
+from sandbox.language.checker import Checker, TooComplex
 
 REPAIR_ROUNDS = 3
 

@@ -7,9 +7,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from sandbox.check import SOURCE_BYTES, field_problems, language_of
-from sandbox.checker import CPU_SECONDS, Checker, TooComplex
-from sandbox.evals import Language
+from sandbox.evals.eval import Language
+from sandbox.language.check import SOURCE_BYTES, field_problems, language_of
+from sandbox.language.checker import CPU_SECONDS, Checker, TooComplex
 from sandbox.language.problems import Problem
 from sandbox.language.syntax import BadSource, parse_source
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from sandbox.runs import Run
+from sandbox.runs.run import Run
 from sandbox.sessions.model import Session
 from sandbox.sessions.unrecorded import FACTS, LACKS, advice_on
 from sandbox.sessions.views.views import Views

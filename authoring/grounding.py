@@ -9,7 +9,7 @@ from itertools import islice
 from authoring.accesses import Accesses, Thing
 from authoring.profile import DEPTH, SESSION, Profile, Records, Values, literal, percent
 from sandbox import limits
-from sandbox.evals import Language
+from sandbox.evals.eval import Language
 from sandbox.language.problems import Problem, nearest
 from sandbox.language.syntax import BadSource, parse_expression, parse_source, place_of
 from sandbox.sessions.unrecorded import VIEW_OF_EVENT

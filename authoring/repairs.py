@@ -13,7 +13,7 @@ from itertools import pairwise
 from authoring.edits import Edit, Text
 from authoring.grounding import findings
 from authoring.profile import Profile, literal
-from sandbox.evals import Language
+from sandbox.evals.eval import Language
 from sandbox.language import vocabulary as words
 from sandbox.language.function_policy import FunctionPolicy
 from sandbox.language.function_vocabulary import LIBRARY_NAMES

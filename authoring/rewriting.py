@@ -9,7 +9,7 @@ from pathlib import Path
 
 import tomlkit
 
-from sandbox.eval_files import toml_value
+from sandbox.evals.files import toml_value
 
 
 def rewrite(path: Path, sources: Mapping[str, str]) -> None:

@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import Literal
 
 from authoring.verdicts.intervals import same_number
-from sandbox.batch import run_each
-from sandbox.eval_files import EvalFile
-from sandbox.eval_tests import EvalTest, Expected
-from sandbox.evals import Program
+from sandbox.evals.eval import Program
+from sandbox.evals.files import EvalFile
+from sandbox.evals.tests import EvalTest, Expected
 from sandbox.language.problems import did_you_mean
 from sandbox.paths import Unreadable
-from sandbox.runner import Runner
-from sandbox.runs import Run
+from sandbox.runs.batch import run_each
+from sandbox.runs.run import Run
+from sandbox.runs.runner import Runner
 from sandbox.sessions.files.reading import read_sessions
 from sandbox.sessions.model import Session
 

@@ -23,13 +23,13 @@ from authoring.gaps import skip_messages
 from authoring.grounding import PASSES_UNSEEN, profile_warnings
 from authoring.profile import Profile
 from authoring.verdicts.counts import Counts, standing_of
-from sandbox.batch import run_each
-from sandbox.check import Report, check_eval, field_problems, language_of
-from sandbox.checker import Checker, TooComplex
-from sandbox.evals import Language, Program
+from sandbox.evals.eval import Language, Program
+from sandbox.language.check import Report, check_eval, field_problems, language_of
+from sandbox.language.checker import Checker, TooComplex
 from sandbox.language.problems import Problem
-from sandbox.runner import Runner, Turn
-from sandbox.runs import Run
+from sandbox.runs.batch import run_each
+from sandbox.runs.run import Run
+from sandbox.runs.runner import Runner, Turn
 from sandbox.sessions.model import Event, Session
 
 TRY_OUT_SESSIONS = 10

@@ -26,12 +26,12 @@ from authoring.recipes.catalog import BadRecipe, new_eval
 from authoring.trying import DRAFT_SESSIONS, AuthoringContext
 from examples import synthetic
 from fleet.cli.local import with_runner
-from sandbox.batch import run_each
-from sandbox.check import check_eval
-from sandbox.checker import Checker
-from sandbox.evals import Program
-from sandbox.runner import Runner
-from sandbox.runs import Run
+from sandbox.evals.eval import Program
+from sandbox.language.check import check_eval
+from sandbox.language.checker import Checker
+from sandbox.runs.batch import run_each
+from sandbox.runs.run import Run
+from sandbox.runs.runner import Runner
 from sandbox.sessions.model import Session
 from sandbox.sessions.parse import session_from_document
 

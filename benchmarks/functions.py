@@ -10,8 +10,8 @@ from pathlib import Path
 
 from benchmarks import workload
 from benchmarks.side_by_side import SESSIONS, command, row
-from sandbox.eval_files import toml_text
-from sandbox.evals import Eval
+from sandbox.evals.eval import Eval
+from sandbox.evals.files import toml_text
 
 _ROUNDS = 5
 _EXPRESSION = """EvalResult(metrics={"KEY": len([

@@ -22,8 +22,8 @@ from authoring.repairs import repair
 from authoring.trying import lint
 from benchmarks import fuzz_readers
 from examples import synthetic
-from sandbox.checker import Checker, TooComplex
-from sandbox.evals import Language
+from sandbox.evals.eval import Language
+from sandbox.language.checker import Checker, TooComplex
 from sandbox.language.problems import excerpt
 from sandbox.sessions.parse import session_from_document
 

@@ -21,10 +21,10 @@ from authoring.profile import Profile
 from authoring.trying import DRAFT_SESSIONS, AuthoringContext
 from benchmarks.drafting import SESSIONS, agrees
 from fleet.cli.local import with_runner
-from sandbox.batch import run_each
-from sandbox.check import check_eval
-from sandbox.checker import Checker
-from sandbox.runner import Runner
+from sandbox.language.check import check_eval
+from sandbox.language.checker import Checker
+from sandbox.runs.batch import run_each
+from sandbox.runs.runner import Runner
 from sandbox.sessions.model import Session
 
 type Row = dict[str, Any]

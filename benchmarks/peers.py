@@ -20,7 +20,7 @@ from sandbox.guest.session import Session as GuestSession
 from sandbox.jail.config import nsjail_binary
 from sandbox.jail.handover import SealedSession
 from sandbox.jail.image import interpreter
-from sandbox.runner import cores
+from sandbox.runs.runner import cores
 from sandbox.sessions.model import Session
 
 type Prepared = Callable[[int], float]

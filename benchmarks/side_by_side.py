@@ -21,7 +21,7 @@ from benchmarks import peers, workload
 from evalfleet.v1.authoring_pb2 import SessionPick
 from examples.launch import COMMAND, Process
 from fleet.grpc.messages import eval_message
-from sandbox.runner import cores
+from sandbox.runs.runner import cores
 from sandbox.sessions.model import Session, json_bytes
 from sandbox.sessions.parse import session_from_document
 

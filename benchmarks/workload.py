@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from examples import synthetic
-from sandbox.eval_files import toml_text
-from sandbox.evals import Eval
+from sandbox.evals.eval import Eval
+from sandbox.evals.files import toml_text
 
 _USES, _RESULTS, _RESPONSES = (
     f'session.events_of_type("{name}")' for name in ("tool_use", "tool_result", "model_response")

@@ -16,7 +16,7 @@ from compatibility.facts import FACTS, Outcome
 from examples.launch import COMMAND
 from fleet.core import limits
 from fleet.grpc.messages import eval_message
-from sandbox.evals import Eval
+from sandbox.evals.eval import Eval
 
 type Outcomes = dict[str, list[Outcome]]  # by fact, one for each session
 

@@ -15,7 +15,7 @@ from examples import synthetic
 from examples.demo import EVALS
 from examples.launch import Process
 from fleet.grpc.messages import eval_message
-from sandbox.evals import Eval
+from sandbox.evals.eval import Eval
 
 _SESSIONS = 240
 _DASHBOARD = {

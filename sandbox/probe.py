@@ -3,10 +3,10 @@
 import marshal
 from contextlib import nullcontext
 
-from sandbox.evals import Eval, Program
+from sandbox.evals.eval import Eval, Program
 from sandbox.jail.errors import JailUnavailable
 from sandbox.jail.handover import SealedSession
-from sandbox.runner import Runner
+from sandbox.runs.runner import Runner
 from sandbox.sessions.model import Session
 
 _CODE = "EvalResult(score=Score(len(session.session_id) / 10))"

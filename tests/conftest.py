@@ -19,11 +19,11 @@ from fleet.app.services import open_store
 from fleet.app.settings import Settings
 from fleet.core import clock
 from fleet.evals.checkers import Checkers
-from sandbox.check import check_eval
-from sandbox.checker import Checker
-from sandbox.evals import views_read_by
+from sandbox.evals.eval import views_read_by
 from sandbox.jail.handover import SealedSession
-from sandbox.runner import Runner
+from sandbox.language.check import check_eval
+from sandbox.language.checker import Checker
+from sandbox.runs.runner import Runner
 from sandbox.sessions.parse import session_from_document
 from tests.support.local import Local
 from tests.support.postgres import Postgres, find_binaries

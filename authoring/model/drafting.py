@@ -14,9 +14,9 @@ from authoring.recipes.catalog import Suggestion
 from authoring.recipes.recipe import Recipe
 from authoring.recipes.writing import FIRST_VERSION
 from authoring.trying import AuthoringContext
-from sandbox.check import field_problems
 from sandbox.guest.results import clean_text
-from sandbox.runs import RESULT_KINDS
+from sandbox.language.check import field_problems
+from sandbox.runs.run import RESULT_KINDS
 
 DOUBT = "It may not measure what you asked."
 

@@ -1,6 +1,6 @@
 """Teaches a model the two languages, from the tables that their policies use."""
 
-from sandbox.evals import Language
+from sandbox.evals.eval import Language
 from sandbox.guest.evaluate import BUILTINS
 from sandbox.guest.functions import FUNCTION_BUILTINS, LIBRARIES
 from sandbox.language import vocabulary as words

@@ -11,9 +11,9 @@ from typing import Any
 from authoring.model.languages import rules
 from authoring.profile import SESSION, Profile, path_text, percent
 from authoring.trying import TryOut
-from sandbox.check import language_of
-from sandbox.evals import Language
+from sandbox.evals.eval import Language
 from sandbox.language import vocabulary as words
+from sandbox.language.check import language_of
 from sandbox.language.likely_faults import PARAMETERS
 
 _PROFILE_CHARACTERS = 12_000

@@ -6,7 +6,7 @@ from typing import Any
 from authoring.formatting import format_eval
 from authoring.recipes.catalog import RECIPES, new_eval
 from authoring.recipes.recipe import Recipe
-from sandbox.checker import Checker
+from sandbox.language.checker import Checker
 
 
 @dataclass(frozen=True)

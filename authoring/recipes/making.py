@@ -6,8 +6,8 @@ from typing import Any
 from authoring.formatting import format_eval
 from authoring.recipes.catalog import BadRecipe, new_eval
 from authoring.recipes.writing import Written, free_key
-from sandbox.check import check_eval
-from sandbox.checker import Checker, TooComplex
+from sandbox.language.check import check_eval
+from sandbox.language.checker import Checker, TooComplex
 
 
 def make(

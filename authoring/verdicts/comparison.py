@@ -8,7 +8,7 @@ from authoring.verdicts.intervals import same_number
 from authoring.verdicts.numbers import counted, number, signed
 from authoring.verdicts.tallies import Mean, Tally, measure_of
 from authoring.verdicts.verdict import Allowances, Verdict
-from sandbox.runs import Run
+from sandbox.runs.run import Run
 
 LISTED = 20
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from sandbox.runs import Run
+from sandbox.runs.run import Run
 from sandbox.sessions.unrecorded import NOT_RECORDED
 
 type Standing = Literal["scored", "failed", "unseen", "skipped", "out_of_scope"]

@@ -10,7 +10,7 @@ from fractions import Fraction
 from authoring.verdicts.counts import Counts, Standing, standing_of
 from authoring.verdicts.intervals import Interval, interval
 from authoring.verdicts.tasks import Task, interval_over_tasks
-from sandbox.runs import Result, Run
+from sandbox.runs.run import Result, Run
 
 type Tallies = Mapping[str, Tally]  # By `key@version`.
 

@@ -24,7 +24,7 @@ from fleet.core.paging import Page, PageRequest
 from fleet.store import keys
 from fleet.store.database import Connection, Database
 from fleet.store.keys import Key
-from sandbox.check import field_problems
+from sandbox.language.check import field_problems
 from sandbox.language.problems import did_you_mean
 
 __all__ = ["Key", "Keys", "NewKey", "admin_key_in", "hash_of"]

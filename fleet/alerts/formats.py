@@ -15,7 +15,7 @@ from fleet.alerts.messages import Notice, Score
 from fleet.core.clock import now
 from fleet.store.destinations import StoredDestination
 from fleet.store.outbox import Message
-from sandbox.runs import Result, Run
+from sandbox.runs.run import Result, Run
 from sandbox.sessions.model import json_bytes, time_text
 
 _SECRET_PREFIX = "whsec_"

@@ -8,7 +8,7 @@ from fleet.results.links import Site
 from fleet.store import evals, evaluations, runs, scores, sessions
 from fleet.store.database import Connection
 from fleet.store.outbox import SCORE, WITHDRAWN, Message
-from sandbox.runs import Result, Run
+from sandbox.runs.run import Result, Run
 
 
 @dataclass(frozen=True)

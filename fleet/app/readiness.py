@@ -7,7 +7,7 @@ from fleet.core.errors import FleetError
 from fleet.store.database import Database, ping
 from sandbox.jail.errors import JailUnavailable
 from sandbox.probe import probe
-from sandbox.runner import Runner
+from sandbox.runs.runner import Runner
 
 _PROBE_SECONDS = 30
 

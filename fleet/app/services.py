@@ -57,7 +57,7 @@ from fleet.scorers.hosted import HostedEvals
 from fleet.scorers.workers import Workers
 from fleet.store.database import Database, open_postgres, open_sqlite
 from fleet.store.migrate import migrate
-from sandbox.runner import Runner
+from sandbox.runs.runner import Runner
 
 
 class Services:

@@ -10,10 +10,10 @@ import typer
 from fleet.cli.options import EvalPaths, Json
 from fleet.cli.terminal import Exit, print_json, safe, say
 from fleet.core.figures import counted
-from sandbox.check import SOURCE_BYTES, Report, check_eval
-from sandbox.checker import Checker
-from sandbox.eval_files import EvalFile, read_eval_files
-from sandbox.evals import Program
+from sandbox.evals.eval import Program
+from sandbox.evals.files import EvalFile, read_eval_files
+from sandbox.language.check import SOURCE_BYTES, Report, check_eval
+from sandbox.language.checker import Checker
 from sandbox.language.problems import Problem, excerpt
 from sandbox.paths import Unreadable
 

@@ -17,7 +17,7 @@ from fleet.cli.run_report import outcome
 from fleet.cli.terminal import Exit, Table, fail, one_line, print_json, progress, say
 from fleet.core.figures import counted
 from fleet.grpc.authoring_messages import comparison_message
-from sandbox.evals import Program
+from sandbox.evals.eval import Program
 from sandbox.sessions.model import Session
 
 

@@ -8,8 +8,8 @@ import evalfleet
 from fleet.cli.check import described
 from fleet.core import limits
 from fleet.grpc.messages import eval_fields, eval_message, problem_of
-from sandbox.eval_files import EvalFile
-from sandbox.evals import Eval
+from sandbox.evals.eval import Eval
+from sandbox.evals.files import EvalFile
 
 type Wanted = list[tuple[EvalFile, Eval]]
 

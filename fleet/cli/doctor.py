@@ -11,7 +11,7 @@ from fleet.cli.terminal import Exit, safe
 from sandbox.jail.config import nsjail_binary
 from sandbox.jail.errors import JailUnavailable
 from sandbox.probe import probe
-from sandbox.runner import Isolation, Runner
+from sandbox.runs.runner import Isolation, Runner
 
 
 def doctor() -> None:

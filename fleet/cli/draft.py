@@ -12,7 +12,7 @@ from fleet.cli.options import Json, SessionPaths
 from fleet.cli.remote import plain
 from fleet.cli.terminal import Exit, fail, print_json, say
 from fleet.grpc.authoring_messages import draft_step
-from sandbox.eval_files import EvalFile, toml_text
+from sandbox.evals.files import EvalFile, toml_text
 from sandbox.guest.results import clean_text
 
 

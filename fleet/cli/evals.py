@@ -12,7 +12,7 @@ from fleet.cli.options import EvalPaths, Json
 from fleet.cli.remote import connected, exit_code_of, plain, when
 from fleet.cli.terminal import Exit, Table, fail, print_json, safe, say
 from fleet.grpc.messages import eval_fields, eval_message, problem_of
-from sandbox.eval_files import toml_text, toml_value
+from sandbox.evals.files import toml_text, toml_value
 
 evals = typer.Typer()
 Name = Annotated[

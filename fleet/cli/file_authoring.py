@@ -21,10 +21,10 @@ from fleet.cli.run_report import outcome
 from fleet.cli.terminal import Exit, Table, fail, progress, say
 from fleet.core.errors import CannotStart
 from fleet.core.figures import counted
-from sandbox.checker import Checker
-from sandbox.eval_files import EvalFile, read_eval_file
+from sandbox.evals.files import EvalFile, read_eval_file
+from sandbox.language.checker import Checker
 from sandbox.paths import Unreadable
-from sandbox.runner import Runner
+from sandbox.runs.runner import Runner
 from sandbox.sessions.model import Session
 
 

@@ -9,8 +9,8 @@ from fleet.cli.check import described
 from fleet.cli.file_authoring import save
 from fleet.cli.options import EvalPaths
 from fleet.cli.terminal import Exit, safe, say
-from sandbox.checker import Checker
-from sandbox.eval_files import read_eval_files
+from sandbox.evals.files import read_eval_files
+from sandbox.language.checker import Checker
 from sandbox.paths import Unreadable
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from fleet.cli.terminal import Exit, fail, say
 from sandbox.jail.errors import JailUnavailable
 from sandbox.paths import Unreadable
-from sandbox.runner import Isolation, Runner
+from sandbox.runs.runner import Isolation, Runner
 from sandbox.sessions.files.reading import Readers, read_sessions
 from sandbox.sessions.model import Session
 

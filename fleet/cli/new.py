@@ -11,8 +11,8 @@ from authoring.recipes.parameters import Parameter
 from authoring.recipes.recipe import Recipe
 from fleet.cli.options import Json
 from fleet.cli.terminal import Exit, Table, fail, print_json, safe, say
-from sandbox.checker import Checker
-from sandbox.eval_files import toml_text
+from sandbox.evals.files import toml_text
+from sandbox.language.checker import Checker
 
 Output = Annotated[Path | None, typer.Option(metavar="FILE", help="A new file for it.")]
 

@@ -20,7 +20,7 @@ from fleet.cli.run_report import eval_name, outcome
 from fleet.cli.terminal import Exit, Table, fail, print_json, safe, say
 from fleet.grpc.messages import enum_value, run_of
 from sandbox.language.problems import did_you_mean
-from sandbox.runs import STATUSES, Result, Run
+from sandbox.runs.run import STATUSES, Result, Run
 
 _ROWS_FOR_A_PERSON = 50
 _STATUSES: dict[str, tuple[str, ...]] = {"runs": STATUSES, "jobs": ("pending", "polling")}

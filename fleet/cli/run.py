@@ -29,11 +29,11 @@ from fleet.cli.pairing import TaskNames
 from fleet.cli.run_report import RunReport, eval_name
 from fleet.cli.run_summary import SUFFIXES, task_lines, write_summary
 from fleet.cli.terminal import Exit, fail, progress, say
-from sandbox.batch import run_each
-from sandbox.checker import Checker
-from sandbox.evals import Program
-from sandbox.runner import Runner
-from sandbox.runs import Run
+from sandbox.evals.eval import Program
+from sandbox.language.checker import Checker
+from sandbox.runs.batch import run_each
+from sandbox.runs.run import Run
+from sandbox.runs.runner import Runner
 from sandbox.sessions.model import Session
 
 

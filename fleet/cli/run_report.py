@@ -7,7 +7,7 @@ from authoring.gaps import SkipMessages
 from authoring.verdicts.numbers import number
 from authoring.verdicts.tallies import Tally
 from fleet.cli.terminal import Exit, Table, print_json, say
-from sandbox.runs import Run
+from sandbox.runs.run import Run
 
 
 class RunReport:

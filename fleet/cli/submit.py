@@ -19,8 +19,8 @@ from fleet.cli.run_report import RunReport
 from fleet.cli.terminal import Exit, fail, print_json, progress, safe, say
 from fleet.core.figures import counted
 from fleet.grpc.messages import eval_fields, run_of
-from sandbox.checker import Checker
-from sandbox.evals import Eval
+from sandbox.evals.eval import Eval
+from sandbox.language.checker import Checker
 from sandbox.sessions.model import Session
 
 Wait = Annotated[bool, typer.Option("--wait", help="Wait for the runs, and print them.")]

@@ -13,10 +13,10 @@ from fleet.cli.local import with_runner
 from fleet.cli.options import EvalPaths, Isolation, Json
 from fleet.cli.terminal import Exit, fail, print_json, safe, say
 from fleet.core.figures import counted
-from sandbox.check import Report
-from sandbox.eval_files import EvalFile
+from sandbox.evals.files import EvalFile
+from sandbox.language.check import Report
 from sandbox.paths import Unreadable
-from sandbox.runner import Runner
+from sandbox.runs.runner import Runner
 
 _EXIT_CODES = {"passed": Exit.FINE, "missed": Exit.REFUSED_OR_FAILED, "unreadable": Exit.BAD_INPUT}
 

@@ -39,11 +39,11 @@ from fleet.store import evals, revisions, session_listing
 from fleet.store.database import Connection, Database
 from fleet.store.filters import Filter
 from fleet.store.sessions import StoredSession
-from sandbox.check import Report, check_eval
-from sandbox.checker import Checker
-from sandbox.evals import Program
+from sandbox.evals.eval import Program
 from sandbox.jail.errors import JailUnavailable
-from sandbox.runner import Runner
+from sandbox.language.check import Report, check_eval
+from sandbox.language.checker import Checker
+from sandbox.runs.runner import Runner
 from sandbox.sessions.model import Session
 
 __all__ = ["Authoring", "Pick"]

@@ -16,8 +16,8 @@ from fleet.evals.programs import Programs
 from fleet.store import evals, keys
 from fleet.store.database import Connection, Database
 from fleet.store.evals import EvalVersion
-from sandbox.check import Report, check_eval, field_problems
-from sandbox.evals import Eval
+from sandbox.evals.eval import Eval
+from sandbox.language.check import Report, check_eval, field_problems
 from sandbox.language.problems import Problem, did_you_mean
 
 __all__ = ["Catalog", "Deployed", "EvalVersion", "existing", "refusal", "revision_of"]

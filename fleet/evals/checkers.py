@@ -7,7 +7,7 @@ from contextlib import ExitStack
 
 from fleet.core.background import to_its_end
 from fleet.core.fairness import Shares, Turns
-from sandbox.checker import Checker
+from sandbox.language.checker import Checker
 
 _MOST = 4
 

@@ -7,8 +7,8 @@ from functools import partial
 from fleet.evals.checkers import Checkers
 from fleet.store import evals
 from fleet.store.database import Database
-from sandbox.check import Report, check_eval
-from sandbox.evals import Eval
+from sandbox.evals.eval import Eval
+from sandbox.language.check import Report, check_eval
 from sandbox.limits import MIB
 
 _CACHE_BYTES = 128 * MIB

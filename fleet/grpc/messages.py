@@ -9,9 +9,9 @@ from google.protobuf.timestamp_pb2 import Timestamp
 
 from evalfleet.v1 import evals_pb2, results_pb2
 from fleet.core.errors import Invalid
-from sandbox.evals import Eval
+from sandbox.evals.eval import Eval
 from sandbox.language.problems import Problem
-from sandbox.runs import Result, Run
+from sandbox.runs.run import Result, Run
 from sandbox.sessions.model import time_text
 
 
@@ -55,7 +55,7 @@ def timestamp(value: datetime | None) -> Timestamp | None:
 
 
 def eval_fields(message: evals_pb2.Eval) -> dict[str, Any]:
-    """Return an Eval message's fields in the form that `sandbox.check` takes."""
+    """Return an Eval message's fields in the form that `sandbox.language.check` takes."""
     return {
         "key": message.key or None,
         "version": message.version or None,

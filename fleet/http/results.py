@@ -20,7 +20,7 @@ from fleet.http.queries import (
 from fleet.http.routing import Fleet, Who, router
 from fleet.results.filters import listed
 from fleet.results.listings import Evaluation, Job
-from sandbox.runs import Run
+from sandbox.runs.run import Run
 from sandbox.sessions.model import time_text
 
 routes = router("results")

@@ -25,7 +25,7 @@ from fleet.store.evaluations import EvaluationRef
 from fleet.store.sessions import StoredSession
 from fleet.store.types import compress
 from sandbox.limits import SESSION_BYTES
-from sandbox.runs import Run
+from sandbox.runs.run import Run
 from sandbox.sessions.model import Event, Session, time_text
 from sandbox.sessions.parse import TOO_LARGE, BadSession, FlatEvent, parse_document
 from sandbox.sessions.views.views import Views

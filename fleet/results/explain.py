@@ -10,7 +10,7 @@ from fleet.store.database import Connection, Database
 from fleet.store.evals import KeyState
 from fleet.store.jobs import Job
 from fleet.store.sessions import FAULTS, StoredSession
-from sandbox.runs import Run
+from sandbox.runs.run import Run
 
 type State = Literal[
     "scored",

@@ -22,7 +22,7 @@ from fleet.store.jobs import Job
 from fleet.store.run_counts import LeftOut, RunCounts, left_out_of
 from fleet.store.runs import RunFilter
 from fleet.store.unknown_names import page_with_warnings, unknown_attributes
-from sandbox.runs import Run
+from sandbox.runs.run import Run
 
 __all__ = [
     "RECENT_SESSIONS",

@@ -13,7 +13,7 @@ from fleet.store.destinations import SCORE_KINDS, StoredDestination
 from fleet.store.jobs import Job
 from fleet.store.outbox import News
 from fleet.store.sessions import StoredSession
-from sandbox.runs import Run
+from sandbox.runs.run import Run
 
 
 def update_scores(conn: Connection, session: StoredSession) -> list[StoredDestination]:

@@ -8,7 +8,7 @@ from fleet.store import backfills, evaluations, jobs, runs, sessions
 from fleet.store.database import Connection
 from fleet.store.jobs import HOSTED, Job, Lane
 from sandbox.guest.results import ERROR_MESSAGE_BYTES, clean_text
-from sandbox.runs import Run
+from sandbox.runs.run import Run
 
 
 def record(

@@ -12,7 +12,7 @@ from fleet.scheduling.dispatch import TAKEN_OVER
 from fleet.store import evals, jobs, runs
 from fleet.store.database import Connection
 from fleet.store.jobs import Job
-from sandbox.runs import Run
+from sandbox.runs.run import Run
 
 _CRASHED = "the process that ran this job died"
 

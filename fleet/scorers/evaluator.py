@@ -24,7 +24,7 @@ from fleet.store.jobs import EVALUATOR, Job
 from fleet.store.runs import SOURCE_UNAVAILABLE
 from sandbox.guest import results as rules
 from sandbox.guest.results import clean_text
-from sandbox.runs import Result, Run
+from sandbox.runs.run import Result, Run
 
 _HOUR = 3600
 _LATELY = timedelta(seconds=1)

@@ -20,12 +20,12 @@ from fleet.scorers.attempts import Attempt, Outcome
 from fleet.store import evals, revisions
 from fleet.store.database import Connection, Database
 from fleet.store.jobs import HOSTED, Job, Lane
-from sandbox.evals import views_read_by
+from sandbox.evals.eval import views_read_by
 from sandbox.jail.answer import failed
 from sandbox.jail.errors import JailUnavailable
 from sandbox.jail.handover import SealedSession
-from sandbox.runner import Runner
-from sandbox.runs import Run
+from sandbox.runs.run import Run
+from sandbox.runs.runner import Runner
 
 
 class Health(Protocol):

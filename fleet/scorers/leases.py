@@ -19,7 +19,7 @@ from fleet.store import catalogs, jobs, runs
 from fleet.store.catalogs import WorkerCatalog
 from fleet.store.database import Connection
 from fleet.store.jobs import EVALUATOR, HOSTED, Job
-from sandbox.runs import Result, Run
+from sandbox.runs.run import Result, Run
 from sandbox.sessions.model import json_bytes
 
 type Definition = dict[str, Any]

@@ -12,8 +12,8 @@ from fleet.core.paging import Page, PageRequest
 from fleet.store.database import Connection
 from fleet.store.pages import newest_first
 from fleet.store.tables import eval_versions as table
-from sandbox.check import FIELD_NAMES
-from sandbox.evals import Eval
+from sandbox.evals.eval import Eval
+from sandbox.language.check import FIELD_NAMES
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from fleet.store.filters import STATUS_BY_OUTCOME, Filter
 from fleet.store.pages import latest_first, token_at
 from fleet.store.sessions import StoredSession
 from fleet.store.tables import evaluations, jobs, revisions, sessions
-from sandbox.runs import Result, Run
+from sandbox.runs.run import Result, Run
 from sandbox.sessions.model import json_bytes
 
 type Cause = Literal["arrival", "re_evaluate", "backfill"]

@@ -15,7 +15,7 @@ from fleet.store.database import Connection, insert
 from fleet.store.filters import Filter
 from fleet.store.pages import newest_first
 from fleet.store.tables import current_runs, evaluations, revisions, runs, sessions
-from sandbox.runs import Result, Run
+from sandbox.runs.run import Result, Run
 from sandbox.sessions.model import json_bytes, time_text
 
 type Origin = Literal["managed", "customer"]

@@ -6,7 +6,7 @@ import sqlalchemy as sa
 
 from fleet.store.database import Connection, insert
 from fleet.store.tables import scores
-from sandbox.runs import Result, Run
+from sandbox.runs.run import Result, Run
 
 _CUSTOMER = "customer."
 

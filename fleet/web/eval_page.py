@@ -21,7 +21,7 @@ from fleet.web.eval_actions import EditDialog, may_write_evals, percent_text, sw
 from fleet.web.tab import Tab, Work
 from fleet.web.version_chart import version_chart
 from fleet.web.widgets import box, cell, field, text
-from sandbox.runs import Run
+from sandbox.runs.run import Run
 
 _FOLLOW_SECONDS = 5
 _LATEST_RUNS = 10

@@ -15,7 +15,7 @@ from fleet.core import figures
 from fleet.core.clock import now
 from fleet.results.thresholds import USUAL_THRESHOLD
 from sandbox.guest.results import clean_text
-from sandbox.runs import Result, Run
+from sandbox.runs.run import Result, Run
 
 _TEXT_BYTES = 200_000
 _COLOURS = {

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from sandbox import limits
-from sandbox.evals import Eval, Program
+from sandbox.evals.eval import Eval, Program
 from sandbox.guest.results import (
     ERROR_MESSAGE_BYTES,
     Assertion,
@@ -20,7 +20,7 @@ from sandbox.guest.results import (
 )
 from sandbox.jail.errors import JailBroke
 from sandbox.language.problems import character_column, excerpt
-from sandbox.runs import Result, Run
+from sandbox.runs.run import Result, Run
 from sandbox.sessions.unrecorded import FACTS, NOT_RECORDED, explanation
 
 _HOW_TO_LEAD = {

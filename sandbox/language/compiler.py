@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from itertools import chain, islice
 
 from sandbox import limits
-from sandbox.evals import Language
+from sandbox.evals.eval import Language
 from sandbox.language.functions import entry_refusals, let_ending_errors_through, result_faults
 from sandbox.language.identity import reads_only_identity, scope_of
 from sandbox.language.likely_faults import (

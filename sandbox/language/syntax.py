@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Iterator
 
 from sandbox import limits
-from sandbox.evals import Language
+from sandbox.evals.eval import Language
 from sandbox.language.problems import character_column, source_lines
 
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from sandbox.eval_files import read_eval_files
+from sandbox.evals.files import read_eval_files
 from sandbox.sessions.files.reading import read_sessions
 from tests.support.things import ROOT, cli
 

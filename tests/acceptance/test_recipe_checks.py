@@ -15,7 +15,7 @@ from itertools import groupby
 import pytest
 
 from authoring.recipes.catalog import new_eval
-from sandbox.batch import run_each
+from sandbox.runs.batch import run_each
 from sandbox.sessions.files.reading import read_sessions
 from tests.support.things import ROOT, last_words
 

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import Phase, given, settings
 
 from authoring.recipes.catalog import RECIPES, new_eval
-from sandbox.batch import run_each
-from sandbox.eval_files import read_eval_files
+from sandbox.evals.files import read_eval_files
+from sandbox.runs.batch import run_each
 from sandbox.sessions.files.reading import read_sessions
 from tests.support import log_writers
 from tests.support.conversations import conversations

@@ -6,7 +6,7 @@ from authoring.coverage import needs_of
 from authoring.fix import fix
 from authoring.formatting import format_eval
 from authoring.trying import lint
-from sandbox.evals import Eval
+from sandbox.evals.eval import Eval
 from tests.sandbox.language.test_functions import module
 from tests.support.things import fields
 

@@ -10,7 +10,7 @@ from authoring.verdicts.comparison import Comparison, ComparisonGate, Pair
 from authoring.verdicts.gates import Requirement, not_passed_verdicts
 from authoring.verdicts.tallies import Tally
 from authoring.verdicts.verdict import Allowances
-from sandbox.runs import Result, Run
+from sandbox.runs.run import Result, Run
 
 STRICT = Allowances()
 

@@ -9,9 +9,9 @@ import pytest
 
 from authoring.recipes.catalog import RECIPES, BadRecipe, Suggestion, configure, gathered, new_eval
 from authoring.recipes.making import make
-from sandbox.check import check_eval
-from sandbox.checker import Checker
-from sandbox.eval_files import toml_text
+from sandbox.evals.files import toml_text
+from sandbox.language.check import check_eval
+from sandbox.language.checker import Checker
 from tests.support.things import document, event
 
 

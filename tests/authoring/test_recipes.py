@@ -12,8 +12,8 @@ from authoring.recipes.catalog import RECIPES, new_eval
 from authoring.recipes.examples import examples
 from authoring.recipes.matching import RULES, match
 from authoring.trying import edge_sessions
-from sandbox.batch import run_each
-from sandbox.check import check_eval
+from sandbox.language.check import check_eval
+from sandbox.runs.batch import run_each
 from sandbox.sessions.files.reading import read_sessions
 from sandbox.sessions.parse import session_from_document
 from tests.support.things import ROOT, document, event, last_words

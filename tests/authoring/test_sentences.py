@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from authoring.recipes.catalog import RECIPES, configure, gathered
 from authoring.recipes.matching import NoRecipe, match
 from authoring.recipes.writing import write
-from sandbox.check import check_eval
+from sandbox.language.check import check_eval
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from authoring.model import prompts
 from authoring.profile import Profile
 from authoring.recipes.catalog import RECIPES, new_eval
 from authoring.trying import TryOut
-from sandbox.check import language_of
+from sandbox.language.check import language_of
 from sandbox.sessions.parse import session_from_document
 from sandbox.sessions.unrecorded import WHOLE_VIEWS
 from tests.support.things import SWITCH, document, event, without_content

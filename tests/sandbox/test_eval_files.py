@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sandbox.eval_files import read_eval_file, toml_text
+from sandbox.evals.files import read_eval_file, toml_text
 from tests.support.things import fields
 
 

@@ -4,7 +4,7 @@ from contextlib import nullcontext
 
 import pytest
 
-from sandbox.evals import views_read_by
+from sandbox.evals.eval import views_read_by
 from sandbox.jail.handover import SealedSession
 from sandbox.sessions.parse import session_from_document
 from tests.support.things import ONE, document, event

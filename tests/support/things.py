@@ -13,7 +13,7 @@ import evalfleet
 from evalfleet.v1 import evals_pb2
 from examples.launch import COMMAND
 from fleet.grpc.messages import run_of
-from sandbox.eval_files import toml_text
+from sandbox.evals.files import toml_text
 
 ROOT = Path(__file__).parents[2]
 ONE = "EvalResult(score=Score(1))"

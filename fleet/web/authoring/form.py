@@ -11,9 +11,9 @@ from fleet.web.authoring.snapshot import SOURCES, TITLES
 from fleet.web.authoring.vocabulary import editor_vocabulary
 from fleet.web.eval_actions import SAMPLE_RULE
 from fleet.web.widgets import box, field, text
-from sandbox.evals import LANGUAGES
+from sandbox.evals.eval import LANGUAGES
 from sandbox.language.problems import Problem
-from sandbox.runs import RESULT_KINDS
+from sandbox.runs.run import RESULT_KINDS
 
 _SHOWN_PROBLEMS = 20
 _HINTS = {

@@ -13,7 +13,7 @@ from fleet.web.recipes.form import RecipeForm
 from fleet.web.recipes.gallery import gallery
 from fleet.web.tab import Tab
 from fleet.web.widgets import text
-from sandbox.eval_files import toml_text
+from sandbox.evals.files import toml_text
 
 
 async def recipes_page(tab: Tab) -> None:

@@ -7,7 +7,7 @@ from fleet.results.explain import Explanation, Verdict
 from fleet.results.listings import Evaluation
 from fleet.web import widgets
 from fleet.web.widgets import box, text
-from sandbox.runs import Run
+from sandbox.runs.run import Run
 
 # The details of these states end with advice to backfill or to re-evaluate.
 _CURABLE = ("deployed_later", "disabled", "not_sampled")

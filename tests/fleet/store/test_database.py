@@ -13,7 +13,7 @@ from fleet.scheduling.queue import JobQueue
 from fleet.scorers import attempts
 from fleet.store import evals, jobs, sessions
 from fleet.store.database import open_postgres, open_sqlite, ping
-from sandbox.evals import Eval
+from sandbox.evals.eval import Eval
 from sandbox.sessions.parse import session_from_document
 from tests.support.things import document, fields
 

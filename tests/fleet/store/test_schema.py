@@ -14,7 +14,7 @@ from fleet.core.access import PERMISSIONS
 from fleet.core.errors import CannotStart
 from fleet.store import evals, tables
 from fleet.store.migrate import migrate
-from sandbox.evals import Eval
+from sandbox.evals.eval import Eval
 from tests.support.stored_samples import load_sample
 from tests.support.things import an_eval, document, eventually, fields, flat, scored
 

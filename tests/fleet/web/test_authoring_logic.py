@@ -14,9 +14,9 @@ from fleet.web.authoring.snapshot import BLANK, Snapshot, texts_of
 from fleet.web.eval_actions import percent_text, share_in
 from fleet.web.recipes.form import in_a_sentence
 from fleet.web.recipes.suggestions import first_values
-from sandbox.check import field_problems
-from sandbox.evals import Eval
-from sandbox.runs import Result, Run
+from sandbox.evals.eval import Eval
+from sandbox.language.check import field_problems
+from sandbox.runs.run import Result, Run
 from sandbox.sessions.parse import session_from_document
 from tests.support.things import ONE, document, event
 

@@ -12,10 +12,10 @@ from pathlib import Path
 
 import pytest
 
-from sandbox.evals import Eval, Program
+from sandbox.evals.eval import Eval, Program
 from sandbox.guest.functions import LIBRARIES
 from sandbox.jail.handover import SealedSession
-from sandbox.runner import Runner
+from sandbox.runs.runner import Runner
 from sandbox.sessions.parse import session_from_document
 from tests.support.things import ONE, descendants, document, eventually
 

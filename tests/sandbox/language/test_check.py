@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sandbox.check import check_eval
 from sandbox.guest.evaluate import BUILTINS
+from sandbox.language.check import check_eval
 from sandbox.language.problems import excerpt
 from tests.support.things import ONE, fields
 

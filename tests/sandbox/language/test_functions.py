@@ -13,13 +13,13 @@ from contextlib import suppress
 import pytest
 
 from examples import synthetic
-from sandbox.check import check_eval
-from sandbox.checker import Checker
 from sandbox.guest.evaluate import RESULT_TYPES
 from sandbox.guest.functions import FUNCTION_BUILTINS, LIBRARIES, Library
 from sandbox.guest.results import Assertion, ConditionResult, EvalResult, Metric, Score
 from sandbox.guest.session import Session
 from sandbox.jail.handover import SealedSession
+from sandbox.language.check import check_eval
+from sandbox.language.checker import Checker
 from sandbox.language.function_vocabulary import ATTRIBUTES, LIBRARY_NAMES
 from sandbox.sessions.parse import session_from_document
 from sandbox.sessions.views.views import VIEWS

@@ -7,7 +7,7 @@ import pytest
 from failproofai_sdk.evaluator import source as reference
 
 from benchmarks.reference import transcript
-from sandbox.check import check_eval
+from sandbox.language.check import check_eval
 from sandbox.sessions.parse import session_from_document
 from tests.support.things import document, event, fields
 

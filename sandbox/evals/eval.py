@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from sandbox import limits
-from sandbox.runs import ResultKind
+from sandbox.runs.run import ResultKind
 
 type Language = Literal["expression", "function"]
 

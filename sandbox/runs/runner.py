@@ -10,14 +10,14 @@ from contextlib import AbstractAsyncContextManager
 from dataclasses import replace
 from typing import Literal, Self
 
-from sandbox.evals import Program
+from sandbox.evals.eval import Program
 from sandbox.jail.answer import failed, is_the_conditions_skip, read_answer, skipped
 from sandbox.jail.errors import JailBroke, StackOverflow
 from sandbox.jail.handover import SealedSession
 from sandbox.jail.jail import Jail
 from sandbox.jail.pool import JailPool
-from sandbox.known_skips import KnownSkips
-from sandbox.runs import Run
+from sandbox.runs.run import Run
+from sandbox.runs.skips import KnownSkips
 
 type Isolation = Literal["run", "session"]
 type Turn = Callable[[], AbstractAsyncContextManager[object]]

@@ -8,12 +8,12 @@ from dataclasses import fields as fields_of
 from typing import Any
 
 from sandbox import limits
-from sandbox.checker import CPU_SECONDS, Checker, TooComplex
-from sandbox.evals import LANGUAGES, Eval, Language, Program
+from sandbox.evals.eval import LANGUAGES, Eval, Language, Program
 from sandbox.guest.results import KEY_RULE, InvalidResult, checked_labels, is_key
+from sandbox.language.checker import CPU_SECONDS, Checker, TooComplex
 from sandbox.language.compiler import Compiled, compile_field
 from sandbox.language.problems import Problem, did_you_mean
-from sandbox.runs import RESULT_KINDS
+from sandbox.runs.run import RESULT_KINDS
 
 FIELD_NAMES = [field.name for field in fields_of(Eval)]
 SOURCE_BYTES = {"condition": limits.CONDITION_BYTES, "code": limits.CODE_BYTES}

@@ -6,7 +6,7 @@ deterministic, so a skip that a jail gave once holds for every session that has 
 
 from collections import OrderedDict
 
-from sandbox.evals import Program
+from sandbox.evals.eval import Program
 from sandbox.jail.handover import SealedSession
 
 _REMEMBERED = 50_000

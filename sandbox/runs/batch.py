@@ -6,10 +6,10 @@ from collections import deque
 from collections.abc import AsyncGenerator, Iterable, Sequence
 from typing import Protocol
 
-from sandbox.evals import Program, views_read_by
+from sandbox.evals.eval import Program, views_read_by
 from sandbox.jail.handover import SealedSession
-from sandbox.runner import Runner, Turn
-from sandbox.runs import Run
+from sandbox.runs.run import Run
+from sandbox.runs.runner import Runner, Turn
 from sandbox.sessions.model import Session
 
 

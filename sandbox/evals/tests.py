@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from sandbox.check import FIELD_NAMES
+from sandbox.language.check import FIELD_NAMES
 from sandbox.language.problems import Problem, did_you_mean
 
 type Expected = bool | float | Literal["skipped"]

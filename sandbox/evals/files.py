@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from sandbox import limits
-from sandbox.eval_tests import EvalTest, read_tests
+from sandbox.evals.tests import EvalTest, read_tests
 from sandbox.language.problems import Problem
 from sandbox.paths import Unreadable, find_files
 
