@@ -18,12 +18,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from authoring.draft import draft
-from authoring.drafts import Declined
+from authoring.drafting.draft import draft
+from authoring.drafting.drafts import Declined
 from authoring.model.client import Model, ModelSettings
-from authoring.profile import Profile
+from authoring.profiles.profile import Profile
 from authoring.recipes.catalog import BadRecipe, new_eval
-from authoring.trying import DRAFT_SESSIONS, AuthoringContext
+from authoring.trials.trying import DRAFT_SESSIONS, AuthoringContext
 from examples import synthetic
 from fleet.cli.local import with_runner
 from sandbox.evals.eval import Program

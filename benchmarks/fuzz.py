@@ -15,11 +15,11 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from authoring.formatting import format_eval
-from authoring.profile import Profile
+from authoring.profiles.profile import Profile
 from authoring.recipes.examples import examples
-from authoring.repairs import repair
-from authoring.trying import lint
+from authoring.repair.formatting import format_eval
+from authoring.repair.repairs import repair
+from authoring.trials.trying import lint
 from benchmarks import fuzz_readers
 from examples import synthetic
 from sandbox.evals.eval import Language

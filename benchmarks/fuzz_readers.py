@@ -18,7 +18,7 @@ from google.protobuf.message import DecodeError
 from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
 
 import sandbox.sessions
-from authoring.profile import Profile
+from authoring.profiles.profile import Profile
 from examples import synthetic
 from fleet.store.span_chunks import encode, pack, unpack
 from sandbox.jail.handover import SealedSession

@@ -14,11 +14,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from authoring.drafts import Declined, Draft
+from authoring.drafting.drafts import Declined, Draft
 from authoring.model.client import BadReply, Model, ModelSettings, ModelUnavailable
 from authoring.model.drafting import DOUBT, from_model
-from authoring.profile import Profile
-from authoring.trying import DRAFT_SESSIONS, AuthoringContext
+from authoring.profiles.profile import Profile
+from authoring.trials.trying import DRAFT_SESSIONS, AuthoringContext
 from benchmarks.drafting import SESSIONS, agrees
 from fleet.cli.local import with_runner
 from sandbox.language.check import check_eval

@@ -4,16 +4,16 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from authoring.drafts import Declined, Draft, free_key, from_recipe
-from authoring.fix import Say, conversation, mended, storable, with_model
-from authoring.formatting import sources_of
+from authoring.drafting.drafts import Declined, Draft, free_key, from_recipe
 from authoring.model import prompts
 from authoring.model.client import BadReply, Model, ModelUnavailable
 from authoring.model.recipes import chosen_recipe
 from authoring.recipes.catalog import Suggestion
 from authoring.recipes.recipe import Recipe
 from authoring.recipes.writing import FIRST_VERSION
-from authoring.trying import AuthoringContext
+from authoring.repair.fix import Say, conversation, mended, storable, with_model
+from authoring.repair.formatting import sources_of
+from authoring.trials.trying import AuthoringContext
 from sandbox.guest.results import clean_text
 from sandbox.language.check import field_problems
 from sandbox.runs.run import RESULT_KINDS

@@ -9,8 +9,8 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from authoring.model.languages import rules
-from authoring.profile import SESSION, Profile, path_text, percent
-from authoring.trying import TryOut
+from authoring.profiles.profile import SESSION, Profile, path_text, percent
+from authoring.trials.trying import TryOut
 from sandbox.evals.eval import Language
 from sandbox.language import vocabulary as words
 from sandbox.language.check import language_of

@@ -4,12 +4,12 @@ import json
 from functools import partial
 from typing import Any
 
-from authoring.fix import Say, conversation
 from authoring.model.client import BadReply, Messages, Model
-from authoring.profile import Profile
+from authoring.profiles.profile import Profile
 from authoring.recipes.catalog import RECIPES, BadRecipe, configure, recipe_named
 from authoring.recipes.parameters import Parameter
 from authoring.recipes.recipe import Recipe
+from authoring.repair.fix import Say, conversation
 
 
 async def chosen_recipe(

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
-from authoring.formatting import format_eval
 from authoring.recipes.catalog import RECIPES, new_eval
 from authoring.recipes.recipe import Recipe
+from authoring.repair.formatting import format_eval
 from sandbox.language.checker import Checker
 
 

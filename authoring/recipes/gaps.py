@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from authoring.profile import literal
+from authoring.profiles.profile import literal
 from authoring.recipes.source import MODEL_CALLS, OWN_ENDS, tool_calls
 from sandbox.sessions.unrecorded import NOT_RECORDED
 

@@ -3,9 +3,9 @@
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from authoring.formatting import format_eval
 from authoring.recipes.catalog import BadRecipe, new_eval
 from authoring.recipes.writing import Written, free_key
+from authoring.repair.formatting import format_eval
 from sandbox.language.check import check_eval
 from sandbox.language.checker import Checker, TooComplex
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from typing import Any
 
-from authoring.profile import Profile
+from authoring.profiles.profile import Profile
 from authoring.recipes.catalog import BadRecipe, Suggestion, configure
 from authoring.recipes.english import cost, health, replies, tools
 from authoring.recipes.english.bounds import bounds

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from authoring.profile import literal
+from authoring.profiles.profile import literal
 from authoring.recipes.parameters import number_source
 
 # Reading a whole view skips the run if a part is missing. Recipes look at what is shown first.

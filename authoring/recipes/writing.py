@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from textwrap import indent
 from typing import Any
 
-from authoring.profile import literal
+from authoring.profiles.profile import literal
 from authoring.recipes.gaps import Skip
 from authoring.recipes.recipe import IF_PASSED, Bounded, Measure, Recipe
 from authoring.recipes.source import among, skip_if, within

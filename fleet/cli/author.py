@@ -7,8 +7,8 @@ from typing import Annotated
 
 import typer
 
-from authoring import fix as fixing
-from authoring.trying import DRAFT_SESSIONS, TRY_OUT_SESSIONS
+from authoring.repair import fix as fixing
+from authoring.trials.trying import DRAFT_SESSIONS, TRY_OUT_SESSIONS
 from fleet.cli.file_authoring import Survey, configured_model, eval_file, save, show_try_out
 from fleet.cli.options import Agent, Attributes, Json, SessionPaths, Since, Until, attribute_pairs
 from fleet.cli.remote import plain

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import typer
 
-from authoring import compare as comparing
-from authoring.gaps import skip_messages
+from authoring.profiles.gaps import skip_messages
+from authoring.trials import compare as comparing
 from authoring.verdicts.comparison import Comparison, ComparisonGate
 from fleet.cli.check import sound_programs
 from fleet.cli.gating import MaxDrop, MaxUnseen, show_verdicts, unless_unread

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import typer
 
-from authoring import draft as drafting
-from authoring.drafts import Declined
+from authoring.drafting import draft as drafting
+from authoring.drafting.drafts import Declined
 from fleet.cli.file_authoring import Survey, configured_model, show_try_out
 from fleet.cli.new import Output, commented, refuse_to_overwrite, write_new
 from fleet.cli.options import Json, SessionPaths

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import typer
 
-from authoring.choosing import LOOKED_AT, LOOKED_AT_BYTES, Candidates, latest_of_each
 from authoring.model.client import Model, ModelSettings
-from authoring.profile import Profile
-from authoring.rewriting import rewrite
-from authoring.trying import DRAFT_SESSIONS, TRY_OUT_SESSIONS, AuthoringContext, TryOut
+from authoring.profiles.profile import Profile
+from authoring.repair.rewriting import rewrite
+from authoring.trials.choosing import LOOKED_AT, LOOKED_AT_BYTES, Candidates, latest_of_each
+from authoring.trials.trying import DRAFT_SESSIONS, TRY_OUT_SESSIONS, AuthoringContext, TryOut
 from fleet.app.settings import load
 from fleet.cli.check import described
 from fleet.cli.local import SessionFiles, with_runner

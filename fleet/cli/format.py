@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from authoring.formatting import format_eval
+from authoring.repair.formatting import format_eval
 from fleet.cli.check import described
 from fleet.cli.file_authoring import save
 from fleet.cli.options import EvalPaths

@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from authoring.gaps import Gap, in_sentences
-from authoring.profile import percent
+from authoring.profiles.gaps import Gap, in_sentences
+from authoring.profiles.profile import percent
 from evalfleet.v1.authoring_pb2 import GetProfileResponse, KeyProfile, ToolProfile
 from fleet.cli.file_authoring import Survey
 from fleet.cli.options import Json

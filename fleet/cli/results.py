@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 import evalfleet
-from authoring.gaps import SkipMessages
+from authoring.profiles.gaps import SkipMessages
 from evalfleet.v1 import results_pb2 as pb
 from evalfleet.v1.sessions_pb2 import Session
 from fleet.cli.aggregate_report import show_aggregate

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from authoring.coverage import coverage_of
+from authoring.profiles.coverage import coverage_of
 from authoring.verdicts.baselines import baseline_verdicts
 from authoring.verdicts.gates import EVERY_RESULT, Requirement, not_passed_verdicts
 from authoring.verdicts.summary import summaries

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from typing import Self
 
-from authoring.gaps import SkipMessages
+from authoring.profiles.gaps import SkipMessages
 from authoring.verdicts.numbers import number
 from authoring.verdicts.tallies import Tally
 from fleet.cli.terminal import Exit, Table, print_json, say

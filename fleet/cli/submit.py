@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 import evalfleet
-from authoring.coverage import Coverage, coverage_of
+from authoring.profiles.coverage import Coverage, coverage_of
 from evalfleet.v1.sessions_pb2 import SubmitSessionResponse
 from fleet.cli import follow as following
 from fleet.cli.local import SessionFiles

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from authoring.testing import Case, run_tests
+from authoring.trials.testing import Case, run_tests
 from fleet.cli.check import accepted, checked, described
 from fleet.cli.junit import Entry, junit_xml
 from fleet.cli.local import with_runner

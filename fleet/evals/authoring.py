@@ -6,17 +6,17 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from authoring.bundles import Bundle, bundle
-from authoring.choosing import Candidates, latest_of_each
-from authoring.compare import compare, compare_chosen
-from authoring.draft import DESCRIPTION_CHARACTERS, draft
-from authoring.drafts import Declined, Draft
-from authoring.fix import Fixed, fix
-from authoring.formatting import Formatted, format_eval
+from authoring.drafting.draft import DESCRIPTION_CHARACTERS, draft
+from authoring.drafting.drafts import Declined, Draft
 from authoring.model.client import Model
-from authoring.profile import Profile
+from authoring.profiles.profile import Profile
 from authoring.recipes.examples import Example, examples
-from authoring.trying import (
+from authoring.repair.fix import Fixed, fix
+from authoring.repair.formatting import Formatted, format_eval
+from authoring.trials.bundles import Bundle, bundle
+from authoring.trials.choosing import Candidates, latest_of_each
+from authoring.trials.compare import compare, compare_chosen
+from authoring.trials.trying import (
     DRAFT_SESSIONS,
     TRY_OUT_SESSIONS,
     AuthoringContext,

@@ -6,7 +6,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from datetime import timedelta
 
-from authoring.profile import Profile
+from authoring.profiles.profile import Profile
 from fleet.core.clock import now
 from fleet.store import erasure, revisions, session_listing
 from fleet.store.database import Connection, Database

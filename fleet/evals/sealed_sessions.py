@@ -5,7 +5,7 @@ from collections import OrderedDict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from authoring.choosing import Unread, tools_of
+from authoring.trials.choosing import Unread, tools_of
 from fleet.store import revisions
 from fleet.store.database import Database
 from fleet.store.sessions import StoredSession

@@ -4,9 +4,18 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
-from authoring.drafts import Declined, Draft
-from authoring.profile import SESSION, Key, KeyPath, Profile, Records, Tool, access_code, path_text
-from authoring.trying import TryOut
+from authoring.drafting.drafts import Declined, Draft
+from authoring.profiles.profile import (
+    SESSION,
+    Key,
+    KeyPath,
+    Profile,
+    Records,
+    Tool,
+    access_code,
+    path_text,
+)
+from authoring.trials.trying import TryOut
 from authoring.verdicts.comparison import Comparison, Pair
 from evalfleet.v1 import authoring_pb2 as pb
 from evalfleet.v1 import evals_pb2

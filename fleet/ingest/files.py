@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from authoring.gaps import Gap, gaps_in, in_sentences
+from authoring.profiles.gaps import Gap, gaps_in, in_sentences
 from fleet.core.access import Caller
 from fleet.core.background import to_its_end
 from fleet.core.errors import Invalid, TooLarge

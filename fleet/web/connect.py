@@ -6,7 +6,7 @@ from itertools import islice
 from nicegui import ui
 from nicegui.events import UploadEventArguments
 
-from authoring.gaps import in_sentences
+from authoring.profiles.gaps import in_sentences
 from fleet.core import limits
 from fleet.core.access import Caller
 from fleet.core.figures import counted

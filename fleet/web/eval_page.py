@@ -5,8 +5,8 @@ from functools import partial
 
 from nicegui import ui
 
-from authoring.bundles import bundle
-from authoring.fix import diff
+from authoring.repair.fix import diff
+from authoring.trials.bundles import bundle
 from fleet.core.access import Caller
 from fleet.core.clock import now
 from fleet.core.paging import PageRequest

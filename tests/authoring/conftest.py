@@ -2,8 +2,8 @@ import asyncio
 
 import pytest
 
-from authoring.profile import Profile
-from authoring.trying import AuthoringContext
+from authoring.profiles.profile import Profile
+from authoring.trials.trying import AuthoringContext
 from examples import synthetic
 from sandbox.sessions.parse import session_from_document
 

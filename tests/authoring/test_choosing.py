@@ -1,8 +1,8 @@
 import pytest
 
-from authoring import choosing, trying
-from authoring.choosing import Candidates, latest_of_each
-from authoring.compare import compare_chosen
+from authoring.trials import choosing, trying
+from authoring.trials.choosing import Candidates, latest_of_each
+from authoring.trials.compare import compare_chosen
 from sandbox.sessions.parse import session_from_document
 from tests.support.things import document, event, fields
 

@@ -2,8 +2,8 @@ import ast
 
 import pytest
 
-from authoring.compare import compare
-from authoring.fix import fix
+from authoring.repair.fix import fix
+from authoring.trials.compare import compare
 from tests.support.things import fields
 
 COUNT = 'session.count("tool_use")'

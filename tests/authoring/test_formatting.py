@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from authoring.formatting import format_eval, format_source
-from authoring.rewriting import rewrite
+from authoring.repair.formatting import format_eval, format_source
+from authoring.repair.rewriting import rewrite
 from sandbox.language.syntax import parse_expression
 from tests.sandbox.language.test_reference import generate
 

@@ -2,10 +2,10 @@
 
 import pytest
 
-from authoring.coverage import needs_of
-from authoring.fix import fix
-from authoring.formatting import format_eval
-from authoring.trying import lint
+from authoring.profiles.coverage import needs_of
+from authoring.repair.fix import fix
+from authoring.repair.formatting import format_eval
+from authoring.trials.trying import lint
 from sandbox.evals.eval import Eval
 from tests.sandbox.language.test_functions import module
 from tests.support.things import fields

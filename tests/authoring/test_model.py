@@ -10,13 +10,13 @@ from pathlib import Path
 
 import pytest
 
-from authoring.draft import Declined, draft
-from authoring.fix import fix
+from authoring.drafting.draft import Declined, draft
 from authoring.model import prompts
 from authoring.model.client import Model, ModelSettings
 from authoring.model.languages import FUNCTION_EXAMPLE
-from authoring.profile import Profile
+from authoring.profiles.profile import Profile
 from authoring.recipes.catalog import new_eval
+from authoring.repair.fix import fix
 from sandbox.guest.functions import LIBRARIES
 from sandbox.language import vocabulary
 from sandbox.sessions.parse import session_from_document

@@ -2,8 +2,8 @@ import pickle
 
 import pytest
 
-from authoring.grounding import profile_warnings
-from authoring.profile import Profile, access_code
+from authoring.profiles.grounding import profile_warnings
+from authoring.profiles.profile import Profile, access_code
 from fleet.grpc.authoring_messages import profile_message
 from sandbox.sessions.parse import session_from_document
 from tests.support.things import document, event

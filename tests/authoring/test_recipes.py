@@ -7,11 +7,11 @@ from itertools import groupby
 
 import pytest
 
-from authoring.profile import Profile
+from authoring.profiles.profile import Profile
 from authoring.recipes.catalog import RECIPES, new_eval
 from authoring.recipes.examples import examples
 from authoring.recipes.matching import RULES, match
-from authoring.trying import edge_sessions
+from authoring.trials.trying import edge_sessions
 from sandbox.language.check import check_eval
 from sandbox.runs.batch import run_each
 from sandbox.sessions.files.reading import read_sessions

@@ -2,13 +2,13 @@
 
 import pytest
 
-from authoring.coverage import Coverage, Needs
-from authoring.formatting import sources_of
-from authoring.grounding import profile_warnings
 from authoring.model import prompts
-from authoring.profile import Profile
+from authoring.profiles.coverage import Coverage, Needs
+from authoring.profiles.grounding import profile_warnings
+from authoring.profiles.profile import Profile
 from authoring.recipes.catalog import RECIPES, new_eval
-from authoring.trying import TryOut
+from authoring.repair.formatting import sources_of
+from authoring.trials.trying import TryOut
 from sandbox.language.check import language_of
 from sandbox.sessions.parse import session_from_document
 from sandbox.sessions.unrecorded import WHOLE_VIEWS

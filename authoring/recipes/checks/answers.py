@@ -1,6 +1,6 @@
 """Recipes that hold an answer against a form, or against the answer that was expected."""
 
-from authoring.profile import literal
+from authoring.profiles.profile import literal
 from authoring.recipes.parameters import Text, parameter
 from authoring.recipes.recipe import Measure, Rate
 from authoring.recipes.schemas import Schema, add_validator

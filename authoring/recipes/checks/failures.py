@@ -4,7 +4,7 @@ from typing import Self
 
 from pydantic import model_validator
 
-from authoring.profile import literal
+from authoring.profiles.profile import literal
 from authoring.recipes.gaps import (
     LACKS_ERROR_EVENTS,
     LACKS_THE_END,

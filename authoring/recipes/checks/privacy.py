@@ -3,7 +3,7 @@
 from textwrap import indent
 from typing import Literal
 
-from authoring.profile import literal
+from authoring.profiles.profile import literal
 from authoring.recipes.gaps import (
     HAS_ARGUMENTS,
     LACKS_REPLIES,

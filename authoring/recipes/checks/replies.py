@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import model_validator
 
-from authoring.profile import literal
+from authoring.profiles.profile import literal
 from authoring.recipes.gaps import lacks, no_model_calls, not_recorded
 from authoring.recipes.parameters import Pattern, Text, parameter
 from authoring.recipes.recipe import Bounded, Faults, Measure, Recipe

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from authoring.profile import literal
+from authoring.profiles.profile import literal
 from authoring.recipes.gaps import HAS_ARGUMENTS, lacks_arguments, lacks_calls
 from authoring.recipes.parameters import Text, parameter
 from authoring.recipes.recipe import IF_FAILED, IF_PASSED, Bounded, Faults, Measure, Recipe

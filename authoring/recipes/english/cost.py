@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from authoring.profile import Profile
+from authoring.profiles.profile import Profile
 from authoring.recipes.checks.cost import ModelCalls, ModelUsed, Tokens
 from authoring.recipes.checks.outcomes import EventCount
 from authoring.recipes.checks.speed import Duration, SlowTools

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from authoring.profile import Profile
+from authoring.profiles.profile import Profile
 
 
 @dataclass

@@ -2,7 +2,7 @@
 
 import re
 
-from authoring.profile import SESSION, Profile
+from authoring.profiles.profile import SESSION, Profile
 from authoring.recipes.checks import failures, outcomes
 from authoring.recipes.english.description import Description, known_tools
 from authoring.recipes.english.reading import Reading, Unclear, no_parameters, require_wanted, rule

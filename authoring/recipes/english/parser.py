@@ -2,7 +2,7 @@
 
 import re
 
-from authoring.profile import Profile
+from authoring.profiles.profile import Profile
 from authoring.recipes.english import lexicon
 from authoring.recipes.english.description import Description, known_tools
 from authoring.recipes.english.lexicon import PHRASES, stem

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from authoring.profile import Profile
+from authoring.profiles.profile import Profile
 from authoring.recipes.english.description import Description
 from authoring.recipes.recipe import Recipe
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from authoring.profile import Profile
+from authoring.profiles.profile import Profile
 from authoring.recipes.checks.replies import CutOffReplies, Phrase, ReplyLength
 from authoring.recipes.english.description import Description
 from authoring.recipes.english.reading import Reading, Unclear, rule

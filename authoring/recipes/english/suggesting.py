@@ -6,7 +6,7 @@ from copy import deepcopy
 from functools import cache
 from typing import Any
 
-from authoring.profile import Profile
+from authoring.profiles.profile import Profile
 from authoring.recipes.catalog import RECIPES, BadRecipe, Suggestion, configure
 from authoring.recipes.english.bounds import bounds, stated_bounds
 from authoring.recipes.english.description import Description

@@ -1,6 +1,6 @@
 """Reads descriptions of which tools were called, how often, and in what order."""
 
-from authoring.profile import Profile
+from authoring.profiles.profile import Profile
 from authoring.recipes.checks import tool_use, trajectory
 from authoring.recipes.checks.failures import UnansweredCalls
 from authoring.recipes.english.description import Description

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from authoring.gaps import gaps_in, in_sentences
+from authoring.profiles.gaps import gaps_in, in_sentences
 from fleet.results.conversation.readable import exact, readable
 from sandbox.sessions.model import Session
 from sandbox.sessions.views.steps import Role, Step, raw_steps, steps_of

@@ -7,12 +7,12 @@ from typing import Any
 
 from nicegui import ui
 
-from authoring.drafts import Declined, Draft
-from authoring.profile import Profile
+from authoring.drafting.drafts import Declined, Draft
+from authoring.profiles.profile import Profile
 from authoring.recipes.catalog import RECIPES, Suggestion
 from authoring.recipes.recipe import Recipe
 from authoring.recipes.writing import Written
-from authoring.trying import TryOut
+from authoring.trials.trying import TryOut
 from fleet.core.access import Caller
 from fleet.core.errors import Invalid
 from fleet.web import widgets

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from nicegui import ui
 
-from authoring.profile import Profile
+from authoring.profiles.profile import Profile
 from fleet.web import widgets
 from fleet.web.authoring.browser_draft import DraftEditor, DraftInput, presses
 from fleet.web.authoring.snapshot import SOURCES, TITLES

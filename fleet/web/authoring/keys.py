@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from authoring.profile import SESSION, Profile, Records, access_code, literal, path_text
+from authoring.profiles.profile import SESSION, Profile, Records, access_code, literal, path_text
 from fleet.core.figures import percent
 from fleet.web import widgets
 from fleet.web.widgets import box, text

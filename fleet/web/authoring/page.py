@@ -6,9 +6,9 @@ from functools import partial
 
 from nicegui import ui
 
-from authoring.profile import Profile
+from authoring.profiles.profile import Profile
 from authoring.recipes.catalog import RECIPES, Suggestion
-from authoring.trying import TryOut
+from authoring.trials.trying import TryOut
 from fleet.core.access import Caller
 from fleet.core.errors import Invalid
 from fleet.core.figures import counted

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from authoring.fix import Fixed
-from authoring.trying import TryOut
+from authoring.repair.fix import Fixed
+from authoring.trials.trying import TryOut
 from fleet.core.access import Caller
 from fleet.web import widgets
 from fleet.web.authoring.browser_draft import BrowserDraft

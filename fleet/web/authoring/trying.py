@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from datetime import timedelta
 
-from authoring.profile import Profile
-from authoring.trying import TRY_OUT_SESSIONS, TryOut
+from authoring.profiles.profile import Profile
+from authoring.trials.trying import TRY_OUT_SESSIONS, TryOut
 from authoring.verdicts.comparison import Comparison
 from fleet.core import clock
 from fleet.core.access import Caller

@@ -7,7 +7,7 @@ written an item of a view as `<view>`. The first rule that matches gives the opt
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from authoring.profile import SESSION, Profile
+from authoring.profiles.profile import SESSION, Profile
 from fleet.web.recipes.suggestions import suggested
 from sandbox.guest.results import clean_text
 from sandbox.language import function_vocabulary, vocabulary

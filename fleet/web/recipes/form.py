@@ -6,7 +6,7 @@ from typing import Any
 
 from nicegui import ui
 
-from authoring.profile import Profile
+from authoring.profiles.profile import Profile
 from authoring.recipes.catalog import Suggestion
 from authoring.recipes.parameters import Parameter
 from authoring.recipes.recipe import Recipe

@@ -2,7 +2,7 @@
 
 from nicegui import ui
 
-from authoring.profile import Profile
+from authoring.profiles.profile import Profile
 from authoring.recipes.catalog import Suggestion
 from authoring.recipes.recipe import Recipe
 from authoring.recipes.writing import Written

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from authoring.profile import SESSION, Profile
+from authoring.profiles.profile import SESSION, Profile
 from authoring.recipes.catalog import Suggestion
 from authoring.recipes.parameters import Suggestions
 

@@ -4,9 +4,9 @@ import zipfile
 
 import pytest
 
-from authoring.bundles import bundle
-from authoring.profile import Profile
+from authoring.profiles.profile import Profile
 from authoring.recipes.catalog import RECIPES, BadRecipe, Suggestion, new_eval
+from authoring.trials.bundles import bundle
 from examples import synthetic
 from fleet.web.authoring.form import in_words
 from fleet.web.authoring.merging import merged, next_version

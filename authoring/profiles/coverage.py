@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 
-from authoring.accesses import Accesses
+from authoring.profiles.accesses import Accesses
 from sandbox.evals.eval import Eval, Language
 from sandbox.language.checker import Checker, TooComplex
 from sandbox.language.problems import did_you_mean

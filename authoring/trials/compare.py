@@ -4,8 +4,8 @@ from collections.abc import Callable
 from contextlib import aclosing
 from dataclasses import replace
 
-from authoring.choosing import PATIENCE_MS, Candidates
-from authoring.trying import AuthoringContext, Sessions
+from authoring.trials.choosing import PATIENCE_MS, Candidates
+from authoring.trials.trying import AuthoringContext, Sessions
 from authoring.verdicts.comparison import Comparison, Pair
 from sandbox.evals.eval import Program
 from sandbox.runs.batch import run_each

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from authoring.profile import Profile
+from authoring.profiles.profile import Profile
 from authoring.recipes import writing
 from authoring.recipes.catalog import Suggestion
 from authoring.recipes.recipe import Recipe
 from authoring.recipes.writing import write
-from authoring.trying import AuthoringContext, TryOut
+from authoring.trials.trying import AuthoringContext, TryOut
 
 
 @dataclass(frozen=True)

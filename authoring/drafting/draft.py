@@ -3,12 +3,12 @@
 import asyncio
 from dataclasses import replace
 
-from authoring.drafts import Declined, Draft, from_recipe
-from authoring.fix import Say
+from authoring.drafting.drafts import Declined, Draft, from_recipe
 from authoring.model.client import BadReply, Model, ModelUnavailable
 from authoring.model.drafting import from_model
 from authoring.recipes.matching import NoRecipe, match
-from authoring.trying import AuthoringContext
+from authoring.repair.fix import Say
+from authoring.trials.trying import AuthoringContext
 
 DESCRIPTION_CHARACTERS = 2000
 

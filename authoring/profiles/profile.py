@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from authoring.gaps import Gap, gaps_in
+from authoring.profiles.gaps import Gap, gaps_in
 from sandbox.sessions.model import Session
 from sandbox.sessions.payloads import decoded, failure_of
 from sandbox.sessions.unrecorded import UNRECORDED

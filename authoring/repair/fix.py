@@ -6,12 +6,12 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
-from authoring.formatting import sources_of
 from authoring.model import prompts
 from authoring.model.client import BadReply, Model, ModelUnavailable
-from authoring.profile import Profile
-from authoring.repairs import repair
-from authoring.trying import AuthoringContext, Fields, Sessions, TryOut
+from authoring.profiles.profile import Profile
+from authoring.repair.formatting import sources_of
+from authoring.repair.repairs import repair
+from authoring.trials.trying import AuthoringContext, Fields, Sessions, TryOut
 from sandbox.guest.results import clean_text
 from sandbox.language.check import field_problems, language_of
 from sandbox.language.checker import Checker, TooComplex

@@ -10,9 +10,9 @@ import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import pairwise
 
-from authoring.edits import Edit, Text
-from authoring.grounding import findings
-from authoring.profile import Profile, literal
+from authoring.profiles.grounding import findings
+from authoring.profiles.profile import Profile, literal
+from authoring.repair.edits import Edit, Text
 from sandbox.evals.eval import Language
 from sandbox.language import vocabulary as words
 from sandbox.language.function_policy import FunctionPolicy

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from authoring.profile import SESSION, KeyPath
+from authoring.profiles.profile import SESSION, KeyPath
 from sandbox.language.likely_faults import callee
 from sandbox.language.syntax import COMPREHENSIONS
 from sandbox.sessions.unrecorded import UNRECORDED

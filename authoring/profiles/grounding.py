@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
 
-from authoring.accesses import Accesses, Thing
-from authoring.profile import DEPTH, SESSION, Profile, Records, Values, literal, percent
+from authoring.profiles.accesses import Accesses, Thing
+from authoring.profiles.profile import DEPTH, SESSION, Profile, Records, Values, literal, percent
 from sandbox import limits
 from sandbox.evals.eval import Language
 from sandbox.language.problems import Problem, nearest

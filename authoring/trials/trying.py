@@ -8,7 +8,11 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from typing import Any, Protocol
 
-from authoring.choosing import (
+from authoring.profiles.gaps import skip_messages
+from authoring.profiles.grounding import PASSES_UNSEEN, profile_warnings
+from authoring.profiles.profile import Profile
+from authoring.repair.formatting import Formatted, format_eval, sources_of
+from authoring.trials.choosing import (
     PATIENCE_MS,
     Candidate,
     Candidates,
@@ -18,10 +22,6 @@ from authoring.choosing import (
     ranked,
     worth_showing,
 )
-from authoring.formatting import Formatted, format_eval, sources_of
-from authoring.gaps import skip_messages
-from authoring.grounding import PASSES_UNSEEN, profile_warnings
-from authoring.profile import Profile
 from authoring.verdicts.counts import Counts, standing_of
 from sandbox.evals.eval import Language, Program
 from sandbox.language.check import Report, check_eval, field_problems, language_of

@@ -6,7 +6,7 @@ import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from authoring.testing import as_written
+from authoring.trials.testing import as_written
 from sandbox.evals.eval import Eval
 from sandbox.evals.files import toml_text, toml_value
 from sandbox.evals.tests import Expected

@@ -1,0 +1,1 @@
+"""Turns a description into an eval."""

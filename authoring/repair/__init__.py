@@ -1,0 +1,1 @@
+"""Formats and repairs an eval's source."""

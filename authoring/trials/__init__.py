@@ -1,0 +1,1 @@
+"""Tries evals on sessions: try-outs, comparisons and the tests in eval files."""
