@@ -13,10 +13,10 @@ from pathlib import Path
 
 from benchmarks.stored_results import fill
 from fleet.core.clock import now
+from fleet.store.column_types import compress
 from fleet.store.database import Connection, open_postgres, open_sqlite
 from fleet.store.migrate import migrate
 from fleet.store.tables import documents
-from fleet.store.types import compress
 from sandbox.sessions.model import Event, Session, time_text
 
 _SESSIONS = range(1, 100_001)

@@ -29,10 +29,10 @@ from fleet.results.dashboards import View
 from fleet.results.links import Period, Site
 from fleet.results.listings import Results
 from fleet.scheduling.completions import Completions
-from fleet.store import roll_up_upkeep
+from fleet.store.column_types import EPOCH, MICROSECOND
 from fleet.store.database import Connection, Database, open_postgres, open_sqlite
 from fleet.store.migrate import migrate
-from fleet.store.types import EPOCH, MICROSECOND
+from fleet.store.scores import roll_up_upkeep
 from sandbox.sessions.model import json_bytes
 
 _KEYS = [f"e{number}" for number in range(10)]

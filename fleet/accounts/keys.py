@@ -21,9 +21,9 @@ from fleet.core.errors import (
     quoted,
 )
 from fleet.core.paging import Page, PageRequest
-from fleet.store import keys
+from fleet.store.accounts import keys
+from fleet.store.accounts.keys import Key
 from fleet.store.database import Connection, Database
-from fleet.store.keys import Key
 from sandbox.language.check import field_problems
 from sandbox.language.problems import did_you_mean
 

@@ -9,7 +9,7 @@ from fleet.core import limits
 from fleet.core.access import OPERATOR, Caller
 from fleet.core.clock import now
 from fleet.core.errors import Unauthenticated
-from fleet.store import keys, sign_ins
+from fleet.store.accounts import keys, sign_ins
 from fleet.store.database import Connection, Database
 
 

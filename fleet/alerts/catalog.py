@@ -16,12 +16,14 @@ from fleet.core.errors import AlreadyExists, Invalid, NotFound, WrongState, quot
 from fleet.core.forms import check_revision
 from fleet.core.paging import Page, PageRequest
 from fleet.results.links import Site
-from fleet.store import alerts, destinations, evals, keys, windows
-from fleet.store.alerts import StoredAlert
+from fleet.store.accounts import keys
+from fleet.store.alerts import alerts, destinations, windows
+from fleet.store.alerts.alerts import StoredAlert
+from fleet.store.alerts.destinations import SCORE_KINDS
 from fleet.store.database import Connection, Database
-from fleet.store.destinations import SCORE_KINDS
-from fleet.store.jobs import EVALUATOR
-from fleet.store.unknown_names import unknown_attributes
+from fleet.store.evals import evals
+from fleet.store.evals.jobs import EVALUATOR
+from fleet.store.scores.unknown_names import unknown_attributes
 from sandbox.language.problems import did_you_mean
 
 

@@ -5,10 +5,10 @@ from collections.abc import Collection
 from fleet.alerts.rules import Change, MessageType, Reading, Rule, State
 from fleet.alerts.wording import change_in_words
 from fleet.core.paging import PageRequest
-from fleet.store import alerts, destinations, outbox
-from fleet.store.alerts import StoredAlert
+from fleet.store.alerts import alerts, destinations, outbox
+from fleet.store.alerts.alerts import StoredAlert
+from fleet.store.alerts.outbox import News
 from fleet.store.database import Connection
-from fleet.store.outbox import News
 
 _RECENT = PageRequest(50)
 

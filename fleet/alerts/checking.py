@@ -9,8 +9,8 @@ from fleet.alerts.states import Verdict, messages_for
 from fleet.core.background import Errands
 from fleet.core.clock import now
 from fleet.results.links import Site
-from fleet.store import alerts
-from fleet.store.alerts import StoredAlert
+from fleet.store.alerts import alerts
+from fleet.store.alerts.alerts import StoredAlert
 from fleet.store.database import Connection, Database
 
 

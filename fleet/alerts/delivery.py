@@ -12,10 +12,10 @@ from fleet.core.background import Errands
 from fleet.core.clock import now
 from fleet.core.metrics import Metrics
 from fleet.results.links import Site
-from fleet.store import destinations, outbox
+from fleet.store.alerts import destinations, outbox
+from fleet.store.alerts.destinations import StoredDestination
+from fleet.store.alerts.outbox import Message, State
 from fleet.store.database import Connection, Database
-from fleet.store.destinations import StoredDestination
-from fleet.store.outbox import Message, State
 
 ATTEMPTS = 18
 _FIRST_DELAY = timedelta(seconds=2)

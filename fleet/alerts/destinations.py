@@ -18,10 +18,11 @@ from fleet.core.clock import now
 from fleet.core.errors import AlreadyExists, Invalid, NotFound, WrongState, quoted
 from fleet.core.forms import Name
 from fleet.core.paging import Page, PageRequest
-from fleet.store import alerts, destinations, keys, outbox
+from fleet.store.accounts import keys
+from fleet.store.alerts import alerts, destinations, outbox
+from fleet.store.alerts.destinations import SCORE_KINDS, StoredDestination
+from fleet.store.alerts.outbox import Message, News, State
 from fleet.store.database import Connection, Database
-from fleet.store.destinations import SCORE_KINDS, StoredDestination
-from fleet.store.outbox import Message, News, State
 
 __all__ = ["SCORE_KINDS", "Delivery", "Destination", "Destinations", "Event", "Target"]
 

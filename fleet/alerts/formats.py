@@ -13,8 +13,8 @@ import httpx
 
 from fleet.alerts.messages import Notice, Score
 from fleet.core.clock import now
-from fleet.store.destinations import StoredDestination
-from fleet.store.outbox import Message
+from fleet.store.alerts.destinations import StoredDestination
+from fleet.store.alerts.outbox import Message
 from sandbox.runs.run import Result, Run
 from sandbox.sessions.model import json_bytes, time_text
 

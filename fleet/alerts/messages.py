@@ -5,9 +5,11 @@ from typing import Any
 
 from fleet.alerts.wording import evaluation_in_words, run_in_words
 from fleet.results.links import Site
-from fleet.store import evals, evaluations, runs, scores, sessions
+from fleet.store.alerts.outbox import SCORE, WITHDRAWN, Message
 from fleet.store.database import Connection
-from fleet.store.outbox import SCORE, WITHDRAWN, Message
+from fleet.store.evals import evals
+from fleet.store.scores import evaluations, runs, scores
+from fleet.store.sessions import sessions
 from sandbox.runs.run import Result, Run
 
 

@@ -15,10 +15,10 @@ from fleet.alerts.rules import Rule
 from fleet.alerts.states import Verdict, Window, judge
 from fleet.results.filters import Filter
 from fleet.results.links import Site
-from fleet.store import windows
+from fleet.store.alerts import windows
+from fleet.store.alerts.windows import MINUTE, Series
+from fleet.store.column_types import MICROSECOND
 from fleet.store.database import Connection
-from fleet.store.types import MICROSECOND
-from fleet.store.windows import MINUTE, Series
 
 _WEEK = timedelta(days=7)
 _EPISODES = 500

@@ -10,9 +10,10 @@ from fleet.alerts.rules import Reading, Rule
 from fleet.alerts.states import Verdict, Window, judge
 from fleet.results.filters import Filter, ScoreFilter
 from fleet.results.links import Site
-from fleet.store import aggregates, windows
+from fleet.store.alerts import windows
 from fleet.store.database import Connection
-from fleet.store.roll_ups import HOUR
+from fleet.store.scores import aggregates
+from fleet.store.scores.roll_ups import HOUR
 
 
 def read(

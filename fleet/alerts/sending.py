@@ -15,8 +15,8 @@ from fleet.alerts.hosts import Hosts
 from fleet.alerts.messages import Notice, Score
 from fleet.core.clock import now
 from fleet.core.errors import Invalid
-from fleet.store.destinations import StoredDestination
-from fleet.store.outbox import SCORE, WITHDRAWN, Message
+from fleet.store.alerts.destinations import StoredDestination
+from fleet.store.alerts.outbox import SCORE, WITHDRAWN, Message
 
 PATIENCE_SECONDS = 10
 LONGEST_DELAY = timedelta(days=1)

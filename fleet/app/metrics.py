@@ -11,8 +11,8 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from fleet.core.clock import now
 from fleet.core.errors import FleetError
 from fleet.core.metrics import Metrics
-from fleet.store import jobs
 from fleet.store.database import Database
+from fleet.store.evals import jobs
 from sandbox.jail.pool import JailPool
 
 

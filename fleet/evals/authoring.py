@@ -35,10 +35,11 @@ from fleet.evals.catalog import existing, refusal
 from fleet.evals.checkers import Checkers
 from fleet.evals.profiles import Profiles
 from fleet.evals.sealed_sessions import SealedSessions
-from fleet.store import evals, revisions, session_listing
 from fleet.store.database import Connection, Database
+from fleet.store.evals import evals
 from fleet.store.filters import Filter
-from fleet.store.sessions import StoredSession
+from fleet.store.sessions import revisions, session_listing
+from fleet.store.sessions.sessions import StoredSession
 from sandbox.evals.eval import Program
 from sandbox.jail.errors import JailUnavailable
 from sandbox.language.check import Report, check_eval

@@ -11,11 +11,13 @@ from fleet.core.limits import check_filter_size
 from fleet.core.paging import Page, PageRequest
 from fleet.evals.catalog import existing
 from fleet.scheduling.queue import JobQueue
-from fleet.store import backfills, catalogs, evals, jobs, keys, scores
-from fleet.store.backfills import Backfill, Preview, Scope, Wanted
+from fleet.store.accounts import keys
 from fleet.store.database import Connection, Database
-from fleet.store.jobs import EVALUATOR, HOSTED, Lane
-from fleet.store.unknown_names import unknown_attributes
+from fleet.store.evals import backfills, evals, jobs, worker_registrations
+from fleet.store.evals.backfills import Backfill, Preview, Scope, Wanted
+from fleet.store.evals.jobs import EVALUATOR, HOSTED, Lane
+from fleet.store.scores import scores
+from fleet.store.scores.unknown_names import unknown_attributes
 
 __all__ = ["Backfill", "Backfills", "Preview", "Scope"]
 
@@ -117,7 +119,9 @@ class Backfills:
             key: Wanted(HOSTED, key, row=live.row, sample=live.sample)
             for key, live in evals.enabled(conn, organisation).items()
         }
-        releases = sorted(catalogs.newest(conn, organisation), key=lambda each: each.seen_at)
+        releases = sorted(
+            worker_registrations.newest(conn, organisation), key=lambda each: each.seen_at
+        )
         for source, catalog in {each.source: each for each in releases}.items():
             for definition in catalog.definitions if source in sources else ():
                 key = definition["eval_key"]

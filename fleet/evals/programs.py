@@ -5,8 +5,8 @@ from collections.abc import Collection
 from functools import partial
 
 from fleet.evals.checkers import Checkers
-from fleet.store import evals
 from fleet.store.database import Database
+from fleet.store.evals import evals
 from sandbox.evals.eval import Eval
 from sandbox.language.check import Report, check_eval
 from sandbox.limits import MIB

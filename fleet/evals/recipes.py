@@ -11,8 +11,8 @@ from authoring.recipes.writing import Written
 from fleet.core.access import Caller
 from fleet.core.errors import Invalid
 from fleet.evals.checkers import Checkers
-from fleet.store import evals
 from fleet.store.database import Database
+from fleet.store.evals import evals
 
 
 @dataclass

@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from fleet.ingest.afresh import goes_on_with_an_earlier_turn, without_earlier_turns
-from fleet.store import tombstones
+from fleet.store.column_types import MICROSECOND
 from fleet.store.database import Connection
-from fleet.store.tombstones import Tombstone, of_part, of_span, of_unnamed
-from fleet.store.types import MICROSECOND
+from fleet.store.sessions import tombstones
+from fleet.store.sessions.tombstones import Tombstone, of_part, of_span, of_unnamed
 from sandbox.sessions.spans.records.record import Record
 from sandbox.sessions.spans.span import datetime_of
 from sandbox.sessions.spans.trace import Trace

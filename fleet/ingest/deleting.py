@@ -12,12 +12,12 @@ from fleet.core.errors import Invalid, Unavailable
 from fleet.ingest.deleted_spans import is_in_a_turn, tombstones_for
 from fleet.ingest.settling import Settler
 from fleet.ingest.span_cache import DecodedSpans
-from fleet.store import attributes, batches, erasure, expiry, sessions, tombstones, traces
 from fleet.store.database import Connection, Database
-from fleet.store.sessions import StoredSession
-from fleet.store.tombstones import Tombstone
-from fleet.store.traces import Traced
-from fleet.store.unknown_names import unknown_attributes
+from fleet.store.scores.unknown_names import unknown_attributes
+from fleet.store.sessions import attributes, batches, erasure, expiry, sessions, tombstones, traces
+from fleet.store.sessions.sessions import StoredSession
+from fleet.store.sessions.tombstones import Tombstone
+from fleet.store.sessions.traces import Traced
 from sandbox.sessions.views.agents import top_level_flags
 
 

@@ -18,12 +18,13 @@ from fleet.ingest.parts import begins_a_turn
 from fleet.results.listings import Results
 from fleet.scheduling import news
 from fleet.scheduling.queue import JobQueue
-from fleet.store import batches, evaluations, expiry, revisions, sessions, tombstones, traces
-from fleet.store.batches import Batch
+from fleet.store.column_types import compress
 from fleet.store.database import Connection, Database
-from fleet.store.evaluations import EvaluationRef
-from fleet.store.sessions import StoredSession
-from fleet.store.types import compress
+from fleet.store.scores import evaluations
+from fleet.store.scores.evaluations import EvaluationRef
+from fleet.store.sessions import batches, expiry, revisions, sessions, tombstones, traces
+from fleet.store.sessions.batches import Batch
+from fleet.store.sessions.sessions import StoredSession
 from sandbox.limits import SESSION_BYTES
 from sandbox.runs.run import Run
 from sandbox.sessions.model import Event, Session, time_text

@@ -25,11 +25,11 @@ from fleet.ingest.bodies import expanded_json
 from fleet.ingest.parts import Part, grouped, parts_of
 from fleet.ingest.settling import Settler
 from fleet.scheduling.queue import JobQueue
-from fleet.store import attributes, batches, expiry, sessions, staged, tombstones
+from fleet.store.column_types import MICROSECOND, compress
 from fleet.store.database import Connection, Database
-from fleet.store.sessions import StoredSession
-from fleet.store.tombstones import Tombstone, of_events
-from fleet.store.types import MICROSECOND, compress
+from fleet.store.sessions import attributes, batches, expiry, sessions, staged, tombstones
+from fleet.store.sessions.sessions import StoredSession
+from fleet.store.sessions.tombstones import Tombstone, of_events
 from sandbox.limits import KIB, MIB
 from sandbox.sessions.model import json_bytes
 from sandbox.sessions.parse import BadSession, FlatEvent, parse_events

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 from fleet.core.attributes import indexed_attributes
-from fleet.store import attributes, revisions, roll_up_upkeep
 from fleet.store.database import Connection, Database
+from fleet.store.scores import roll_up_upkeep
+from fleet.store.sessions import attributes, revisions
 
 _AT_ONCE = 50
 

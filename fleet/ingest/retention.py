@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from fleet.core.clock import now
-from fleet.store import erasure, expiry, keys, traces
+from fleet.store.accounts import keys
 from fleet.store.database import Database
+from fleet.store.sessions import erasure, expiry, traces
 
 
 @dataclass

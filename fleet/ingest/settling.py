@@ -22,11 +22,12 @@ from fleet.ingest.planning import Plan, Planner
 from fleet.ingest.sorting import Moves
 from fleet.scheduling import news
 from fleet.scheduling.queue import JobQueue
-from fleet.store import jobs, sessions, traces
 from fleet.store.database import Connection, Database
-from fleet.store.jobs import HOSTED
-from fleet.store.sessions import StoredSession, refusal_of
-from fleet.store.traces import Traced
+from fleet.store.evals import jobs
+from fleet.store.evals.jobs import HOSTED
+from fleet.store.sessions import sessions, traces
+from fleet.store.sessions.sessions import StoredSession, refusal_of
+from fleet.store.sessions.traces import Traced
 from sandbox.limits import MIB
 
 _SESSIONS_AT_ONCE = 5  # in one transaction, behind which every organisation waits on SQLite

@@ -5,10 +5,10 @@ from collections import OrderedDict
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
-from fleet.store import traces
 from fleet.store.database import Connection
-from fleet.store.span_chunks import Unpacker
-from fleet.store.traces import Traced
+from fleet.store.sessions import traces
+from fleet.store.sessions.span_chunks import Unpacker
+from fleet.store.sessions.traces import Traced
 from sandbox.limits import KIB, MIB
 from sandbox.sessions.spans.assemble import Assembled, Assembler
 from sandbox.sessions.spans.trace import Trace

@@ -14,10 +14,11 @@ from fleet.results.filters import ANY_EVAL, GROUP_COLUMNS, Filter
 from fleet.results.links import Period
 from fleet.results.listings import Aggregate, Group, Results
 from fleet.results.timelines import Dot
-from fleet.store import evals, roll_ups, version_changes
+from fleet.store.column_types import EPOCH
 from fleet.store.database import Connection, Database
-from fleet.store.types import EPOCH
-from fleet.store.version_changes import VersionChange
+from fleet.store.evals import evals
+from fleet.store.scores import roll_ups, version_changes
+from fleet.store.scores.version_changes import VersionChange
 
 __all__ = ["Board", "Boards", "Column", "Trend", "VersionChange"]
 

@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from fleet.core import figures
 from fleet.results.filters import Filter, ScoreFilter
 from fleet.results.thresholds import USUAL_THRESHOLD, Threshold
-from fleet.store.aggregates import ScoreStats
-from fleet.store.choices import Series
-from fleet.store.groups import GroupStats
-from fleet.store.jobs import EVALUATOR
-from fleet.store.run_counts import RunCounts
+from fleet.store.evals.jobs import EVALUATOR
+from fleet.store.scores.aggregates import ScoreStats
+from fleet.store.scores.choices import Series
+from fleet.store.scores.groups import GroupStats
+from fleet.store.scores.run_counts import RunCounts
 
 type Stats = ScoreStats | GroupStats
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from fleet.core.access import Caller
 from fleet.core.errors import Invalid
 from fleet.results.filters import ANY_EVAL, Filter, check_filter
-from fleet.store import choices
-from fleet.store.choices import Choices, Series
 from fleet.store.database import Connection, Database
-from fleet.store.unknown_names import not_known, unknown_attributes
+from fleet.store.scores import choices
+from fleet.store.scores.choices import Choices, Series
+from fleet.store.scores.unknown_names import not_known, unknown_attributes
 
 __all__ = ["Choices", "FilterChoices", "Series"]
 

@@ -13,8 +13,9 @@ from fleet.core.errors import Invalid, NotFound, WrongState, quoted
 from fleet.core.forms import check_revision
 from fleet.results.filters import Filter, Line, Lines, SavedFilter, check_pairing
 from fleet.results.thresholds import Threshold
-from fleet.store import dashboards, keys
+from fleet.store.accounts import keys
 from fleet.store.database import Connection, Database
+from fleet.store.scores import dashboards
 
 Panel = Literal["counts", "cards", "charts", "volume"]
 PANELS: tuple[Panel, ...] = get_args(Panel)

@@ -7,7 +7,7 @@ from fleet.core.access import Caller
 from fleet.results.cards import Count
 from fleet.results.filters import Filter, ScoreFilter
 from fleet.results.listings import Results
-from fleet.store.run_counts import RunCounts
+from fleet.store.scores.run_counts import RunCounts
 
 
 async def run_counts(

@@ -5,11 +5,13 @@ from datetime import datetime
 from typing import Literal
 
 from fleet.core.access import Caller
-from fleet.store import evals, evaluations, jobs, revisions, runs, sessions, traces
 from fleet.store.database import Connection, Database
-from fleet.store.evals import KeyState
-from fleet.store.jobs import Job
-from fleet.store.sessions import FAULTS, StoredSession
+from fleet.store.evals import evals, jobs
+from fleet.store.evals.evals import KeyState
+from fleet.store.evals.jobs import Job
+from fleet.store.scores import evaluations, runs
+from fleet.store.sessions import revisions, sessions, traces
+from fleet.store.sessions.sessions import FAULTS, StoredSession
 from sandbox.runs.run import Run
 
 type State = Literal[

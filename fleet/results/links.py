@@ -19,7 +19,7 @@ from fleet.results.filters import (
     score_filters,
     score_filters_text,
 )
-from fleet.store.session_listing import Place
+from fleet.store.sessions.session_listing import Place
 from sandbox.sessions.model import time_text
 from sandbox.sessions.parse import BadSession, parse_time
 

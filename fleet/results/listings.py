@@ -12,16 +12,17 @@ from fleet.core.errors import Invalid, NotFound, quoted
 from fleet.core.paging import Page, PageRequest
 from fleet.results.filters import Filter, check_filter, check_filter_size, check_pairing
 from fleet.scheduling.completions import Completions
-from fleet.store import aggregates, eval_history, evaluations, groups, jobs, runs
-from fleet.store.aggregates import Aggregate, Point, ScoreStats
 from fleet.store.database import Connection, Database
-from fleet.store.eval_history import RECENT_SESSIONS, RecentRuns, VersionPoint
-from fleet.store.evaluations import Evaluation
-from fleet.store.groups import Group, GroupStats
-from fleet.store.jobs import Job
-from fleet.store.run_counts import LeftOut, RunCounts, left_out_of
-from fleet.store.runs import RunFilter
-from fleet.store.unknown_names import page_with_warnings, unknown_attributes
+from fleet.store.evals import jobs
+from fleet.store.evals.jobs import Job
+from fleet.store.scores import aggregates, eval_history, evaluations, groups, runs
+from fleet.store.scores.aggregates import Aggregate, Point, ScoreStats
+from fleet.store.scores.eval_history import RECENT_SESSIONS, RecentRuns, VersionPoint
+from fleet.store.scores.evaluations import Evaluation
+from fleet.store.scores.groups import Group, GroupStats
+from fleet.store.scores.run_counts import LeftOut, RunCounts, left_out_of
+from fleet.store.scores.runs import RunFilter
+from fleet.store.scores.unknown_names import page_with_warnings, unknown_attributes
 from sandbox.runs.run import Run
 
 __all__ = [

@@ -5,9 +5,9 @@ import random
 import time
 from dataclasses import dataclass, field
 
-from fleet.store import roll_up_upkeep
 from fleet.store.database import Database
-from fleet.store.roll_up_upkeep import Hour
+from fleet.store.scores import roll_up_upkeep
+from fleet.store.scores.roll_up_upkeep import Hour
 
 
 @dataclass

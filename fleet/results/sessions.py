@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 from fleet.core.access import Caller
 from fleet.core.paging import Page, PageRequest
 from fleet.results.filters import Filter, check_filter, check_filter_size
-from fleet.store import batches, events, revisions, session_listing, sessions, traces
 from fleet.store.database import Connection, Database
-from fleet.store.events import EventFilter, NumberedEvent
-from fleet.store.revisions import Extent
-from fleet.store.session_listing import ListedSession, Place, Sheet
-from fleet.store.sessions import refusal_of
-from fleet.store.span_chunks import unpack
-from fleet.store.traces import Traced
-from fleet.store.unknown_names import page_with_warnings
+from fleet.store.scores.unknown_names import page_with_warnings
+from fleet.store.sessions import batches, events, revisions, session_listing, sessions, traces
+from fleet.store.sessions.events import EventFilter, NumberedEvent
+from fleet.store.sessions.revisions import Extent
+from fleet.store.sessions.session_listing import ListedSession, Place, Sheet
+from fleet.store.sessions.sessions import refusal_of
+from fleet.store.sessions.span_chunks import unpack
+from fleet.store.sessions.traces import Traced
 from sandbox.limits import SESSION_BYTES
 from sandbox.sessions.model import Session
 from sandbox.sessions.parse import BadSession

@@ -9,8 +9,8 @@ from itertools import groupby
 from authoring.verdicts.counts import Counts
 from fleet.core.figures import settled
 from fleet.results.filters import Filter
-from fleet.store.aggregates import Point
-from fleet.store.types import EPOCH, MICROSECOND
+from fleet.store.column_types import EPOCH, MICROSECOND
+from fleet.store.scores.aggregates import Point
 
 _MOST_POINTS = 100
 _WIDTHS = [timedelta(minutes=minutes) for minutes in (1, 5, 15, 60, 180, 360)]

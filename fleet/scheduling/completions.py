@@ -5,8 +5,8 @@ from collections.abc import AsyncGenerator, Callable, Collection
 
 from fleet.core.background import repeat
 from fleet.core.errors import FleetError
-from fleet.store import jobs
 from fleet.store.database import Database
+from fleet.store.evals import jobs
 
 type _Inbox = asyncio.Queue[int | FleetError]
 

@@ -7,12 +7,14 @@ recording a run stays quick, and a score that was held up is sent as it then sta
 import hashlib
 from collections.abc import Iterator, Sequence
 
-from fleet.store import current, destinations, jobs, outbox
+from fleet.store.alerts import destinations, outbox
+from fleet.store.alerts.destinations import SCORE_KINDS, StoredDestination
+from fleet.store.alerts.outbox import News
 from fleet.store.database import Connection
-from fleet.store.destinations import SCORE_KINDS, StoredDestination
-from fleet.store.jobs import Job
-from fleet.store.outbox import News
-from fleet.store.sessions import StoredSession
+from fleet.store.evals import jobs
+from fleet.store.evals.jobs import Job
+from fleet.store.scores import current
+from fleet.store.sessions.sessions import StoredSession
 from sandbox.runs.run import Run
 
 

@@ -25,7 +25,7 @@ from psycopg.rows import dict_row
 from fleet.core.background import repeat
 from fleet.scheduling.dispatch import TAKEN_OVER
 from fleet.store.database import Connection, translating
-from fleet.store.jobs import Lane
+from fleet.store.evals.jobs import Lane
 
 # Use PgQueuer's defaults, or it would read environment variables such as CHANNEL and QUEUE_TABLE.
 _NAMES = DBSettings.model_construct()

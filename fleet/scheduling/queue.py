@@ -7,12 +7,13 @@ from typing import Protocol
 from fleet.core.errors import Exhausted
 from fleet.scheduling import news
 from fleet.scheduling.dispatch import Dispatch
-from fleet.store import evals, evaluations, jobs
-from fleet.store.backfills import Wanted
 from fleet.store.database import Connection
-from fleet.store.evaluations import Cause, EvaluationRef
-from fleet.store.jobs import HOSTED, Job, Lane
-from fleet.store.sessions import FAULTS, StoredSession
+from fleet.store.evals import evals, jobs
+from fleet.store.evals.backfills import Wanted
+from fleet.store.evals.jobs import HOSTED, Job, Lane
+from fleet.store.scores import evaluations
+from fleet.store.scores.evaluations import Cause, EvaluationRef
+from fleet.store.sessions.sessions import FAULTS, StoredSession
 
 
 class Scorer(Protocol):

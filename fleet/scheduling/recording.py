@@ -4,9 +4,11 @@ from collections.abc import Iterable, Sequence
 
 from fleet.core.clock import now
 from fleet.scheduling import news
-from fleet.store import backfills, evaluations, jobs, runs, sessions
 from fleet.store.database import Connection
-from fleet.store.jobs import HOSTED, Job, Lane
+from fleet.store.evals import backfills, jobs
+from fleet.store.evals.jobs import HOSTED, Job, Lane
+from fleet.store.scores import evaluations, runs
+from fleet.store.sessions import sessions
 from sandbox.guest.results import ERROR_MESSAGE_BYTES, clean_text
 from sandbox.runs.run import Run
 

@@ -9,9 +9,9 @@ from fleet.core.background import repeat
 from fleet.core.errors import FleetError
 from fleet.core.fairness import Shares
 from fleet.scheduling.dispatch import Dispatch
-from fleet.store import jobs
 from fleet.store.database import Database
-from fleet.store.jobs import Lane
+from fleet.store.evals import jobs
+from fleet.store.evals.jobs import Lane
 
 _IDLE_SECONDS = 0.5
 

@@ -9,9 +9,10 @@ from fleet.core import limits
 from fleet.core.clock import now
 from fleet.scheduling import recording
 from fleet.scheduling.dispatch import TAKEN_OVER
-from fleet.store import evals, jobs, runs
 from fleet.store.database import Connection
-from fleet.store.jobs import Job
+from fleet.store.evals import evals, jobs
+from fleet.store.evals.jobs import Job
+from fleet.store.scores import runs
 from sandbox.runs.run import Run
 
 _CRASHED = "the process that ran this job died"

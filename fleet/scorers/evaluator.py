@@ -18,10 +18,11 @@ from fleet.scorers.evaluator_calls import EvaluatorCalls, Fault
 from fleet.scorers.evaluator_messages import Answer, Config, Done, Failed, Pending
 from fleet.scorers.evaluator_settings import EvaluatorSettings
 from fleet.scorers.outage import Outage
-from fleet.store import jobs, revisions
 from fleet.store.database import Connection, Database
-from fleet.store.jobs import EVALUATOR, Job
-from fleet.store.runs import SOURCE_UNAVAILABLE
+from fleet.store.evals import jobs
+from fleet.store.evals.jobs import EVALUATOR, Job
+from fleet.store.scores.runs import SOURCE_UNAVAILABLE
+from fleet.store.sessions import revisions
 from sandbox.guest import results as rules
 from sandbox.guest.results import clean_text
 from sandbox.runs.run import Result, Run

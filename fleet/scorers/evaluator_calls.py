@@ -13,9 +13,9 @@ from fleet.core.errors import TooLarge
 from fleet.core.uploads import Uploads
 from fleet.scorers.evaluator_messages import ANSWERS, Answer, Failed, Pending
 from fleet.scorers.evaluator_settings import EvaluatorSettings
-from fleet.store import revisions
 from fleet.store.database import Database
-from fleet.store.jobs import Job
+from fleet.store.evals.jobs import Job
+from fleet.store.sessions import revisions
 from sandbox.limits import MIB
 
 _ANSWER_BYTES = 10 * MIB

@@ -17,9 +17,10 @@ from fleet.scheduling.dispatch import Dispatch
 from fleet.scheduling.scheduler import Scheduler, lane_shares
 from fleet.scorers import attempts
 from fleet.scorers.attempts import Attempt, Outcome
-from fleet.store import evals, revisions
 from fleet.store.database import Connection, Database
-from fleet.store.jobs import HOSTED, Job, Lane
+from fleet.store.evals import evals
+from fleet.store.evals.jobs import HOSTED, Job, Lane
+from fleet.store.sessions import revisions
 from sandbox.evals.eval import views_read_by
 from sandbox.jail.answer import failed
 from sandbox.jail.errors import JailUnavailable

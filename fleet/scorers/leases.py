@@ -15,10 +15,11 @@ from fleet.core.clock import now
 from fleet.core.errors import Invalid, NotFound, WrongState
 from fleet.scheduling import recording
 from fleet.scorers import worker_messages
-from fleet.store import catalogs, jobs, runs
-from fleet.store.catalogs import WorkerCatalog
 from fleet.store.database import Connection
-from fleet.store.jobs import EVALUATOR, HOSTED, Job
+from fleet.store.evals import jobs, worker_registrations
+from fleet.store.evals.jobs import EVALUATOR, HOSTED, Job
+from fleet.store.evals.worker_registrations import WorkerCatalog
+from fleet.store.scores import runs
 from sandbox.runs.run import Result, Run
 from sandbox.sessions.model import json_bytes
 
@@ -185,7 +186,7 @@ def give_up(conn: Connection, job: Job, why: str, error_code: str = "worker_lost
     """Finish a job by failing each run that it still lacks."""
     definitions = job.notes.get("definitions")
     if definitions is None:
-        known = catalogs.newest(conn, job.organisation)
+        known = worker_registrations.newest(conn, job.organisation)
         definitions = next((each.definitions for each in known if each.source == job.source), None)
     pairs = [(EVALUATOR, "")] if definitions is None else map(_pair, _asked_of(job, definitions))
     recording.give_up(conn, job, pairs, error_code, why)

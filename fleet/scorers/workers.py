@@ -13,11 +13,13 @@ from fleet.core.background import repeat
 from fleet.core.clock import now
 from fleet.core.errors import Invalid, TooLarge, WrongState
 from fleet.scorers import leases, worker_messages
-from fleet.store import catalogs, jobs, keys, revisions
-from fleet.store.catalogs import WorkerCatalog
+from fleet.store.accounts import keys
 from fleet.store.database import Connection, Database
-from fleet.store.jobs import Job
-from fleet.store.sessions import refusal_of
+from fleet.store.evals import jobs, worker_registrations
+from fleet.store.evals.jobs import Job
+from fleet.store.evals.worker_registrations import WorkerCatalog
+from fleet.store.sessions import revisions
+from fleet.store.sessions.sessions import refusal_of
 from sandbox.limits import SESSION_BYTES
 from sandbox.sessions.model import Session, json_bytes, time_text
 from sandbox.sessions.parse import TOO_LARGE
@@ -40,7 +42,7 @@ class Workers:
 
     def sources(self, conn: Connection, organisation: str) -> list[str]:
         """Return the organisation's workers that have been heard from lately."""
-        return catalogs.present_sources(conn, organisation)
+        return worker_registrations.present_sources(conn, organisation)
 
     def give_up(self, conn: Connection, job: Job, error_code: str, message: str) -> None:
         """Finish a job by failing each run that it still lacks."""
@@ -74,10 +76,12 @@ class Workers:
         organisation = caller.require("evaluations:run")
 
         def claim(conn: Connection) -> list[Message]:
-            if not (catalog := catalogs.find(conn, organisation, request.catalog_revision)):
+            if not (
+                catalog := worker_registrations.find(conn, organisation, request.catalog_revision)
+            ):
                 raise WrongState("catalog_mismatch", "register this catalog before claiming")
             if now() - catalog.seen_at > _SEEN_EVERY:
-                catalogs.mark_seen(conn, organisation, catalog.revision)
+                worker_registrations.mark_seen(conn, organisation, catalog.revision)
             granted = leases.grant(conn, organisation, catalog, request, self._lease_end())
             return [_assignment(job) for job in granted]
 
@@ -199,21 +203,24 @@ def _register(conn: Connection, organisation: str, request: worker_messages.Regi
     own = {each.eval_key for each in request.definitions}
     if not own or len(own) < len(definitions):
         raise Invalid("invalid_catalog", "a catalog needs definitions, each with a key of its own")
-    if same := catalogs.find(conn, organisation, request.catalog_revision):
+    if same := worker_registrations.find(conn, organisation, request.catalog_revision):
         if same.definitions != definitions:
             raise WrongState("catalog_mismatch", "this revision was registered with other content")
-        catalogs.mark_seen(conn, organisation, same.revision)
+        worker_registrations.mark_seen(conn, organisation, same.revision)
         return same.source
     related = (
         catalog.source
-        for catalog in catalogs.newest(conn, organisation)
+        for catalog in worker_registrations.newest(conn, organisation)
         if own & {each["eval_key"] for each in catalog.definitions}
     )
     source = next(related, f"worker-{uuid.uuid4().hex[:12]}")
-    if len({source, *catalogs.present_sources(conn, organisation)}) > limits.WORKER_SOURCES:
+    if (
+        len({source, *worker_registrations.present_sources(conn, organisation)})
+        > limits.WORKER_SOURCES
+    ):
         message = f"an organisation may have {limits.WORKER_SOURCES} different workers"
         raise Invalid("invalid_catalog", message)
-    catalogs.add(
+    worker_registrations.add(
         conn, organisation, WorkerCatalog(request.catalog_revision, source, definitions, now())
     )
     return source

@@ -8,8 +8,11 @@ from typing import Any
 import sqlalchemy as sa
 
 from fleet.core.attributes import Pairs
-from fleet.store import attributes, evals, scores, tables
+from fleet.store import tables
 from fleet.store.database import Connection
+from fleet.store.evals import evals
+from fleet.store.scores import scores
+from fleet.store.sessions import attributes
 
 ANY_EVAL = "*"
 STATUSES = ("done", "error", "timeout")

@@ -4,7 +4,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from fleet.store.types import Json, RowNumber, Text, Time
+from fleet.store.column_types import Json, RowNumber, Text, Time
 
 metadata = sa.MetaData(
     naming_convention={
@@ -295,7 +295,7 @@ scores = sa.Table(
     sqlite_with_rowid=False,
 )
 
-# Each session's current run of each eval, and their numbers. `fleet.store.current` writes them.
+# Each session's current run of each eval, and their numbers. `fleet.store.scores.current` writes them.
 current_runs = sa.Table(
     "current_runs",
     metadata,
@@ -445,7 +445,7 @@ traces = sa.Table(
     _column("scored_spans", Json),  # their ids, which outlast retention
     sa.Index("traces_by_session", "traced_row"),
 )
-# `fleet.store.span_chunks` says what these hold.
+# `fleet.store.sessions.span_chunks` says what these hold.
 span_chunks = sa.Table(
     "span_chunks",
     metadata,

@@ -20,7 +20,7 @@ from fleet.core.paging import PageRequest
 from fleet.evals.backfills import Scope
 from fleet.ingest.settling import organisations_with_due
 from fleet.results.filters import Filter
-from fleet.store import backfills, jobs
+from fleet.store.evals import backfills, jobs
 from tests.support.things import fields
 from tests.support.trace_writers import otlp_request
 

@@ -9,10 +9,10 @@ from fleet.core.errors import Invalid, NotFound, TooLarge
 from fleet.core.paging import PageRequest
 from fleet.results.conversation.reading import Conversation, Reading, Wanted
 from fleet.results.sessions import document_of
-from fleet.store import events, sessions
 from fleet.store.database import Connection, Database
-from fleet.store.events import EventFilter
-from fleet.store.sessions import StoredSession
+from fleet.store.sessions import events, sessions
+from fleet.store.sessions.events import EventFilter
+from fleet.store.sessions.sessions import StoredSession
 from sandbox.limits import SESSION_BYTES
 from sandbox.sessions.model import Session, time_text
 from sandbox.sessions.parse import session_from_flat_events

@@ -2,7 +2,7 @@
 
 import pytest
 
-from fleet.store import alerts
+from fleet.store.alerts import alerts
 from tests.fleet.alerts.test_rules import sessions_at
 from tests.support.local import refusal
 

@@ -13,7 +13,7 @@ from fleet.app.settings import Settings, load
 from fleet.core import limits
 from fleet.core.clock import now
 from fleet.core.errors import CannotStart
-from fleet.store import outbox
+from fleet.store.alerts import outbox
 from tests.fleet.alerts.conftest import VALUE
 from tests.support.local import refusal
 from tests.support.scripted import HANG, HANG_UP, Reply, Scripted

@@ -7,7 +7,7 @@ import pytest
 from fleet.alerts import delivery
 from fleet.alerts.destinations import Target
 from fleet.alerts.sending import Attempt
-from fleet.store import outbox
+from fleet.store.alerts import outbox
 from tests.fleet.alerts.test_rules import sessions_at
 from tests.support.scripted import Reply
 from tests.support.things import eventually

@@ -4,7 +4,7 @@ import pytest
 
 from fleet.alerts import delivery
 from fleet.core import limits
-from fleet.store import erasure
+from fleet.store.sessions import erasure
 from tests.fleet.alerts.test_delivery import tables_of
 from tests.fleet.ingest.test_spans import PATIENCE, QUIET, STAND_IN, chat, root
 from tests.support.scripted import Reply

@@ -8,7 +8,7 @@ from fleet.core import clock
 from fleet.core.paging import PageRequest
 from fleet.evals.authoring import Pick
 from fleet.results.filters import Filter
-from fleet.store import jobs
+from fleet.store.evals import jobs
 from tests.fleet.ingest.test_spans import PATIENCE, QUIET, chat, root
 from tests.support.local import refusal
 from tests.support.stored_rows import tables_that_hold

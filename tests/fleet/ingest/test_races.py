@@ -11,7 +11,7 @@ import sqlalchemy as sa
 
 from fleet.core import clock
 from fleet.ingest import settling, spans
-from fleet.store import sessions, traces
+from fleet.store.sessions import sessions, traces
 from tests.fleet.ingest.test_staying_deleted import later, saying
 from tests.fleet.ingest.test_turns import conversation
 from tests.support.local import refusal

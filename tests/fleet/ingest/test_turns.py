@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from fleet.store.events import EventFilter
+from fleet.store.sessions.events import EventFilter
 from tests.support.local import EVERYTHING
 from tests.support.span_reading import agent, chat, tool
 from tests.support.things import document, event

@@ -4,7 +4,7 @@ from authoring.verdicts.counts import Counts
 from fleet.core.clock import now
 from fleet.evals.backfills import Scope
 from fleet.results.eval_counts import run_counts
-from fleet.store import eval_history
+from fleet.store.scores import eval_history
 from tests.support.local import MAY, refusal
 from tests.support.things import document, event
 

@@ -5,18 +5,12 @@ from datetime import timedelta
 
 import pytest
 
-from fleet.store import (
-    aggregates,
-    groups,
-    roll_up_upkeep,
-    roll_ups,
-    session_listing,
-    version_changes,
-    windows,
-)
+from fleet.store.alerts import windows
 from fleet.store.filters import Filter
-from fleet.store.roll_up_upkeep import Hour
-from fleet.store.roll_ups import HOUR
+from fleet.store.scores import aggregates, groups, roll_up_upkeep, roll_ups, version_changes
+from fleet.store.scores.roll_up_upkeep import Hour
+from fleet.store.scores.roll_ups import HOUR
+from fleet.store.sessions import session_listing
 from tests.support.local import MAY
 from tests.support.things import document, event, flat
 

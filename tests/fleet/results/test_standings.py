@@ -8,8 +8,8 @@ import pytest
 from authoring.verdicts.counts import Counts
 from fleet.results.dashboards import View
 from fleet.results.links import Period
-from fleet.store import roll_ups
 from fleet.store.filters import Filter
+from fleet.store.scores import roll_ups
 from tests.support.local import MAY
 from tests.support.things import document, event
 

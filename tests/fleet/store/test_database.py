@@ -11,8 +11,9 @@ from fleet.ingest.documents import Packed, make_current
 from fleet.scheduling.dispatch import TAKEN_OVER, LocalDispatch
 from fleet.scheduling.queue import JobQueue
 from fleet.scorers import attempts
-from fleet.store import evals, jobs, sessions
 from fleet.store.database import open_postgres, open_sqlite, ping
+from fleet.store.evals import evals, jobs
+from fleet.store.sessions import sessions
 from sandbox.evals.eval import Eval
 from sandbox.sessions.parse import session_from_document
 from tests.support.things import document, fields

@@ -12,7 +12,8 @@ from evalfleet.v1.results_pb2 import EvaluationFilter
 from examples.launch import Process
 from fleet.core.access import PERMISSIONS
 from fleet.core.errors import CannotStart
-from fleet.store import evals, tables
+from fleet.store import tables
+from fleet.store.evals import evals
 from fleet.store.migrate import migrate
 from sandbox.evals.eval import Eval
 from tests.support.stored_samples import load_sample

@@ -7,11 +7,11 @@ from dataclasses import replace
 import pytest
 
 from authoring.verdicts.counts import Counts
-from fleet.store import roll_up_upkeep
-from fleet.store.aggregates import aggregate
 from fleet.store.database import open_postgres, open_sqlite
 from fleet.store.filters import Filter
 from fleet.store.migrate import migrate
+from fleet.store.scores import roll_up_upkeep
+from fleet.store.scores.aggregates import aggregate
 from tests.support.stored_samples import load_sample
 
 standings = importlib.import_module("fleet.store.migrations.versions.0011_standings")

@@ -1,0 +1,1 @@
+"""Stores organisations, keys and sign-ins."""

@@ -1,0 +1,82 @@
+"""Stores organisations and their keys."""
+
+from dataclasses import dataclass, fields
+from datetime import datetime
+
+import sqlalchemy as sa
+
+from fleet.core.clock import now
+from fleet.core.paging import Page, PageRequest
+from fleet.store.database import Connection, insert
+from fleet.store.paging import newest_first
+from fleet.store.tables import api_keys, organisations
+
+
+@dataclass(frozen=True)
+class Key:
+    """Describes an API key, without its secret."""
+
+    key_id: str
+    organisation: str
+    name: str
+    permissions: list[str]
+    created_at: datetime
+    revoked_at: datetime | None = None
+
+
+_KEYS = sa.select(*(api_keys.c[field.name] for field in fields(Key)))
+_BY_SECRET = _KEYS.where(
+    api_keys.c.secret_hash == sa.bindparam("secret_hash"), api_keys.c.revoked_at.is_(None)
+)
+
+
+def add_organisation(conn: Connection, name: str) -> bool:
+    """Store an organisation. Return False if it was there already."""
+    statement = insert(conn, organisations).values(name=name, created_at=now())
+    return bool(conn.scalar(statement.on_conflict_do_nothing().returning(organisations.c.name)))
+
+
+def has_organisation(conn: Connection, name: str) -> bool:
+    """Tell whether an organisation of this name exists, without locking it."""
+    return bool(conn.scalar(sa.select(organisations.c.name).filter_by(name=name)))
+
+
+def lock_organisation(conn: Connection, name: str) -> bool:
+    """Wait for others who change its catalog, keys or backfills. Tell whether it exists."""
+    query = sa.select(organisations.c.name).where(organisations.c.name == name)
+    return bool(conn.scalar(query.with_for_update(key_share=True)))
+
+
+def organisation_names(conn: Connection) -> list[str]:
+    """Return the names of all organisations, sorted."""
+    return sorted(conn.scalars(sa.select(organisations.c.name)))
+
+
+def add(conn: Connection, key: Key, secret_hash: str) -> None:
+    """Store a key with the hash of its secret."""
+    conn.execute(api_keys.insert(), vars(key) | {"secret_hash": secret_hash})
+
+
+def by_secret(conn: Connection, secret_hash: str) -> Key | None:
+    """Return the key whose secret has this hash, or None if it is unknown or revoked."""
+    row = conn.execute(_BY_SECRET, {"secret_hash": secret_hash}).first()
+    return Key(*row) if row else None
+
+
+def find(conn: Connection, organisation: str, key_id: str) -> Key | None:
+    """Return the organisation's key with this id, even if it is revoked, or None."""
+    row = conn.execute(_KEYS.filter_by(organisation=organisation, key_id=key_id)).first()
+    return Key(*row) if row else None
+
+
+def page(conn: Connection, organisation: str, request: PageRequest) -> Page[Key]:
+    """Return a page of the organisation's keys, the newest first, revoked ones included."""
+    query = _KEYS.filter_by(organisation=organisation).add_columns(api_keys.c.id)
+    rows = conn.execute(newest_first(query, api_keys.c.id, request))
+    return request.cut((row.id, Key(*row[:-1])) for row in rows.all())
+
+
+def revoke(conn: Connection, organisation: str, key_id: str, when: datetime) -> None:
+    """Mark a key as revoked at `when`. Its row stays."""
+    statement = api_keys.update().filter_by(organisation=organisation, key_id=key_id)
+    conn.execute(statement.values(revoked_at=when))

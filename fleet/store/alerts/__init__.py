@@ -1,0 +1,1 @@
+"""Stores alerts, destinations and the messages that wait for them."""

@@ -1,0 +1,178 @@
+"""What an alert needs to know of a window of time, beyond its aggregate."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+import sqlalchemy as sa
+
+from authoring.verdicts.counts import Counts
+from fleet.store.column_types import EPOCH
+from fleet.store.database import Connection
+from fleet.store.evals import evals, worker_registrations
+from fleet.store.evals.jobs import EVALUATOR
+from fleet.store.filters import Filter
+from fleet.store.scores import roll_ups, run_counts, scores, tallies
+from fleet.store.scores.run_counts import RunTally
+from fleet.store.scores.tallies import tally
+from fleet.store.tables import current_runs, eval_versions, runs
+from fleet.store.tables import scores as stored_scores
+
+type Series = tuple[str, str]  # a kind and a unit
+
+MINUTE = timedelta(minutes=1)
+_RECENT_RUNS = 1000
+
+
+@dataclass(frozen=True)
+class Minute:
+    """The values of one kind and unit, from the sessions that ended within one minute."""
+
+    start: datetime
+    series: Series
+    count: int
+    mean: float
+
+
+def scores_by_minute(conn: Connection, organisation: str, wanted: Filter, key: str) -> list[Minute]:
+    """Return a key's current scores minute by minute, in the order of each one's latest value."""
+    part = tallies.stored(conn, organisation, wanted, "scores")
+    named = tallies.scores_named([key], evals.keys(conn, organisation))
+    rows = sorted(tally(conn, [part], ["kind", "unit"], named, MINUTE), key=lambda r: r.last_end)
+    return [
+        Minute(
+            EPOCH + row.bucket * MINUTE, (row.kind, row.unit), row.size, tallies.finite_mean(row)
+        )
+        for row in rows
+    ]
+
+
+def series_in_use(
+    conn: Connection,
+    organisation: str,
+    wanted: Filter,
+    key: str,
+    found: Sequence[Series],
+    in_window: Collection[str],
+) -> Series | None:
+    """Return the kind and unit that a key has today, or None if the window does not show them.
+
+    `found` has those of the window's scores, the latest first, and `in_window` its versions. For a
+    hosted eval the live version decides, and for any other the score that was recorded last.
+    """
+    stored_key, origin = scores.key_and_origin(key, evals.keys(conn, organisation))
+    eval_key = stored_key.partition(".")[0]
+    live = evals.find(conn, organisation, eval_key) if origin == "managed" else None
+    declared = live.eval.result if live and key == eval_key else None
+    if declared and declared != "metric":
+        return declared, ""
+    if len(found) == 1 and (not live or set(in_window) <= {live.eval.version}):
+        return found[0]
+    part, run = tallies.stored(conn, organisation, wanted, "scores"), current_runs.c
+    query = sa.select(*part.columns(["kind", "unit"])).where(
+        *part.where,
+        part.table.c.key == stored_key,
+        part.table.c.origin == origin,
+        wanted.subject.belongs(current_runs),
+        run.eval_key.in_([stored_key, eval_key]),
+        run.origin == origin,
+    )
+    if live:
+        query = query.where(run.eval_version == live.eval.version).order_by(part.time.desc())
+    else:
+        query = query.order_by(run.run_row.desc())
+    if found and (latest := conn.execute(query.limit(1)).first()):
+        return latest.kind, latest.unit
+    # The live version has yet to give the key. Only what has no unit is safe to go on with.
+    return found[0] if found and not declared and found[0][0] != "metric" else None
+
+
+def kind_of(conn: Connection, organisation: str, key: str) -> str:
+    """Return the kind of result that a key is declared as or lately was, or "" if nothing tells."""
+    stored_key, origin = scores.key_and_origin(key, evals.keys(conn, organisation))
+    eval_key = stored_key.partition(".")[0]
+    recent = sa.select(runs.c.evaluation_row, runs.c.eval_version)
+    recent = recent.filter_by(organisation=organisation, eval_key=eval_key, origin=origin)
+    rows = recent.order_by(runs.c.id.desc()).limit(_RECENT_RUNS).subquery()
+    query = sa.select(stored_scores.c.kind).filter_by(key=stored_key, origin=origin)
+    query = query.where(stored_scores.c.evaluation_row == rows.c.evaluation_row)
+    if origin == "managed" and (live := evals.find(conn, organisation, eval_key)):
+        if key == eval_key:
+            return live.eval.result
+        query = query.where(rows.c.eval_version == live.eval.version)
+    if origin == "customer" and (kind := _registered_kind(conn, organisation, stored_key)):
+        return kind
+    return conn.scalar(query.order_by(rows.c.evaluation_row.desc()).limit(1)) or ""
+
+
+def _registered_kind(conn: Connection, organisation: str, eval_key: str) -> str:
+    """Return the kind that a worker last registered for an eval, or "" if none did."""
+    for catalog in worker_registrations.newest(conn, organisation):
+        for definition in catalog.definitions:
+            if definition["eval_key"] == eval_key:
+                return str(definition["result_kind"])
+    return ""
+
+
+def evals_behind(conn: Connection, organisation: str, key: str) -> set[str]:
+    """Name the evals whose runs give a score, or fail to give it.
+
+    An outside evaluator has a run without a version for each score, and fails under its own name.
+    A key that has no run and is no worker's may be of an evaluator that has only ever failed.
+    """
+    hosted = evals.keys(conn, organisation)
+    stored_key, origin = scores.key_and_origin(key, hosted)
+    own = sa.select(runs.c.eval_version).filter_by(organisation=organisation, eval_key=stored_key)
+    latest = own.filter_by(origin=origin).order_by(runs.c.id.desc()).limit(1)
+    eval_key = stored_key.partition(".")[0]
+    if origin == "managed":
+        is_outside = False
+    elif has_run(conn, organisation, key):
+        is_outside = conn.scalar(latest) == ""
+    else:
+        is_outside = not _registered_kind(conn, organisation, eval_key)
+    eval_keys = [stored_key, EVALUATOR] if is_outside else [eval_key]
+    return {scores.name_of(each, origin, hosted) for each in eval_keys}
+
+
+def runs_by_minute(
+    conn: Connection, organisation: str, wanted: Filter, eval_names: Collection[str]
+) -> list[tuple[datetime, Counts]]:
+    """Count these evals' current runs for each minute in which a session ended."""
+    part = tallies.stored(conn, organisation, wanted, "runs")
+    hosted = evals.keys(conn, organisation)
+    named = sa.or_(*(scores.named(part.table.c.eval_key, name, hosted) for name in eval_names))
+    found = RunTally(hosted, "bucket")
+    found.add_runs(tally(conn, [part], run_counts.COLUMNS, lambda _: [named], MINUTE))
+    return [
+        (EPOCH + number * MINUTE, sum((each.counts for each in by_eval), Counts()))
+        for number, by_eval in found.by_part().items()
+    ]
+
+
+def versions(conn: Connection, organisation: str, wanted: Filter, key: str) -> list[str]:
+    """Return the versions that scored the window's sessions or were live within it."""
+    hosted = evals.keys(conn, organisation)
+    parts = roll_ups.plan(conn, organisation, wanted).parts(conn, "runs")
+    rows = tally(conn, parts, ["eval_version"], tallies.runs_behind([key], hosted))
+    found = {row.eval_version for row in rows}
+    stored_key, origin = scores.key_and_origin(key, hosted)
+    if origin == "managed":
+        version = eval_versions.c
+        # A version that is switched off is updated without being described.
+        went_off = (version.updated_at >= wanted.since) & (
+            version.updated_at > version.described_at
+        )
+        live = sa.select(version.version).where(version.enabled | went_off)
+        live = live.filter_by(organisation=organisation, key=stored_key.partition(".")[0])
+        found.update(conn.scalars(live))
+    return sorted(found - {""})
+
+
+def has_run(conn: Connection, organisation: str, key: str) -> bool:
+    """Tell whether the eval that gives this key has ever run."""
+    stored_key, _ = scores.key_and_origin(key, evals.keys(conn, organisation))
+    named = runs.c.eval_key.in_([stored_key, stored_key.partition(".")[0]])
+    return bool(
+        conn.scalar(sa.select(sa.exists().where(runs.c.organisation == organisation, named)))
+    )

@@ -1,0 +1,1 @@
+"""Stores deployed evals, and the jobs and backfills that run them."""

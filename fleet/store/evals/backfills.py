@@ -1,0 +1,283 @@
+"""Backfills, and finding the sessions that lack a run."""
+
+import uuid
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from itertools import compress
+from typing import Any, Literal
+
+import sqlalchemy as sa
+
+from fleet.core.attributes import Pairs
+from fleet.core.clock import now
+from fleet.core.paging import Page, PageRequest
+from fleet.store import filters
+from fleet.store.database import Connection
+from fleet.store.evals import jobs
+from fleet.store.evals.jobs import EVALUATOR, HOSTED
+from fleet.store.filters import Filter
+from fleet.store.paging import newest_first
+from fleet.store.scores.runs import NOT_THE_EVALS_DOING
+from fleet.store.sessions.sessions import COLUMNS, SCORABLE, StoredSession
+from fleet.store.tables import backfills, current_runs, eval_versions, evaluations, runs, sessions
+from fleet.store.tables import jobs as jobs_table
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Which sessions a backfill scores, and with which eval. An empty key is every one."""
+
+    since: datetime
+    until: datetime
+    eval_key: str = ""
+    rescore: bool = False
+    agent_id: str = ""
+    environments: Sequence[str] = ()
+    attributes: Pairs = ()
+    ignore_sample: bool = False
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """One eval that a backfill runs. An outside evaluator counts as one."""
+
+    source: str
+    key: str
+    row: int = 0  # of a hosted eval's version
+    sample: float = 1.0
+
+
+@dataclass(frozen=True)
+class Backfill:
+    """A backfill and its progress, which is counted in sessions."""
+
+    row: int
+    backfill_id: str
+    scope: Scope
+    state: Literal["running", "done", "cancelled"]
+    total: int
+    queued: int
+    waiting: int
+    waiting_for_jails: int
+    scored: int
+    skipped: int
+    failed: int
+    cursor: tuple[datetime, int]
+    created_at: datetime
+    finished_at: datetime | None
+
+    @property
+    def done(self) -> int:
+        """Return how many sessions have had their runs."""
+        return self.scored + self.skipped + self.failed
+
+    @property
+    def cancelled(self) -> int:
+        """Return how many never will, because it was cancelled or their evals were disabled."""
+        return (self.queued if self.state == "running" else self.total) - self.done - self.waiting
+
+
+@dataclass(frozen=True)
+class Preview:
+    """What a backfill would do."""
+
+    sessions_in_window: int
+    sessions_to_score: int
+    runs_by_eval: dict[str, int]
+    outside: list[str]  # the names among those that a worker or an outside evaluator would run
+    warnings: Sequence[str] = ()  # the scope's attributes that no session has
+
+
+_CHOICES = "agent_id", "environments", "attributes", "ignore_sample"
+_WAITING = sa.select(sa.func.count(jobs_table.c.evaluation_row.distinct())).where(
+    jobs_table.c.backfill_row == backfills.c.id, jobs.UNFINISHED
+)
+_BACKFILLS = sa.select(
+    backfills,
+    _WAITING.scalar_subquery().label("waiting"),
+    _WAITING.where(jobs_table.c.source == HOSTED).scalar_subquery().label("waiting_for_jails"),
+)
+_RUNNING = backfills.c.finished_at.is_(None)
+
+
+def _backfill(row: sa.Row[*tuple[Any, ...]]) -> Backfill:
+    return Backfill(
+        row.id,
+        row.backfill_id,
+        Scope(row.since, row.until, row.eval_key, row.rescore, **row.choices),
+        row.state,
+        max(row.total, row.queued),
+        row.queued,
+        row.waiting,
+        row.waiting_for_jails,
+        row.scored,
+        row.skipped,
+        row.failed,
+        (row.cursor_time, row.cursor_row),
+        row.created_at,
+        row.finished_at,
+    )
+
+
+def add(conn: Connection, organisation: str, scope: Scope, total: int) -> str:
+    """Store a running backfill, and return its id."""
+    backfill_id = str(uuid.uuid4())
+    values = vars(scope) | {"organisation": organisation, "backfill_id": backfill_id}
+    values |= {"state": "running", "total": total, "created_at": now()}
+    values |= dict.fromkeys(("queued", "scored", "skipped", "failed"), 0)
+    values["choices"] = {name: values.pop(name) for name in _CHOICES}
+    conn.execute(backfills.insert(), values | {"cursor_time": scope.since, "cursor_row": 0})
+    return backfill_id
+
+
+def find(conn: Connection, organisation: str, backfill_id: str) -> Backfill | None:
+    """Return the organisation's backfill that has this id."""
+    query = _BACKFILLS.where(
+        backfills.c.organisation == organisation, backfills.c.backfill_id == backfill_id
+    )
+    row = conn.execute(query).first()
+    return _backfill(row) if row else None
+
+
+def page(conn: Connection, organisation: str, request: PageRequest) -> Page[Backfill]:
+    """Return one page of backfills, the newest first."""
+    query = _BACKFILLS.where(backfills.c.organisation == organisation)
+    rows = conn.execute(newest_first(query, backfills.c.id, request)).all()
+    return request.cut((row.id, _backfill(row)) for row in rows)
+
+
+def running(conn: Connection) -> list[tuple[str, Backfill]]:
+    """Return every running backfill, with its organisation."""
+    return [(row.organisation, _backfill(row)) for row in conn.execute(_BACKFILLS.where(_RUNNING))]
+
+
+def update(conn: Connection, backfill: Backfill, **changes: Any) -> None:
+    """Change a backfill's columns."""
+    conn.execute(backfills.update().filter_by(id=backfill.row).values(changes))
+
+
+def count_session(conn: Connection, row: int, evaluation_row: int) -> None:
+    """Count a session by its runs' statuses. One failure outweighs any successes."""
+    statuses = set(conn.scalars(sa.select(runs.c.status).filter_by(evaluation_row=evaluation_row)))
+    if "failed" in statuses or "timed_out" in statuses:
+        column = backfills.c.failed
+    elif "succeeded" in statuses:
+        column = backfills.c.scored
+    elif "skipped" in statuses:
+        column = backfills.c.skipped
+    else:
+        return
+    conn.execute(backfills.update().filter_by(id=row).values({column: column + 1}))
+
+
+def drop_unstarted_jobs(conn: Connection, backfill: Backfill) -> int:
+    """Delete the jobs that have not begun, and return how many of them were hosted.
+
+    An evaluation goes with its last job.
+    """
+    job = jobs_table.c
+    has_runs = sa.exists().where(
+        runs.c.evaluation_row == job.evaluation_row, runs.c.origin == "managed"
+    )
+    unstarted = jobs_table.delete().filter_by(backfill_row=backfill.row, attempts=0)
+    unstarted = unstarted.where(jobs.UNFINISHED, sa.or_(job.source != HOSTED, ~has_runs))
+    dropped = conn.execute(unstarted.returning(job.evaluation_row, job.source)).all()
+    has_job = sa.exists().where(job.evaluation_row == evaluations.c.id)
+    rows = {row for row, _ in dropped}
+    conn.execute(evaluations.delete().where(evaluations.c.id.in_(rows), ~has_job))
+    return sum(source == HOSTED for _, source in dropped)
+
+
+def evaluator_gave(conn: Connection, organisation: str, key: str) -> bool:
+    """Tell whether an outside evaluator has given a score with this key."""
+    own = {"organisation": organisation, "eval_key": key, "eval_version": ""}
+    return conn.scalar(sa.select(runs.c.id).filter_by(**own).limit(1)) is not None
+
+
+def preview(
+    conn: Connection, organisation: str, scope: Scope, wanted: dict[str, Wanted]
+) -> Preview:
+    """Count what a backfill with these evals, which are given by name, would do."""
+    # The LIMIT keeps either planner from merging the queries and so asking each question twice.
+    gaps = _in_window(conn, organisation, scope, *_gaps(scope, wanted)).limit(2**62).subquery()
+    counts = [sa.func.count().filter(gap) for gap in (sa.or_(*gaps.c), *gaps.c)]
+    in_window, to_score, *each = conn.execute(sa.select(sa.func.count(), *counts)).one()
+    by_name = dict(zip(wanted, each, strict=True))
+    outside = [name for name, eval_ in wanted.items() if eval_.source != HOSTED and by_name[name]]
+    return Preview(in_window, to_score, by_name, outside)
+
+
+def next_sessions(
+    conn: Connection, organisation: str, backfill: Backfill, wanted: dict[str, Wanted], count: int
+) -> list[tuple[StoredSession, list[Wanted]]]:
+    """Return the sessions after the cursor, each with the evals that it lacks, if any."""
+    ended_at, row = backfill.cursor
+    scope = replace(backfill.scope, since=ended_at)
+    query = _in_window(conn, organisation, scope, *COLUMNS, *_gaps(backfill.scope, wanted))
+    query = query.where(sa.or_(sessions.c.ended_at > ended_at, sessions.c.id > row))
+    query = query.where(sessions.c.arrived_at <= backfill.created_at)
+    return [
+        (
+            StoredSession(*found[: len(COLUMNS)]),
+            list(compress(wanted.values(), found[len(COLUMNS) :])),
+        )
+        for found in conn.execute(query.order_by(sessions.c.ended_at, sessions.c.id).limit(count))
+    ]
+
+
+def _in_window(
+    conn: Connection, organisation: str, scope: Scope, *columns: Any
+) -> sa.Select[*tuple[Any, ...]]:
+    wanted = Filter(
+        agent_id=scope.agent_id,
+        environments=scope.environments,
+        attributes=scope.attributes,
+        since=scope.since,
+        until=scope.until,
+        latest_per_session=True,
+        by_session_end=True,
+    )
+    matching = filters.conditions(conn, organisation, wanted)
+    return sa.select(*columns).select_from(sessions).where(*matching, SCORABLE)
+
+
+def _gaps(scope: Scope, wanted: dict[str, Wanted]) -> list[sa.Label[bool]]:
+    gaps = []
+    for number, each in enumerate(wanted.values()):
+        tests = [sessions.c.sample_point < (1.0 if scope.ignore_sample else each.sample)]
+        if not scope.rescore:
+            tests += ~_is_settled(each), ~_is_coming(each)
+        gaps.append(sa.and_(*tests).label(f"lacks_{number}"))
+    return gaps
+
+
+def _is_settled(wanted: Wanted) -> sa.Exists:
+    """Match a session with a current run that running the eval again would not improve on."""
+    run = current_runs.c
+    origin = "managed" if wanted.source == HOSTED else "customer"
+    has_run = sa.exists().where(run.session_row == sessions.c.id, run.origin == origin)
+    has_answer = run.status.in_(("succeeded", "skipped"))
+    # Outside code may have failed because something that it calls was down, so it gets another try.
+    if wanted.source == EVALUATOR:
+        return has_run.where(run.eval_version == "", has_answer)
+    if wanted.source != HOSTED:
+        return has_run.where(run.eval_key == wanted.key, run.eval_version != "", has_answer)
+    version = sa.select(eval_versions.c.version).filter_by(id=wanted.row).scalar_subquery()
+    own_doing = runs.c.error_code.not_in(NOT_THE_EVALS_DOING)
+    failed_by_itself = sa.and_(
+        run.eval_version == version, sa.exists().where(runs.c.id == run.run_row, own_doing)
+    )
+    return has_run.where(run.eval_key == wanted.key, sa.or_(has_answer, failed_by_itself))
+
+
+def _is_coming(wanted: Wanted) -> sa.Exists:
+    """Match a session with a job for the eval. A job that names no eval is for all its source's."""
+    job = jobs_table.c
+    named = sa.type_coerce(job.versions, sa.Text)
+    return sa.exists().where(
+        job.session_row == sessions.c.id,
+        jobs.UNFINISHED,
+        job.source == wanted.source,
+        sa.or_(named == "{}", named.contains(f'"{wanted.key}":', autoescape=True)),
+    )

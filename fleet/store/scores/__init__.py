@@ -1,0 +1,1 @@
+"""Stores runs and current scores, and adds them up."""

@@ -1,0 +1,175 @@
+"""Counts and means over what a filter matches. The database does the arithmetic."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
+from itertools import groupby
+from operator import attrgetter
+from typing import Any
+
+import sqlalchemy as sa
+
+from authoring.verdicts.counts import Counts
+from fleet.store import filters
+from fleet.store.column_types import EPOCH
+from fleet.store.database import Connection
+from fleet.store.evals import evals
+from fleet.store.filters import STATUS_BY_OUTCOME, STATUSES, Filter
+from fleet.store.scores import roll_ups, run_counts, scores, tallies
+from fleet.store.scores.roll_ups import Plan
+from fleet.store.scores.run_counts import LeftOut, RunCounts, RunTally, left_out_of
+from fleet.store.scores.tallies import SERIES, joint_mean, tally
+
+_BUCKETS = 48
+_BUCKET_SECONDS = (60, 300, 900, 3600, 3 * 3600, 6 * 3600, 86_400, 7 * 86_400, 30 * 86_400)
+
+
+@dataclass(frozen=True)
+class Point(LeftOut):
+    """One bucket of time that is not empty. Only a score's has a mean, and runs left out."""
+
+    start: datetime
+    count: int
+    mean: float | None = None
+
+
+@dataclass(frozen=True)
+class ScoreStats(LeftOut):
+    """The values of one name, kind and unit, beside its eval's runs that gave none."""
+
+    key: str
+    kind: str
+    unit: str
+    count: int
+    mean: float
+    min: float
+    max: float
+    median: float | None  # None unless it was asked for
+    timeline: list[Point]
+    timeline_gaps: list[Point]  # the buckets in which runs were left out, and none gave a value
+
+    @property
+    def counts(self) -> Counts:
+        """Return the five standings."""
+        return self.beside(self.count)
+
+
+@dataclass(frozen=True)
+class Aggregate:
+    """`total` counts evaluations, of which a session may have several."""
+
+    total: int
+    sessions: int
+    status_counts: dict[str, int]
+    bucket_seconds: int
+    timeline: list[Point] = field(default_factory=list)
+    score_stats: list[ScoreStats] = field(default_factory=list)
+    run_counts: list[RunCounts] = field(default_factory=list)
+
+
+def aggregate(
+    conn: Connection,
+    organisation: str,
+    wanted: Filter,
+    keys: Sequence[str],
+    *,
+    median: bool = True,
+    least_width: timedelta = timedelta(),
+) -> Aggregate:
+    """Sum up what matches, exactly. With `keys`, all other scores are left out.
+
+    A median reads every value, and so does a timeline with buckets of less than an hour.
+    """
+    plan = roll_ups.plan(conn, organisation, wanted)
+    by_outcome = tally(conn, plan.parts(conn, "sessions"), ["outcome"])
+    statuses = dict.fromkeys(STATUSES, 0)
+    for row in by_outcome:
+        statuses[STATUS_BY_OUTCOME[row.outcome]] += row.size
+    if not by_outcome:
+        return Aggregate(0, 0, statuses, _BUCKET_SECONDS[0])
+    total = sessions = sum(statuses.values())
+    if not wanted.latest_per_session:
+        distinct = sa.select(sa.func.count(wanted.subject.rows.c.session_row.distinct()))
+        where = filters.completed(conn, organisation, wanted)
+        sessions = conn.execute(distinct.where(*where)).scalar_one()
+    span = max(row.last_end for row in by_outcome) - min(row.first_end for row in by_outcome)
+    width = max(width_for(span), least_width)
+    if width < roll_ups.HOUR:
+        plan = replace(plan, rolled=[])
+    volume = tally(conn, plan.parts(conn, "sessions"), ["unsampled"], width=width)
+    timeline = [Point(EPOCH + number * width, _size(rows)) for number, rows in _by_bucket(volume)]
+    hosted = evals.keys(conn, organisation)
+    runs, behind = RunTally(hosted, "bucket"), tallies.runs_behind(keys, hosted)
+    runs.add_runs(tally(conn, plan.parts(conn, "runs"), run_counts.COLUMNS, behind, width))
+    runs.add_unsampled(volume, keys)
+    stats = _score_stats(conn, plan, keys, hosted, width, runs, median)
+    seconds = int(width.total_seconds())
+    return Aggregate(total, sessions, statuses, seconds, timeline, stats, runs.whole())
+
+
+def width_for(span: timedelta) -> timedelta:
+    """Return a round width of bucket that suits a span of time."""
+    fitting = (each for each in _BUCKET_SECONDS if span.total_seconds() <= each * _BUCKETS)
+    return timedelta(seconds=next(fitting, _BUCKET_SECONDS[-1]))
+
+
+def _size(rows: Sequence[Any]) -> int:
+    return sum(row.size for row in rows)
+
+
+def _by_bucket(rows: Sequence[Any]) -> list[tuple[int, list[Any]]]:
+    bucket = attrgetter("bucket")
+    return [(number, list(own)) for number, own in groupby(sorted(rows, key=bucket), bucket)]
+
+
+def _score_stats(
+    conn: Connection,
+    plan: Plan,
+    keys: Sequence[str],
+    hosted: Collection[str],
+    width: timedelta,
+    runs: RunTally,
+    median: bool,
+) -> list[ScoreStats]:
+    """Return each series by its name. Of one name's, the one with the latest value is first."""
+    named = tallies.scores_named(keys, hosted)
+    found = tally(conn, plan.parts(conn, "scores"), SERIES, named, width)
+    by_series = defaultdict[Any, list[Any]](list)
+    for row in sorted(found, key=attrgetter("last_end"), reverse=True):
+        by_series[row[:4]].append(row)
+    stats = []
+    for series, rows in by_series.items():
+        key, origin, kind, unit = series
+        by_bucket, values = runs.behind(key, origin), dict(_by_bucket(rows))
+        timeline, gaps = [], []
+        for number in sorted(by_bucket.keys() | values.keys()):
+            start, left_out = EPOCH + number * width, by_bucket.get(number, LeftOut()).left_out
+            if own := values.get(number):
+                timeline.append(Point(start, _size(own), joint_mean(own), **left_out))
+            elif any(left_out.values()):
+                gaps.append(Point(start, 0, **left_out))
+        stats.append(
+            ScoreStats(
+                scores.name_of(key, origin, hosted),
+                kind,
+                unit,
+                _size(rows),
+                joint_mean(rows),
+                min(row.low for row in rows),
+                max(row.high for row in rows),
+                _median(conn, plan, series, _size(rows)) if median else None,
+                timeline,
+                gaps,
+                **left_out_of(by_bucket.values()),
+            )
+        )
+    return sorted(stats, key=attrgetter("key"))
+
+
+def _median(conn: Connection, plan: Plan, series: Sequence[str], count: int) -> float:
+    rows = tallies.stored(conn, plan.organisation, plan.wanted, "scores")
+    own = [rows.table.c[name] == value for name, value in zip(SERIES, series, strict=True)]
+    query = sa.select(rows.table.c.value).where(*rows.where, *own).order_by(rows.table.c.value)
+    middle = conn.scalars(query.offset((count - 1) // 2).limit(2 - count % 2)).all()
+    return float(middle[0] / 2 + middle[-1] / 2)

@@ -1,0 +1,124 @@
+"""The names that an organisation's sessions and results go by, for filters to be picked from."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from fleet.core import limits
+from fleet.store import tables
+from fleet.store.database import Connection
+from fleet.store.evals import evals, worker_registrations
+from fleet.store.scores import scores
+from fleet.store.sessions import attributes
+from fleet.store.tables import current_runs, current_scores, sessions
+
+
+class Series(NamedTuple):
+    """Results that can be compared: those of one name, kind and unit."""
+
+    key: str
+    kind: str
+    unit: str
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What the latest sessions have, sorted. `evals` also has every eval that was deployed."""
+
+    has_sessions: bool
+    agents: list[str]
+    environments: list[str]
+    attributes: list[str]
+    evals: list[str]
+    series: list[Series]
+
+    @property
+    def keys(self) -> list[str]:
+        """Return the names of the scores and of the evals."""
+        return sorted({*self.evals, *(each.key for each in self.series)})
+
+
+def survey(conn: Connection, organisation: str) -> Choices:
+    """Look at the latest sessions, so that the cost does not grow with the organisation."""
+    latest, hosted = _latest(organisation), evals.keys(conn, organisation)
+
+    def distinct(query: sa.Select[*tuple[str, ...]]) -> list[sa.Row[*tuple[str, ...]]]:
+        return list(conn.execute(query.distinct().limit(limits.CHOICES)))
+
+    places = distinct(sa.select(latest.c.agent_id, latest.c.environment))
+    run, score, rows = current_runs.c, current_scores.c, sa.select(latest.c.id)
+    runs = distinct(sa.select(run.eval_key, run.origin).where(run.session_row.in_(rows)))
+    results = distinct(
+        sa.select(*score["key", "origin", "kind", "unit"]).where(score.session_row.in_(rows))
+    )
+    series = {Series(scores.name_of(r.key, r.origin, hosted), r.kind, r.unit) for r in results}
+    scored = {each.key for each in series}
+    series |= {each for each in _declared(conn, organisation) if each.key not in scored}
+    return Choices(
+        has_sessions=bool(places),
+        agents=sorted({row.agent_id for row in places} - {""}),
+        environments=sorted({row.environment for row in places} - {""}),
+        attributes=attribute_names(conn, organisation),
+        evals=sorted(hosted | {scores.name_of(row.eval_key, row.origin, hosted) for row in runs}),
+        series=sorted(series),
+    )
+
+
+def _declared(conn: Connection, organisation: str) -> list[Series]:
+    """Return what the live evals will give. A metric's unit is not known until it has run."""
+    version = tables.eval_versions.c
+    query = sa.select(version.key, version.result).where(version.result != "metric")
+    rows = conn.execute(query.filter_by(organisation=organisation, enabled=True))
+    return [Series(key, kind, "") for key, kind in rows]
+
+
+def attribute_names(conn: Connection, organisation: str) -> list[str]:
+    """Return, sorted, the names of the attributes that the latest sessions have."""
+    query = sa.select(tables.attributes.c.name).where(*_attributes_of(_latest(organisation)))
+    return sorted(conn.scalars(query.distinct().limit(limits.CHOICES)))
+
+
+def values(conn: Connection, organisation: str, name: str) -> list[str]:
+    """Return, sorted, the values that an attribute has in the latest sessions."""
+    column = tables.attributes.c
+    query = sa.select(column.value).where(*_attributes_of(_latest(organisation)))
+    return sorted(conn.scalars(query.where(column.name == name).distinct().limit(limits.CHOICES)))
+
+
+def _latest(organisation: str) -> sa.Subquery:
+    revision = attributes.CURRENT_REVISION.label("revision")
+    query = sa.select(*sessions.c["id", "agent_id", "environment"], revision)
+    query = query.filter_by(organisation=organisation)
+    query = query.order_by(sessions.c.ended_at.desc(), sessions.c.id.desc())
+    return query.limit(limits.SURVEYED_SESSIONS).subquery()
+
+
+def _attributes_of(latest: sa.Subquery) -> list[sa.ColumnElement[bool]]:
+    column = tables.attributes.c
+    return [column.session_row == latest.c.id, column.revision_row == latest.c.revision]
+
+
+def has_attribute(conn: Connection, organisation: str, name: str) -> bool:
+    """Tell whether any session has ever had this attribute."""
+    column = tables.attributes.c
+    own = column.session_row == sessions.c.id, sessions.c.organisation == organisation
+    return bool(conn.scalar(sa.select(sa.exists().where(*own, column.name == name))))
+
+
+def has_key(conn: Connection, organisation: str, name: str) -> bool:
+    """Tell whether any stored run or score goes by this name, or a worker has registered it."""
+    hosted, runs = evals.keys(conn, organisation), tables.runs.c
+    key, origin = scores.key_and_origin(name, hosted)
+    own = runs.organisation == organisation, runs.origin == origin
+    has_run = sa.exists().where(*own, runs.eval_key == key)
+    has_score = sa.exists().where(
+        *own,
+        runs.eval_key == key.partition(".")[0],
+        tables.scores.c.evaluation_row == runs.evaluation_row,
+        scores.named(tables.scores.c.key, name, hosted),
+    )
+    if conn.scalar(sa.select(has_run | has_score)):
+        return True
+    known = worker_registrations.newest(conn, organisation)
+    return any(each["eval_key"] == key for catalog in known for each in catalog.definitions)

@@ -1,0 +1,208 @@
+"""An aggregate's scores side by side, for each agent, environment or value of an attribute."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+from typing import Any
+
+from authoring.verdicts.intervals import Interval, interval, same_number, unpaired_interval
+from authoring.verdicts.tasks import interval_over_tasks, paired_difference, pass_k
+from fleet.core import limits
+from fleet.store import filters
+from fleet.store.database import Connection
+from fleet.store.evals import evals
+from fleet.store.filters import Filter
+from fleet.store.scores import (
+    group_order,
+    group_tallies,
+    roll_ups,
+    run_counts,
+    scores,
+    tallies,
+    trials,
+)
+from fleet.store.scores.roll_ups import RELEASE, Plan
+from fleet.store.scores.run_counts import LeftOut, RunCounts, RunTally
+from fleet.store.scores.tallies import SERIES
+from fleet.store.scores.trials import Trials
+
+
+@dataclass(frozen=True)
+class GroupStats(LeftOut):
+    """One key's values within a group. `low` and `high` bound the mean's 95% interval."""
+
+    key: str
+    kind: str
+    unit: str
+    count: int
+    mean: float
+    low: float | None
+    high: float | None
+    versions: list[str]  # of the eval, that gave these values
+    # These need pairing.
+    tasks: int = 0
+    without_task: int = 0  # the values that are in neither pass^k nor the difference
+    pass_k: dict[str, float] = field(default_factory=dict)
+    # These need a value in the group's baseline.
+    baseline_mean: float | None = None
+    difference: float | None = None  # this group minus its baseline
+    difference_interval: Interval | None = None
+    # These name tasks, and need both. A metric that rose is `better`.
+    better: list[str] = field(default_factory=list)
+    worse: list[str] = field(default_factory=list)
+    missing: list[str] = field(default_factory=list)  # scored in the baseline, and not here
+
+    @property
+    def interval(self) -> Interval | None:
+        """Return the mean's interval, if it has one."""
+        return None if self.low is None or self.high is None else (self.low, self.high)
+
+
+@dataclass(frozen=True)
+class Group:
+    """The evaluations that share a value, which is None for those that lack the attribute.
+
+    Releases, and groups that are paired, follow one another. Each is compared with its `baseline`,
+    which is the one before it.
+    """
+
+    value: str | None
+    total: int
+    status_counts: dict[str, int]
+    score_stats: list[GroupStats]
+    run_counts: list[RunCounts]  # These include the evals that gave no score at all.
+    baseline: str | None
+    newest: bool  # Of groups that follow one another, this one's first session is the latest.
+
+
+def groups(
+    conn: Connection,
+    organisation: str,
+    wanted: Filter,
+    keys: Sequence[str],
+    name: str,
+    pair_by: str = "",
+) -> tuple[list[Group], bool]:
+    """Return the largest groups and the newest, the largest first, and whether there are more."""
+    plan = roll_ups.plan(conn, organisation, wanted, name)
+    totals, succession, newest, truncated = _choose(conn, plan, bool(pair_by))
+    kept, hosted = list(totals), evals.keys(conn, organisation)
+
+    def tally(things: tallies.Things, names: list[str], test: tallies.Test) -> Sequence[Any]:
+        query = group_tallies.by_value(
+            conn, plan.parts(conn, things), name, names, test, among=kept
+        )
+        return conn.execute(query.order_by(*names)).all()
+
+    statuses = {value: dict.fromkeys(filters.STATUSES, 0) for value in kept}
+    by_outcome = tally("sessions", ["outcome", "unsampled"], lambda _: [])
+    for row in by_outcome:
+        statuses[row.value][filters.STATUS_BY_OUTCOME[row.outcome]] += row.size
+
+    runs, versions = RunTally(hosted, "value"), defaultdict[Any, list[str]](list)
+    by_run = tally("runs", run_counts.COLUMNS, tallies.runs_behind(keys, hosted))
+    runs.add_runs(by_run)
+    runs.add_unsampled(by_outcome, keys)
+    for row in by_run:
+        if row.status == "succeeded" and row.eval_version:
+            eval_name = scores.name_of(row.eval_key, row.origin, hosted)
+            versions[row.value, eval_name].append(row.eval_version)
+
+    named, paired = tallies.scores_named(keys, hosted), {}
+    if pair_by:
+        current = tallies.stored(conn, organisation, wanted, "scores")
+        paired = trials.by_group(conn, current, named, name, pair_by, kept)
+
+    found = dict[tuple[Any, ...], GroupStats]()
+    for row in tally("scores", SERIES, named):
+        place = row.value, row.key, row.origin, row.kind, row.unit
+        own = runs.behind(row.key, row.origin).get(row.value, RunCounts(""))
+        key = scores.name_of(row.key, row.origin, hosted)
+        found[place] = _stats(row, key, own, versions[row.value, own.eval_key], paired.get(place))
+
+    baselines = {later: earlier for earlier, later in pairwise(succession)}
+    stats = defaultdict[str | None, list[GroupStats]](list)
+    for place, new in found.items():
+        value, *series = place
+        if value in baselines and (before := (baselines[value], *series)) in found:
+            new = _compared(found[before], new, paired.get(before), paired.get(place))
+        stats[value].append(new)
+    counts = runs.by_part()
+    return [
+        Group(
+            value,
+            total,
+            statuses[value],
+            stats[value],
+            counts[value],
+            baselines.get(value) if value else None,
+            newest=value in newest,
+        )
+        for value, total in totals.items()
+    ], truncated
+
+
+def _choose(
+    conn: Connection, plan: Plan, is_paired: bool
+) -> tuple[dict[str | None, int], list[str], list[str], bool]:
+    """Return the sizes of the groups to give, their succession, the newest, and if more exist."""
+    name = plan.group_by
+    sizes = group_tallies.by_value(conn, plan.parts(conn, "sessions"), name, [])
+    column = sizes.selected_columns
+    largest = sizes.order_by(column.size.desc(), column.value.nulls_last())
+    if name != RELEASE:  # A new release is small, so all of those are looked at.
+        largest = largest.limit(limits.GROUPS + 1)
+    totals = {row.value: row.size for row in conn.execute(largest)}
+    by_age = []
+    if (is_paired or name == RELEASE) and (values := [value for value in totals if value]):
+        by_age = group_order.by_age(conn, plan.organisation, plan.wanted.agent_id, name, values)
+    succession = group_order.in_succession(by_age)
+    kept = set(list(dict.fromkeys([*by_age[-1:], *succession[-2:], *totals]))[: limits.GROUPS])
+    return (
+        {value: size for value, size in totals.items() if value in kept},
+        [value for value in succession if value in kept],
+        by_age[-1:],
+        len(totals) > len(kept),
+    )
+
+
+def _stats(
+    row: Any, key: str, runs: RunCounts, versions: list[str], paired: Trials | None
+) -> GroupStats:
+    mean = tallies.joint_mean([row])
+    if paired and paired.tasks:
+        bounds = interval_over_tasks(row.kind, [*paired.tasks.values(), *paired.alone])
+    else:
+        variance = float("inf" if row.variance is None else row.variance)
+        # A session that was scored three times is still one observation.
+        bounds = interval(row.kind, row.sessions, mean, variance)
+    low, high = bounds or (None, None)
+    stats = GroupStats(key, row.kind, row.unit, row.size, mean, low, high, versions)
+    if paired:
+        chances = pass_k(paired.tasks.values()) if row.kind == "assertion" else {}
+        by_k = {str(k): chance for k, chance in chances.items()}
+        stats = replace(stats, tasks=len(paired.tasks), without_task=len(paired.alone), pass_k=by_k)
+    return replace(stats, **runs.left_out)  # type: ignore[arg-type]
+
+
+def _compared(
+    old: GroupStats, new: GroupStats, old_trials: Trials | None, new_trials: Trials | None
+) -> GroupStats:
+    """Add the difference from the baseline. Paired groups without a common task have none."""
+    new = replace(new, baseline_mean=old.mean)
+    if old_trials and new_trials:
+        new = replace(new, missing=sorted(old_trials.tasks.keys() - new_trials.tasks.keys()))
+        if not (moved := paired_difference(new.kind, old_trials.tasks, new_trials.tasks)):
+            return new
+        new = replace(new, better=moved.better, worse=moved.worse)
+        difference, bounds = moved.mean, moved.interval
+    else:
+        difference = new.mean - old.mean
+        bounds = unpaired_interval(old.mean, old.interval, new.mean, new.interval)
+        if same_number(new.mean, old.mean):  # Rounding in a sum must not look like a change.
+            difference, bounds = 0.0, bounds and (min(bounds[0], 0.0), max(bounds[1], 0.0))
+    if not all(map(math.isfinite, (difference, *(bounds or ())))):
+        return new
+    return replace(new, difference=difference, difference_interval=bounds)

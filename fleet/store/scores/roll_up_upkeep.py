@@ -1,0 +1,143 @@
+"""Works out the figures of stale hours again, and stores them for `roll_ups` to read."""
+
+import math
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from itertools import product
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+
+from fleet.core.clock import now
+from fleet.store.column_types import MICROSECOND
+from fleet.store.database import Connection, lock_name
+from fleet.store.filters import ANY_EVAL, Filter
+from fleet.store.scores import group_tallies, tallies
+from fleet.store.scores.roll_ups import HOUR, RELEASE, TABLES, hour_of
+from fleet.store.scores.tallies import Things
+from fleet.store.tables import revisions, sessions, stale_hours
+
+_MARKS_AT_ONCE = 2000
+
+
+class Hour(NamedTuple):
+    """One hour of one organisation."""
+
+    organisation: str
+    start: datetime
+
+
+@dataclass(frozen=True)
+class Fresh:
+    """An hour's figures, and the marks of all the changes that they take in."""
+
+    hour: Hour
+    marks: set[int]
+    rows: dict[Things, list[dict[str, Any]]]
+
+
+def stale(conn: Connection) -> dict[Hour, int]:
+    """Return each hour that is over and stale, with the number of its newest mark."""
+    hour = stale_hours.c["organisation", "start"]
+    query = sa.select(*hour, sa.func.max(stale_hours.c.id)).where(hour.start <= now() - HOUR)
+    return {Hour(*row[:2]): row[2] for row in conn.execute(query.group_by(*hour))}
+
+
+def mark_stale(conn: Connection, revision_rows: Collection[int]) -> None:
+    """Mark the hours of these revisions' sessions, for a change that no trigger sees."""
+    query = sa.select(sessions.c.organisation, sessions.c.ended_at)
+    query = query.join(revisions, revisions.c.session_row == sessions.c.id)
+    found = conn.execute(query.where(revisions.c.id.in_(revision_rows)))
+    for hour in {Hour(organisation, hour_of(ended_at)) for organisation, ended_at in found}:
+        conn.execute(stale_hours.insert(), hour._asdict())
+
+
+def merge_marks(conn: Connection, hour: Hour) -> bool:
+    """Put one mark in the place of many, and return False if the hour has only a few.
+
+    A busy hour has a mark for each session, and deleting them all at once would hold up every
+    other writer. The mark is a new one, so that no figures from before it are stored.
+    """
+    _lock(conn, hour)
+    own = sa.select(stale_hours.c.id).filter_by(**hour._asdict())
+    if len(many := conn.scalars(own.limit(_MARKS_AT_ONCE)).all()) < _MARKS_AT_ONCE:
+        return False
+    conn.execute(stale_hours.delete().where(stale_hours.c.id.in_(many)))
+    conn.execute(stale_hours.insert(), hour._asdict())
+    return True
+
+
+def _lock(conn: Connection, hour: Hour) -> None:
+    lock_name(conn, f"roll up {hour.organisation} {hour.start}")
+
+
+def work_out(conn: Connection, hour: Hour) -> Fresh | None:
+    """Compute an hour's figures from one snapshot. Return None if it is no longer stale."""
+    if not (marks := _marks(conn, hour)):
+        return None
+    whole = Filter(latest_per_session=True, by_session_end=True)
+    whole = replace(whole, since=hour.start, until=hour.start + HOUR - MICROSECOND)
+    rows = {things: _figures(conn, hour, whole, things) for things in TABLES}
+
+    def group_of(row: dict[str, Any]) -> tuple[Any, ...]:
+        names = "by_release", "agent_id", "release", "environment", "outcome", "unsampled"
+        return tuple(row[name] for name in names)
+
+    failing = _figures(conn, hour, replace(whole, failed=[ANY_EVAL]), "sessions")
+    sizes = {group_of(row): row["size"] for row in failing}
+    for row in rows["sessions"]:
+        row["failing"] = sizes.get(group_of(row), 0)
+    return Fresh(hour, marks, rows)
+
+
+def _marks(conn: Connection, hour: Hour) -> set[int]:
+    return set(conn.scalars(sa.select(stale_hours.c.id).filter_by(**hour._asdict())))
+
+
+def _figures(conn: Connection, hour: Hour, wanted: Filter, things: Things) -> list[dict[str, Any]]:
+    """Return the rows for each agent and for all, both by release and of all releases."""
+    names = ["environment", "outcome", *TABLES[things][1]]
+    part = tallies.stored(conn, hour.organisation, wanted, things)
+    members = defaultdict[tuple[Any, ...], list[Any]](list)
+    for row in conn.execute(group_tallies.by_value(conn, [part], RELEASE, ["agent_id", *names])):
+        values = (row._mapping[name] for name in names)
+        own = [tuple(each) if isinstance(each, list) else each for each in values]
+        for agent_id, by_release in product((row.agent_id, None), (True, False)):
+            members[agent_id, by_release, row.value if by_release else None, *own].append(row)
+    columns = "agent_id", "by_release", "release", *names
+    return [
+        hour._asdict() | dict(zip(columns, group, strict=True)) | _together(rows, things)
+        for group, rows in members.items()
+    ]
+
+
+def _together(rows: Sequence[Any], things: Things) -> dict[str, Any]:
+    size = sum(row.size for row in rows)
+    figures = {"size": size, "first_end": min(row.first_end for row in rows)}
+    figures["last_end"] = max(row.last_end for row in rows)
+    if things != "scores":
+        return figures
+    mean, variance = tallies.joint_mean(rows), 0.0
+    for row in rows:
+        within = math.inf if row.variance is None else row.variance
+        distance = tallies.finite_mean(row) - mean
+        variance += (within + distance * distance) * (row.size / size)
+    figures |= {"low": min(row.low for row in rows), "high": max(row.high for row in rows)}
+    return figures | {"mean": mean, "variance": variance if math.isfinite(variance) else None}
+
+
+def store(conn: Connection, fresh: Fresh) -> None:
+    """Replace an hour's figures, unless it has changed or been stored since they were computed."""
+    hour = fresh.hour
+    _lock(conn, hour)
+    if _marks(conn, hour) != fresh.marks:
+        return
+    # Only these marks go, since on PostgreSQL another may have been committed just now.
+    gone = stale_hours.delete().where(stale_hours.c.id == sa.bindparam("mark"))
+    conn.execute(gone, [{"mark": mark} for mark in fresh.marks])
+    for things, (table, _) in TABLES.items():
+        conn.execute(table.delete().filter_by(**hour._asdict()))
+        if fresh.rows[things]:
+            conn.execute(table.insert(), fresh.rows[things])

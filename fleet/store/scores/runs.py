@@ -1,0 +1,176 @@
+"""Recorded runs."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+import sqlalchemy as sa
+
+from authoring.verdicts.counts import standing_of
+from fleet.core.clock import now
+from fleet.core.paging import Page, PageRequest
+from fleet.store import filters
+from fleet.store.database import Connection, insert
+from fleet.store.filters import Filter
+from fleet.store.paging import newest_first
+from fleet.store.scores import scores
+from fleet.store.tables import current_runs, evaluations, revisions, runs, sessions
+from sandbox.runs.run import Result, Run
+from sandbox.sessions.model import json_bytes, time_text
+
+type Origin = Literal["managed", "customer"]
+
+SOURCE_UNAVAILABLE = "source_unavailable"  # An outside evaluator or a worker was down for a day.
+NOT_THE_EVALS_DOING = (
+    "sandbox_error",
+    "worker_lost",
+    "session_too_large",
+    "session_incomplete",
+    SOURCE_UNAVAILABLE,
+)
+_SOURCE_LOST = 4
+_OUTCOMES = {"timed_out": 1, "failed": 2, "succeeded": 3}
+_RAISE_OUTCOME = (
+    evaluations.update()
+    .where(evaluations.c.id == sa.bindparam("row"), evaluations.c.outcome < sa.bindparam("best"))
+    .values(outcome=sa.bindparam("best"))
+)
+_PLAIN = (
+    "eval_key eval_version status summary reason_code error_code error_message duration_ms".split()
+)
+_RUNS = sa.select(
+    runs, evaluations.c.evaluation_id, revisions.c.revision, sessions.c.session_id
+).select_from(
+    runs.join(evaluations)
+    .join(revisions, revisions.c.id == evaluations.c.revision_row)
+    .join(sessions, sessions.c.id == evaluations.c.session_row)
+)
+_OF_EVALUATIONS = _RUNS.where(runs.c.evaluation_row.in_(sa.bindparam("rows"))).order_by(runs.c.id)
+_CURRENT = (
+    _RUNS.add_columns(current_runs.c.session_row)
+    .join(current_runs, current_runs.c.run_row == runs.c.id)
+    .where(current_runs.c.session_row.in_(sa.bindparam("rows")))
+    .order_by(runs.c.id)
+)
+_STATUSES = sa.select(runs.c.eval_key, runs.c.status).filter_by(
+    evaluation_row=sa.bindparam("row"), origin=sa.bindparam("origin")
+)
+
+
+@dataclass(frozen=True)
+class RunFilter:
+    """The runs of what `among` matches. Its window applies to when each run was completed."""
+
+    among: Filter = field(default_factory=Filter)
+    eval_key: str = ""
+    eval_version: str = ""
+    status: str = ""
+
+
+def _run(row: sa.Row[*tuple[Any, ...]]) -> Run:
+    return Run(
+        session_id=row.session_id,
+        results=[Result(**result) for result in row.results],
+        evaluation_id=row.evaluation_id,
+        session_revision=row.revision,
+        origin=row.origin,
+        out_of_scope=row.skipped_as == "out_of_scope",
+        completed_at=time_text(row.completed_at),
+        **{name: row._mapping[name] for name in _PLAIN},
+    )
+
+
+def add(
+    conn: Connection, organisation: str, evaluation_row: int, origin: Origin, new: Sequence[Run]
+) -> list[Run]:
+    """Store the runs that the evaluation does not have yet, and return those."""
+    shared = {"organisation": organisation, "evaluation_row": evaluation_row, "origin": origin}
+    shared["completed_at"] = now()
+    values = [
+        shared
+        | {name: getattr(run, name) for name in (*_PLAIN, "not_passed")}
+        | {"results": [_without_blanks(result) for result in run.results]}
+        | {"skipped_as": _skipped_as(run)}
+        for run in new
+    ]
+    if not values:
+        return []
+    statement = insert(conn, runs).on_conflict_do_nothing()
+    stored = set(conn.execute(statement.returning(runs.c.eval_key, runs.c.eval_version), values))
+    added = [run for run in new if (run.eval_key, run.eval_version) in stored]
+    best = outcome_of(added)
+    conn.execute(_RAISE_OUTCOME, {"row": evaluation_row, "best": best})
+    scores.add(conn, evaluation_row, origin, added)
+    return added
+
+
+def outcome_of(found: Iterable[Run | sa.Row[*tuple[Any, ...]]]) -> int:
+    """Return the outcome of runs. One success outweighs any failure but that of a whole source."""
+    outcomes = (
+        _SOURCE_LOST if run.error_code == SOURCE_UNAVAILABLE else _OUTCOMES.get(run.status, 0)
+        for run in found
+    )
+    return max(outcomes, default=0)
+
+
+def _skipped_as(run: Run) -> str:
+    standing = standing_of(run)
+    return standing if run.status == "skipped" and standing != "skipped" else ""
+
+
+def _without_blanks(result: Result) -> dict[str, Any]:
+    return {name: value for name, value in vars(result).items() if value not in (None, [])}
+
+
+def of_evaluations(conn: Connection, rows: Collection[int]) -> defaultdict[int, list[Run]]:
+    """Return the runs of each of these evaluations."""
+    found = defaultdict(list)
+    for row in conn.execute(_OF_EVALUATIONS, {"rows": list(rows)}):
+        found[row.evaluation_row].append(_run(row))
+    return found
+
+
+def current(conn: Connection, session_rows: Collection[int]) -> defaultdict[int, list[Run]]:
+    """Return the current runs of each of these sessions."""
+    found = defaultdict(list)
+    for row in conn.execute(_CURRENT, {"rows": list(session_rows)}):
+        found[row.session_row].append(_run(row))
+    return found
+
+
+def statuses_of(conn: Connection, evaluation_row: int, origin: Origin) -> dict[str, str]:
+    """Return the status of each run that an evaluation has, by its eval's key."""
+    return dict(conn.execute(_STATUSES, {"row": evaluation_row, "origin": origin}).all())
+
+
+def cancelled_on(conn: Connection, revision_row: int | None) -> list[Run]:
+    """Return the runs on this content that were cancelled."""
+    query = _RUNS.where(evaluations.c.revision_row == revision_row, runs.c.status == "cancelled")
+    return [_run(row) for row in conn.execute(query.order_by(runs.c.id))]
+
+
+def page(conn: Connection, organisation: str, wanted: RunFilter, request: PageRequest) -> Page[Run]:
+    """Return one page of runs, the newest first."""
+    among = wanted.among
+    matching = filters.conditions(conn, organisation, replace(among, since=None, until=None))
+    if not among.session_ids:  # The first names the organisation, and the runs' index is better.
+        matching[0] = runs.c.organisation == organisation
+    query = _RUNS.where(*matching)
+    for name in "eval_key", "eval_version", "status":
+        if value := getattr(wanted, name):
+            query = query.where(runs.c[name] == value)
+    if among.since:
+        query = query.where(runs.c.completed_at >= among.since)
+    if among.until:
+        query = query.where(runs.c.completed_at <= among.until)
+    if among.latest_per_session:
+        is_current = (
+            current_runs.c.session_row == sessions.c.id,
+            current_runs.c.run_row == runs.c.id,
+        )
+        query = query.where(sa.exists().where(*is_current))
+    rows = conn.execute(newest_first(query, runs.c.id, request)).all()
+    return request.cut(
+        ((row.id, _run(row)) for row in rows), lambda run: len(json_bytes(run.to_plain()))
+    )

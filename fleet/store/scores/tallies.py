@@ -1,0 +1,155 @@
+"""Counts sessions, runs or scores in groups, from the rows themselves or from their roll-ups."""
+
+import math
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import partial
+from typing import Any, Literal
+
+import sqlalchemy as sa
+
+from fleet.store import filters
+from fleet.store.column_types import MICROSECOND
+from fleet.store.database import Connection
+from fleet.store.evals.jobs import EVALUATOR
+from fleet.store.filters import Filter
+from fleet.store.scores import scores
+
+SERIES = ["key", "origin", "kind", "unit"]  # Scores are summed up only if they share these.
+
+type Things = Literal["sessions", "runs", "scores"]
+type Test = Callable[[sa.Table], list[Any]]
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Some rows of a table, each of which stands for one thing or for many.
+
+    Their figures are `size`, `first_end` and `last_end`, and for scores `mean`, `low` and `high`.
+    """
+
+    table: sa.Table
+    beside: sa.Table  # the table of any column that `table` lacks
+    where: list[Any]
+    time: sa.Column[datetime]
+    figures: dict[str, Any]  # of many rows together
+    own_figures: dict[str, Any]  # of each row alone, with the `variance` of its scores
+    group_value: Callable[[str], sa.ColumnElement[str]]
+
+    def columns(self, names: Sequence[str]) -> list[Any]:
+        """Return the columns of these names."""
+        return [(self.table if name in self.table.c else self.beside).c[name] for name in names]
+
+
+def stored(conn: Connection, organisation: str, wanted: Filter, things: Things) -> Rows:
+    """Return the very rows that a filter matches."""
+    subject, time = wanted.subject, wanted.time
+    table = {"sessions": subject.rows, "runs": subject.runs, "scores": subject.scores}[things]
+    where = filters.completed(conn, organisation, wanted)
+    figures: dict[str, Any] = {"size": sa.func.count()}
+    figures |= {"first_end": sa.func.min(time), "last_end": sa.func.max(time)}
+    own: dict[str, Any] = {"size": sa.literal_column("1"), "first_end": time, "last_end": time}
+    if things != "sessions":
+        where.append(subject.belongs(table))
+    if things == "scores":
+        value = table.c.value
+        figures["mean"] = mean(conn, value)
+        figures |= {"low": sa.func.min(value), "high": sa.func.max(value)}
+        own |= {"mean": value, "low": value, "high": value, "variance": sa.literal_column("0.0")}
+        if not wanted.latest_per_session:
+            own["session"] = subject.session_and_revision[0]
+    group_value = partial(filters.group_value, subject)
+    return Rows(table, subject.rows, where, time, figures, own, group_value)
+
+
+def joint_figures(conn: Connection, own: Any) -> dict[str, Any]:
+    """Select the figures of many rows together, from the columns that hold each one's own."""
+    figures: dict[str, Any] = {"size": total(own.size)}
+    figures |= {"first_end": sa.func.min(own.first_end), "last_end": sa.func.max(own.last_end)}
+    if "mean" in own:
+        figures["mean"] = weighted_mean(exact(conn, own.mean), own.size)
+        figures |= {"low": sa.func.min(own.low), "high": sa.func.max(own.high)}
+    return figures
+
+
+def total(column: sa.ColumnElement[int]) -> sa.Cast[int]:
+    """Select the sum of some counts."""
+    return sa.cast(sa.func.sum(column), sa.BigInteger)
+
+
+def weighted_mean(value: sa.ColumnElement[Any], size: sa.ColumnElement[int]) -> Any:
+    """Select the mean of values of which each counts `size` times."""
+    return sa.type_coerce(sa.func.sum(value * size).op("/")(sa.func.sum(size)), sa.Double)
+
+
+def tally(
+    conn: Connection,
+    parts: Iterable[Rows],
+    names: Sequence[str],
+    test: Test = lambda _: [],
+    width: timedelta | None = None,
+) -> list[Any]:
+    """Return the figures of each group, once for each part in which it occurs.
+
+    Rows are grouped by the named columns and, with a `width`, by their `bucket` of time.
+    """
+    found: list[Any] = []
+    for rows in parts:
+        group = rows.columns(names)
+        if width:
+            group.append(bucket_of(rows.time, width).label("bucket"))
+        query = sa.select(*group, *(each.label(name) for name, each in rows.figures.items()))
+        found += conn.execute(query.where(*rows.where, *test(rows.table)).group_by(*group))
+    return [row for row in found if row.size]
+
+
+def runs_behind(keys: Sequence[str], hosted: Collection[str]) -> Test:
+    """Match the runs of the evals that give these keys, or every run if there are no keys."""
+    named = [scores.key_and_origin(name, hosted) for name in keys]
+    pairs = {(k, origin) for key, origin in named for k in (key, key.partition(".")[0])}
+    if any(origin == "customer" for _, origin in named):
+        pairs.add((EVALUATOR, "customer"))  # An outside evaluator fails under its own name.
+
+    def test(table: sa.Table) -> list[Any]:
+        either = [(table.c.eval_key == key) & (table.c.origin == origin) for key, origin in pairs]
+        return [sa.or_(*either)] if keys else []
+
+    return test
+
+
+def scores_named(keys: Sequence[str], hosted: Collection[str]) -> Test:
+    """Match the scores of these names, or every score if there are none."""
+
+    def test(table: sa.Table) -> list[Any]:
+        return [sa.or_(*(scores.named(table.c.key, name, hosted) for name in keys))] if keys else []
+
+    return test
+
+
+def bucket_of(time: sa.Column[datetime], width: timedelta) -> sa.ColumnClause[int]:
+    """Select how many whole spans of this width lie between 1970 and a row's time."""
+    return sa.literal_column(f"{time} / {width // MICROSECOND}", sa.BigInteger)
+
+
+def exact(conn: Connection, value: sa.ColumnElement[float]) -> sa.ColumnElement[Any]:
+    """Return a value to calculate with. PostgreSQL's floats fail when their squares overflow."""
+    return value if conn.dialect.name == "sqlite" else sa.cast(value, sa.Numeric)
+
+
+def mean(conn: Connection, value: sa.ColumnElement[float]) -> sa.Function[float]:
+    """Select the mean of a value."""
+    return sa.func.avg(exact(conn, value), type_=sa.Double)
+
+
+def finite_mean(row: Any) -> float:
+    """Return a row's mean. SQLite's sum overflows when values near the largest float meet."""
+    overflowed = row.mean is None or math.isinf(row.mean)
+    return float(row.low / 2 + row.high / 2 if overflowed else row.mean)
+
+
+def joint_mean(rows: Sequence[Any]) -> float:
+    """Return the mean of all the values behind these rows, which rounding keeps within them."""
+    count = sum(row.size for row in rows)
+    joint = math.fsum(finite_mean(row) * (row.size / count) for row in rows)
+    return float(min(max(joint, min(row.low for row in rows)), max(row.high for row in rows)))

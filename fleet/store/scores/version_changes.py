@@ -1,0 +1,63 @@
+"""Finds where, along a chart's time, the scores begin to come from another version of an eval."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
+from itertools import groupby
+from operator import attrgetter
+from typing import Any, NamedTuple
+
+from fleet.store.database import Connection
+from fleet.store.evals import evals
+from fleet.store.filters import Filter
+from fleet.store.scores import roll_ups, scores, tallies
+
+
+class VersionChange(NamedTuple):
+    """The first moment, within one bucket of time, at which this version took over."""
+
+    at: datetime
+    version: str
+
+
+def by_eval(
+    conn: Connection, organisation: str, wanted: Filter, keys: Sequence[str], width: timedelta
+) -> dict[str, list[VersionChange]]:
+    """Return each eval's changes in order.
+
+    They are read from the runs, because a backfill scores sessions that ended before the deploy.
+    """
+    hosted, plan = evals.keys(conn, organisation), roll_ups.plan(conn, organisation, wanted)
+    if width < roll_ups.HOUR:
+        plan = replace(plan, rolled=[])
+    behind = tallies.runs_behind(keys, hosted)
+    rows = tallies.tally(
+        conn,
+        plan.parts(conn, "runs"),
+        ["eval_key", "origin", "eval_version"],
+        lambda table: [table.c.status != "cancelled", *behind(table)],
+        width,
+    )
+    of_each = defaultdict[str, list[Any]](list)
+    for row in sorted(rows, key=attrgetter("first_end", "eval_version")):
+        of_each[scores.name_of(row.eval_key, row.origin, hosted)].append(row)
+    changes = {name: list(_changes(own)) for name, own in of_each.items()}
+    return {name: found for name, found in changes.items() if found}
+
+
+def _changes(rows: list[Any]) -> Iterator[VersionChange]:
+    """Go through one eval's buckets, of which each knows its versions' first and last moments."""
+    current = rows[0].eval_version
+    for _, members in groupby(rows, attrgetter("bucket")):
+        firsts, lasts = dict[str, datetime](), dict[str, datetime]()
+        for row in members:
+            firsts.setdefault(row.eval_version, row.first_end)
+            lasts[row.eval_version] = max(row.last_end, lasts.get(row.eval_version, row.last_end))
+        for version, first in firsts.items():
+            if version != current:
+                yield VersionChange(first, current := version)
+        final = max(lasts, key=lambda version: (lasts[version], version == current))
+        if final != current:  # It came back within the bucket, after the others' last session.
+            others = (last for version, last in lasts.items() if version != final)
+            yield VersionChange(max(others), current := final)

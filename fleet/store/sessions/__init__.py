@@ -1,0 +1,1 @@
+"""Stores sessions: their events, spans, revisions and attributes, and their deletion."""

@@ -1,0 +1,172 @@
+"""Revisions: each is one content of a session.
+
+It is a document, or else a range of the session's flat events together with what its spans make.
+"""
+
+import json
+from dataclasses import dataclass, fields, replace
+from datetime import datetime
+
+import sqlalchemy as sa
+
+from fleet.core.clock import now
+from fleet.store.column_types import compress
+from fleet.store.database import Connection, insert
+from fleet.store.sessions import attributes, batches
+from fleet.store.sessions.sessions import StoredSession
+from fleet.store.tables import documents, evaluations, jobs, revisions
+from sandbox.sessions.merging import merged
+from sandbox.sessions.model import Session, json_bytes, time_text
+from sandbox.sessions.parse import session_from_flat_events
+from sandbox.sessions.views.turns import end_of
+
+
+@dataclass(frozen=True)
+class Extent:
+    """The events in a session's batches from `first_batch` to `last_batch`, up to a time."""
+
+    first_batch: int
+    last_batch: int
+    through: datetime
+
+
+@dataclass(frozen=True)
+class Revision:
+    """`extent` is None for one that has no flat events, or only ever came as a document."""
+
+    row: int
+    name: str
+    has_spans: bool
+    session_row: int
+    event_count: int
+    arrived_at: datetime
+    extent: Extent | None
+
+
+_EXTENT = [field.name for field in fields(Extent)]
+_GET = sa.select(
+    *revisions.c[
+        "id", "revision", "has_spans", "session_row", "event_count", "arrived_at", *_EXTENT
+    ]
+)
+_GET = _GET.filter_by(id=sa.bindparam("row"))
+_FIND = sa.select(revisions.c.id).filter_by(
+    session_row=sa.bindparam("session_row"), revision=sa.bindparam("revision")
+)
+_ADD = revisions.insert().returning(revisions.c.id)
+
+
+def get(conn: Connection, row: int | None) -> Revision | None:
+    """Return the revision in this row."""
+    if not (found := conn.execute(_GET, {"row": row}).first()):
+        return None
+    return Revision(*found[:6], Extent(*found[6:]) if found.through else None)  # type: ignore[call-arg]
+
+
+def find(conn: Connection, session: StoredSession, name: str) -> int | None:
+    """Return the row of the session's revision that has this name."""
+    return conn.execute(_FIND, {"session_row": session.id, "revision": name}).scalar()
+
+
+def add(
+    conn: Connection, session: StoredSession, name: str, event_count: int, indexed: dict[str, str]
+) -> int:
+    """Add a revision, whose content `keep_document` or `point_at` then gives.
+
+    `indexed` has those of its attributes that filters can find.
+    """
+    owner = {"organisation": session.organisation, "session_row": session.id}
+    values = owner | {"revision": name, "event_count": event_count, "arrived_at": now()}
+    row = int(conn.execute(_ADD, values | {"indexed": True}).scalar_one())
+    attributes.put(conn, session.id, row, indexed)
+    return row
+
+
+def keep_document(conn: Connection, row: int, compressed: bytes) -> None:
+    """Store a revision's document. If it is there already, its retention starts anew."""
+    statement = insert(conn, documents).on_conflict_do_update(
+        index_elements=["revision_row"], set_={"arrived_at": now(), "content": compressed}
+    )
+    conn.execute(statement, {"revision_row": row, "content": compressed, "arrived_at": now()})
+
+
+def keep_spans(conn: Connection, row: int, head: Session, pieces: list[int]) -> None:
+    """Say which batches a revision's spans make. `head` is the rest of what they show."""
+    content = b'{"head":%b,"batches":%b}' % (head.to_json(), json_bytes(pieces))
+    conn.execute(revisions.update().filter_by(id=row).values(has_spans=True))
+    keep_document(conn, row, compress(content))
+
+
+def spans_part(conn: Connection, revision: Revision) -> Session | None:
+    """Return what a revision's spans make, or None unless all of that is still stored."""
+    if not (revision.has_spans and (stored := batches.document_at(conn, revision.row))):
+        return None
+    fields = json.loads(stored)
+    events = batches.events_of_pieces(conn, revision.session_row, fields["batches"])
+    head = Session.from_json(json_bytes(fields["head"]))
+    return None if events is None else replace(head, events=events)
+
+
+def drop_earlier_spans(conn: Connection, session: StoredSession) -> None:
+    """Forget what spans made in a session's earlier revisions, except those that a job needs."""
+    needed = sa.select(evaluations.c.revision_row).join(jobs)
+    needed = needed.where(jobs.c.session_row == session.id, jobs.c.finished_at.is_(None))
+    earlier = sa.select(revisions.c.id).filter_by(session_row=session.id, has_spans=True)
+    earlier = earlier.where(revisions.c.id != (session.revision_row or 0))
+    earlier = earlier.where(revisions.c.id.not_in(needed))
+    conn.execute(documents.delete().where(documents.c.revision_row.in_(earlier)))
+
+
+def point_at(conn: Connection, row: int, extent: Extent) -> None:
+    """Say which events a revision is made of."""
+    conn.execute(
+        revisions.update().where(revisions.c.id == sa.bindparam("row")),
+        {"row": row, **vars(extent)},
+    )
+
+
+def session_within(conn: Connection, session_row: int, extent: Extent) -> Session | None:
+    """Put together the events of an extent. It decodes them, so keep it out of any write."""
+    through = time_text(extent.through)
+    stored = batches.events_between(conn, session_row, extent.first_batch, extent.last_batch)
+    if not (events := [event for event in stored if event.ts <= through]):
+        return None
+    session = session_from_flat_events(events)
+    begun_as = batches.document_among(conn, session_row, extent.first_batch)
+    if begun_as and (document := batches.document_at(conn, begun_as)):
+        beginning = Session.from_json(document)
+        return replace(
+            session,
+            ended_at=end_of(session.events, beginning.ended_at if beginning.timed else None),
+            attributes=beginning.attributes | session.attributes,
+            unrecorded=beginning.unrecorded,
+            how_to_record=beginning.how_to_record | session.how_to_record,
+        )
+    return session
+
+
+def joined(flat: Session | None, traced: Session | None) -> Session | None:
+    """Return the session that flat events and spans make together. Either may be absent."""
+    return merged(flat, traced) if flat and traced else flat or traced
+
+
+def content(conn: Connection, row: int | None) -> Session | None:
+    """Return a revision's session, or None unless all of it is still stored."""
+    if (revision := get(conn, row)) and (revision.extent or revision.has_spans):
+        extent = revision.extent
+        flat = session_within(conn, revision.session_row, extent) if extent else None
+        session = joined(flat, spans_part(conn, revision))
+        if session and len(session.events) == revision.event_count:
+            return session
+        if revision.has_spans:
+            return None
+    stored = batches.document_at(conn, row)
+    return Session.from_json(stored) if stored else None
+
+
+def document(conn: Connection, row: int | None) -> bytes | None:
+    """Return the same as JSON."""
+    if (revision := get(conn, row)) and not (revision.extent or revision.has_spans):
+        return batches.document_at(conn, row)
+    session = content(conn, row)
+    return session.to_json() if session else None

@@ -1,0 +1,197 @@
+"""Listing sessions, with their current scores or to try an eval on."""
+
+import math
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Any, Literal
+
+import sqlalchemy as sa
+
+from fleet.core import limits
+from fleet.core.paging import Page, PageRequest
+from fleet.store import filters
+from fleet.store.database import Connection
+from fleet.store.evals import evals, jobs
+from fleet.store.filters import Filter
+from fleet.store.paging import latest_first, token_at
+from fleet.store.scores import evaluations, scores
+from fleet.store.scores.evaluations import Evaluation
+from fleet.store.sessions import attributes
+from fleet.store.sessions.sessions import COLUMNS, SCORABLE, StoredSession
+from fleet.store.tables import current_scores, sessions, traced_sessions
+from fleet.store.tables import jobs as jobs_table
+from sandbox.sessions.model import json_bytes
+
+type State = Literal["queued", "running", "scored", "not_scored", "too_large", "incomplete"]
+type _Query = sa.Select[*tuple[Any, ...]]
+
+_SCORABLE = (
+    sa.select(*COLUMNS).where(SCORABLE).order_by(sessions.c.arrived_at.desc(), sessions.c.id.desc())
+)
+_ANY_SCORABLE = _SCORABLE.filter_by(organisation=sa.bindparam("organisation")).limit(
+    sa.bindparam("most")
+)
+_FAULTS: dict[str | None, State] = {
+    "session_too_large": "too_large",
+    "session_incomplete": "incomplete",
+}
+
+
+@dataclass(frozen=True)
+class ListedSession:
+    """A session, where it stands, and its current scores if it has any."""
+
+    session: StoredSession
+    state: State
+    current: Evaluation | None
+    attributes: dict[str, str]
+
+    def facts(self) -> dict[str, Any]:
+        """Return the fields that the APIs show."""
+        names = "session_id agent_id environment started_at ended_at arrived_at event_count expired"
+        return {name: getattr(self.session, name) for name in names.split()} | {
+            "state": self.state,
+            "attributes": self.attributes,
+            "evaluation_id": self.current.evaluation_id if self.current else None,
+            "status": self.current.status if self.current else None,
+            "scores": self.current.scores if self.current else {},
+        }
+
+
+@dataclass(frozen=True)
+class Place:
+    """Says which part of a numbered listing to show, and in what order.
+
+    The order is by a `score`, or else by the sessions' ends. Sessions that were first stored after
+    the row `newest` are left out, so that they do not shift the others.
+    """
+
+    score: str = ""
+    rising: bool = False
+    page: int = 1
+    newest: int | None = None
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """One numbered page of the `total` sessions that match. `newer` more have arrived since."""
+
+    items: list[ListedSession]
+    place: Place
+    total: int
+    newer: int
+    evaluations: int | None  # how many match, if the filter is about any evaluation
+
+
+def _of_sessions(
+    conn: Connection, organisation: str, wanted: Filter
+) -> list[sa.ColumnElement[bool]]:
+    by_end = replace(wanted, latest_per_session=not wanted.any_evaluation, by_session_end=True)
+    if not wanted.any_evaluation:
+        return filters.conditions(conn, organisation, by_end)
+    matching = sa.select(by_end.subject.rows.c.session_row)
+    return [sessions.c.id.in_(matching.where(*filters.completed(conn, organisation, by_end)))]
+
+
+def count(conn: Connection, organisation: str, wanted: Filter) -> int:
+    """Count what an aggregate with this filter would."""
+    query = sa.select(sa.func.count()).select_from(wanted.subject.rows)
+    return conn.execute(query.where(*filters.completed(conn, organisation, wanted))).scalar_one()
+
+
+def page(
+    conn: Connection, organisation: str, wanted: Filter, request: PageRequest
+) -> Page[ListedSession]:
+    """Return one page of sessions, by their end and the latest first."""
+    query = _rows(organisation).where(*_of_sessions(conn, organisation, wanted))
+    query = latest_first(query, sessions.c.ended_at, sessions.c.id, request)
+    listed = _listed(conn, organisation, query)
+    return request.cut(((token_at(e.session.ended_at, e.session.id), e) for e in listed), _weight)
+
+
+def sheet(conn: Connection, organisation: str, wanted: Filter, place: Place) -> Sheet:
+    """Count the sessions that match, and return one page of them. Past the last is the last."""
+    where, row, size = _of_sessions(conn, organisation, wanted), sessions.c.id, limits.GRID_ROWS
+    is_shown = sa.true() if place.newest is None else row <= place.newest
+    counts = sa.select(sa.func.count(), sa.func.count().filter(is_shown), sa.func.max(row))
+    matching, total, newest = conn.execute(counts.where(*where)).one()
+    number = max(1, min(place.page, math.ceil(total / size)))
+    place = replace(place, page=number, newest=newest if place.newest is None else place.newest)
+    query = _in_order(conn, organisation, _rows(organisation).where(*where, is_shown), place)
+    items = _listed(conn, organisation, query.offset((number - 1) * size).limit(size))
+    counted = None
+    if wanted.any_evaluation:
+        every = replace(wanted, latest_per_session=False, by_session_end=True)
+        counted = count(conn, organisation, every)
+    return Sheet(items, place, total, matching - total, counted)
+
+
+def _in_order(conn: Connection, organisation: str, query: _Query, place: Place) -> _Query:
+    direction = sa.asc if place.rising else sa.desc
+    if not place.score:
+        return query.order_by(direction(sessions.c.ended_at), direction(sessions.c.id))
+    score = current_scores.alias("sorted_by")
+    is_named = scores.named(score.c.key, place.score, evals.keys(conn, organisation))
+    is_listed = sessions.c.completed_at.is_not(None)  # A row shows no scores before that.
+    query = query.outerjoin_from(
+        sessions, score, sa.and_(score.c.session_row == sessions.c.id, is_named, is_listed)
+    )
+    # Values of different kinds or units cannot be compared, so each sort stays together.
+    by_value = score.c.kind.nulls_last(), score.c.unit, direction(score.c.value)
+    return query.order_by(*by_value, sessions.c.ended_at.desc(), sessions.c.id.desc())
+
+
+def _rows(organisation: str) -> _Query:
+    busy = sa.exists().where(jobs_table.c.session_row == sessions.c.id, jobs.UNFINISHED)
+    growing = sa.exists().where(
+        traced_sessions.c.organisation == organisation,
+        traced_sessions.c.session_id == sessions.c.session_id,
+        traced_sessions.c.growing,
+    )
+    return sa.select(*COLUMNS, busy, growing)
+
+
+def _listed(conn: Connection, organisation: str, query: _Query) -> list[ListedSession]:
+    rows = conn.execute(query).all()
+    scored = [row.evaluation_row for row in rows if row.evaluation_row]
+    current = evaluations.load(conn, organisation, scored, current=True)
+    listed = []
+    indexed = attributes.current(conn, [row.id for row in rows])
+    for *columns, has_job, has_new_spans in rows:
+        session = StoredSession(*columns)
+        own = current.get(session.evaluation_row or 0)
+        own = own if own and own.completed_at else None
+        state = "running" if has_new_spans else _state(session, has_job, own)
+        listed.append(ListedSession(session, state, own, indexed[session.id]))
+    return listed
+
+
+def _weight(listed: ListedSession) -> int:
+    return len(json_bytes(listed.attributes)) + (listed.current.weight() if listed.current else 0)
+
+
+def _state(session: StoredSession, has_job: bool, current: Evaluation | None) -> State:
+    if has_job or session.is_due:
+        return "queued"
+    if session.fault:
+        return _FAULTS[session.fault]
+    if session.is_open:
+        return "running"
+    return "scored" if current and current.runs else "not_scored"
+
+
+def scorable(
+    conn: Connection,
+    organisation: str,
+    wanted: Filter,
+    most: int,
+    arrived_after: datetime | None = None,
+) -> list[StoredSession]:
+    """Return sessions that an eval can be run on, the latest to arrive first."""
+    if not (arrived_after or any(vars(wanted).values())):  # An author's every step asks this.
+        rows = conn.execute(_ANY_SCORABLE, {"organisation": organisation, "most": most})
+        return [StoredSession(*row) for row in rows]
+    query = _SCORABLE.where(*_of_sessions(conn, organisation, wanted))
+    if arrived_after:
+        query = query.where(sessions.c.arrived_at >= arrived_after)
+    return [StoredSession(*row) for row in conn.execute(query.limit(most))]

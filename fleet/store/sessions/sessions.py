@@ -1,0 +1,240 @@
+"""Sessions: what has arrived of each, and when it is next due to be settled."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, fields
+from datetime import datetime
+from itertools import groupby
+from typing import Any, Literal
+
+import sqlalchemy as sa
+
+from fleet.core.clock import now
+from fleet.core.errors import FleetError, NotFound, TooLarge, quoted
+from fleet.core.sampling import sample_point
+from fleet.store.column_types import MICROSECOND
+from fleet.store.database import Connection, insert
+from fleet.store.tables import OPEN, RESUMED, sessions
+from sandbox.sessions.parse import TOO_LARGE
+
+type Fault = Literal["session_too_large", "session_incomplete"]
+FAULTS: dict[Fault, str] = {
+    "session_too_large": f"{TOO_LARGE}; its events are kept",
+    "session_incomplete": (
+        "retention took this session's earlier events before it went on, so a score would be of"
+        " only a part; send all its events again to have it scored"
+    ),
+}
+
+
+@dataclass(frozen=True)
+class StoredSession:
+    """A row of `tables.sessions`, where each column is explained."""
+
+    id: int
+    organisation: str
+    session_id: str
+    agent_id: str
+    environment: str
+    started_at: datetime
+    ended_at: datetime
+    event_count: int
+    arrived_at: datetime
+    revision_row: int | None
+    event_bytes: int
+    span_event_count: int
+    span_bytes: int
+    last_event_at: datetime | None
+    first_batch: int
+    last_batch: int
+    ended_batch: int
+    last_end_at: datetime | None
+    released_through: datetime | None
+    due_at: datetime | None
+    awaits_job: bool
+    expired: bool
+    fault: Fault | None
+    evaluation_row: int | None
+    sample_point: float
+    results_expired: bool
+
+    @property
+    def is_open(self) -> bool:
+        """Tell whether it has events that neither an end nor a silence has followed."""
+        return self.last_batch > self.ended_batch
+
+    @property
+    def is_document(self) -> bool:
+        """Tell whether it came as one document, with nothing added since."""
+        return self.first_batch == self.last_batch != 0 and not self.span_event_count
+
+    @property
+    def latest_event_at(self) -> datetime:
+        """Return the time of its latest flat event, scored or not."""
+        return self.last_event_at or self.ended_at
+
+    @property
+    def latest_time(self) -> datetime:
+        """Return a time that none of its events is after."""
+        return max(self.ended_at, self.latest_event_at, self.released_through or self.ended_at)
+
+    @property
+    def is_due(self) -> bool:
+        """Tell whether something has arrived that is about to be scored."""
+        return self.due_at is not None or self.awaits_job
+
+
+COLUMNS = [sessions.c[field.name] for field in fields(StoredSession)]
+# These have content that an eval can be run on.
+SCORABLE = sa.and_(
+    sessions.c.revision_row.is_not(None), ~sessions.c.expired, sessions.c.fault.is_(None)
+)
+_ALL = sa.select(*COLUMNS)
+_FIND = _ALL.filter_by(
+    organisation=sa.bindparam("organisation"), session_id=sa.bindparam("session_id")
+)
+_ARE_NAMED = (
+    sessions.c.organisation == sa.bindparam("owner"),
+    sessions.c.session_id.in_(sa.bindparam("names")),
+)
+_NAMED = _ALL.where(*_ARE_NAMED)
+_LOCK = _FIND.with_for_update(key_share=True)
+_LOCK_ROW = _ALL.filter_by(id=sa.bindparam("row")).with_for_update(key_share=True)
+_UPDATE = sessions.update().where(sessions.c.id == sa.bindparam("row")).returning(*COLUMNS)
+_IS_DUE = sessions.c.due_at <= sa.bindparam("now")
+_DUE = (
+    _ALL.where(_IS_DUE, sessions.c.organisation == sa.bindparam("organisation"))
+    .order_by(sessions.c.due_at)
+    .limit(sa.bindparam("most"))
+)
+_NEW: dict[str, Any] = dict.fromkeys(("first_batch", "last_batch", "ended_batch"), 0)
+_NEW |= dict.fromkeys(("awaits_job", "expired", "results_expired"), False)
+
+
+def find(
+    conn: Connection, organisation: str, session_id: str, *, lock: bool = False
+) -> StoredSession | None:
+    """Return the session of this name. With `lock`, other writers wait for the transaction."""
+    names = {"organisation": organisation, "session_id": session_id}
+    row = conn.execute(_LOCK if lock else _FIND, names).first()
+    return StoredSession(*row) if row else None
+
+
+def find_all(
+    conn: Connection, organisation: str, session_ids: Collection[str]
+) -> dict[str, StoredSession]:
+    """Return those of these sessions that are listed."""
+    rows = conn.execute(_NAMED, {"owner": organisation, "names": list(session_ids)})
+    return {row.session_id: StoredSession(*row) for row in rows}
+
+
+def existing(
+    conn: Connection, organisation: str, session_id: str, *, lock: bool = False
+) -> StoredSession:
+    """Return the session of this name, or refuse the caller."""
+    if session := find(conn, organisation, session_id, lock=lock):
+        return session
+    raise not_found(organisation, session_id)
+
+
+def not_found(organisation: str, session_id: str) -> NotFound:
+    """Return the refusal of a caller who names a session that is not there."""
+    message = f"no session {quoted(session_id)} has arrived in the organisation {organisation}"
+    return NotFound("session_not_found", message)
+
+
+def refusal_of(fault: Fault) -> FleetError:
+    """Return the error for a caller who wants the content of a session that has this fault."""
+    if fault == "session_too_large":
+        return TooLarge(fault, FAULTS[fault])
+    return NotFound("session_expired", "this session's events are past the retention period")
+
+
+def lock(conn: Connection, row: int) -> StoredSession | None:
+    """Return a session by its row, and have other writers wait for the transaction."""
+    found = conn.execute(_LOCK_ROW, {"row": row}).first()
+    return StoredSession(*found) if found else None
+
+
+def lock_or_add(conn: Connection, organisation: str, facts: dict[str, Any]) -> StoredSession:
+    """Return the locked session that `facts` names, which is made from them if it is new.
+
+    A transaction that locks several must take them in the order of their ids' text.
+    """
+    statement = insert(conn, sessions).on_conflict_do_nothing().returning(*COLUMNS)
+    values = facts | {"organisation": organisation, "arrived_at": now()} | _NEW
+    values["sample_point"] = sample_point(facts["session_id"])
+    while True:
+        if row := conn.execute(statement, values).first() or conn.execute(_LOCK, values).first():
+            return StoredSession(*row)
+
+
+def note_arrivals(
+    conn: Connection, organisation: str, session_ids: Collection[str], new: Sequence[dict[str, Any]]
+) -> dict[str, int]:
+    """Note that these sessions have had spans, and return the rows of those that `new` describes.
+
+    Each of those is listed with these facts, unless it is listed already.
+    """
+    described = {facts["session_id"]: facts for facts in new}
+    rows: dict[str, int] = {}
+    upsert = insert(conn, sessions).on_conflict_do_update(
+        index_elements=["organisation", "session_id"], set_={"arrived_at": now()}
+    )
+    arrival = {"organisation": organisation, "arrived_at": now()} | _NEW
+    # Sessions are locked in the order of their ids, whichever statement each needs.
+    for is_described, some in groupby(sorted({*session_ids, *described}), described.__contains__):
+        if is_described:
+            values = [described[n] | arrival | {"sample_point": sample_point(n)} for n in some]
+            rows |= dict(
+                conn.execute(upsert.returning(*sessions.c["session_id", "id"]), values).all()
+            )
+        else:
+            own = sessions.c.organisation == organisation, sessions.c.session_id == sa.bindparam(
+                "name"
+            )
+            conn.execute(
+                sessions.update().where(*own).values(arrived_at=now()), [{"name": n} for n in some]
+            )
+    return rows
+
+
+def update(conn: Connection, session: StoredSession, **changes: Any) -> StoredSession:
+    """Change a locked session, and return it as it now is."""
+    changes.pop("session_id", None)
+    return StoredSession(*conn.execute(_UPDATE, changes | {"row": session.id}).one())
+
+
+def next_due_at(session: StoredSession, wanted: datetime) -> datetime:
+    """Return the `due_at` for a session that has a new reason to be settled.
+
+    One that is due already keeps its place. The value always changes, so that a plan which was made
+    before this reason arrived does not clear it.
+    """
+    if session.due_at and (session.due_at <= now() or session.due_at == wanted):
+        return session.due_at - MICROSECOND
+    return wanted
+
+
+def due(conn: Connection, organisation: str, most: int) -> list[StoredSession]:
+    """Return the sessions that have been due the longest."""
+    values = {"organisation": organisation, "now": now(), "most": most}
+    return [StoredSession(*row) for row in conn.execute(_DUE, values)]
+
+
+def organisations_with_due(conn: Connection) -> Sequence[str]:
+    """Return the organisations that have a session which is due."""
+    query = sa.select(sessions.c.organisation).where(_IS_DUE).distinct()
+    return conn.scalars(query, {"now": now()}).all()
+
+
+def silent(
+    conn: Connection, since: datetime, organisation: str | None, *, resumed_only: bool
+) -> list[StoredSession]:
+    """Return some open sessions that have had no event since then. None is any organisation."""
+    query = _ALL.where(sa.text(RESUMED if resumed_only else OPEN), sessions.c.arrived_at < since)
+    if resumed_only:  # A plan that is still to be made may find that it has never ended.
+        query = query.where(sessions.c.due_at.is_(None))
+    if organisation:  # The `+` keeps SQLite on the index of open sessions, which is short.
+        query = query.where(sessions.c.organisation + "" == organisation)
+    rows = conn.execute(query.order_by(sessions.c.arrived_at).limit(20))
+    return [StoredSession(*row) for row in rows]
