@@ -25,7 +25,7 @@ from authoring.profiles.profile import Profile
 from authoring.recipes.catalog import BadRecipe, new_eval
 from authoring.trials.trying import DRAFT_SESSIONS, AuthoringContext
 from examples import synthetic
-from fleet.cli.local import with_runner
+from fleet.cli.files.local import with_runner
 from sandbox.evals.eval import Program
 from sandbox.language.check import check_eval
 from sandbox.language.checker import Checker

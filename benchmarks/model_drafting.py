@@ -20,7 +20,7 @@ from authoring.model.drafting import DOUBT, from_model
 from authoring.profiles.profile import Profile
 from authoring.trials.trying import DRAFT_SESSIONS, AuthoringContext
 from benchmarks.drafting import SESSIONS, agrees
-from fleet.cli.local import with_runner
+from fleet.cli.files.local import with_runner
 from sandbox.language.check import check_eval
 from sandbox.language.checker import Checker
 from sandbox.runs.batch import run_each

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from fleet.cli.options import Isolation
-from fleet.cli.terminal import Exit, fail
+from fleet.cli.output.terminal import Exit, fail
 from fleet.core.errors import CannotStart, FleetError
 
 

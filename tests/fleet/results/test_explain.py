@@ -1,4 +1,4 @@
-from fleet.cli.remote import plain
+from fleet.cli.remote.connection import plain
 from tests.support.things import an_eval, document, refused, scored
 
 

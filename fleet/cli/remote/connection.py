@@ -1,0 +1,85 @@
+"""Connects a command to a server, and unpacks the answers for printing."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC
+from typing import Any
+
+from google.protobuf.descriptor import FieldDescriptor
+from google.protobuf.internal.enum_type_wrapper import EnumTypeWrapper
+from google.protobuf.message import Message
+from google.protobuf.timestamp_pb2 import Timestamp
+from grpc import StatusCode
+
+import evalfleet
+from fleet.cli.options import attribute_pairs
+from fleet.cli.output.terminal import Exit, fail, say
+from fleet.core.attributes import filter_text
+from fleet.grpc.messages import enum_word
+from sandbox.sessions.model import time_text
+
+_REFUSED_EVAL = ("invalid_eval", "version_exists", "too_many_enabled")
+_HINTS = {
+    StatusCode.UNAUTHENTICATED: "Set EVALFLEET_TOKEN; the server's data folder has admin.key.",
+    StatusCode.UNAVAILABLE: (
+        "Start `evalfleet serve`, or set EVALFLEET_SERVER to its gRPC address, such as"
+        " 127.0.0.1:50051: no http://, and not the pages' port. For TLS, set EVALFLEET_TLS=1."
+    ),
+}
+
+
+def exit_code_of(error: evalfleet.Error) -> Exit:
+    """Return the exit code that stands for a failed call to the server."""
+    if error.reason == "no_jail":
+        return Exit.NO_JAIL
+    return Exit.REFUSED_OR_FAILED if error.reason in _REFUSED_EVAL else Exit.BAD_INPUT
+
+
+@contextmanager
+def connected() -> Iterator[evalfleet.Client]:
+    """Yield a client set up from the environment. A failed call exits, and warnings are said."""
+    try:
+        try:
+            client = evalfleet.Client()
+        except OSError as error:
+            fail(Exit.BAD_INPUT, f"cannot read EVALFLEET_CA_FILE: {error.strerror}")
+        with client, warnings.catch_warnings(action="always", category=UserWarning):
+            warnings.showwarning = lambda message, *_, **__: say(message)
+            yield client
+    except evalfleet.Error as error:
+        answered = error.reason and error.code == StatusCode.UNAVAILABLE
+        hint = "" if answered or error.reason == "missing_key" else _HINTS.get(error.code, "")
+        fail(exit_code_of(error), f"{error}\n{hint}".strip())
+    except UnicodeEncodeError:
+        fail(Exit.BAD_INPUT, "an argument is not UTF-8 text")
+
+
+def attribute_text(given: list[str] | None) -> str:
+    """Write the `--attribute` options as the server's filter."""
+    return filter_text(attribute_pairs(given))
+
+
+def when(stamp: Timestamp) -> str:
+    """Return a timestamp as UTC text, to the second."""
+    return stamp.ToDatetime(UTC).strftime("%Y-%m-%d %H:%M:%SZ")
+
+
+def plain(message: Message) -> Any:
+    """Return every field for --json, with numbers as numbers and enums as lower-case words."""
+    if isinstance(message, Timestamp):
+        return time_text(message.ToDatetime(UTC))
+    return {field.name: _plain_field(message, field) for field in message.DESCRIPTOR.fields}
+
+
+def _plain_field(message: Message, field: FieldDescriptor | Any) -> Any:
+    value = getattr(message, field.name)
+    if field.has_presence and not message.HasField(field.name):
+        return None
+    if field.message_type and field.message_type.GetOptions().map_entry:
+        return dict(sorted(value.items()))
+    if field.is_repeated:
+        return [plain(item) if field.message_type else item for item in value]
+    if field.enum_type:
+        return enum_word(EnumTypeWrapper(field.enum_type), value)
+    return plain(value) if field.message_type else value

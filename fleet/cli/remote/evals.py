@@ -1,0 +1,206 @@
+"""Implements `deploy` and the `evals` commands."""
+
+from typing import Annotated
+
+import typer
+
+import evalfleet
+from evalfleet.v1.evals_pb2 import EvalVersion
+from fleet.cli.files.check import described, sound_programs
+from fleet.cli.options import EvalPaths, Json
+from fleet.cli.output.terminal import Exit, Table, fail, print_json, safe, say
+from fleet.cli.remote.connection import connected, exit_code_of, plain, when
+from fleet.cli.remote.deploy_plan import Step, Wanted, conflicts, make_plan, name_of, take
+from fleet.grpc.messages import eval_fields, eval_message, problem_of
+from sandbox.evals.files import toml_text, toml_value
+
+evals = typer.Typer()
+Name = Annotated[
+    str,
+    typer.Argument(
+        metavar="KEY[@VERSION]", help="Without a version: the one that is or last was live."
+    ),
+]
+_SAID_BY_DEPLOY_ONLY = ("result_kind_changed", "description_kept", "still_disabled")
+_NOTHING_CHANGED = "nothing was changed, because a sync takes all the files or none"
+_DONE = {"deploy": "deployed", "enable": "enabled", "edit": "edited"}
+
+
+def deploy(
+    paths: EvalPaths,
+    sync: Annotated[
+        bool,
+        typer.Option(
+            "--sync",
+            help="Leave enabled exactly these versions of their keys, even if that rolls one back."
+            " If any file is refused, change nothing.",
+        ),
+    ] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show the plan, and change nothing.")
+    ] = False,
+    json: Json = False,
+) -> None:
+    """Deploy evals as immutable versions. Each scores the sessions that arrive from now on."""
+    sound, code = sound_programs(paths)
+    wanted = [(file, program.eval) for file, program in sound]
+    if sync:
+        for conflict in conflicts(wanted):
+            say(conflict)
+            code = max(code, Exit.REFUSED_OR_FAILED)
+        if code:
+            fail(code, _NOTHING_CHANGED)
+    if sync or dry_run:
+        raise typer.Exit(max(code, _by_plan(wanted, sync=sync, dry_run=dry_run, json=json)))
+    raise typer.Exit(max(code, _one_by_one(wanted, json=json)))
+
+
+def _one_by_one(wanted: Wanted, *, json: bool) -> Exit:
+    code = Exit.FINE
+    with connected() as client:
+        for file, eval_ in wanted:
+            name = name_of(eval_)
+            try:
+                deployed = client.deploy(eval_message(eval_))
+            except evalfleet.Error as error:
+                if exit_code_of(error) != Exit.REFUSED_OR_FAILED:
+                    raise
+                say(f"{file.path}: error: {error}")
+                code = Exit.REFUSED_OR_FAILED
+                continue
+            for warning in deployed.warnings:
+                if warning.code in _SAID_BY_DEPLOY_ONLY:
+                    say(described(file, problem_of(warning)))
+            if json:
+                print_json(plain(deployed))
+            elif deployed.replaced_version:
+                print(safe(f"deployed {name}, in place of {deployed.replaced_version}"))
+            else:
+                print(safe(f"deployed {name}" if deployed.created else f"{name} is unchanged"))
+    return code
+
+
+def _by_plan(wanted: Wanted, *, sync: bool, dry_run: bool, json: bool) -> Exit:
+    with connected() as client:
+        plan = make_plan(client, wanted, sync=sync)
+        for message in plan.refusals + plan.warnings:
+            say(message)
+        if sync and plan.refusals:
+            fail(Exit.REFUSED_OR_FAILED, _NOTHING_CHANGED)
+        for step in plan.steps:
+            if not dry_run:
+                take(client, step)
+            if json:
+                facts = {name: value for name, value in vars(step).items() if name != "eval"}
+                names = {"eval_key": step.eval.key, "eval_version": step.eval.version}
+                print_json(names | facts | {"dry_run": dry_run})
+            else:
+                print(safe(_in_words(step, dry_run=dry_run)), flush=True)
+    if sync and plan.left_alone:
+        say(f"in none of these files, and left enabled: {', '.join(plan.left_alone)}")
+    return Exit.REFUSED_OR_FAILED if plan.refusals else Exit.FINE
+
+
+def _in_words(step: Step, *, dry_run: bool) -> str:
+    if step.action == "keep":
+        parts = [f"{name_of(step.eval)} is unchanged"]
+    else:
+        verb = f"would {step.action}" if dry_run else _DONE[step.action]
+        parts = [f"{verb} {name_of(step.eval)}"]
+    if step.replaced_version:
+        parts.append(f"in place of {step.replaced_version}")
+    parts += [f"with {name} = {toml_value(value)}" for name, value in step.edits.items()]
+    if not step.enabled:
+        parts.append("and stays disabled without --sync")
+    return ", ".join(parts)
+
+
+@evals.callback(invoke_without_command=True)
+def _without_a_command(context: typer.Context, json: Json = False) -> None:
+    """List, show, edit, enable and disable deployed versions."""
+    if not context.invoked_subcommand:
+        list_(json=json)
+
+
+@evals.command("list")
+def list_(
+    search: Annotated[str, typer.Option(help="Text within a key, name or label.")] = "",
+    enabled: Annotated[
+        bool | None, typer.Option("--enabled/--disabled", help="Only those.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """List versions, newest first."""
+    headings = "eval", "state", "result", "sample", "deployed", "labels", "name"
+    with connected() as client, Table(*headings, empty="" if json else "No evals.") as table:
+        for version in client.list_evals(search=search, enabled=enabled):
+            if json:
+                print_json(plain(version))
+                continue
+            eval_ = version.eval
+            share = f"{eval_.sample * 100:g}%" if eval_.sample else "all"
+            facts = _state(version), eval_fields(eval_)["result"], share, when(version.deployed_at)
+            table.add(_name(version), *facts, ",".join(eval_.labels), eval_.name)
+
+
+@evals.command()
+def show(name: Name, json: Json = False) -> None:
+    """Print a version as an eval file."""
+    with connected() as client:
+        version = client.get_eval(*_parts(name))
+    if json:
+        print_json(plain(version))
+    else:
+        print(f"# {_state(version)}, deployed {when(version.deployed_at)}, {version.checksum}")
+        print(toml_text(eval_fields(version.eval)), end="")
+
+
+@evals.command()
+def enable(name: Name) -> None:
+    """Enable a version in place of the others of its key. This is how to roll back."""
+    with connected() as client:
+        _confirm(client.update_eval(*_parts(name), enabled=True))
+
+
+@evals.command()
+def disable(name: Name) -> None:
+    """Stop scoring with a version. Its results stay."""
+    with connected() as client:
+        _confirm(client.update_eval(*_parts(name), enabled=False))
+
+
+@evals.command()
+def edit(
+    version: Name,
+    name: Annotated[str | None, typer.Option(help="The new name.")] = None,
+    label: Annotated[
+        list[str] | None, typer.Option(help="Replaces all labels; may be repeated; '' for none.")
+    ] = None,
+    sample: Annotated[
+        float | None, typer.Option(metavar="SHARE", help="Score this share of sessions; 1 for all.")
+    ] = None,
+) -> None:
+    """Change a version's name or labels, or its key's sample."""
+    if name is None and not label and sample is None:
+        fail(Exit.BAD_INPUT, "give --name, --label or --sample; anything else needs a new version")
+    labels = [each for each in label if each] if label else None
+    with connected() as client:
+        edited = client.update_eval(*_parts(version), name=name, labels=labels, sample=sample)
+    print(safe(f"edited {_name(edited)}"))
+
+
+def _parts(name: str) -> tuple[str, str]:
+    key, _, version = name.partition("@")
+    return key, version
+
+
+def _name(version: EvalVersion) -> str:
+    return f"{version.eval.key}@{version.eval.version}"
+
+
+def _state(version: EvalVersion) -> str:
+    return "enabled" if version.enabled else "disabled"
+
+
+def _confirm(version: EvalVersion) -> None:
+    print(safe(f"{_name(version)} is {_state(version)}"))

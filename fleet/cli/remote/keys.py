@@ -1,0 +1,75 @@
+"""Implements the `keys` commands."""
+
+from typing import Annotated
+
+import typer
+
+from evalfleet.v1.keys_pb2 import CreateKeyResponse, CreateOrganisationResponse
+from fleet.cli.options import Json
+from fleet.cli.output.terminal import Table, print_json, say
+from fleet.cli.remote.connection import connected, plain, when
+from fleet.core.access import PERMISSIONS
+
+keys = typer.Typer(no_args_is_help=True, help="Make, list and revoke keys; make organisations.")
+Organisation = Annotated[str, typer.Option(help="For the operator: act in this organisation.")]
+
+
+@keys.command()
+def create(
+    name: Annotated[str, typer.Argument(help="What the key is for.")],
+    permission: Annotated[
+        list[str], typer.Option(help=f"May be repeated. `all`, or: {', '.join(PERMISSIONS)}.")
+    ],
+    organisation: Organisation = "",
+    json: Json = False,
+) -> None:
+    """Make a key, and print its secret, this once."""
+    named = [each.strip() for listed in permission for each in listed.split(",")]
+    with connected() as client:
+        wanted = PERMISSIONS if named == ["all"] else named
+        _show_new(client.create_key(name, wanted, organisation=organisation), json)
+
+
+@keys.command("list")
+def list_(organisation: Organisation = "", json: Json = False) -> None:
+    """List keys, newest first."""
+    headings = "id", "name", "created", "state", "permissions"
+    with connected() as client, Table(*headings, empty="" if json else "No keys.") as table:
+        for key in client.list_keys(organisation=organisation):
+            if json:
+                print_json(plain(key))
+                continue
+            state = "revoked" if key.HasField("revoked_at") else "active"
+            allowed = (
+                "all" if len(key.permissions) == len(PERMISSIONS) else ",".join(key.permissions)
+            )
+            table.add(key.key_id, key.name, when(key.created_at), state, allowed)
+
+
+@keys.command()
+def revoke(key_id: str, organisation: Organisation = "") -> None:
+    """Revoke a key, by the id that `keys list` shows."""
+    with connected() as client:
+        print(f"revoked {client.revoke_key(key_id, organisation=organisation).key_id}")
+
+
+@keys.command()
+def create_organisation(name: str, json: Json = False) -> None:
+    """Make an organisation, and print its first key's secret. Only the operator may."""
+    with connected() as client:
+        _show_new(client.create_organisation(name), json)
+
+
+@keys.command()
+def list_organisations() -> None:
+    """Name every organisation. Only the operator may ask."""
+    with connected() as client:
+        print(*client.list_organisations(), sep="\n")
+
+
+def _show_new(new: CreateKeyResponse | CreateOrganisationResponse, json: bool) -> None:
+    if json:
+        print_json(plain(new))
+    else:
+        say(f"made key {new.key.key_id} of {new.key.organisation}; its secret is shown only now:")
+        print(new.secret)

@@ -1,0 +1,243 @@
+"""Implements `results`."""
+
+import csv
+import re
+import sys
+from collections.abc import Iterable
+from itertools import islice
+from typing import Annotated, Any, Literal
+
+import typer
+
+import evalfleet
+from authoring.profiles.gaps import SkipMessages
+from evalfleet.v1 import results_pb2 as pb
+from evalfleet.v1.sessions_pb2 import Session
+from fleet.cli.options import Agent, Attributes, Environments, Json, Since, Until
+from fleet.cli.output.aggregate_report import show_aggregate
+from fleet.cli.output.run_report import eval_name, outcome
+from fleet.cli.output.terminal import Exit, Table, fail, print_json, safe, say
+from fleet.cli.remote.connection import attribute_text, connected, plain, when
+from fleet.grpc.messages import enum_value, run_of
+from sandbox.language.problems import did_you_mean
+from sandbox.runs.run import STATUSES, Result, Run
+
+_ROWS_FOR_A_PERSON = 50
+_STATUSES: dict[str, tuple[str, ...]] = {"runs": STATUSES, "jobs": ("pending", "polling")}
+_RUN_COLUMNS = "completed_at session_id evaluation_id origin eval_key eval_version status".split()
+_RESULT_COLUMNS = "result_key result_kind numeric_value bool_value unit reasoning".split()
+_LAST_COLUMNS = "summary reason_code error_code error_message duration_ms".split()
+
+
+def results(
+    view: Annotated[
+        Literal["runs", "evaluations", "sessions", "aggregate", "jobs", "environments"],
+        typer.Argument(),
+    ] = "runs",
+    session: Annotated[str, typer.Option(metavar="ID", help="Only this session.")] = "",
+    eval_: Annotated[
+        str, typer.Option("--eval", metavar="KEY[@VERSION]", help="Only this eval.")
+    ] = "",
+    agent: Agent = "",
+    environment: Environments = None,
+    attribute: Attributes = None,
+    status: Annotated[str, typer.Option(help="Of a run, an evaluation or a job.")] = "",
+    since: Since = None,
+    until: Until = None,
+    score: Annotated[
+        list[str] | None, typer.Option(metavar="KEY:LOW..HIGH", help="May be repeated.")
+    ] = None,
+    latest: Annotated[
+        bool, typer.Option("--latest", help="Each session's current scores, as in an aggregate.")
+    ] = False,
+    every_evaluation: Annotated[
+        bool,
+        typer.Option("--every-evaluation", help="Sum up every evaluation, not each session once."),
+    ] = False,
+    failed: Annotated[
+        list[str] | None, typer.Option(metavar="KEY", help="This eval, or any with '*', failed.")
+    ] = None,
+    not_passed: Annotated[
+        list[str] | None, typer.Option(metavar="KEY", help="This eval, or any, did not pass.")
+    ] = None,
+    group_by: Annotated[
+        str, typer.Option(metavar="NAME", help="Sum up each agent, environment or attribute value.")
+    ] = "",
+    pair_by: Annotated[
+        str, typer.Option(metavar="ATTRIBUTE", help="With --group-by: compare task by task.")
+    ] = "",
+    limit: Annotated[
+        int | None,
+        typer.Option(min=1, max=2**62, metavar="N", help="Default: 50 in a table, otherwise all."),
+    ] = None,
+    json: Json = False,
+    as_csv: Annotated[
+        bool, typer.Option("--csv", help="Print CSV: a row for each result.")
+    ] = False,
+) -> None:
+    """List stored runs, newest first; or evaluations, sessions, sums, jobs or environments."""
+    filters: dict[str, Any] = {
+        "session_id": session,
+        "agent_id": agent,
+        "environments": [name for listed in environment or () for name in listed.split(",")],
+        "since": since,
+        "until": until,
+        "score_filters": ",".join(score or ()),
+        "latest_per_session": latest,
+        "failed": failed or (),
+        "not_passed": not_passed or (),
+        "attributes": attribute_text(attribute),
+    }
+    statuses = _STATUSES.get(view, ("done", "error", "timeout"))
+    if status not in ("", *statuses):
+        fail(Exit.BAD_INPUT, f"--status is one of {', '.join(statuses)}")
+    if as_csv and (json or view != "runs"):
+        fail(Exit.BAD_INPUT, "--csv is for runs, and not with --json")
+    of_sums = {"--group-by": group_by, "--pair-by": pair_by, "--every-evaluation": every_evaluation}
+    for flag, is_given in of_sums.items():
+        if is_given and view != "aggregate":
+            fail(Exit.BAD_INPUT, f"{flag} is for `evalfleet results aggregate`")
+    if pair_by and not group_by:
+        fail(Exit.BAD_INPUT, "--pair-by compares groups, so it needs --group-by, such as release")
+    if latest and every_evaluation:
+        fail(Exit.BAD_INPUT, "give --latest or --every-evaluation, not both")
+    key, _, version = eval_.partition("@")
+    given = [eval_, status, *filters.values()]
+    unused = {
+        "evaluations": [eval_],
+        "sessions": [eval_],
+        "aggregate": [version],
+        "environments": given,
+    }
+    if any((unused | {"jobs": [eval_, *given[3:]]}).get(view, ())):
+        fail(Exit.BAD_INPUT, f"one of these filters does not apply to {view}")
+    most = limit or (None if json or as_csv else _ROWS_FOR_A_PERSON)
+    with connected() as client:
+        if key and view == "runs":
+            _warn_if_unknown(client, key)
+        rows: Iterable[Any] = ()
+        if view == "runs":
+            more: dict[str, Any] = {
+                "eval_key": key,
+                "eval_version": version,
+                "status": status or None,
+            }
+            rows = client.list_runs(**filters, **more)
+            (_csv if as_csv else _runs)(islice(rows, most), json)
+        elif view == "jobs":
+            _jobs(islice(rows := client.list_jobs(session_id=session, status=status), most), json)
+        elif view == "environments":
+            _environments(client, json)
+        else:
+            state = enum_value(pb.EvaluationStatus, status or "unspecified")
+            wanted = pb.EvaluationFilter(**filters, status=state)
+            if view == "aggregate":
+                found = client.aggregate(
+                    wanted,
+                    keys=[key] if key else [],
+                    group_by=group_by,
+                    pair_by=pair_by,
+                    every_evaluation=every_evaluation,
+                )
+                show_aggregate(plain(found), group_by, json)
+            elif view == "sessions":
+                _sessions(islice(rows := client.list_sessions(wanted), most), json)
+            else:
+                _evaluations(islice(rows := client.list_evaluations(wanted), most), json)
+        if not limit and any(rows):
+            say("There are more; give --limit, or --json for all.")
+
+
+def _warn_if_unknown(client: evalfleet.Client, key: str) -> None:
+    """Warn of a key that is not deployed and, unlike a customer's eval, has no runs either."""
+    deployed = {each.eval.key for each in client.list_evals()}
+    if key not in deployed and not any(client.list_runs(eval_key=key)):
+        advice = did_you_mean(key, deployed, "`evalfleet evals` lists the deployed ones")
+        say(f"no eval has the key {key}; {advice}")
+
+
+def _runs(messages: Iterable[pb.Run], json: bool) -> None:
+    empty = "" if json else "No runs match. `evalfleet explain SESSION` says why one has none."
+    skips = SkipMessages()
+    with Table("completed", "session", "eval", "status", "result", empty=empty) as table:
+        for message in messages:
+            run = run_of(message)
+            if json:
+                print_json(run.to_plain())
+            else:
+                facts = run.session_id, eval_name(run), run.status, outcome(run)
+                table.add(when(message.completed_at), *facts)
+                skips.add(run)
+    for line in skips.lines():
+        say(line)
+
+
+def _csv(messages: Iterable[pb.Run], _: bool) -> None:
+    # The byte order mark is how a spreadsheet knows that the text is UTF-8.
+    sys.stdout.reconfigure(encoding="utf-8-sig")  # type: ignore[union-attr]
+    writer = csv.writer(sys.stdout)
+    writer.writerow([*_RUN_COLUMNS, *_RESULT_COLUMNS, *_LAST_COLUMNS])
+    for run in map(run_of, messages):
+        writer.writerows(_csv_row(run, result) for result in run.results or (None,))
+
+
+def _csv_row(run: Run, result: Result | None) -> list[object]:
+    cells = [getattr(run, name) for name in _RUN_COLUMNS]
+    cells += [getattr(result, name, None) for name in _RESULT_COLUMNS]
+    cells += [getattr(run, name) for name in _LAST_COLUMNS]
+    return [_as_text(cell) if isinstance(cell, str) else cell for cell in cells]
+
+
+def _as_text(cell: str) -> str:
+    """Return a CSV cell that no spreadsheet takes for a formula."""
+    is_formula = re.match(r"\s*[-+=@\uff1d\uff0b\uff0d\uff20]", cell)
+    # Line breaks and tabs are text in a cell. Other controls could steer a terminal.
+    kept = "".join(part if part in "\r\t" else safe(part) for part in re.split("([\r\t])", cell))
+    return f"'{kept}" if is_formula else kept
+
+
+def _evaluations(messages: Iterable[pb.Evaluation], json: bool) -> None:
+    with Table("completed", "session", "status", "scores", empty="" if json else "None.") as table:
+        for message in messages:
+            row = plain(message)
+            if json:
+                print_json(row)
+            else:
+                scores = _scores(row["scores"])
+                table.add(when(message.completed_at), message.session_id, row["status"], scores)
+
+
+def _sessions(messages: Iterable[Session], json: bool) -> None:
+    headings = "ended", "session", "agent", "state", "scores"
+    with Table(*headings, empty="" if json else "No session matches.") as table:
+        for message in messages:
+            row = plain(message)
+            if json:
+                print_json(row)
+            else:
+                state = row["status"] if message.state == "scored" else message.state
+                facts = message.session_id, message.agent_id, state
+                table.add(when(message.ended_at), *facts, _scores(row["scores"]))
+
+
+def _scores(scores: dict[str, float]) -> str:
+    return ", ".join(f"{key}={value:.6g}" for key, value in scores.items())
+
+
+def _environments(client: evalfleet.Client, json: bool) -> None:
+    for name in client.list_environments():
+        if json:
+            print_json(name)
+        else:
+            print(safe(name))
+
+
+def _jobs(messages: Iterable[pb.Job], json: bool) -> None:
+    headings = "session", "source", "status", "attempts", "next attempt", "last error"
+    with Table(*headings, empty="" if json else "No job is unfinished.") as table:
+        for job in messages:
+            if json:
+                print_json(plain(job))
+            else:
+                facts = job.session_id, job.source, job.status, job.attempt_count
+                table.add(*facts, when(job.next_attempt_at), job.last_error)

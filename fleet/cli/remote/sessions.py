@@ -1,0 +1,81 @@
+"""Implements `explain`, `events` and `export`."""
+
+import json as json_module
+import sys
+from itertools import islice
+from typing import Annotated
+
+import typer
+
+from fleet.cli.options import Agent, Attributes, Environments, Json, Since, Until
+from fleet.cli.output.terminal import Table, print_json, safe
+from fleet.cli.remote.connection import attribute_text, connected, plain, when
+
+
+def explain(session_id: str, json: Json = False) -> None:
+    """Say, for every eval, why a session has its score or has none."""
+    with connected() as client:
+        explanation = plain(client.explain(session_id))
+    if json:
+        print_json(explanation)
+        return
+    with Table("eval", "state", "detail") as table:
+        for verdict in explanation["verdicts"]:
+            name = f"{verdict['eval_key']}@{verdict['eval_version']}".removesuffix("@")
+            tag = " (customer)" if verdict["origin"] == "customer" else ""
+            table.add(name + tag, verdict["state"], verdict["detail"])
+    for note in explanation["notes"]:
+        print(safe(note))
+
+
+def events(
+    session: Annotated[str, typer.Option(metavar="ID", help="Only this session.")] = "",
+    agent: Agent = "",
+    event_type: Annotated[list[str] | None, typer.Option("--type", help="May be repeated.")] = None,
+    environment: Environments = None,
+    attribute: Attributes = None,
+    since: Since = None,
+    until: Until = None,
+    search: Annotated[
+        list[str] | None, typer.Option(metavar="TEXT", help="Text in the payload; may be repeated.")
+    ] = None,
+    oldest_first: Annotated[bool, typer.Option("--oldest-first")] = False,
+    limit: Annotated[
+        int | None,
+        typer.Option(min=1, max=2**62, metavar="N", help="Default: 50 in a table, otherwise all."),
+    ] = None,
+    json: Json = False,
+) -> None:
+    """List stored events, the latest to arrive first."""
+    headings = "time", "session", "type", "payload"
+    with connected() as client, Table(*headings, empty="" if json else "No events.") as table:
+        found = client.list_events(
+            session_id=session,
+            agent_id=agent,
+            event_types=event_type or (),
+            environments=environment or (),
+            since=since,
+            until=until,
+            ascending=oldest_first,
+            search=search or (),
+            attributes=attribute_text(attribute),
+        )
+        for event in islice(found, limit or (None if json else 50)):
+            if json:
+                row = plain(event)
+                row["payload"] = json_module.loads(row.pop("payload_json"))
+                print_json(row)
+            else:
+                text = event.payload_json.decode()
+                shown = f"{text[:100]}…" if len(text) > 100 else text
+                table.add(when(event.ts), event.session_id, event.event_type, shown)
+
+
+def export(session_id: str) -> None:
+    """Print a stored session's document, which `run`, `try` and `submit` read."""
+    with connected() as client:
+        document = client.export(session_id)
+    if sys.stdout.isatty():
+        print(safe(document.decode()))
+    else:
+        sys.stdout.buffer.write(document + b"\n")
