@@ -23,7 +23,7 @@ async def open_doors(stack: AsyncExitStack, services: Services) -> dict[str, str
     """Open gRPC, HTTP and the pages, and the port for metrics. Return their addresses."""
     from fleet.grpc import server as grpc_server  # A worker need not load these.
     from fleet.http.app import api_app
-    from fleet.web.gate import Gate
+    from fleet.web.sign_in import Gate
 
     settings = services.settings
     if settings.tls_cert:

@@ -13,14 +13,14 @@ from fleet.http.routing import code_of
 from fleet.web.alerts.page import AlertsPage
 from fleet.web.authoring.page import AuthoringPage
 from fleet.web.connect import connect_page
-from fleet.web.dashboards import dashboard_page, dashboards_page
-from fleet.web.eval_page import eval_page
-from fleet.web.evals import EvalsPage
-from fleet.web.gate import COOKIE, STYLE
+from fleet.web.dashboards.dashboards import dashboard_page, dashboards_page
+from fleet.web.evals.eval_page import eval_page
+from fleet.web.evals.evals import EvalsPage
 from fleet.web.keys import KeysPage
 from fleet.web.recipes.page import recipes_page
 from fleet.web.session.page import SessionPage
-from fleet.web.sessions import SessionsPage
+from fleet.web.sessions.sessions import SessionsPage
+from fleet.web.sign_in import COOKIE, STYLE
 from fleet.web.tab import Tab
 
 _ICON = (

@@ -13,9 +13,9 @@ from fleet.core.figures import counted
 from fleet.core.paging import PageRequest
 from fleet.results.filters import Filter
 from fleet.results.links import session_path
-from fleet.web import widgets
 from fleet.web.tab import Tab
-from fleet.web.widgets import box, message, text
+from fleet.web.widgets import widgets
+from fleet.web.widgets.widgets import box, message, text
 from sandbox.limits import MIB
 
 _SHOWN = 10

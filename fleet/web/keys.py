@@ -5,9 +5,9 @@ from nicegui import ui
 from fleet.accounts.keys import Key
 from fleet.core.access import PERMISSIONS, Caller
 from fleet.core.paging import PageRequest
-from fleet.web import widgets
 from fleet.web.tab import Tab
-from fleet.web.widgets import box, cell, field, text
+from fleet.web.widgets import widgets
+from fleet.web.widgets.widgets import box, cell, field, text
 
 _USES: dict[str, list[str]] = {
     "An agent": ["events:write"],

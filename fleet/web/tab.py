@@ -11,9 +11,9 @@ from fleet.app.services import Services
 from fleet.core import logs
 from fleet.core.access import Caller, Permission
 from fleet.core.errors import FleetError, Forbidden, NotFound, Unauthenticated
-from fleet.web import widgets
-from fleet.web.gate import COOKIE
-from fleet.web.widgets import box, text
+from fleet.web.sign_in import COOKIE
+from fleet.web.widgets import widgets
+from fleet.web.widgets.widgets import box, text
 
 type Work = Callable[[Caller], Awaitable[object]]
 

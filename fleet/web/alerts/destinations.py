@@ -8,9 +8,9 @@ from fleet.alerts.destinations import SCORE_KINDS, Delivery, Destination, Event,
 from fleet.core.access import Caller
 from fleet.core.forms import filled
 from fleet.core.paging import PageRequest
-from fleet.web import widgets
 from fleet.web.tab import Tab
-from fleet.web.widgets import box, cell, field, text
+from fleet.web.widgets import widgets
+from fleet.web.widgets.widgets import box, cell, field, text
 
 _KINDS = {"webhook": "Webhook", "slack": "Slack", "phoenix": "Phoenix", "langfuse": "Langfuse"}
 _RECENT = PageRequest(50)

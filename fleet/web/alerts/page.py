@@ -6,11 +6,11 @@ from fleet.alerts.wording import unscored_in_words
 from fleet.core.access import Caller
 from fleet.core.figures import counted, told_apart
 from fleet.core.paging import PageRequest
-from fleet.web import widgets
 from fleet.web.alerts.destinations import DestinationList
 from fleet.web.alerts.rule_form import RuleForm, own_path
 from fleet.web.tab import Tab
-from fleet.web.widgets import box, cell, text
+from fleet.web.widgets import widgets
+from fleet.web.widgets.widgets import box, cell, text
 
 _HISTORY = PageRequest(200)
 

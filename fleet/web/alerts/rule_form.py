@@ -14,9 +14,9 @@ from fleet.core.errors import Invalid
 from fleet.core.figures import counted, told_apart
 from fleet.core.forms import filled
 from fleet.core.paging import PageRequest
-from fleet.web import widgets
 from fleet.web.tab import Tab, Work
-from fleet.web.widgets import box, cell, field, text
+from fleet.web.widgets import widgets
+from fleet.web.widgets.widgets import box, cell, field, text
 
 _STATISTICS = {"mean": "Mean", "failure_rate": "Share of runs that failed", "count": "Count"}
 _BLANK = Rule.model_construct(name="", key="", below=0.8)

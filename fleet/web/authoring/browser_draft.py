@@ -10,11 +10,11 @@ from nicegui.events import GenericEventArguments
 
 from fleet.core.access import Caller
 from fleet.core.forms import filled
-from fleet.web import widgets
 from fleet.web.authoring.merging import Change
 from fleet.web.authoring.snapshot import Base, Choices, Snapshot, Texts
-from fleet.web.on_screen import PATIENCE_SECONDS, answer_of
 from fleet.web.tab import Tab
+from fleet.web.widgets import widgets
+from fleet.web.widgets.on_screen import PATIENCE_SECONDS, answer_of
 from sandbox.guest.results import clean_text
 from sandbox.language.problems import Problem
 

@@ -6,13 +6,13 @@ from fleet.core.access import Caller
 from fleet.core.errors import Invalid, NotFound
 from fleet.core.paging import PageRequest
 from fleet.evals.catalog import Catalog, EvalVersion, revision_of
-from fleet.web import widgets
 from fleet.web.authoring.browser_draft import BrowserDraft
 from fleet.web.authoring.form import in_words
 from fleet.web.authoring.merging import differences, next_version
 from fleet.web.authoring.snapshot import Snapshot, texts_of
 from fleet.web.tab import Tab
-from fleet.web.widgets import text
+from fleet.web.widgets import widgets
+from fleet.web.widgets.widgets import text
 
 _LATEST_VERSIONS = 200
 

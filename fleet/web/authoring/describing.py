@@ -15,7 +15,6 @@ from authoring.recipes.writing import Written
 from authoring.trials.trying import TryOut
 from fleet.core.access import Caller
 from fleet.core.errors import Invalid
-from fleet.web import widgets
 from fleet.web.authoring.browser_draft import BrowserDraft, DraftInput, presses
 from fleet.web.authoring.merging import OWN_CONDITION, Change, Merged, has_own_code, merged
 from fleet.web.authoring.snapshot import BLANK, WHAT_RUNS, Snapshot, Texts, texts_of
@@ -23,7 +22,8 @@ from fleet.web.authoring.suggestion import SuggestionPanel
 from fleet.web.recipes.form import RecipeForm
 from fleet.web.recipes.gallery import gallery, title_of
 from fleet.web.tab import Tab
-from fleet.web.widgets import box, field, text
+from fleet.web.widgets import widgets
+from fleet.web.widgets.widgets import box, field, text
 
 _HINT = "Fail if more than 10% of tool calls error, in production"
 _CONDITION_NOTES = {

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from nicegui import ui
 
 from authoring.profiles.profile import Profile
-from fleet.web import widgets
 from fleet.web.authoring.browser_draft import DraftEditor, DraftInput, presses
 from fleet.web.authoring.snapshot import SOURCES, TITLES
 from fleet.web.authoring.vocabulary import editor_vocabulary
-from fleet.web.eval_actions import SAMPLE_RULE
-from fleet.web.widgets import box, field, text
+from fleet.web.evals.eval_actions import SAMPLE_RULE
+from fleet.web.widgets import widgets
+from fleet.web.widgets.widgets import box, field, text
 from sandbox.evals.eval import LANGUAGES
 from sandbox.language.problems import Problem
 from sandbox.runs.run import RESULT_KINDS

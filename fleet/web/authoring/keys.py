@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from authoring.profiles.profile import SESSION, Profile, Records, access_code, literal, path_text
 from fleet.core.figures import percent
-from fleet.web import widgets
-from fleet.web.widgets import box, text
+from fleet.web.widgets import widgets
+from fleet.web.widgets.widgets import box, text
 
 _SHOWN = 40
 

@@ -13,7 +13,6 @@ from fleet.core.access import Caller
 from fleet.core.errors import Invalid
 from fleet.core.figures import counted
 from fleet.evals.catalog import EvalVersion
-from fleet.web import widgets
 from fleet.web.authoring.browser_draft import BrowserDraft
 from fleet.web.authoring.deploying import (
     deploy,
@@ -36,7 +35,8 @@ from fleet.web.authoring.trying import (
     show_try_out,
 )
 from fleet.web.tab import Tab
-from fleet.web.widgets import box, text
+from fleet.web.widgets import widgets
+from fleet.web.widgets.widgets import box, text
 
 
 class AuthoringPage:

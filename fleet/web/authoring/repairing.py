@@ -5,7 +5,6 @@ from collections.abc import Callable
 from authoring.repair.fix import Fixed
 from authoring.trials.trying import TryOut
 from fleet.core.access import Caller
-from fleet.web import widgets
 from fleet.web.authoring.browser_draft import BrowserDraft
 from fleet.web.authoring.form import in_words
 from fleet.web.authoring.merging import Change
@@ -13,6 +12,7 @@ from fleet.web.authoring.snapshot import Snapshot, Texts, texts_of
 from fleet.web.authoring.suggestion import SuggestionPanel
 from fleet.web.authoring.trying import chosen_sessions
 from fleet.web.tab import Tab
+from fleet.web.widgets import widgets
 
 
 class Repairing:

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from fleet.evals.catalog import EvalVersion, revision_of
-from fleet.web.eval_actions import labels_in, percent_text, share_in
+from fleet.web.evals.eval_actions import labels_in, percent_text, share_in
 
 type Texts = dict[str, str]
 

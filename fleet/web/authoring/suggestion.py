@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from fleet.core.access import Caller
-from fleet.web import widgets
 from fleet.web.authoring.browser_draft import Action, BrowserDraft
 from fleet.web.authoring.merging import differences
 from fleet.web.authoring.snapshot import Snapshot, Texts
-from fleet.web.widgets import box, text
+from fleet.web.widgets import widgets
+from fleet.web.widgets.widgets import box, text
 
 
 class SuggestionPanel:

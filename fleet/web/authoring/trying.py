@@ -12,12 +12,12 @@ from fleet.core.attributes import attribute_filters
 from fleet.evals.authoring import Pick
 from fleet.results.filters import Filter
 from fleet.results.links import session_path
-from fleet.web import widgets
 from fleet.web.authoring.browser_draft import DraftInput
 from fleet.web.authoring.form import in_words
 from fleet.web.authoring.snapshot import Snapshot
 from fleet.web.tab import Tab
-from fleet.web.widgets import box, cell, field, text
+from fleet.web.widgets import widgets
+from fleet.web.widgets.widgets import box, cell, field, text
 
 _OFFERED_SESSIONS = 100
 _SHOWN_PAIRS = 10  # From each list, so that many failures do not hide every other change.

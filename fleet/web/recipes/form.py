@@ -13,12 +13,12 @@ from authoring.recipes.recipe import Recipe
 from authoring.recipes.writing import Written
 from fleet.core.access import Caller
 from fleet.core.errors import Invalid
-from fleet.web import widgets
-from fleet.web.on_screen import refresh_from_screen
 from fleet.web.recipes.gallery import title_of
 from fleet.web.recipes.suggestions import first_values, suggested
 from fleet.web.tab import Tab
-from fleet.web.widgets import box, field, text
+from fleet.web.widgets import widgets
+from fleet.web.widgets.on_screen import refresh_from_screen
+from fleet.web.widgets.widgets import box, field, text
 
 type _Control = ui.input | ui.select | ui.checkbox
 

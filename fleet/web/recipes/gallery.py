@@ -8,8 +8,8 @@ from nicegui import ui
 
 from authoring.recipes.catalog import RECIPES
 from authoring.recipes.recipe import Recipe
-from fleet.web import widgets
-from fleet.web.widgets import box, field, text
+from fleet.web.widgets import widgets
+from fleet.web.widgets.widgets import box, field, text
 
 
 def title_of(recipe: type[Recipe]) -> str:

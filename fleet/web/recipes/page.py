@@ -7,12 +7,12 @@ from authoring.recipes.catalog import Suggestion
 from authoring.recipes.recipe import Recipe
 from authoring.recipes.writing import Written
 from fleet.core.access import Caller
-from fleet.web import widgets
-from fleet.web.eval_actions import may_write_evals
+from fleet.web.evals.eval_actions import may_write_evals
 from fleet.web.recipes.form import RecipeForm
 from fleet.web.recipes.gallery import gallery
 from fleet.web.tab import Tab
-from fleet.web.widgets import text
+from fleet.web.widgets import widgets
+from fleet.web.widgets.widgets import text
 from sandbox.evals.files import toml_text
 
 

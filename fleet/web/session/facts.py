@@ -3,10 +3,10 @@
 from fleet.core.figures import counted
 from fleet.results.conversation.reading import Reading, Tokens, Totals
 from fleet.results.conversation.service import StoredSession
-from fleet.web import widgets
 from fleet.web.session.long_text import LongText
 from fleet.web.session.times import duration
-from fleet.web.widgets import box, text
+from fleet.web.widgets import widgets
+from fleet.web.widgets.widgets import box, text
 from sandbox.limits import MIB, SESSION_BYTES
 
 _UNKNOWN = "not recorded"

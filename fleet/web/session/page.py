@@ -12,11 +12,11 @@ from fleet.core.paging import PageRequest
 from fleet.results.conversation.service import StoredSession, content_of
 from fleet.results.explain import Verdict
 from fleet.results.filters import Filter
-from fleet.web import widgets
 from fleet.web.session import facts, scores
 from fleet.web.session.reader import Reader
 from fleet.web.tab import Tab
-from fleet.web.widgets import box, text
+from fleet.web.widgets import widgets
+from fleet.web.widgets.widgets import box, text
 
 _POLL_SECONDS = 2
 _REST = 5  # A long session is read again only after so many times as long as reading it took.

@@ -14,10 +14,10 @@ from fleet.core.figures import counted
 from fleet.results.conversation.reading import Reading, ShownStep, Wanted
 from fleet.results.conversation.service import SEARCH_CHARACTERS
 from fleet.results.links import session_path
-from fleet.web import widgets
 from fleet.web.session.steps import Setting, draw_step, facts_of
 from fleet.web.tab import Tab, Work
-from fleet.web.widgets import box, text
+from fleet.web.widgets import widgets
+from fleet.web.widgets.widgets import box, text
 
 _AT_ONCE = 100
 _KEPT = 200  # steps on the page; when more are asked for, those at the other end make room

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from fleet.core.figures import counted
 from fleet.results.explain import Explanation, Verdict
 from fleet.results.listings import Evaluation
-from fleet.web import widgets
-from fleet.web.widgets import box, text
+from fleet.web.widgets import widgets
+from fleet.web.widgets.widgets import box, text
 from sandbox.runs.run import Run
 
 # The details of these states end with advice to backfill or to re-evaluate.

@@ -7,11 +7,11 @@ from nicegui import ui
 
 from fleet.core.access import Caller
 from fleet.results.conversation.reading import Part, ShownStep, events_text
-from fleet.web import widgets
 from fleet.web.session.long_text import LongText
 from fleet.web.session.times import duration
 from fleet.web.tab import Tab
-from fleet.web.widgets import box, text
+from fleet.web.widgets import widgets
+from fleet.web.widgets.widgets import box, text
 from sandbox.sessions.views.steps import Step
 from sandbox.sessions.views.views import ModelCall, ToolCall
 

@@ -11,12 +11,12 @@ from fleet.evals.catalog import EvalVersion
 from fleet.results.filters import Filter
 from fleet.results.links import sessions_path
 from fleet.results.listings import RECENT_SESSIONS, RecentRuns
-from fleet.web import widgets
-from fleet.web.backfill_dialog import BackfillDialog
 from fleet.web.connect import first_steps, has_a_session
-from fleet.web.eval_actions import EditDialog, may_write_evals, percent_text, switch
+from fleet.web.evals.backfill_dialog import BackfillDialog
+from fleet.web.evals.eval_actions import EditDialog, may_write_evals, percent_text, switch
 from fleet.web.tab import Tab
-from fleet.web.widgets import box, cell, field, text
+from fleet.web.widgets import widgets
+from fleet.web.widgets.widgets import box, cell, field, text
 
 _STATES = {"all": None, "enabled": True, "disabled": False}
 _HEADINGS = "Eval,Version,State,Result,Runs on,Timeout,Labels,Checksum,Changed,Recent runs,"

@@ -10,10 +10,10 @@ from nicegui import ui
 from fleet.core.access import Caller
 from fleet.core.errors import Invalid, WrongState
 from fleet.evals.catalog import EvalVersion, revision_of
-from fleet.web import widgets
-from fleet.web.on_screen import refresh_from_screen
 from fleet.web.tab import Tab, Work
-from fleet.web.widgets import field, text
+from fleet.web.widgets import widgets
+from fleet.web.widgets.on_screen import refresh_from_screen
+from fleet.web.widgets.widgets import field, text
 
 SAMPLE_RULE = "the sample must be a percentage above 0 and at most 100"
 

@@ -19,7 +19,7 @@ from fleet.results.choices import Series
 from fleet.results.links import sessions_path
 from fleet.results.thresholds import Threshold
 from fleet.results.timelines import Dot
-from fleet.web import periods
+from fleet.web.widgets import periods
 
 _PALETTE = [f"var(--series-{number})" for number in range(1, 7)]
 _MUTED, _LINE = "var(--muted)", "var(--line)"

@@ -12,11 +12,11 @@ from fleet.core.forms import filled
 from fleet.results.choices import Choices
 from fleet.results.dashboards import PANELS, Dashboard, View
 from fleet.results.filters import GROUP_COLUMNS, LINE_CHARACTERS, Filter, score_filters_text
-from fleet.web import periods, widgets
-from fleet.web.filter_picker import FilterPicker
+from fleet.web.dashboards.threshold_form import ThresholdForm
 from fleet.web.tab import Tab, Work
-from fleet.web.threshold_form import ThresholdForm
-from fleet.web.widgets import box, field
+from fleet.web.widgets import periods, widgets
+from fleet.web.widgets.filter_picker import FilterPicker
+from fleet.web.widgets.widgets import box, field
 
 _PANEL_NAMES = dict(zip(PANELS, ("Counts", "Score cards", "Score charts", "Volume"), strict=True))
 _PARTS = {

@@ -8,11 +8,11 @@ from fleet.core.access import Caller
 from fleet.core.errors import Invalid, NotFound
 from fleet.results.dashboards import Dashboard, View
 from fleet.results.links import Period, period_in, sessions_path
-from fleet.web import filter_words, periods, widgets
-from fleet.web.dashboard_form import DashboardForm, group_options, pair_options
-from fleet.web.dashboard_panels import Panels
+from fleet.web.dashboards.dashboard_form import DashboardForm, group_options, pair_options
+from fleet.web.dashboards.dashboard_panels import Panels
 from fleet.web.tab import Tab
-from fleet.web.widgets import box, field, text
+from fleet.web.widgets import filter_words, periods, widgets
+from fleet.web.widgets.widgets import box, field, text
 
 _FOLLOW_SECONDS, _REFRESH_SECONDS = 3, 60
 

@@ -12,9 +12,9 @@ from fleet.core.access import Caller
 from fleet.core.errors import Invalid
 from fleet.results.choices import Choices, Series
 from fleet.results.filters import ANY_EVAL, STATUSES, Filter, ScoreFilter
-from fleet.web import filter_words, widgets
 from fleet.web.tab import Tab
-from fleet.web.widgets import box, field, text
+from fleet.web.widgets import filter_words, widgets
+from fleet.web.widgets.widgets import box, field, text
 
 # A question draws its fields. Its answer reads them, and adds what they say to a filter.
 type Answer = Callable[[Filter], Filter]

@@ -10,9 +10,9 @@ from fleet.core.figures import settled
 from fleet.core.forms import filled
 from fleet.results.choices import Series
 from fleet.results.thresholds import Threshold
-from fleet.web import widgets
-from fleet.web.filter_picker import series_label
-from fleet.web.widgets import box, field, text
+from fleet.web.widgets import widgets
+from fleet.web.widgets.filter_picker import series_label
+from fleet.web.widgets.widgets import box, field, text
 
 _DIRECTIONS = {"higher": "Higher is better", "lower": "Lower is better"}
 

@@ -12,10 +12,11 @@ from fleet.results.cards import Count, Topic
 from fleet.results.dashboards import View
 from fleet.results.listings import ScoreStats
 from fleet.results.thresholds import Threshold
-from fleet.web import charts, side_by_side, widgets
-from fleet.web.figure_links import count_link, run_links
+from fleet.web.dashboards import side_by_side
 from fleet.web.tab import Tab, Work
-from fleet.web.widgets import box, text
+from fleet.web.widgets import charts, widgets
+from fleet.web.widgets.figure_links import count_link, run_links
+from fleet.web.widgets.widgets import box, text
 
 _SHOWN_KEYS = 24
 _LEVELS = {"green": "good", "amber": "fair", "red": "poor"}

@@ -15,12 +15,12 @@ from fleet.results.cards import Count
 from fleet.results.eval_counts import run_counts
 from fleet.results.links import session_path, sessions_path
 from fleet.results.listings import RunFilter
-from fleet.web import widgets
-from fleet.web.backfill_dialog import EARLIEST, BackfillDialog
-from fleet.web.eval_actions import EditDialog, may_write_evals, percent_text, switch
+from fleet.web.evals.backfill_dialog import EARLIEST, BackfillDialog
+from fleet.web.evals.eval_actions import EditDialog, may_write_evals, percent_text, switch
+from fleet.web.evals.version_chart import version_chart
 from fleet.web.tab import Tab, Work
-from fleet.web.version_chart import version_chart
-from fleet.web.widgets import box, cell, field, text
+from fleet.web.widgets import widgets
+from fleet.web.widgets.widgets import box, cell, field, text
 from sandbox.runs.run import Run
 
 _FOLLOW_SECONDS = 5

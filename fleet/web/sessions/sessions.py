@@ -12,10 +12,12 @@ from fleet.core.figures import counted
 from fleet.results.filters import Filter
 from fleet.results.links import Period, filter_in, grid_path, period_in, place_in
 from fleet.results.sessions import Place, Sheet
-from fleet.web import connect, periods, session_rows, widgets
-from fleet.web.filter_picker import FilterPicker
+from fleet.web import connect
+from fleet.web.sessions import session_rows
 from fleet.web.tab import Tab
-from fleet.web.widgets import box, field, text
+from fleet.web.widgets import periods, widgets
+from fleet.web.widgets.filter_picker import FilterPicker
+from fleet.web.widgets.widgets import box, field, text
 
 # Opening a session pins the list, so that Back finds the same rows however many have arrived.
 _PIN = """event => {

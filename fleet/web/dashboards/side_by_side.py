@@ -11,10 +11,10 @@ from fleet.results.cards import Card, Topic
 from fleet.results.dashboards import View
 from fleet.results.links import sessions_path
 from fleet.results.listings import GroupStats
-from fleet.web import widgets
-from fleet.web.charts import Frame
-from fleet.web.figure_links import count_link, run_links
-from fleet.web.widgets import box, cell, text
+from fleet.web.widgets import widgets
+from fleet.web.widgets.charts import Frame
+from fleet.web.widgets.figure_links import count_link, run_links
+from fleet.web.widgets.widgets import box, cell, text
 
 _SHOWN = 8
 _TASKS_IN_A_CELL, _TASKS_IN_A_DIALOG = 3, 1000

@@ -11,8 +11,8 @@ from fleet.results.boards import VersionChange
 from fleet.results.choices import Series
 from fleet.results.filters import Filter, ScoreFilter
 from fleet.results.listings import Point, VersionPoint
-from fleet.web import charts, widgets
 from fleet.web.tab import Tab
+from fleet.web.widgets import charts, widgets
 
 
 def version_chart(tab: Tab, key: str, since: datetime | None, points: list[VersionPoint]) -> None:

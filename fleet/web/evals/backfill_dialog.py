@@ -11,10 +11,10 @@ from fleet.core.figures import counted
 from fleet.core.paging import PageRequest
 from fleet.evals.backfills import Backfill, Preview, Scope
 from fleet.results.links import Period
-from fleet.web import widgets
-from fleet.web.periods import PeriodPicker, span
 from fleet.web.tab import Tab, Work
-from fleet.web.widgets import box, text
+from fleet.web.widgets import widgets
+from fleet.web.widgets.periods import PeriodPicker, span
+from fleet.web.widgets.widgets import box, text
 
 EARLIEST = datetime(1970, 1, 1, tzinfo=UTC)
 

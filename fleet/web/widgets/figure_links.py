@@ -2,8 +2,8 @@
 
 from fleet.results.cards import Card, Count
 from fleet.results.links import sessions_path
-from fleet.web import widgets
-from fleet.web.charts import Frame
+from fleet.web.widgets import widgets
+from fleet.web.widgets.charts import Frame
 
 
 def count_link(frame: Frame, count: Count, label: str, classes: str = "") -> None:

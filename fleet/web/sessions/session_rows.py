@@ -6,8 +6,8 @@ from fleet.results.filters import Filter
 from fleet.results.links import session_path
 from fleet.results.listings import Evaluation
 from fleet.results.sessions import ListedSession
-from fleet.web import widgets
-from fleet.web.widgets import box, cell, text
+from fleet.web.widgets import widgets
+from fleet.web.widgets.widgets import box, cell, text
 
 _SHOWN_RESULTS, _SHOWN_ATTRIBUTES = 12, 3
 

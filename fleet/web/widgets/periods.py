@@ -8,8 +8,8 @@ from nicegui import ui
 
 from fleet.core.clock import now
 from fleet.results.links import Period
-from fleet.web import widgets
-from fleet.web.widgets import field
+from fleet.web.widgets import widgets
+from fleet.web.widgets.widgets import field
 
 _CUSTOM = -1
 _TO_THE_MINUTES_END = timedelta(minutes=1, microseconds=-1)

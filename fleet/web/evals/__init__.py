@@ -1,0 +1,1 @@
+"""The list of deployed evals, and one eval's page."""
