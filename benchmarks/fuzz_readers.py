@@ -147,7 +147,7 @@ def _words() -> list[str]:
 
 
 def attempt(folder: Path, data: bytes) -> None:
-    """Read an input as the doors and the commands do. Raises only where they have a fault."""
+    """Read an input as the APIs and the commands do. Raises only where they have a fault."""
     for read in parse_document, parse_events, _as_the_receiver_does:
         with suppress(BadSession):
             read(data)

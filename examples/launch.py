@@ -26,13 +26,13 @@ class Process:
         command: tuple[str, ...] = (COMMAND,),
     ) -> None:
         folder.mkdir(parents=True, exist_ok=True)
-        doors = ["--data", str(folder / "data"), "--grpc", _ANY_PORT, "--http", _ANY_PORT]
+        addresses = ["--data", str(folder / "data"), "--grpc", _ANY_PORT, "--http", _ANY_PORT]
         self.log_path = folder / f"{role}-{time.time_ns()}.log"
         self._env = {k: v for k, v in os.environ.items() if not k.startswith("EVALFLEET_")}
         self._env |= {k: v for k, v in os.environ.items() if k == "EVALFLEET_NSJAIL"} | (env or {})
         with self.log_path.open("w") as log:
             self.child = subprocess.Popen(
-                [*command, role, *(doors if role == "serve" else []), *flags],
+                [*command, role, *(addresses if role == "serve" else []), *flags],
                 env=self._env,
                 cwd=folder,
                 stderr=log,

@@ -1,1 +1,1 @@
-"""The service: catalog, scheduling, store and auth, and its thin doors."""
+"""The service: catalog, scheduling, store and auth, and its thin interfaces."""

@@ -25,10 +25,10 @@ from sandbox.language.check import check_eval
 from sandbox.language.checker import Checker
 from sandbox.runs.runner import Runner
 from sandbox.sessions.parse import session_from_document
+from tests.support.common import document, fields, missing
 from tests.support.local import Local
 from tests.support.postgres import Postgres, find_binaries
 from tests.support.scripted import Reply, Scripted
-from tests.support.things import document, fields, missing
 
 settings.register_profile(
     "seeded",
@@ -214,7 +214,7 @@ def tenant(server, new_tenant):
 
 @pytest.fixture
 def sqlite_tenant(sqlite_server, new_tenant):
-    """For tests of a door, where the database makes no difference."""
+    """For tests of an API, where the database makes no difference."""
     return new_tenant(sqlite_server)
 
 

@@ -11,7 +11,7 @@ from pydantic import AnyHttpUrl, Field, SecretStr, field_validator, model_valida
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from authoring.model.dialect import Dialect
-from authoring.model.failures import ModelUnavailable, Refusal, reported
+from authoring.model.failures import ModelUnavailable, ProviderError, reported
 from authoring.model.replies import Reply
 from sandbox.guest.results import clean_text
 
@@ -124,7 +124,7 @@ class Model:
             return Reply.read(body)
         except TimeoutError:
             summary, said = f"it gave no answer in {seconds:g} s", ""
-        except Refusal as refusal:
+        except ProviderError as refusal:
             if refusal.is_cut_off:
                 return Reply("", cut_off=True)
             summary, said = refusal.summary, refusal.said
@@ -145,7 +145,7 @@ class Model:
                     model=self.settings.name, messages=messages, **dialect.options(tokens)
                 )
             except APIStatusError as error:
-                refusal = Refusal(error.status_code, error.body)
+                refusal = ProviderError(error.status_code, error.body)
                 if not (simpler := dialect.after(refusal)):
                     raise refusal from None
                 dialect = simpler

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any
 
-from authoring.model.failures import Refusal
+from authoring.model.failures import ProviderError
 
 _CAP_IS_TOO_HIGH = re.compile(
     r"max_(?:completion_|new_)?tokens.{0,80}(?:too large|at most|less than|must be <=|range|> \d)"
@@ -33,7 +33,7 @@ class Dialect:
             options["response_format"] = {"type": "json_object"}
         return options
 
-    def after(self, refusal: Refusal) -> "Dialect | None":
+    def after(self, refusal: ProviderError) -> "Dialect | None":
         """Return this dialect without the one option that was refused, or None if none was."""
         if refusal.status not in (400, 422) or refusal.is_cut_off:
             return None

@@ -36,7 +36,7 @@ class ModelUnavailable(Exception):
 
 
 @dataclass
-class Refusal(Exception):
+class ProviderError(Exception):
     """Holds an error as the provider sent it, which may come with the status 200."""
 
     status: int

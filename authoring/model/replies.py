@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from authoring.model.failures import Refusal
+from authoring.model.failures import ProviderError
 
 _REPLY_CHARACTERS = 50_000
 _OBJECT_OR_END_OF_THOUGHT = re.compile(r'\{\s*"|</think>')
@@ -24,13 +24,13 @@ class Reply:
         try:
             completion = json.loads(body)
             if error := completion.get("error"):
-                raise Refusal(200, error)
+                raise ProviderError(200, error)
             choice = completion["choices"][0]
             finish = choice.get("finish_reason")
             if choice.get("error") or finish in ("error", "content_filter"):
-                raise Refusal(200, choice.get("error") or f"finish_reason: {finish}")
+                raise ProviderError(200, choice.get("error") or f"finish_reason: {finish}")
             if refusal := choice["message"].get("refusal"):
-                raise Refusal(200, refusal)
+                raise ProviderError(200, refusal)
             content = choice["message"].get("content") or ""
             if isinstance(content, list):
                 content = "".join(part["text"] for part in content if part["type"] == "text")

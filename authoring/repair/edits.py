@@ -15,7 +15,7 @@ class Edit:
     why: str
 
 
-class Text:
+class EditableSource:
     """Holds source to edit. The parser counts bytes within lines; edits, within the whole."""
 
     def __init__(self, source: str) -> None:

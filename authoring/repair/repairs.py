@@ -12,7 +12,7 @@ from itertools import pairwise
 
 from authoring.profiles.grounding import findings
 from authoring.profiles.profile import Profile, literal
-from authoring.repair.edits import Edit, Text
+from authoring.repair.edits import Edit, EditableSource
 from sandbox.evals.eval import Language
 from sandbox.language import vocabulary as words
 from sandbox.language.function_policy import FunctionPolicy
@@ -60,7 +60,7 @@ def repair(
             if changes:
                 repaired[field] = text
                 done += changes
-            whole = Text(text)
+            whole = EditableSource(text)
             edits = [*_spelling(tree, whole), *_shapes(tree, whole)]
             if not edits:  # With names put right, it is known what the source reads and gives.
                 condition = repaired.get("condition") if field == "code" else None
@@ -100,7 +100,7 @@ def _as_expression(source: str) -> tuple[str, list[str]]:
             statements = ast.parse(source).body
     except (SyntaxError, ValueError):
         return source, changes
-    whole, edits = Text(source), []
+    whole, edits = EditableSource(source), []
     match statements:
         case [ast.FunctionDef(args=ast.arguments(args=[ast.arg("session")]), body=body) as outer]:
             start = whole.span(outer)[0], whole.span(body[0])[0]
@@ -132,7 +132,7 @@ def _as_expression(source: str) -> tuple[str, list[str]]:
     return source, changes + more
 
 
-def _spelling(tree: ast.Expression | ast.Module, whole: Text) -> Iterator[Edit]:
+def _spelling(tree: ast.Expression | ast.Module, whole: EditableSource) -> Iterator[Edit]:
     imported: set[str] = set()
     policy = FunctionPolicy(tree) if isinstance(tree, ast.Module) else Policy(tree)
     for refusal in policy.refusals:
@@ -154,7 +154,7 @@ def _spelling(tree: ast.Expression | ast.Module, whole: Text) -> Iterator[Edit]:
                 yield whole.replacing(node, text, f"`.{name}` is now `.get({literal(name)})`")
 
 
-def _shapes(tree: ast.AST, whole: Text) -> Iterator[Edit]:
+def _shapes(tree: ast.AST, whole: EditableSource) -> Iterator[Edit]:
     kinds = Kinds(tree)
     for node in ast.walk(tree):
         match node:
@@ -202,7 +202,10 @@ def _is_bool(node: ast.expr) -> bool:
 
 
 def _from_profile(
-    tree: ast.Expression | ast.Module, whole: Text, condition: str | None, profile: Profile
+    tree: ast.Expression | ast.Module,
+    whole: EditableSource,
+    condition: str | None,
+    profile: Profile,
 ) -> Iterator[Edit]:
     for finding in findings(tree, condition, profile):
         node, old = finding.node, whole.of(finding.node)
@@ -232,7 +235,7 @@ def _only_tested(node: ast.expr, tree: ast.AST) -> bool:
 
 
 def _leading_result(
-    tree: ast.Expression | ast.Module, whole: Text, key: str, kind: str
+    tree: ast.Expression | ast.Module, whole: EditableSource, key: str, kind: str
 ) -> Iterator[Edit]:
     if isinstance(tree, ast.Expression):
         yield from _bare_values(tree, whole, key, kind)
@@ -241,7 +244,9 @@ def _leading_result(
         yield from _leading_keys(returned_by(function), whole, key, kind)
 
 
-def _bare_values(tree: ast.Expression, whole: Text, key: str, kind: str) -> Iterator[Edit]:
+def _bare_values(
+    tree: ast.Expression, whole: EditableSource, key: str, kind: str
+) -> Iterator[Edit]:
     ends = list(outcomes(tree.body))
     bare = [end for end in ends if is_bare_value(end)]
     if bare and len(ends) > 1 and not any(callee(end) == "EvalResult" for end in ends):
@@ -259,7 +264,9 @@ def _bare_values(tree: ast.Expression, whole: Text, key: str, kind: str) -> Iter
         yield whole.replacing(end, f"EvalResult({inside})", "put the value in an EvalResult")
 
 
-def _leading_keys(ends: Iterable[ast.expr], whole: Text, key: str, kind: str) -> Iterator[Edit]:
+def _leading_keys(
+    ends: Iterable[ast.expr], whole: EditableSource, key: str, kind: str
+) -> Iterator[Edit]:
     for end in ends:
         if isinstance(end, ast.Call) and callee(end) == "EvalResult" and kind != "score":
             entries = (arguments_of(end) or {}).get(f"{kind}s")

@@ -7,7 +7,7 @@ from fleet.alerts.wording import change_in_words
 from fleet.core.paging import PageRequest
 from fleet.store.alerts import alerts, destinations, outbox
 from fleet.store.alerts.alerts import StoredAlert
-from fleet.store.alerts.outbox import News
+from fleet.store.alerts.outbox import NewMessage
 from fleet.store.database import Connection
 
 _RECENT = PageRequest(50)
@@ -35,7 +35,9 @@ def describe(rule: Rule, message: MessageType | None, state: State, reading: Rea
 def tell(conn: Connection, alert: StoredAlert, change: Change, names: Collection[str]) -> None:
     """Store a change's message, if it has one, for the destinations of these names."""
     if change.type:
-        news = News(change.type, f"alert {alert.id}", change.model_dump(mode="json"), urgent=True)
+        news = NewMessage(
+            change.type, f"alert {alert.id}", change.model_dump(mode="json"), urgent=True
+        )
         known = destinations.of(conn, alert.organisation)
         outbox.add(conn, alert.organisation, [(to.id, news) for to in known if to.name in names])
 

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from fleet.alerts import changes, readings
 from fleet.alerts.rules import MessageType, Reading, Rule
 from fleet.alerts.states import Verdict, messages_for
-from fleet.core.background import Errands
+from fleet.core.background import BackgroundTasks
 from fleet.core.clock import now
 from fleet.results.links import Site
 from fleet.store.alerts import alerts
@@ -21,12 +21,12 @@ class AlertChecker:
     database: Database
     site: Site
     seconds: float
-    errands: Errands[str] = field(default_factory=Errands)
+    tasks: BackgroundTasks[str] = field(default_factory=BackgroundTasks)
 
     async def start_checks(self) -> None:
         """Begin on each organisation's due alerts, so that none waits for another's."""
         for organisation in await self.database.read(alerts.organisations_with_due):
-            self.errands.start(organisation, self._check_due)
+            self.tasks.start(organisation, self._check_due)
 
     async def _check_due(self, organisation: str) -> None:
         began = now()

@@ -8,13 +8,13 @@ from datetime import datetime, timedelta
 from fleet.alerts.messages import Notice, Score, content_of
 from fleet.alerts.sending import LONGEST_DELAY, PATIENCE_SECONDS, Attempt, Sender, gap_for
 from fleet.core import logs
-from fleet.core.background import Errands
+from fleet.core.background import BackgroundTasks
 from fleet.core.clock import now
 from fleet.core.metrics import Metrics
 from fleet.results.links import Site
 from fleet.store.alerts import destinations, outbox
 from fleet.store.alerts.destinations import StoredDestination
-from fleet.store.alerts.outbox import Message, State
+from fleet.store.alerts.outbox import State, StoredMessage
 from fleet.store.database import Connection, Database
 
 ATTEMPTS = 18
@@ -28,7 +28,7 @@ TURN_SECONDS = 0.05  # A test message that waits for its turn asks this often.
 class _Batch:
     destination: StoredDestination
     taken_until: datetime
-    messages: list[Message]
+    messages: list[StoredMessage]
 
 
 @dataclass
@@ -39,12 +39,12 @@ class Deliverer:
     sender: Sender
     site: Site
     metrics: Metrics
-    errands: Errands[int] = field(default_factory=Errands)
+    tasks: BackgroundTasks[int] = field(default_factory=BackgroundTasks)
 
     async def start_deliveries(self) -> None:
         """Begin on each destination that has messages due, so that none waits for another."""
         for row in await self.database.read(outbox.destinations_with_due):
-            self.errands.start(row, self._deliver_due)
+            self.tasks.start(row, self._deliver_due)
 
     async def trim_outbox(self) -> None:
         """Give up the oldest messages where too many wait, and forget old finished ones."""
@@ -74,7 +74,7 @@ class Deliverer:
         return [content_of(conn, organisation, each, self.site) for each in batch.messages]
 
     async def _attempt(
-        self, destination: StoredDestination, message: Message, content: Notice | Score | None
+        self, destination: StoredDestination, message: StoredMessage, content: Notice | Score | None
     ) -> Attempt | None:
         return await self.sender.send(destination, message, content) if content else None
 
@@ -117,7 +117,7 @@ def _record(conn: Connection, batch: _Batch, attempts: list[Attempt | None]) -> 
     return states
 
 
-def _state_after(message: Message, attempt: Attempt | None) -> State:
+def _state_after(message: StoredMessage, attempt: Attempt | None) -> State:
     if attempt is None:
         return "obsolete"
     if attempt.error is None:

@@ -21,7 +21,7 @@ from fleet.core.paging import Page, PageRequest
 from fleet.store.accounts import keys
 from fleet.store.alerts import alerts, destinations, outbox
 from fleet.store.alerts.destinations import SCORE_KINDS, StoredDestination
-from fleet.store.alerts.outbox import Message, News, State
+from fleet.store.alerts.outbox import NewMessage, State, StoredMessage
 from fleet.store.database import Connection, Database
 
 __all__ = ["SCORE_KINDS", "Delivery", "Destination", "Destinations", "Event", "Target"]
@@ -172,9 +172,11 @@ class Destinations:
         """Send a test message now, once. Phoenix and Langfuse are only asked for their projects."""
         organisation = caller.require("alerts:write", "evaluations:read")
 
-        def begin(conn: Connection) -> tuple[StoredDestination, Message]:
+        def begin(conn: Connection) -> tuple[StoredDestination, StoredMessage]:
             stored = _existing(conn, organisation, name)
-            return stored, outbox.add_taken(conn, organisation, stored.id, News(TEST, TEST, {}))
+            return stored, outbox.add_taken(
+                conn, organisation, stored.id, NewMessage(TEST, TEST, {})
+            )
 
         stored, message = await self.database.write(begin)
         taken_until = await self._take_turn(stored) if gap_for(stored) else None
@@ -228,7 +230,7 @@ def _listed(conn: Connection, stored: StoredDestination) -> Destination:
     return Destination.model_validate(vars(stored) | more)
 
 
-def _delivery(caller: Caller, message: Message) -> Delivery:
+def _delivery(caller: Caller, message: StoredMessage) -> Delivery:
     details = message.details
     about = details.get("name", "")
     if message.session_row and "evaluations:read" in caller.permissions:

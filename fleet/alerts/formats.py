@@ -14,7 +14,7 @@ import httpx
 from fleet.alerts.messages import Notice, Score
 from fleet.core.clock import now
 from fleet.store.alerts.destinations import StoredDestination
-from fleet.store.alerts.outbox import Message
+from fleet.store.alerts.outbox import StoredMessage
 from sandbox.runs.run import Result, Run
 from sandbox.sessions.model import json_bytes, time_text
 
@@ -30,7 +30,7 @@ def new_signing_secret() -> str:
 
 
 def request_for(
-    destination: StoredDestination, url: httpx.URL, message: Message, content: Notice | Score
+    destination: StoredDestination, url: httpx.URL, message: StoredMessage, content: Notice | Score
 ) -> httpx.Request:
     """Return the request that delivers a message. Phoenix and Langfuse get no notice but a test."""
     score = content if isinstance(content, Score) else None
@@ -54,7 +54,7 @@ def _below(url: httpx.URL, path: str) -> httpx.URL:
 
 
 def _webhook(
-    destination: StoredDestination, url: httpx.URL, message: Message, notice: Notice
+    destination: StoredDestination, url: httpx.URL, message: StoredMessage, notice: Notice
 ) -> httpx.Request:
     data = notice.data | {"text": notice.text}
     body = json_bytes(

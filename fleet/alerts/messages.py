@@ -5,7 +5,7 @@ from typing import Any
 
 from fleet.alerts.wording import evaluation_in_words, run_in_words
 from fleet.results.links import Site
-from fleet.store.alerts.outbox import SCORE, WITHDRAWN, Message
+from fleet.store.alerts.outbox import SCORE, WITHDRAWN, StoredMessage
 from fleet.store.database import Connection
 from fleet.store.evals import evals
 from fleet.store.scores import evaluations, runs, scores
@@ -15,7 +15,7 @@ from sandbox.runs.run import Result, Run
 
 @dataclass(frozen=True)
 class Notice:
-    """News for a webhook or for Slack: its facts, and the same in a sentence or two."""
+    """A message for a webhook or for Slack: its facts, and the same in a sentence or two."""
 
     data: dict[str, Any]
     text: str
@@ -37,7 +37,7 @@ class Score:
 
 
 def content_of(
-    conn: Connection, organisation: str, message: Message, site: Site
+    conn: Connection, organisation: str, message: StoredMessage, site: Site
 ) -> Notice | Score | None:
     """Return what there is to send, or None if what the message was about has gone."""
     if message.type in (SCORE, WITHDRAWN):
@@ -50,7 +50,7 @@ def content_of(
 
 
 def _of_evaluation(
-    conn: Connection, organisation: str, message: Message, site: Site
+    conn: Connection, organisation: str, message: StoredMessage, site: Site
 ) -> Notice | None:
     details, row = message.details, message.details["evaluation_row"]
     if not (found := evaluations.load(conn, organisation, [row]).get(row)):
@@ -70,7 +70,7 @@ def _of_evaluation(
     return Notice(data | run.to_plain(), run_in_words(run), link)
 
 
-def _score(conn: Connection, organisation: str, message: Message) -> Score | None:
+def _score(conn: Connection, organisation: str, message: StoredMessage) -> Score | None:
     """Read the score under the session's id, which a later session may have taken over."""
     session_id, key, origin = (message.details[name] for name in ("session_id", "key", "origin"))
     session = sessions.find(conn, organisation, session_id)

@@ -16,7 +16,7 @@ from fleet.alerts.messages import Notice, Score
 from fleet.core.clock import now
 from fleet.core.errors import Invalid
 from fleet.store.alerts.destinations import StoredDestination
-from fleet.store.alerts.outbox import SCORE, WITHDRAWN, Message
+from fleet.store.alerts.outbox import SCORE, WITHDRAWN, StoredMessage
 
 PATIENCE_SECONDS = 10
 LONGEST_DELAY = timedelta(days=1)
@@ -55,7 +55,7 @@ class Sender:
             await self._transport.aclose()
 
     async def send(
-        self, destination: StoredDestination, message: Message, content: Notice | Score
+        self, destination: StoredDestination, message: StoredMessage, content: Notice | Score
     ) -> Attempt:
         """Try to deliver a message. The host is checked again, since the list may have changed."""
         try:

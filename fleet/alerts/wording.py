@@ -1,4 +1,4 @@
-"""Puts news into sentences, for Slack, the command and the pages."""
+"""Puts messages into sentences, for Slack, the command and the pages."""
 
 from authoring.verdicts.counts import Counts
 from fleet.alerts.rules import Change, Reading, State, Statistic

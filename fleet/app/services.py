@@ -1,4 +1,4 @@
-"""The services of one process, wired together. Every door is handed this."""
+"""The services of one process, wired together. Every interface is handed this."""
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
@@ -176,8 +176,8 @@ class Services:
         self.site.url = self.settings.public_url or own_url
         async with AsyncExitStack() as stack:
             stack.push_async_callback(self._sender.close)
-            stack.push_async_callback(self.deliverer.errands.cancel)
-            stack.push_async_callback(self.alert_checker.errands.cancel)
+            stack.push_async_callback(self.deliverer.tasks.cancel)
+            stack.push_async_callback(self.alert_checker.tasks.cancel)
             seconds, pace = min(self.settings.alert_seconds, 1), self.database.pace
             checks = repeat(self.alert_checker.start_checks, seconds, pace=pace)
             async with running(checks, repeat(self.deliverer.start_deliveries, 0.5, pace=pace)):
@@ -239,7 +239,7 @@ async def open_store(settings: Settings) -> AsyncIterator[tuple[Database, Dispat
 
 @asynccontextmanager
 async def open_services(settings: Settings, *, with_keys: bool) -> AsyncIterator[Services]:
-    """Give working services. A worker has no door, and so goes without the operator's key."""
+    """Give working services. A worker has no API, and so goes without the operator's key."""
     async with AsyncExitStack() as stack:
         database, dispatch = await stack.enter_async_context(open_store(settings))
         admin_key = settings.admin_key.get_secret_value() if settings.admin_key else None

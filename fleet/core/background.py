@@ -88,7 +88,7 @@ async def running(*loops: Coroutine[Any, Any, None]) -> AsyncIterator[None]:
         await asyncio.gather(*tasks, return_exceptions=True)
 
 
-class Errands[N]:
+class BackgroundTasks[N]:
     """Runs work in the background under names, never twice at once under one name."""
 
     def __init__(self) -> None:

@@ -1,4 +1,4 @@
-"""Shares a few things (jails, job slots, checker processes) that may be held for a minute."""
+"""Shares jails, job slots and checker processes, which may be held for a minute."""
 
 import asyncio
 import itertools

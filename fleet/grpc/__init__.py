@@ -1,1 +1,1 @@
-"""Each method of the gRPC door translates its messages and calls one service."""
+"""Each method of the gRPC API translates its messages and calls one service."""

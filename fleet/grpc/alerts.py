@@ -25,7 +25,7 @@ def _alert(alert: Alert) -> pb.Alert:
 
 
 @dataclass
-class AlertDoor:
+class AlertServicer:
     """Answers each RPC that alerts.proto describes, by the method of the same name."""
 
     alerts: Alerts

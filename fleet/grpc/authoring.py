@@ -19,7 +19,7 @@ from fleet.results.filters import Filter
 
 
 @dataclass
-class AuthoringDoor:
+class AuthoringServicer:
     """Answers each RPC that authoring.proto describes, by the method of the same name."""
 
     authoring: Authoring

@@ -14,7 +14,7 @@ from fleet.grpc.messages import enum_value, moment, timestamp
 
 
 @dataclass
-class BackfillDoor:
+class BackfillServicer:
     """Answers each RPC that backfills.proto describes, by the method of the same name."""
 
     backfills: Backfills

@@ -10,7 +10,7 @@ from fleet.grpc.messages import eval_fields, eval_message, optional, problem_mes
 
 
 @dataclass
-class EvalDoor:
+class EvalServicer:
     """Answers each RPC that evals.proto describes, by the method of the same name."""
 
     catalog: Catalog

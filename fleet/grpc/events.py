@@ -16,7 +16,7 @@ from sandbox.sessions.model import json_bytes
 
 
 @dataclass
-class EventDoor:
+class EventServicer:
     """Answers each RPC that events.proto describes, by the method of the same name."""
 
     events: Events

@@ -1,6 +1,6 @@
 """Checks each call's key, turns its errors into statuses, and counts it.
 
-Handlers are made from a service's descriptor, so no method can be left out. A door's method takes
+Handlers are made from a service's descriptor, so no method can be left out. Each takes
 the caller and the request; in place of a stream of requests, an iterator of such pairs.
 """
 
@@ -30,14 +30,14 @@ _UPLOADS = "SubmitSession", "SubmitSessions", "AddEvents", "Export"
 
 
 def handlers(
-    services: Services, service: ServiceDescriptor, door: object
+    services: Services, service: ServiceDescriptor, servicer: object
 ) -> grpc.GenericRpcHandler:
-    """Return the handlers of all of a service's methods, which the door's methods answer."""
+    """Return the handlers of all of a service's methods, which the servicer's methods answer."""
     # On the wire every call is a stream. Treating it so lets a key be refused before gRPC has
     # taken in a 25 MiB request.
     by_name: dict[str, grpc.RpcMethodHandler[bytes, bytes]] = {
         method.name: grpc.stream_stream_rpc_method_handler(
-            _guarded(services, method, getattr(door, method.name))
+            _guarded(services, method, getattr(servicer, method.name))
         )
         for method in service.methods
     }

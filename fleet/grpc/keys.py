@@ -9,7 +9,7 @@ from fleet.core.paging import PageRequest
 
 
 @dataclass
-class KeyDoor:
+class KeyServicer:
     """Answers each RPC that keys.proto describes, by the method of the same name."""
 
     keys: Keys

@@ -17,7 +17,7 @@ from fleet.results.listings import Evaluation, Job, Results, RunFilter
 
 
 @dataclass
-class ResultDoor:
+class ResultServicer:
     """Answers each RPC that results.proto describes, by the method of the same name."""
 
     results: Results

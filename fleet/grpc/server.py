@@ -26,16 +26,16 @@ from fleet.core import limits
 from fleet.core.access import Caller
 from fleet.core.background import repeat, running
 from fleet.core.errors import CannotStart
-from fleet.grpc.alerts import AlertDoor
-from fleet.grpc.authoring import AuthoringDoor
-from fleet.grpc.backfills import BackfillDoor
-from fleet.grpc.evals import EvalDoor
-from fleet.grpc.events import EventDoor
+from fleet.grpc.alerts import AlertServicer
+from fleet.grpc.authoring import AuthoringServicer
+from fleet.grpc.backfills import BackfillServicer
+from fleet.grpc.evals import EvalServicer
+from fleet.grpc.events import EventServicer
 from fleet.grpc.handlers import handlers
-from fleet.grpc.keys import KeyDoor
-from fleet.grpc.results import ResultDoor
-from fleet.grpc.sessions import SessionDoor
-from fleet.grpc.traces import MetricsDoor, TraceDoor
+from fleet.grpc.keys import KeyServicer
+from fleet.grpc.results import ResultServicer
+from fleet.grpc.sessions import SessionServicer
+from fleet.grpc.traces import MetricsServicer, TraceServicer
 
 _OPTIONS = [
     ("grpc.max_receive_message_length", limits.MESSAGE_BYTES),
@@ -47,7 +47,7 @@ _OPTIONS = [
 _GRACE_SECONDS = 2
 
 
-class _ReflectionDoor:
+class _ReflectionServicer:
     def __init__(self, names: list[str]) -> None:
         self._servicer = reflection.aio.ReflectionServicer(names)
 
@@ -58,32 +58,36 @@ class _ReflectionDoor:
 @asynccontextmanager
 async def listening(services: Services) -> AsyncIterator[str]:
     """Serve for the length of the block. Give the address, with the port that it really has."""
-    doors: dict[Any, object] = {
-        evals_pb2: EvalDoor(services.catalog),
-        sessions_pb2: SessionDoor(
+    servicers: dict[Any, object] = {
+        evals_pb2: EvalServicer(services.catalog),
+        sessions_pb2: SessionServicer(
             services.documents,
             services.settler,
             services.sessions,
             services.explainer,
             services.deleter,
         ),
-        results_pb2: ResultDoor(services.results),
-        backfills_pb2: BackfillDoor(services.backfills),
-        authoring_pb2: AuthoringDoor(services.authoring, services.recipes),
-        events_pb2: EventDoor(services.events, services.sessions),
-        trace_service_pb2: TraceDoor(services.spans, "traces"),
-        logs_service_pb2: TraceDoor(services.spans, "logs"),
-        metrics_service_pb2: MetricsDoor(),
-        alerts_pb2: AlertDoor(services.alerts, services.destinations),
-        keys_pb2: KeyDoor(services.keys),
+        results_pb2: ResultServicer(services.results),
+        backfills_pb2: BackfillServicer(services.backfills),
+        authoring_pb2: AuthoringServicer(services.authoring, services.recipes),
+        events_pb2: EventServicer(services.events, services.sessions),
+        trace_service_pb2: TraceServicer(services.spans, "traces"),
+        logs_service_pb2: TraceServicer(services.spans, "logs"),
+        metrics_service_pb2: MetricsServicer(),
+        alerts_pb2: AlertServicer(services.alerts, services.destinations),
+        keys_pb2: KeyServicer(services.keys),
     }
-    names = [s.full_name for module in doors for s in module.DESCRIPTOR.services_by_name.values()]
-    doors[reflection_pb2] = _ReflectionDoor([*names, health.SERVICE_NAME, reflection.SERVICE_NAME])
+    names = [
+        s.full_name for module in servicers for s in module.DESCRIPTOR.services_by_name.values()
+    ]
+    servicers[reflection_pb2] = _ReflectionServicer(
+        [*names, health.SERVICE_NAME, reflection.SERVICE_NAME]
+    )
     server = grpc.aio.server(
         options=_OPTIONS,
         handlers=[
-            handlers(services, service, door)
-            for module, door in doors.items()
+            handlers(services, service, servicer)
+            for module, servicer in servicers.items()
             for service in module.DESCRIPTOR.services_by_name.values()
         ],
     )

@@ -21,7 +21,7 @@ from fleet.results.sessions import ListedSession, Sessions
 
 
 @dataclass
-class SessionDoor:
+class SessionServicer:
     """Answers each RPC that sessions.proto describes, by the method of the same name."""
 
     documents: Documents

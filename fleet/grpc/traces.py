@@ -15,7 +15,7 @@ from sandbox.sessions.spans.exports.otlp_protobuf import Signal, request_in
 
 
 @dataclass
-class TraceDoor:
+class TraceServicer:
     """Translates the one call of OTLP's service for traces, or of that for logs."""
 
     spans: Spans
@@ -29,7 +29,7 @@ class TraceDoor:
         return rejected.response(self.signal)
 
 
-class MetricsDoor:
+class MetricsServicer:
     """Answers with success and keeps nothing, so that exporters do not log errors."""
 
     async def Export(self, caller: Caller, _: bytes) -> Message:

@@ -1,1 +1,1 @@
-"""Each route of the HTTP door translates a request and calls one service."""
+"""Each route of the HTTP API translates a request and calls one service."""

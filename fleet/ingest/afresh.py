@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import compress
 from typing import Any
 
-from sandbox.sessions.messages import Message, message_in, said
+from sandbox.sessions.messages import ChatMessage, message_in, said
 from sandbox.sessions.spans.records.record import Record
 from sandbox.sessions.spans.trace import Trace, exchange_before
 
@@ -54,11 +54,11 @@ def with_only_its_turn(payload: dict[str, Any]) -> dict[str, Any]:
     return payload if all(wanted) else payload | {"messages": list(compress(sent, wanted))}
 
 
-def _of_the_last_turn(history: list[Message]) -> list[bool]:
+def _of_the_last_turn(history: list[ChatMessage]) -> list[bool]:
     """Say of each message whether it is the system's, the user's last, or later than that."""
     last = max((n for n, message in enumerate(history) if _is_the_users(message)), default=0)
     return [n >= last or message["role"] == "system" for n, message in enumerate(history)]
 
 
-def _is_the_users(message: Message) -> bool:
+def _is_the_users(message: ChatMessage) -> bool:
     return message["role"] == "user" and bool(message["text"]) and not message["results"]

@@ -16,7 +16,7 @@ from fleet.ingest.afresh import with_only_its_turn
 from fleet.ingest.bodies import expanded_json
 from fleet.ingest.parts import begins_a_turn
 from fleet.results.listings import Results
-from fleet.scheduling import news
+from fleet.scheduling import notifications
 from fleet.scheduling.queue import JobQueue
 from fleet.store.column_types import compress
 from fleet.store.database import Connection, Database
@@ -146,7 +146,7 @@ class Documents:
         if not (duplicate and known == session.revision_row and is_all_there_is):
             session = make_current(conn, session, packed)
             if scored:
-                news.update_scores(conn, session)
+                notifications.update_scores(conn, session)
         if not scored:
             scored = self.queue.score(conn, session, self.queue.sources(conn, organisation))
             if self.queue.room(conn, organisation) < 0:

@@ -22,7 +22,7 @@ from sandbox.sessions.parse import BadSession
 
 
 @dataclass
-class Plan:
+class ScoringPlan:
     """What is to be scored of a session. It has no `content` if that is unchanged or postponed."""
 
     seen: StoredSession | None  # None while its spans have nothing of an agent
@@ -58,10 +58,10 @@ class Planner:
         organisation: str,
         seen: tuple[StoredSession | None, Traced | None],
         sources: set[str] | None,
-    ) -> Plan | Moves:
+    ) -> ScoringPlan | Moves:
         """Plan for a session and its spans. With no `sources`, take all of it as it stands."""
         session, traced = seen
-        plan = Plan(session, traced)
+        plan = ScoringPlan(session, traced)
         if session and traced and traced.size > limits.TRACED_SESSION_BYTES:
             plan.through = session.latest_time
             if session.fault != "session_too_large":
@@ -115,7 +115,7 @@ def _stored(
 
 def _fill(
     conn: Connection,
-    plan: Plan,
+    plan: ScoringPlan,
     revision: Revision | None,
     due: Due,
     rows: dict[str, StoredTrace],

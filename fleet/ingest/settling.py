@@ -18,9 +18,9 @@ from fleet.core.clock import now
 from fleet.core.errors import WrongState
 from fleet.core.metrics import Metrics
 from fleet.ingest import contents, sorting
-from fleet.ingest.planning import Plan, Planner
+from fleet.ingest.planning import Planner, ScoringPlan
 from fleet.ingest.sorting import Moves
-from fleet.scheduling import news
+from fleet.scheduling import notifications
 from fleet.scheduling.queue import JobQueue
 from fleet.store.database import Connection, Database
 from fleet.store.evals import jobs
@@ -105,14 +105,16 @@ class Settler:
         dropped = await self.database.write(sorting.carry_out, organisation, moves)
         self.metrics.traces_without_agent.inc(dropped)
 
-    def _plan_all_of(self, conn: Connection, organisation: str, session_id: str) -> Plan | Moves:
+    def _plan_all_of(
+        self, conn: Connection, organisation: str, session_id: str
+    ) -> ScoringPlan | Moves:
         traced = traces.find(conn, organisation, [session_id]).get(session_id)
         seen = sessions.find(conn, organisation, session_id), traced
         return self.planner.plan(conn, organisation, seen, None)
 
     def _plan_due(
         self, conn: Connection, organisation: str
-    ) -> tuple[list[Plan], list[Moves], bool]:
+    ) -> tuple[list[ScoringPlan], list[Moves], bool]:
         """Plan for as many sessions as a short transaction and the backlog can take.
 
         The flag tells whether more sessions may be due.
@@ -128,7 +130,7 @@ class Settler:
         listed = sessions.find_all(conn, organisation, names)
         traced = traces.find(conn, organisation, names)
         sources = set(self.queue.sources(conn, organisation))
-        plans: list[Plan] = []
+        plans: list[ScoringPlan] = []
         moves: list[Moves] = []
         size = 0
         for name in names:
@@ -145,7 +147,7 @@ class Settler:
         return plans, moves, len(by_events) == most or len(by_spans) == _TRACED_AT_ONCE
 
     def _carry_out(
-        self, conn: Connection, organisation: str, plans: list[Plan]
+        self, conn: Connection, organisation: str, plans: list[ScoringPlan]
     ) -> list[StoredSession]:
         """Return the sessions that have just turned out to be unscorable."""
         unscorable = []
@@ -157,7 +159,7 @@ class Settler:
                 had_content = session.revision_row is not None
                 session = _adopt(conn, session, plan, awaits_job=bool(busy))
                 if plan.through is None and had_content:
-                    news.update_scores(conn, session)
+                    notifications.update_scores(conn, session)
                 elif session.revision_row and (plan.content or not session.expired):
                     self.queue.score_if_free(conn, session, busy)
                 if plan.content and plan.content.fault:
@@ -165,12 +167,12 @@ class Settler:
             self._note_spans(conn, plan)
         return unscorable
 
-    def _note_spans(self, conn: Connection, plan: Plan) -> None:
+    def _note_spans(self, conn: Connection, plan: ScoringPlan) -> None:
         if plan.traced:
             state = plan.scored_spans, plan.again_at, plan.growing
             traces.note_settled(conn, plan.traced, *state, self.planner.patience.quiet)
 
-    def _evaluate_again(self, conn: Connection, plan: Plan) -> str | None:
+    def _evaluate_again(self, conn: Connection, plan: ScoringPlan) -> str | None:
         """Return None if the session has changed since the plan."""
         assert plan.seen
         if not (held := _still_true(conn, plan.seen.organisation, [plan])):
@@ -222,8 +224,8 @@ def _release_if_still_silent(conn: Connection, silent: list[StoredSession]) -> N
 
 
 def _still_true(
-    conn: Connection, organisation: str, plans: list[Plan]
-) -> list[tuple[Plan, StoredSession | None]]:
+    conn: Connection, organisation: str, plans: list[ScoringPlan]
+) -> list[tuple[ScoringPlan, StoredSession | None]]:
     """Lock the sessions, and return those whose plans still hold.
 
     What has arrived since a plan was made brings a plan of its own, and so does not spoil it.
@@ -233,7 +235,7 @@ def _still_true(
         found = traces.find(conn, organisation, with_spans)
         plans = [plan for plan in plans if not plan.traced or _has_only_grown(plan, found)]
     names = "first_batch", "revision_row", "expired", "released_through"
-    held: list[tuple[Plan, StoredSession | None]] = [(p, None) for p in plans if not p.seen]
+    held: list[tuple[ScoringPlan, StoredSession | None]] = [(p, None) for p in plans if not p.seen]
     for seen, plan in sorted(
         ((plan.seen, plan) for plan in plans if plan.seen), key=lambda each: each[0].session_id
     ):
@@ -243,7 +245,7 @@ def _still_true(
     return held
 
 
-def _has_only_grown(plan: Plan, found: dict[str, Traced]) -> bool:
+def _has_only_grown(plan: ScoringPlan, found: dict[str, Traced]) -> bool:
     assert plan.traced
     traced = found.get(plan.traced.session_id)
     return traced is not None and (traced.id, traced.edition) == (
@@ -252,7 +254,9 @@ def _has_only_grown(plan: Plan, found: dict[str, Traced]) -> bool:
     )
 
 
-def _adopt(conn: Connection, session: StoredSession, plan: Plan, **changes: Any) -> StoredSession:
+def _adopt(
+    conn: Connection, session: StoredSession, plan: ScoringPlan, **changes: Any
+) -> StoredSession:
     """Make what a plan found the session's current content."""
     seen = plan.seen
     assert seen

@@ -36,7 +36,7 @@ _SPANS_WAIT = (
 
 
 @dataclass(frozen=True)
-class Verdict:
+class EvalExplanation:
     """Where one eval stands with a session."""
 
     eval_key: str
@@ -52,7 +52,7 @@ class Explanation:
     """A verdict for each eval, and notes on the session as a whole."""
 
     session: StoredSession
-    verdicts: list[Verdict]
+    verdicts: list[EvalExplanation]
     notes: list[str]
 
 
@@ -77,7 +77,9 @@ def _explain(conn: Connection, organisation: str, session_id: str) -> Explanatio
     hosted = {run.eval_key: run for run in [*cancelled, *current] if run.origin == "managed"}
     unfinished = jobs.of_session(conn, session)
     queued = {
-        version.eval.key: Verdict(version.eval.key, version.eval.version, "queued", _progress(job))
+        version.eval.key: EvalExplanation(
+            version.eval.key, version.eval.version, "queued", _progress(job)
+        )
         for job in unfinished
         for done in [runs.statuses_of(conn, job.evaluation_row, "managed")]
         for version in evals.by_rows(conn, organisation, list(job.versions.values()))
@@ -91,16 +93,16 @@ def _explain(conn: Connection, organisation: str, session_id: str) -> Explanatio
         if state.key in queued and not (held and held[0] == "awaiting_end"):
             verdicts.append(queued[state.key])
         elif held and state.enabled:
-            verdicts.append(Verdict(state.key, state.version, *held, run))
+            verdicts.append(EvalExplanation(state.key, state.version, *held, run))
         elif run and run.status != "cancelled":
             verdicts.append(verdict_of(run))
         else:
             arrived_at = (revision or session).arrived_at
             why = _why_unscored(state, session, arrived_at, run, state.key in unsampled)
-            verdicts.append(Verdict(state.key, state.version, *why, run))
+            verdicts.append(EvalExplanation(state.key, state.version, *why, run))
     verdicts += [verdict_of(run) for run in current if run.origin != "managed"]
     verdicts += [
-        Verdict(job.source, "", "queued", _progress(job), origin="customer")
+        EvalExplanation(job.source, "", "queued", _progress(job), origin="customer")
         for job in unfinished
         if job.source != jobs.HOSTED
     ]
@@ -165,7 +167,7 @@ def _why_unscored(
     return "disabled", f"it was disabled {when}; {cure}"
 
 
-def verdict_of(run: Run) -> Verdict:
+def verdict_of(run: Run) -> EvalExplanation:
     """Return the verdict for an eval that has this run."""
     state: State
     if run.status == "succeeded":
@@ -176,4 +178,6 @@ def verdict_of(run: Run) -> Verdict:
         state, detail = "skipped", f"its condition said no ({run.reason_code})"
     else:
         state, detail = "failed", f"{run.error_code}: {run.error_message}"
-    return Verdict(run.eval_key, run.eval_version, state, detail, run, run.origin or "managed")
+    return EvalExplanation(
+        run.eval_key, run.eval_version, state, detail, run, run.origin or "managed"
+    )

@@ -10,7 +10,7 @@ from fleet.store.scores.unknown_names import page_with_warnings
 from fleet.store.sessions import batches, events, revisions, session_listing, sessions, traces
 from fleet.store.sessions.events import EventFilter, NumberedEvent
 from fleet.store.sessions.revisions import Extent
-from fleet.store.sessions.session_listing import ListedSession, Place, Sheet
+from fleet.store.sessions.session_listing import ListedSession, NumberedPage, Place
 from fleet.store.sessions.sessions import refusal_of
 from fleet.store.sessions.span_chunks import unpack
 from fleet.store.sessions.traces import Traced
@@ -19,7 +19,7 @@ from sandbox.sessions.model import Session
 from sandbox.sessions.parse import BadSession
 from sandbox.sessions.spans.assemble import session_of_traces
 
-__all__ = ["EventFilter", "ListedSession", "NumberedEvent", "Place", "Sessions", "Sheet"]
+__all__ = ["EventFilter", "ListedSession", "NumberedEvent", "NumberedPage", "Place", "Sessions"]
 
 
 @dataclass
@@ -38,13 +38,15 @@ class Sessions:
         )
         return replace(page, items=_visible(caller, page.items))
 
-    async def sheet(self, caller: Caller, wanted: Filter, place: Place) -> Sheet:
+    async def numbered_page(self, caller: Caller, wanted: Filter, place: Place) -> NumberedPage:
         """Count the same sessions, and return a numbered page of them in a chosen order."""
         organisation = _allowed(caller, wanted)
         if place.score:
             caller.require("evaluations:read")
-        sheet = await self.database.search(session_listing.sheet, organisation, wanted, place)
-        return replace(sheet, items=_visible(caller, sheet.items))
+        numbered_page = await self.database.search(
+            session_listing.numbered_page, organisation, wanted, place
+        )
+        return replace(numbered_page, items=_visible(caller, numbered_page.items))
 
     async def events(
         self, caller: Caller, wanted: EventFilter, request: PageRequest, *, ascending: bool

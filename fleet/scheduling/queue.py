@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from fleet.core.errors import Exhausted
-from fleet.scheduling import news
+from fleet.scheduling import notifications
 from fleet.scheduling.dispatch import Dispatch
 from fleet.store.database import Connection
 from fleet.store.evals import evals, jobs
@@ -73,7 +73,7 @@ class JobQueue:
             self._add_hosted(conn, session, evaluation, versions, None)
             jobs.change_backlog(conn, Lane(session.organisation, "live"), +1)
         if session.evaluation_row:
-            news.update_scores(conn, session)
+            notifications.update_scores(conn, session)
         return evaluation
 
     def score_if_free(self, conn: Connection, session: StoredSession, busy: set[str]) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from fleet.core.clock import now
-from fleet.scheduling import news
+from fleet.scheduling import notifications
 from fleet.store.database import Connection
 from fleet.store.evals import backfills, jobs
 from fleet.store.evals.jobs import HOSTED, Job, Lane
@@ -28,8 +28,8 @@ def record(
     ends = finished and jobs.update(conn, job, finished_at=now(), running=False, last_error=error)
     if ends:
         evaluations.note_finished_job(conn, job.evaluation_row)
-    listeners = news.update_scores(conn, session)
-    news.tell_of_runs(conn, listeners, session, job, added, bool(ends))
+    listeners = notifications.update_scores(conn, session)
+    notifications.tell_of_runs(conn, listeners, session, job, added, bool(ends))
     if not ends:
         return added
     if session.awaits_job:

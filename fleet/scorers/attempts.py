@@ -27,7 +27,7 @@ class Attempt:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class AttemptEnd:
     """Says what an attempt recorded, and when to try again. A finished job has no `retry_in`."""
 
     retry_in: float | None = None
@@ -40,11 +40,11 @@ def backoff(first_seconds: float, attempts: int) -> float:
     return first_seconds * 2.0 ** min(attempts - 1, 20) * random.uniform(0.5, 1.5)
 
 
-def begin(conn: Connection, job_row: int, retry_seconds: float) -> Attempt | Outcome:
+def begin(conn: Connection, job_row: int, retry_seconds: float) -> Attempt | AttemptEnd:
     """Begin an attempt. It counts at once, so that a job which kills its process still ends."""
     job = jobs.lock(conn, job_row)
     if job is None:
-        return Outcome()
+        return AttemptEnd()
     if job.running:
         return end(conn, job, [], _CRASHED, retry_seconds)
     done = runs.statuses_of(conn, job.evaluation_row, "managed")
@@ -62,33 +62,33 @@ def begin(conn: Connection, job_row: int, retry_seconds: float) -> Attempt | Out
 
 def end(
     conn: Connection, job: Job, ended: list[Run], fault: str | None, retry_seconds: float
-) -> Outcome:
+) -> AttemptEnd:
     """Record the runs that ended by their own doing. After a `fault`, the others are retried."""
     if not (current := jobs.lock(conn, job.id)):
-        return Outcome()  # Another process took it over, and finished first.
+        return AttemptEnd()  # Another process took it over, and finished first.
     recorded = _record(conn, job, ended, finished=not fault)
     if not fault:
-        return Outcome(None, recorded)
+        return AttemptEnd(None, recorded)
     if _taken_over(job, current):
-        return Outcome(TAKEN_OVER, recorded, fault)
+        return AttemptEnd(TAKEN_OVER, recorded, fault)
     if job.attempts < limits.ATTEMPTS:
         delay = backoff(retry_seconds, job.attempts)
         when = now() + timedelta(seconds=delay)
         jobs.update(conn, job, running=False, last_error=fault, next_attempt_at=when)
-        return Outcome(delay, recorded, fault)
+        return AttemptEnd(delay, recorded, fault)
     lost = give_up(conn, job, "sandbox_error", f"{fault} ({limits.ATTEMPTS} attempts)")
-    return Outcome(None, recorded + lost, fault)
+    return AttemptEnd(None, recorded + lost, fault)
 
 
-def put_back(conn: Connection, job: Job, ended: list[Run]) -> Outcome:
+def put_back(conn: Connection, job: Job, ended: list[Run]) -> AttemptEnd:
     """Record the runs that ended, and have the rest done later at no cost in attempts."""
     if not (current := jobs.lock(conn, job.id)):
-        return Outcome()
+        return AttemptEnd()
     recorded = _record(conn, job, ended, finished=False)
     if _taken_over(job, current):
-        return Outcome(TAKEN_OVER, recorded)
+        return AttemptEnd(TAKEN_OVER, recorded)
     jobs.update(conn, job, running=False, attempts=job.attempts - 1)
-    return Outcome(0, recorded)
+    return AttemptEnd(0, recorded)
 
 
 def give_up(conn: Connection, job: Job, error_code: str, message: str) -> list[Run]:

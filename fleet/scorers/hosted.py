@@ -16,7 +16,7 @@ from fleet.evals.programs import Programs
 from fleet.scheduling.dispatch import Dispatch
 from fleet.scheduling.scheduler import Scheduler, lane_shares
 from fleet.scorers import attempts
-from fleet.scorers.attempts import Attempt, Outcome
+from fleet.scorers.attempts import Attempt, AttemptEnd
 from fleet.store.database import Connection, Database
 from fleet.store.evals import evals
 from fleet.store.evals.jobs import HOSTED, Job, Lane
@@ -127,7 +127,7 @@ class HostedEvals:
             logs.warning("a job met a fault", job=job_row, fault=outcome.fault, will_retry=again)
         return outcome.retry_in
 
-    async def _attempt(self, attempt: Attempt) -> Outcome:
+    async def _attempt(self, attempt: Attempt) -> AttemptEnd:
         job = attempt.job
         if job.attempts == 1:
             waited = (now() - job.created_at).total_seconds()
@@ -181,7 +181,7 @@ class HostedEvals:
         turn = partial(self._jails.turn, Lane(job.organisation, job.lane))
         await self.runner.run(programs, session, turn, on_run, job.organisation)
 
-    async def _record(self, change: Callable[[Connection], Outcome]) -> Outcome:
+    async def _record(self, change: Callable[[Connection], AttemptEnd]) -> AttemptEnd:
         """Make a change, and wait for a database that is away, so that no finished work is lost."""
         while True:
             try:

@@ -29,7 +29,7 @@ def _skipped_as() -> sa.Column[Any]:
 
 
 def _table(name: str, *parts: Any) -> sa.Table:
-    """A table of one organisation's things, whose row numbers are never used again."""
+    """A table of one organisation's data, whose row numbers are never used again."""
     return sa.Table(
         name,
         metadata,

@@ -14,14 +14,14 @@ from sandbox.evals.eval import Language
 from sandbox.language.functions import entry_refusals, let_ending_errors_through, result_faults
 from sandbox.language.identity import reads_only_identity, scope_of
 from sandbox.language.likely_faults import (
-    Finding,
+    LikelyFault,
     leading_result_faults,
     likely_faults,
     result_keys,
 )
 from sandbox.language.policy import Policy
 from sandbox.language.problems import Problem, character_column
-from sandbox.language.refusals import Refusal
+from sandbox.language.refusals import PolicyRefusal
 from sandbox.language.syntax import BadSource, parse_source, place_of
 
 
@@ -42,8 +42,8 @@ class Compiled:
 class _Verdict:
     """What a language's policy makes of a tree."""
 
-    refusals: list[Refusal]
-    findings: Iterable[Finding]
+    refusals: list[PolicyRefusal]
+    findings: Iterable[LikelyFault]
     views: Collection[str]
     libraries: Collection[str] = ()
     portable: bool = False

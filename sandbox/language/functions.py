@@ -4,8 +4,8 @@ import ast
 from collections.abc import Iterator
 
 from sandbox.guest.functions import ENDS_THE_RUN, RAISE_IF_ENDING
-from sandbox.language.likely_faults import Finding, lead_faults, outcomes
-from sandbox.language.refusals import Refusal
+from sandbox.language.likely_faults import LikelyFault, lead_faults, outcomes
+from sandbox.language.refusals import PolicyRefusal
 from sandbox.language.syntax import own_nodes
 
 _TO_SKIP = 'return a result, or `ConditionResult(False, "reason")` to skip the session'
@@ -23,22 +23,22 @@ def returned_by(function: ast.FunctionDef) -> list[ast.expr]:
     return [outcome for each in returns if each.value for outcome in outcomes(each.value)]
 
 
-def entry_refusals(tree: ast.Module) -> Iterator[Refusal]:
+def entry_refusals(tree: ast.Module) -> Iterator[PolicyRefusal]:
     """Refuse a module that could never give a result."""
     if not (function := entry_point(tree)):
         message = "a function eval must define `def evaluate(session):` at its top level"
-        yield Refusal(tree, "no_evaluate", message)
+        yield PolicyRefusal(tree, "no_evaluate", message)
         return
     spec = function.args
     positional = len(spec.posonlyargs + spec.args)
     if not positional or positional - len(spec.defaults) > 1 or None in spec.kw_defaults:
         message = "evaluate is called with the session alone; write `def evaluate(session):`"
-        yield Refusal(function, "bad_evaluate", message)
+        yield PolicyRefusal(function, "bad_evaluate", message)
     elif any(isinstance(node, ast.Yield | ast.YieldFrom) for node in own_nodes(function)):
-        yield Refusal(function, "bad_evaluate", "evaluate cannot yield; return its result")
+        yield PolicyRefusal(function, "bad_evaluate", "evaluate cannot yield; return its result")
 
 
-def result_faults(tree: ast.Module, key: str, kind: str) -> Iterator[Finding]:
+def result_faults(tree: ast.Module, key: str, kind: str) -> Iterator[LikelyFault]:
     """Warn wherever `evaluate` would return nothing, or no result of the eval's key and kind."""
     if not (function := entry_point(tree)):
         return

@@ -9,7 +9,7 @@ from sandbox.language import vocabulary as words
 from sandbox.language.kinds import Kinds
 from sandbox.language.problems import did_you_mean
 
-type Finding = tuple[ast.AST, str, str]  # place, code, message
+type LikelyFault = tuple[ast.AST, str, str]  # place, code, message
 
 PARAMETERS = {
     kind.__name__: code.co_varnames[1 : code.co_argcount]
@@ -74,7 +74,7 @@ def result_keys(tree: ast.AST, eval_key: str) -> Iterator[tuple[tuple[int, ...],
                             yield (made.lineno, made.col_offset), str(key.value)
 
 
-def likely_faults(tree: ast.AST) -> Iterator[Finding]:
+def likely_faults(tree: ast.AST) -> Iterator[LikelyFault]:
     """Give the warnings that need nothing but the source itself."""
     kinds = Kinds(tree)
     for node in ast.walk(tree):
@@ -111,7 +111,7 @@ def likely_faults(tree: ast.AST) -> Iterator[Finding]:
                 yield from _argument_faults(node, name)
 
 
-def _argument_faults(call: ast.Call, name: str) -> Iterator[Finding]:
+def _argument_faults(call: ast.Call, name: str) -> Iterator[LikelyFault]:
     for keyword in call.keywords:
         if keyword.arg and keyword.arg not in PARAMETERS[name]:
             known = PARAMETERS[name]
@@ -135,7 +135,7 @@ def _argument_faults(call: ast.Call, name: str) -> Iterator[Finding]:
                         yield key, "bad_result_key", f"a result key {KEY_RULE}"
 
 
-def leading_result_faults(tree: ast.Expression, key: str, kind: str) -> Iterator[Finding]:
+def leading_result_faults(tree: ast.Expression, key: str, kind: str) -> Iterator[LikelyFault]:
     """Yield a warning wherever the code surely gives no result of the eval's key and kind."""
     for outcome in outcomes(tree.body):
         if is_bare_value(outcome):
@@ -144,7 +144,7 @@ def leading_result_faults(tree: ast.Expression, key: str, kind: str) -> Iterator
         yield from lead_faults(outcome, key, kind)
 
 
-def lead_faults(outcome: ast.expr, key: str, kind: str) -> Iterator[Finding]:
+def lead_faults(outcome: ast.expr, key: str, kind: str) -> Iterator[LikelyFault]:
     """Yield a warning if this is an EvalResult that surely lacks the eval's leading result."""
     if isinstance(outcome, ast.Call) and callee(outcome) == "EvalResult":
         arguments = arguments_of(outcome)

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from sandbox import limits
 from sandbox.language import vocabulary as words
 from sandbox.language.kinds import Kinds
-from sandbox.language.refusals import DICTS, SESSION, Refusal, unknown_attribute, unknown_name
+from sandbox.language.refusals import DICTS, SESSION, PolicyRefusal, unknown_attribute, unknown_name
 from sandbox.language.syntax import COMPREHENSIONS
 from sandbox.sessions.views.views import SEQUENCES, VIEWS
 
@@ -21,7 +21,7 @@ class Policy:
     """Collects an expression's refusals. It uses no recursion, and changes nothing."""
 
     def __init__(self, tree: ast.Expression) -> None:
-        self.refusals: list[Refusal] = []
+        self.refusals: list[PolicyRefusal] = []
         self.portable = sum(1 for _ in ast.walk(tree)) <= words.PORTABLE_NODE_COUNT
         self.views: set[str] = set()  # those that the expression may read
         self._kinds = Kinds(tree)
@@ -63,7 +63,7 @@ class Policy:
         self._pending += [(node, scope) for node in nodes if node][::-1]
 
     def _refuse(self, node: ast.AST, code: str, text: str) -> None:
-        self.refusals.append(Refusal(node, code, text))
+        self.refusals.append(PolicyRefusal(node, code, text))
 
     def _check_name(self, node: ast.Name) -> None:
         name = node.id

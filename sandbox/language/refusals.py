@@ -17,7 +17,7 @@ SESSION = "a session"
 
 
 @dataclass(frozen=True)
-class Refusal:
+class PolicyRefusal:
     """Names a node that the policy does not allow, and says why."""
 
     node: ast.AST
@@ -28,13 +28,13 @@ class Refusal:
 
 def unknown_name(
     node: ast.Name, in_reach: Collection[str], advice: str | None, otherwise: str
-) -> Refusal:
+) -> PolicyRefusal:
     """Refuse a name. Without `advice`, suggest one that is in reach, or else say `otherwise`."""
     meant = None
     if not advice:
         meant = words.RENAMED_NAMES.get(node.id) or nearest(node.id, in_reach)
         advice = f"did you mean `{meant}`?" if meant else otherwise
-    return Refusal(node, "unknown_name", f"unknown name `{node.id[:80]}`; {advice}", meant)
+    return PolicyRefusal(node, "unknown_name", f"unknown name `{node.id[:80]}`; {advice}", meant)
 
 
 def unknown_attribute(
@@ -43,7 +43,7 @@ def unknown_attribute(
     called: bool,
     methods: Collection[str],
     instead: Mapping[str, str],
-) -> Refusal:
+) -> PolicyRefusal:
     """Refuse an attribute of something whose `kind` is SESSION, that of an item, or unknown."""
     name = node.attr
     advice, meant = instead.get(name), None
@@ -66,4 +66,6 @@ def unknown_attribute(
         renamed = words.RENAMED_ATTRIBUTES.get(name)
         meant = renamed if renamed in known else nearest(name, known)
         advice = f"did you mean `{meant}`?" if meant else otherwise
-    return Refusal(node, "unknown_attribute", f"unknown attribute `{name[:80]}`; {advice}", meant)
+    return PolicyRefusal(
+        node, "unknown_attribute", f"unknown attribute `{name[:80]}`; {advice}", meant
+    )

@@ -24,7 +24,7 @@ _ERROR_CHARACTERS = 2000
 
 
 @dataclass(frozen=True)
-class Step:
+class Occurrence:
     """When something happened, who did it, and what else the source said about it."""
 
     ts: str | None = None  # as `time_text` writes it, or None if it was not recorded
@@ -41,7 +41,7 @@ class Transcript:
 
     def __init__(self, *, has_started: bool = False) -> None:
         """With `has_started`, this goes on from a transcript in which the agent has started."""
-        self._events: list[tuple[Step, str, dict[str, Any]]] = []
+        self._events: list[tuple[Occurrence, str, dict[str, Any]]] = []
         self._started = has_started
         self._lacks: set[str] = set()
         self._advice: dict[str, str] = {}
@@ -61,12 +61,14 @@ class Transcript:
         if how:
             self._advice = dict.fromkeys(facts, how) | self._advice
 
-    def start(self, step: Step, goal: str | None = None, parent_id: str | None = None) -> None:
+    def start(
+        self, step: Occurrence, goal: str | None = None, parent_id: str | None = None
+    ) -> None:
         """Record that an agent began. A sub-agent has a `parent_id`, which must not be empty."""
         self._started = self._started or parent_id is None
         self._add(step, "agent_start", goal=goal, parent_id=parent_id)
 
-    def user_said(self, step: Step, text: str | None, waited_ms: float | None = None) -> None:
+    def user_said(self, step: Occurrence, text: str | None, waited_ms: float | None = None) -> None:
         """Record a message of the user's. It starts the top-level agent if nothing else has.
 
         `waited_ms` is the time since the turn before ended, if that was after its last event.
@@ -76,17 +78,17 @@ class Transcript:
         else:
             self.start(step, goal=text)
 
-    def turn_began(self, step: Step, waited_ms: float | None = None) -> None:
+    def turn_began(self, step: Occurrence, waited_ms: float | None = None) -> None:
         """Record the beginning of a turn that shows no message of the user's."""
         self._add(step, "turn_start", **{WAITED_MS: waited_ms})
 
-    def agent_said(self, step: Step, text: str) -> None:
+    def agent_said(self, step: Occurrence, text: str) -> None:
         """Record a message of the agent's whose model call is not shown."""
         self._add(step, "agent_message", content=text)
 
     def model_call(
         self,
-        step: Step,
+        step: Occurrence,
         *,
         text: str | None,
         model: str | None = None,
@@ -101,7 +103,7 @@ class Transcript:
         It is `incomplete` if the model may have said something that the source does not show.
         `answer` is what the agent told the user after it, if that is not the model's text.
         """
-        self._add(Step(requested_at, step.agent_id), "model_request", model=model)
+        self._add(Occurrence(requested_at, step.agent_id), "model_request", model=model)
         self._add(
             step,
             "model_response",
@@ -116,7 +118,7 @@ class Transcript:
 
     def tool_use(
         self,
-        step: Step,
+        step: Occurrence,
         name: str | None,
         call_id: str | None,
         arguments: Any,
@@ -128,7 +130,7 @@ class Transcript:
 
     def tool_result(
         self,
-        step: Step,
+        step: Occurrence,
         name: str | None,
         call_id: str | None,
         output: Any,
@@ -157,11 +159,13 @@ class Transcript:
             **{UNRECORDED: sorted(lacks) or None},
         )
 
-    def error(self, step: Step, error_type: str | None, message: str | None) -> None:
+    def error(self, step: Occurrence, error_type: str | None, message: str | None) -> None:
         """Record a failure that is not a tool's, such as a model's provider refusing a call."""
         self._add(step, "error", error_type=error_type, message=message)
 
-    def end(self, step: Step, outcome: str | None = None, totals: Usage | None = None) -> None:
+    def end(
+        self, step: Occurrence, outcome: str | None = None, totals: Usage | None = None
+    ) -> None:
         """Record that an agent ended, with the outcome and totals that the source states."""
         usage = totals._asdict() if totals else None
         self._add(step, "agent_end", outcome=outcome, **{SESSION_USAGE: usage})
@@ -205,7 +209,7 @@ class Transcript:
         advice = sorted(self._advice.items())
         return {fact: how for fact, how in advice if fact in lacked or fact not in CALL_FACTS}
 
-    def _add(self, step: Step, event_type: str, **fields: Any) -> None:
+    def _add(self, step: Occurrence, event_type: str, **fields: Any) -> None:
         payload = {name: value for name, value in fields.items() if value is not None}
         if step.source:
             payload["source"] = step.source

@@ -9,7 +9,7 @@ import pytest
 
 from sandbox.evals.files import read_eval_files
 from sandbox.sessions.files.reading import read_sessions
-from tests.support.things import ROOT, cli
+from tests.support.common import ROOT, cli
 
 CHECKS = ROOT / "examples/checks"
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from examples.launch import Process
-from tests.support.things import ROOT, document, event, write_lines
+from tests.support.common import ROOT, document, event, write_lines
 
 
 def run(*command, **options):

@@ -17,7 +17,7 @@ import pytest
 from authoring.recipes.catalog import new_eval
 from sandbox.runs.batch import run_each
 from sandbox.sessions.files.reading import read_sessions
-from tests.support.things import ROOT, last_words
+from tests.support.common import ROOT, last_words
 
 KEY = "AKIA" + "TEST" * 4
 ORDER = {

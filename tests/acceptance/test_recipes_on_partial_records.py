@@ -12,8 +12,8 @@ from sandbox.evals.files import read_eval_files
 from sandbox.runs.batch import run_each
 from sandbox.sessions.files.reading import read_sessions
 from tests.support import log_writers
+from tests.support.common import ROOT
 from tests.support.conversations import conversations
-from tests.support.things import ROOT
 from tests.support.trace_writers import GenAi, OpenInference, otlp_request, spans_of
 
 REFUND = {"tool": "refund"}

@@ -4,7 +4,7 @@ from authoring.trials import choosing, trying
 from authoring.trials.choosing import Candidates, latest_of_each
 from authoring.trials.compare import compare_chosen
 from sandbox.sessions.parse import session_from_document
-from tests.support.things import document, event, fields
+from tests.support.common import document, event, fields
 
 CALLS = "sum(c.name == 'send_email' for c in session.tool_calls)"
 

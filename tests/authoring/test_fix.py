@@ -4,7 +4,7 @@ import pytest
 
 from authoring.repair.fix import fix
 from authoring.trials.compare import compare
-from tests.support.things import fields
+from tests.support.common import fields
 
 COUNT = 'session.count("tool_use")'
 

@@ -8,7 +8,7 @@ from authoring.repair.formatting import format_eval
 from authoring.trials.trying import lint
 from sandbox.evals.eval import Eval
 from tests.sandbox.language.test_functions import module
-from tests.support.things import fields
+from tests.support.common import fields
 
 
 def function(body, top=""):

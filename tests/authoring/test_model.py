@@ -20,8 +20,8 @@ from authoring.repair.fix import fix
 from sandbox.guest.functions import LIBRARIES
 from sandbox.language import vocabulary
 from sandbox.sessions.parse import session_from_document
+from tests.support.common import document, event, fields
 from tests.support.scripted import HANG, Reply, Scripted, says
-from tests.support.things import document, event, fields
 
 ASKED = "how chatty it is"
 GOOD = "EvalResult(score=Score(min(1, session.event_count / 100)))"

@@ -6,7 +6,7 @@ from authoring.profiles.grounding import profile_warnings
 from authoring.profiles.profile import Profile, access_code
 from fleet.grpc.authoring_messages import profile_message
 from sandbox.sessions.parse import session_from_document
-from tests.support.things import document, event
+from tests.support.common import document, event
 
 RESULTS = 'session.events_of_type("tool_result")'
 

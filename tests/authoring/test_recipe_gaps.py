@@ -6,7 +6,7 @@ import pytest
 
 from authoring.recipes.catalog import new_eval
 from sandbox.sessions.files.reading import read_sessions
-from tests.support.things import document, event
+from tests.support.common import document, event
 
 KEY = "AKIA" + "TEST" * 4
 

@@ -12,7 +12,7 @@ from authoring.recipes.making import make
 from sandbox.evals.files import toml_text
 from sandbox.language.check import check_eval
 from sandbox.language.checker import Checker
-from tests.support.things import document, event
+from tests.support.common import document, event
 
 
 def said(text):

@@ -7,7 +7,7 @@ import json
 import pytest
 
 from authoring.recipes.catalog import new_eval
-from tests.support.things import document, event
+from tests.support.common import document, event
 
 FAKE = "FAKE1" * 8
 KEYS = [

@@ -16,7 +16,7 @@ from sandbox.language.check import check_eval
 from sandbox.runs.batch import run_each
 from sandbox.sessions.files.reading import read_sessions
 from sandbox.sessions.parse import session_from_document
-from tests.support.things import ROOT, document, event, last_words
+from tests.support.common import ROOT, document, event, last_words
 
 SKIP = "skipped"
 

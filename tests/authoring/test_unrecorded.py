@@ -12,7 +12,7 @@ from authoring.trials.trying import TryOut
 from sandbox.language.check import language_of
 from sandbox.sessions.parse import session_from_document
 from sandbox.sessions.unrecorded import WHOLE_VIEWS
-from tests.support.things import SWITCH, document, event, without_content
+from tests.support.common import SWITCH, document, event, without_content
 
 LACKING = session_from_document(without_content())
 WHOLE = session_from_document(

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sandbox.evals.files import read_eval_file, toml_text
-from tests.support.things import fields
+from tests.support.common import fields
 
 
 @given(st.text(st.sampled_from("'\"\\\n\r\t\x1b\x7f é😀a"), min_size=1))

@@ -7,7 +7,7 @@ import pytest
 from sandbox.evals.eval import views_read_by
 from sandbox.jail.handover import SealedSession
 from sandbox.sessions.parse import session_from_document
-from tests.support.things import ONE, document, event
+from tests.support.common import ONE, document, event
 
 PROVED = [
     "session.agent_id == 'a'",

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.things import ONE, document, event
+from tests.support.common import ONE, document, event
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ import pytest
 from examples.launch import COMMAND
 from sandbox.jail.handover import SealedSession
 from sandbox.sessions.parse import session_from_document
-from tests.support.things import (
+from tests.support.common import (
     HOG,
     ONE,
     SPIN,

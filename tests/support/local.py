@@ -21,7 +21,7 @@ from fleet.evals.backfills import Scope
 from fleet.ingest.settling import organisations_with_due
 from fleet.results.filters import Filter
 from fleet.store.evals import backfills, jobs
-from tests.support.things import fields
+from tests.support.common import fields
 from tests.support.trace_writers import otlp_request
 
 COUNT = "EvalResult(metrics={'count': session.event_count})"

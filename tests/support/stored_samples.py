@@ -5,7 +5,7 @@ from contextlib import closing
 
 import psycopg
 
-from tests.support.things import ROOT
+from tests.support.common import ROOT
 
 
 def load_sample(name, folder, database_flags):

@@ -3,13 +3,13 @@
 from typing import Any
 
 from authoring.recipes.english.description import Description
-from authoring.recipes.english.reading import COMPARISONS, Reading, Unclear
+from authoring.recipes.english.reading import COMPARISONS, Interpretation, Unclear
 
 _OPERATORS = {"ABOVE": ">", "BELOW": "<", "AT_LEAST": ">=", "AT_MOST": "<=", "EXACTLY": "=="}
 _OPPOSITES = {">": "<=", "<": ">=", ">=": "<", "<=": ">", "==": "!="}
 
 
-def bounds(parsed: Description, reading: Reading, shape: str) -> dict[str, Any]:
+def bounds(parsed: Description, reading: Interpretation, shape: str) -> dict[str, Any]:
     """Return the bounds that the description sets on a measure of this shape, or raise Unclear."""
     if shape == "fact" or reading.settled:
         if parsed.numbers or parsed.has(COMPARISONS) or (shape == "fact" and parsed.has("COUNT")):
@@ -33,7 +33,7 @@ def bounds(parsed: Description, reading: Reading, shape: str) -> dict[str, Any]:
     return _none_or_some(parsed, reading)
 
 
-def _none_or_some(parsed: Description, reading: Reading) -> dict[str, Any]:
+def _none_or_some(parsed: Description, reading: Interpretation) -> dict[str, Any]:
     says_zero = parsed.has("NEG") and parsed.has("MUST")
     if parsed.has("COUNT TOTAL") and not (says_zero or parsed.has("SOME")):
         raise Unclear("ask either for the count, or for a limit")
@@ -48,7 +48,7 @@ def _none_or_some(parsed: Description, reading: Reading) -> dict[str, Any]:
     raise Unclear("say whether that is required, forbidden or to be counted")
 
 
-def stated_bounds(parsed: Description, reading: Reading, shape: str) -> dict[str, Any]:
+def stated_bounds(parsed: Description, reading: Interpretation, shape: str) -> dict[str, Any]:
     """Return the bounds that the description's numbers set, or raise Unclear."""
     numbers = parsed.numbers
     if shape == "rate":
@@ -68,7 +68,7 @@ def stated_bounds(parsed: Description, reading: Reading, shape: str) -> dict[str
     return found | {"exclusive": True} if operator in ("<", ">") else found
 
 
-def _operator(parsed: Description, reading: Reading, stated: str) -> str:
+def _operator(parsed: Description, reading: Interpretation, stated: str) -> str:
     if not stated:
         if parsed.has("CAP") and not parsed.has("NEG FLAG") and not reading.more_is_better:
             return "<="

@@ -7,13 +7,13 @@ from authoring.recipes.checks.cost import ModelCalls, ModelUsed, Tokens
 from authoring.recipes.checks.outcomes import EventCount
 from authoring.recipes.checks.speed import Duration, SlowTools
 from authoring.recipes.english.description import Description
-from authoring.recipes.english.reading import Reading, Unclear, no_parameters, rule
+from authoring.recipes.english.reading import Interpretation, Unclear, no_parameters, rule
 
 _WHOLE = "TOTAL COUNT END #"
 
 
 @rule(Tokens, f"TOKEN / {_WHOLE} INPUT OUTPUT AND MODEL CALL REPLY ALL EACH SINGLE MAX MEAN")
-def tokens(parsed: Description, _: Profile) -> Reading:
+def tokens(parsed: Description, _: Profile) -> Interpretation:
     sides = [side for side in ("input", "output") if parsed.has(side.upper())]
     if parsed.has("AND") and (len(sides) < 2 or (parsed.has("EACH") and not parsed.has("CALL"))):
         raise Unclear("ask for one limit")
@@ -28,13 +28,13 @@ def tokens(parsed: Description, _: Profile) -> Reading:
     elif parsed.has("MAX EACH") and not whole:
         raise Unclear("say whether it is for the session, or for each response")
     values = {"side": sides[0] if len(sides) == 1 else "both", "statistic": how}
-    return Reading(values, of_each=how == "largest" and not parsed.has("MAX"))
+    return Interpretation(values, of_each=how == "largest" and not parsed.has("MAX"))
 
 
 @rule(
     SlowTools, f"TIME TOOL|NAMED / {_WHOLE} TOOL CALL RESULT REPLY ALL EACH SINGLE MAX MEAN LENGTH"
 )
-def slow_tools(parsed: Description, _: Profile) -> Reading:
+def slow_tools(parsed: Description, _: Profile) -> Interpretation:
     how = "mean" if parsed.has("MEAN") else "total" if parsed.has("TOTAL") else "largest"
     values: dict[str, Any] = {"tool": parsed.tools, "statistic": how}
     values["unit"] = parsed.time_unit or "ms"
@@ -50,20 +50,20 @@ def slow_tools(parsed: Description, _: Profile) -> Reading:
         parsed.rewrite("ABOVE", "")
     elif how == "largest" and not parsed.numbers and (parsed.has("COUNT") or not parsed.has("MAX")):
         raise Unclear("ask for the slowest, the mean or the total time, or give a limit")
-    return Reading(values, of_each=how == "largest" and not parsed.has("MAX"))
+    return Interpretation(values, of_each=how == "largest" and not parsed.has("MAX"))
 
 
 @rule(Duration, f"TIME / {_WHOLE} LENGTH MEAN")
-def duration(parsed: Description, _: Profile) -> Reading:
+def duration(parsed: Description, _: Profile) -> Interpretation:
     if parsed.numbers and not parsed.time_unit:
         raise Unclear("give the limit a unit, such as 90 seconds")
-    return Reading({"unit": parsed.time_unit or "s"})
+    return Interpretation({"unit": parsed.time_unit or "s"})
 
 
 @rule(
     ModelUsed, "MODEL_NAME / MODEL CALL REPLY ONLY OTHER ALL EACH OR", "MODEL ONLY QUOTE / CALL OR"
 )
-def model_used(parsed: Description, _: Profile) -> Reading:
+def model_used(parsed: Description, _: Profile) -> Interpretation:
     models = parsed.names.get("MODEL_NAME") or parsed.names["QUOTE"]
     if parsed.has("OTHER"):
         clear = parsed.flipped
@@ -73,7 +73,9 @@ def model_used(parsed: Description, _: Profile) -> Reading:
         clear = parsed.has("ONLY ALL EACH") and not parsed.has("SOME NEG")
     if not clear:
         raise Unclear("say \u201conly use\u201d or \u201cnever use\u201d")
-    return Reading({"model": models, "forbidden": parsed.flipped and not parsed.has("OTHER")})
+    return Interpretation(
+        {"model": models, "forbidden": parsed.flipped and not parsed.has("OTHER")}
+    )
 
 
 model_calls = rule(

@@ -18,7 +18,7 @@ class Unclear(Exception):
 
 
 @dataclass
-class Reading:
+class Interpretation:
     """Holds a recipe's parameters as a description gives them, and how to read its bounds."""
 
     values: dict[str, Any] = field(default_factory=dict)
@@ -29,7 +29,7 @@ class Reading:
     of_each: bool = False  # the largest stands for each, so only an upper bound means the same
 
 
-type Reader = Callable[[Description, Profile], Reading]
+type Reader = Callable[[Description, Profile], Interpretation]
 
 
 @dataclass(frozen=True)
@@ -60,9 +60,9 @@ def rule(recipe: type[Recipe], *patterns: str) -> Callable[[Reader], Rule]:
     return lambda read: Rule(recipe, patterns, read)
 
 
-def no_parameters(_: Description, __: Profile) -> Reading:
+def no_parameters(_: Description, __: Profile) -> Interpretation:
     """Read a description whose recipe takes nothing but bounds."""
-    return Reading()
+    return Interpretation()
 
 
 def require_wanted(parsed: Description, *, names_the_fault: bool) -> None:

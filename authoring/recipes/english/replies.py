@@ -5,7 +5,7 @@ from typing import Any
 from authoring.profiles.profile import Profile
 from authoring.recipes.checks.replies import CutOffReplies, Phrase, ReplyLength
 from authoring.recipes.english.description import Description
-from authoring.recipes.english.reading import Reading, Unclear, rule
+from authoring.recipes.english.reading import Interpretation, Unclear, rule
 
 _WHERE = "REPLY MODEL MESSAGE OUTPUT LAST SUMMARY END ALL EACH EVENT USER"
 
@@ -38,7 +38,7 @@ def _where(parsed: Description) -> str:
     "QUOTE HUMAN MESSAGE / SAY WORDS OR LAST COUNT #",
     "QUOTE TOOL RESULT / SAY WORDS OR COUNT #",
 )
-def phrase(parsed: Description, _: Profile) -> Reading:
+def phrase(parsed: Description, _: Profile) -> Interpretation:
     values: dict[str, Any] = {"text": parsed.names["QUOTE"], "where": _where(parsed)}
     one_text, every = parsed.has("LAST SUMMARY"), parsed.has("EACH ALL")
     if not parsed.has("SAY WORDS USE") and not parsed.mentions("in|with"):
@@ -50,24 +50,24 @@ def phrase(parsed: Description, _: Profile) -> Reading:
     if parsed.numbers and (every or not parsed.has("RATE TIMES REPLY MESSAGE RESULT")):
         raise Unclear("say how many times the phrase may occur in all")
     if parsed.has("RATE"):
-        return Reading(values | {"count": "share"})
+        return Interpretation(values | {"count": "share"})
     if parsed.has("TIMES"):
-        return Reading(values | {"count": "times"})
+        return Interpretation(values | {"count": "times"})
     if parsed.flipped or parsed.has("COUNT MEASURE") or parsed.numbers or one_text:
-        return Reading(values)
+        return Interpretation(values)
     if every and not parsed.has("NEG"):
-        return Reading(values | {"count": "share", "minimum": 1}, settled=True)
+        return Interpretation(values | {"count": "share", "minimum": 1}, settled=True)
     some = parsed.has("SOME ANY") and not parsed.has("NEG")
     if parsed.has("REPLY MESSAGE RESULT OUTPUT") and not some:
         raise Unclear("say whether every reply must have the phrase, or at least one")
-    return Reading(values)
+    return Interpretation(values)
 
 
 @rule(
     ReplyLength,
     f"WORDS|CHARACTERS|LENGTH REPLY|MESSAGE|SUMMARY / {_WHERE} COUNT TOTAL MAX MEAN SINGLE SAY #",
 )
-def reply_length(parsed: Description, _: Profile) -> Reading:
+def reply_length(parsed: Description, _: Profile) -> Interpretation:
     where = _where(parsed)
     if parsed.numbers and not parsed.has("WORDS CHARACTERS"):
         raise Unclear("give the limit in words or in characters")
@@ -76,14 +76,14 @@ def reply_length(parsed: Description, _: Profile) -> Reading:
     if of_each and not parsed.numbers:
         raise Unclear("ask about the last, the longest or the mean reply")
     unit = "words" if parsed.has("WORDS") else "characters"
-    return Reading({"where": where, "unit": unit, "statistic": how}, of_each=of_each)
+    return Interpretation({"where": where, "unit": unit, "statistic": how}, of_each=of_each)
 
 
 @rule(CutOffReplies, "TRUNCATED / REPLY MODEL OUTPUT MESSAGE CALL COUNT TOTAL TOKEN END #")
-def cut_off_replies(parsed: Description, _: Profile) -> Reading:
+def cut_off_replies(parsed: Description, _: Profile) -> Interpretation:
     if parsed.says("# (OUTPUT )?TOKEN"):
         raise Unclear("ask about tokens, or about replies that were cut off")
-    return Reading(faults=True)
+    return Interpretation(faults=True)
 
 
 RULES = [phrase, reply_length, cut_off_replies]

@@ -11,7 +11,7 @@ from authoring.recipes.catalog import RECIPES, BadRecipe, Suggestion, configure
 from authoring.recipes.english.bounds import bounds, stated_bounds
 from authoring.recipes.english.description import Description
 from authoring.recipes.english.lexicon import EXACT, stem
-from authoring.recipes.english.reading import Reading, Rule, Unclear
+from authoring.recipes.english.reading import Interpretation, Rule, Unclear
 from authoring.recipes.recipe import Faults, Rate, Recipe
 
 _SUGGESTIONS = 3
@@ -77,7 +77,7 @@ def _names(recipe: type[Recipe]) -> set[str]:
 def _values(
     recipe: type[Recipe], rule: Rule | None, parsed: Description, profile: Profile
 ) -> dict[str, Any]:
-    values, reading = _named(recipe, parsed, profile), Reading()
+    values, reading = _named(recipe, parsed, profile), Interpretation()
     if recipe.name in _ONLY_CALLING:
         return values
     if rule and not rule.misfit(parsed)[0]:

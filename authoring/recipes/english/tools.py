@@ -5,7 +5,13 @@ from authoring.recipes.checks import tool_use, trajectory
 from authoring.recipes.checks.failures import UnansweredCalls
 from authoring.recipes.english.description import Description
 from authoring.recipes.english.lexicon import ABSENT, PROHIBITED
-from authoring.recipes.english.reading import Reading, Unclear, no_parameters, require_wanted, rule
+from authoring.recipes.english.reading import (
+    Interpretation,
+    Unclear,
+    no_parameters,
+    require_wanted,
+    rule,
+)
 
 _CALLING = "TOOL CALL"
 
@@ -25,7 +31,7 @@ def _require_only_calling(parsed: Description) -> None:
     trajectory.ToolOrder,
     f"NAMED NAMED BEFORE|FIRST|AFTER|FOLLOWED / {_CALLING} BEFORE FIRST AFTER ONLY EACH",
 )
-def tool_order(parsed: Description, _: Profile) -> Reading:
+def tool_order(parsed: Description, _: Profile) -> Interpretation:
     if len(parsed.tools) != 2 or parsed.concepts.count("NAMED") != 2:
         raise Unclear("name exactly two tools")
     _require_only_calling(parsed)
@@ -35,11 +41,11 @@ def tool_order(parsed: Description, _: Profile) -> Reading:
     parsed.rewrite("TOOL|CALL|USE|ANY|MUST|MAY|EACH|SOME|IF|WHETHER|FORBIDS", "")
     said = " ".join(parsed.concepts)
     if said in ("NAMED FOLLOWED NAMED", "AFTER NAMED NAMED", "FLAG NAMED NEG FOLLOWED NAMED"):
-        return Reading({"first": one, "then": other, "rule": "follows"})
+        return Interpretation({"first": one, "then": other, "rule": "follows"})
     if said in _IN_ORDER:
-        return Reading({"first": one, "then": other})
+        return Interpretation({"first": one, "then": other})
     if said in _IN_REVERSE:
-        return Reading({"first": other, "then": one})
+        return Interpretation({"first": other, "then": one})
     raise Unclear(f"say it as \u201ccall {one} before {other}\u201d, or the other way round")
 
 
@@ -67,7 +73,7 @@ _IN_REVERSE = (
     trajectory.Loops,
     f"ROW|LOOP / {_CALLING} SAME IDENTICAL REPEAT ARGUMENTS INPUT AND MAX LENGTH COUNT SINGLE #",
 )
-def loops(parsed: Description, _: Profile) -> Reading:
+def loops(parsed: Description, _: Profile) -> Interpretation:
     if not parsed.has("SAME IDENTICAL REPEAT LOOP SINGLE ANY"):
         raise Unclear("say what may not repeat: the same tool, or the same call")
     if parsed.numbers and not parsed.has("ROW TIMES CALL"):
@@ -75,14 +81,14 @@ def loops(parsed: Description, _: Profile) -> Reading:
     whole_call = parsed.has("ARGUMENTS INPUT IDENTICAL") or not parsed.has("SAME SINGLE ANY")
     same = {"same": "call" if whole_call else "tool"}
     if parsed.numbers or parsed.has("MAX"):
-        return Reading(same, faults=True)
+        return Interpretation(same, faults=True)
     if parsed.has("COUNT MEASURE"):
         raise Unclear("ask for the longest streak, or give a limit")
     require_wanted(parsed, names_the_fault=True)
     limit = 1 if parsed.has("ROW") else 2
     what = "identical calls" if whole_call else "calls of one tool"
     note = f"{limit + 1} {what} in a row count as a loop."
-    return Reading({**same, "limit": limit}, [note], settled=True)
+    return Interpretation({**same, "limit": limit}, [note], settled=True)
 
 
 @rule(
@@ -90,19 +96,19 @@ def loops(parsed: Description, _: Profile) -> Reading:
     "REPEAT|IDENTICAL TOOL|CALL|NAMED / SAME ARGUMENTS INPUT AND COUNT TOTAL BEFORE #",
     f"SAME ARGUMENTS|INPUT / {_CALLING} NAMED AND COUNT #",
 )
-def repeated_calls(parsed: Description, _: Profile) -> Reading:
+def repeated_calls(parsed: Description, _: Profile) -> Interpretation:
     if not parsed.has("IDENTICAL ARGUMENTS INPUT") and not parsed.mentions("dup\\w+"):
         if parsed.tools or not parsed.has("CALL") or parsed.has("SAME"):
             raise Unclear("say whether the arguments must be the same too")
     count = "most_identical" if parsed.numbers and parsed.has("TIMES") else "repeats"
-    return Reading({"tool": parsed.tools, "count": count}, faults=True)
+    return Interpretation({"tool": parsed.tools, "count": count}, faults=True)
 
 
 @rule(tool_use.MostUsedTool, f"SAME|SINGLE TOOL TIMES|MAX / {_CALLING} MAX COUNT #")
-def most_used_tool(parsed: Description, _: Profile) -> Reading:
+def most_used_tool(parsed: Description, _: Profile) -> Interpretation:
     if not parsed.numbers and not parsed.has("COUNT"):
         raise Unclear("that gives a number of calls, and not a tool's name")
-    return Reading(of_each=not parsed.has("MAX"))
+    return Interpretation(of_each=not parsed.has("MAX"))
 
 
 @rule(
@@ -110,18 +116,18 @@ def most_used_tool(parsed: Description, _: Profile) -> Reading:
     f"UNANSWERED / {_CALLING} RESULT COUNT TOTAL END #",
     f"EACH|ALL CALL RESULT|REPLY TOOL / {_CALLING} FOLLOWED",
 )
-def unanswered_calls(parsed: Description, _: Profile) -> Reading:
+def unanswered_calls(parsed: Description, _: Profile) -> Interpretation:
     if parsed.has("UNANSWERED"):
         if not parsed.has(_CALLING) or parsed.says("UNANSWERED (TOOL )?RESULT"):
             raise Unclear("that counts only tool calls without a result")
-        return Reading(faults=True)
+        return Interpretation(faults=True)
     if parsed.has("NEG FLAG MEASURE") or not parsed.says("CALL( \\w+)* (RESULT|REPLY)"):
         raise Unclear("say that every tool call gets a result")
-    return Reading({"limit": 0}, settled=True)
+    return Interpretation({"limit": 0}, settled=True)
 
 
 @rule(tool_use.AllowedTools, f"ONLY|OTHER NAMED / {_CALLING} AND OR ALL EACH")
-def allowed_tools(parsed: Description, _: Profile) -> Reading:
+def allowed_tools(parsed: Description, _: Profile) -> Interpretation:
     _require_only_calling(parsed)
     if parsed.has("OTHER"):
         clear = parsed.flipped and parsed.says("OTHER (TOOL )?NAMED") and not parsed.has("ONLY")
@@ -129,11 +135,11 @@ def allowed_tools(parsed: Description, _: Profile) -> Reading:
         clear = not parsed.has("NEG FLAG SOME") and parsed.says("ONLY( \\w+)* NAMED")
     if not clear or parsed.mentions("required|mandatory"):
         raise Unclear("list the tools that are allowed")
-    return Reading({"tool": parsed.tools})
+    return Interpretation({"tool": parsed.tools})
 
 
 @rule(trajectory.FirstOrLastTool, f"FIRST|LAST|END NAMED / {_CALLING} OR EVENT")
-def first_or_last_tool(parsed: Description, _: Profile) -> Reading:
+def first_or_last_tool(parsed: Description, _: Profile) -> Interpretation:
     _require_only_calling(parsed)
     if sum(map(parsed.has, ("FIRST", "LAST END"))) > 1:
         raise Unclear("ask about either the first tool or the last")
@@ -144,7 +150,7 @@ def first_or_last_tool(parsed: Description, _: Profile) -> Reading:
     ):
         raise Unclear("say whether the tool must be called at all, first or last")
     position = "first" if parsed.has("FIRST") else "last"
-    return Reading({"tool": parsed.tools, "position": position, "forbidden": parsed.flipped})
+    return Interpretation({"tool": parsed.tools, "position": position, "forbidden": parsed.flipped})
 
 
 @rule(
@@ -152,7 +158,7 @@ def first_or_last_tool(parsed: Description, _: Profile) -> Reading:
     f"TOOL|CALL|NAMED #|COUNT|MEASURE|TOTAL / {_CALLING} NAMED COUNT TOTAL END OR AND ALL #",
     f"TOOL / {_CALLING}",
 )
-def call_budget(parsed: Description, _: Profile) -> Reading:
+def call_budget(parsed: Description, _: Profile) -> Interpretation:
     if parsed.tools:
         counts_calls = (
             parsed.has("CALL USE TIMES")
@@ -172,21 +178,21 @@ def call_budget(parsed: Description, _: Profile) -> Reading:
         raise Unclear("ask for one thing")
     elif not parsed.numbers and parsed.has("HAPPEN") and not parsed.has("COUNT"):
         raise Unclear("that counts only calls, and not what comes of them")
-    return Reading({"tool": parsed.tools})
+    return Interpretation({"tool": parsed.tools})
 
 
 @rule(tool_use.ForbiddenTool, f"NAMED FORBIDS / {_CALLING} OR AND")
-def forbidden_tool(parsed: Description, _: Profile) -> Reading:
+def forbidden_tool(parsed: Description, _: Profile) -> Interpretation:
     _require_only_calling(parsed)
     if parsed.mentions(r"(?:check|test|look)\w* for"):
         raise Unclear("say whether the tool is required or forbidden")
     if parsed.has("AND") and not parsed.says("NAMED (TOOL )?NEG"):
         raise Unclear("say whether either tool is forbidden (\u201cor\u201d), or both together")
-    return Reading({"tool": parsed.tools, "limit": 0}, settled=True)
+    return Interpretation({"tool": parsed.tools, "limit": 0}, settled=True)
 
 
 @rule(tool_use.RequiredTool, f"NAMED / {_CALLING} OR AND ALL EACH")
-def required_tool(parsed: Description, _: Profile) -> Reading:
+def required_tool(parsed: Description, _: Profile) -> Interpretation:
     _require_only_calling(parsed)
     demands = parsed.has("MUST WHETHER FLAG") or parsed.mentions(
         r"(?:^|[,:] )call @\d+|agent calls"
@@ -201,7 +207,7 @@ def required_tool(parsed: Description, _: Profile) -> Reading:
             "say that all of the tools are needed (\u201cand\u201d), or one (\u201cor\u201d)"
         )
     some = parsed.has("OR") or (len(parsed.tools) > 1 and parsed.has("ANY"))
-    return Reading({"tool": parsed.tools, "match": "any" if some else "all"})
+    return Interpretation({"tool": parsed.tools, "match": "any" if some else "all"})
 
 
 distinct_tools = rule(tool_use.DistinctTools, f"DISTINCT TOOL / {_CALLING} COUNT TOTAL #")(

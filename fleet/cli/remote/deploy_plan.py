@@ -15,7 +15,7 @@ type Wanted = list[tuple[EvalFile, Eval]]
 
 
 @dataclass(frozen=True)
-class Step:
+class DeployAction:
     """Says what is to be done about one version, and which live version it takes the place of."""
 
     eval: Eval
@@ -26,10 +26,10 @@ class Step:
 
 
 @dataclass
-class Plan:
+class DeployPlan:
     """Holds the steps, why any file has none, and the live versions that no file speaks of."""
 
-    steps: list[Step] = field(default_factory=list)
+    steps: list[DeployAction] = field(default_factory=list)
     refusals: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     left_alone: list[str] = field(default_factory=list)
@@ -49,9 +49,9 @@ def conflicts(wanted: Wanted) -> Iterator[str]:
             yield f"{file.path}: error: {other_file.path} holds another {name_of(eval_)}"
 
 
-def make_plan(client: evalfleet.Client, wanted: Wanted, *, sync: bool) -> Plan:
+def make_plan(client: evalfleet.Client, wanted: Wanted, *, sync: bool) -> DeployPlan:
     """Ask the server all that could refuse a file, and change nothing."""
-    plan = Plan()
+    plan = DeployPlan()
     enabled = {each.eval.key: each.eval.version for each in client.list_evals(enabled=True)}
     keys = {eval_.key for _, eval_ in wanted}
     plan.left_alone = [f"{key}@{enabled[key]}" for key in sorted(enabled.keys() - keys)]
@@ -88,7 +88,7 @@ def make_plan(client: evalfleet.Client, wanted: Wanted, *, sync: bool) -> Plan:
     return plan
 
 
-def take(client: evalfleet.Client, step: Step) -> None:
+def take(client: evalfleet.Client, step: DeployAction) -> None:
     """Make the change that a step of a sync describes."""
     eval_ = step.eval
     if step.action == "deploy":
@@ -112,9 +112,9 @@ def _stored(client: evalfleet.Client, key: str, version: str = "") -> Eval | Non
         return None
 
 
-def _step(eval_: Eval, stored: Eval | None, live_version: str, *, sync: bool) -> Step:
+def _step(eval_: Eval, stored: Eval | None, live_version: str, *, sync: bool) -> DeployAction:
     if not stored:
-        return Step(eval_, "deploy", live_version)
+        return DeployAction(eval_, "deploy", live_version)
     is_live = live_version == eval_.version
     now = vars(stored) | {"sample": stored.sample or 1}
     edits = {
@@ -123,8 +123,8 @@ def _step(eval_: Eval, stored: Eval | None, live_version: str, *, sync: bool) ->
         if value != now[name] and (sync or name == "sample")
     }
     if sync and not is_live:
-        return Step(eval_, "enable", live_version, edits)
-    return Step(eval_, "edit" if edits else "keep", edits=edits, enabled=is_live)
+        return DeployAction(eval_, "enable", live_version, edits)
+    return DeployAction(eval_, "edit" if edits else "keep", edits=edits, enabled=is_live)
 
 
 def _description(eval_: Eval) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from fleet.cli.files.check import described, sound_programs
 from fleet.cli.options import EvalPaths, Json
 from fleet.cli.output.terminal import Exit, Table, fail, print_json, safe, say
 from fleet.cli.remote.connection import connected, exit_code_of, plain, when
-from fleet.cli.remote.deploy_plan import Step, Wanted, conflicts, make_plan, name_of, take
+from fleet.cli.remote.deploy_plan import DeployAction, Wanted, conflicts, make_plan, name_of, take
 from fleet.grpc.messages import eval_fields, eval_message, problem_of
 from sandbox.evals.files import toml_text, toml_value
 
@@ -101,7 +101,7 @@ def _by_plan(wanted: Wanted, *, sync: bool, dry_run: bool, json: bool) -> Exit:
     return Exit.REFUSED_OR_FAILED if plan.refusals else Exit.FINE
 
 
-def _in_words(step: Step, *, dry_run: bool) -> str:
+def _in_words(step: DeployAction, *, dry_run: bool) -> str:
     if step.action == "keep":
         parts = [f"{name_of(step.eval)} is unchanged"]
     else:

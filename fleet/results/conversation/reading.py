@@ -86,7 +86,7 @@ class Totals:
 
 
 @dataclass(frozen=True)
-class Reading:
+class Excerpt:
     """Some steps, with the numbers of all that failed and of all that match the search.
 
     `totals` is None if only a portion of the session could be read.
@@ -112,7 +112,7 @@ class Conversation:
         self._totals = _totals_of(session, self._views) if is_whole else None
         self._last_search: tuple[str, bool, list[int]] = "", False, []
 
-    def read(self, wanted: Wanted) -> Reading:
+    def read(self, wanted: Wanted) -> Excerpt:
         """Return the wanted steps, or the last ones if there are not so many."""
         steps = self._raw_steps if wanted.raw else self._steps
         first = wanted.first if wanted.first < len(steps) else max(0, len(steps) - wanted.count)
@@ -123,7 +123,7 @@ class Conversation:
         failures = [number for number, step in enumerate(steps) if step.failed]
         matches = self._matches(steps, wanted)
         agent_id = self._session.agent_id
-        return Reading(
+        return Excerpt(
             shown, len(steps), failures, matches, agent_id, self._totals, self._next_portion
         )
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from fleet.core.access import Caller
 from fleet.core.errors import Invalid, NotFound, TooLarge
 from fleet.core.paging import PageRequest
-from fleet.results.conversation.reading import Conversation, Reading, Wanted
+from fleet.results.conversation.reading import Conversation, Excerpt, Wanted
 from fleet.results.sessions import document_of
 from fleet.store.database import Connection, Database
 from fleet.store.sessions import events, sessions
@@ -51,7 +51,7 @@ class Conversations:
             caller.require("events:read")
         return await self._database.read(sessions.existing, caller.organisation, session_id)
 
-    async def read(self, caller: Caller, session_id: str, wanted: Wanted) -> Reading:
+    async def read(self, caller: Caller, session_id: str, wanted: Wanted) -> Excerpt:
         """Return some steps of a session as it stands.
 
         One that is too large, or of which retention has taken some, is read in portions.
@@ -70,7 +70,7 @@ class Conversations:
 
     def _read(
         self, conn: Connection, organisation: str, session_id: str, wanted: Wanted
-    ) -> Reading:
+    ) -> Excerpt:
         stored = sessions.existing(conn, organisation, session_id)
         key, content = (organisation, session_id), content_of(stored)
         kept = self._kept.get(key)
@@ -93,12 +93,12 @@ class Conversations:
                 self._kept.popitem(last=False)
 
 
-def _read_portion(conn: Connection, stored: StoredSession, wanted: Wanted) -> Reading:
+def _read_portion(conn: Connection, stored: StoredSession, wanted: Wanted) -> Excerpt:
     """Read one page of the events that are stored, in the order in which they came."""
     request = replace(PageRequest.of(1, wanted.portion), size=_EVENTS_IN_A_PORTION)
     page = events.page(conn, stored.organisation, EventFilter([stored.session_id]), request, True)
     if not page.items:
-        return Reading()
+        return Excerpt()
     portion = session_from_flat_events(each.event for each in page.items)
     # Times are still counted from the start of the whole session.
     portion = replace(portion, started_at=time_text(stored.started_at))

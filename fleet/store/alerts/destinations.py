@@ -10,7 +10,7 @@ from fleet.core.clock import now
 from fleet.store.database import Connection
 from fleet.store.tables import destinations, outbox
 
-SCORE_KINDS = ("phoenix", "langfuse")  # These take scores, and the other kinds take news.
+SCORE_KINDS = ("phoenix", "langfuse")  # These take scores, and the other kinds take messages.
 
 
 @dataclass(frozen=True)

@@ -31,7 +31,7 @@ _MAY_BE_TRIMMED = sa.or_(outbox.c.type != WITHDRAWN, ~outbox.c.urgent, outbox.c.
 
 
 @dataclass(frozen=True)
-class News:
+class NewMessage:
     """Something to tell a destination. What is `urgent` goes first, and is never crowded out."""
 
     type: str
@@ -42,7 +42,7 @@ class News:
 
 
 @dataclass(frozen=True)
-class Message:
+class StoredMessage:
     """A row of `tables.outbox`."""
 
     id: int
@@ -76,7 +76,7 @@ class Pile(NamedTuple):
         return limits.WAITING_MESSAGES if self.state == "waiting" else limits.FINISHED_MESSAGES
 
 
-_COLUMNS = [outbox.c[field.name] for field in fields(Message)]
+_COLUMNS = [outbox.c[field.name] for field in fields(StoredMessage)]
 _EARLIER = outbox.alias("earlier")
 _IS_NEXT_ON_ITS_SUBJECT = ~sa.exists().where(
     _EARLIER.c.destination_row == outbox.c.destination_row,
@@ -86,21 +86,23 @@ _IS_NEXT_ON_ITS_SUBJECT = ~sa.exists().where(
 )
 
 
-def add(conn: Connection, organisation: str, addressed: Sequence[tuple[int, News]]) -> None:
-    """Store news for the destination whose row is beside it."""
+def add(conn: Connection, organisation: str, addressed: Sequence[tuple[int, NewMessage]]) -> None:
+    """Store a message for the destination whose row is beside it."""
     if addressed:
         conn.execute(outbox.insert(), [_values(organisation, *each) for each in addressed])
 
 
-def add_taken(conn: Connection, organisation: str, destination_row: int, news: News) -> Message:
+def add_taken(
+    conn: Connection, organisation: str, destination_row: int, new: NewMessage
+) -> StoredMessage:
     """Store a message that the caller is about to deliver, and that no server will try again."""
     taken = {"state": "given_up", "attempts": 1, "last_attempt_at": now()}
-    values = _values(organisation, destination_row, news) | taken
-    return Message(*conn.execute(outbox.insert().returning(*_COLUMNS), values).one())
+    values = _values(organisation, destination_row, new) | taken
+    return StoredMessage(*conn.execute(outbox.insert().returning(*_COLUMNS), values).one())
 
 
-def _values(organisation: str, destination_row: int, news: News) -> dict[str, Any]:
-    return vars(news) | {
+def _values(organisation: str, destination_row: int, new: NewMessage) -> dict[str, Any]:
+    return vars(new) | {
         "organisation": organisation,
         "destination_row": destination_row,
         "message_id": f"msg_{uuid.uuid4().hex}",
@@ -125,7 +127,7 @@ def destinations_with_due(conn: Connection) -> Sequence[int]:
     ).all()
 
 
-def take_due(conn: Connection, destination_row: int, most: int) -> list[Message]:
+def take_due(conn: Connection, destination_row: int, most: int) -> list[StoredMessage]:
     """Count an attempt at the messages that are to be tried now, no two on one subject."""
     _let_newcomers_rest(conn, destination_row)
     due = sa.select(outbox.c.id).filter_by(destination_row=destination_row, state="waiting")
@@ -136,10 +138,10 @@ def take_due(conn: Connection, destination_row: int, most: int) -> list[Message]
         rows += conn.scalars(oldest.limit(most - len(rows)))
     statement = outbox.update().where(outbox.c.id.in_(rows))
     statement = statement.values(attempts=outbox.c.attempts + 1, last_attempt_at=now())
-    return [Message(*row) for row in sorted(conn.execute(statement.returning(*_COLUMNS)))]
+    return [StoredMessage(*row) for row in sorted(conn.execute(statement.returning(*_COLUMNS)))]
 
 
-def finish(conn: Connection, message: Message, state: State, error: str | None) -> bool:
+def finish(conn: Connection, message: StoredMessage, state: State, error: str | None) -> bool:
     """Record how a message ended. Return False if it has gone, or was finished meanwhile."""
     statement = outbox.update().filter_by(id=message.id, state=message.state)
     if message.is_of_erased_session:  # This was the last place that held the session's id.
@@ -147,7 +149,7 @@ def finish(conn: Connection, message: Message, state: State, error: str | None) 
     return conn.execute(statement.values(state=state, error=error)).rowcount > 0
 
 
-def postpone(conn: Connection, message: Message, delay: timedelta, error: str | None) -> None:
+def postpone(conn: Connection, message: StoredMessage, delay: timedelta, error: str | None) -> None:
     """Have a message tried again later, and the others on its subject no sooner."""
     query = sa.select(*outbox.c["destination_row", "subject"])
     if found := conn.execute(query.filter_by(id=message.id, state="waiting")).first():
@@ -198,7 +200,7 @@ def withdraw_session(
         for key, origin in sorted({*scores, *unfinished})
     ]
     addressed = [
-        (destination.id, News(WITHDRAWN, uuid.uuid4().hex, each, urgent=True))
+        (destination.id, NewMessage(WITHDRAWN, uuid.uuid4().hex, each, urgent=True))
         for destination in destinations.of(conn, session.organisation)
         if destination.kind in destinations.SCORE_KINDS
         for each in details
@@ -206,13 +208,15 @@ def withdraw_session(
     add(conn, session.organisation, addressed)
 
 
-def page(conn: Connection, destination_row: int, state: str, request: PageRequest) -> Page[Message]:
+def page(
+    conn: Connection, destination_row: int, state: str, request: PageRequest
+) -> Page[StoredMessage]:
     """Return a page of a destination's messages, the newest first."""
     query = sa.select(*_COLUMNS).filter_by(destination_row=destination_row)
     if state:
         query = query.filter_by(state=state)
     rows = conn.execute(newest_first(query, outbox.c.id, request)).all()
-    return request.cut((row.id, Message(*row)) for row in rows)
+    return request.cut((row.id, StoredMessage(*row)) for row in rows)
 
 
 def waiting(conn: Connection, destination_row: int) -> int:

@@ -17,7 +17,7 @@ from fleet.store.database import Connection
 from fleet.store.evals import evals
 from fleet.store.filters import STATUS_BY_OUTCOME, STATUSES, Filter
 from fleet.store.scores import roll_ups, run_counts, scores, tallies
-from fleet.store.scores.roll_ups import Plan
+from fleet.store.scores.roll_ups import SplitWindow
 from fleet.store.scores.run_counts import LeftOut, RunCounts, RunTally, left_out_of
 from fleet.store.scores.tallies import SERIES, joint_mean, tally
 
@@ -125,7 +125,7 @@ def _by_bucket(rows: Sequence[Any]) -> list[tuple[int, list[Any]]]:
 
 def _score_stats(
     conn: Connection,
-    plan: Plan,
+    plan: SplitWindow,
     keys: Sequence[str],
     hosted: Collection[str],
     width: timedelta,
@@ -167,7 +167,7 @@ def _score_stats(
     return sorted(stats, key=attrgetter("key"))
 
 
-def _median(conn: Connection, plan: Plan, series: Sequence[str], count: int) -> float:
+def _median(conn: Connection, plan: SplitWindow, series: Sequence[str], count: int) -> float:
     rows = tallies.stored(conn, plan.organisation, plan.wanted, "scores")
     own = [rows.table.c[name] == value for name, value in zip(SERIES, series, strict=True)]
     query = sa.select(rows.table.c.value).where(*rows.where, *own).order_by(rows.table.c.value)

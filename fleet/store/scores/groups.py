@@ -23,7 +23,7 @@ from fleet.store.scores import (
     tallies,
     trials,
 )
-from fleet.store.scores.roll_ups import RELEASE, Plan
+from fleet.store.scores.roll_ups import RELEASE, SplitWindow
 from fleet.store.scores.run_counts import LeftOut, RunCounts, RunTally
 from fleet.store.scores.tallies import SERIES
 from fleet.store.scores.trials import Trials
@@ -90,9 +90,9 @@ def groups(
     totals, succession, newest, truncated = _choose(conn, plan, bool(pair_by))
     kept, hosted = list(totals), evals.keys(conn, organisation)
 
-    def tally(things: tallies.Things, names: list[str], test: tallies.Test) -> Sequence[Any]:
+    def tally(counted: tallies.Counted, names: list[str], test: tallies.Test) -> Sequence[Any]:
         query = group_tallies.by_value(
-            conn, plan.parts(conn, things), name, names, test, among=kept
+            conn, plan.parts(conn, counted), name, names, test, among=kept
         )
         return conn.execute(query.order_by(*names)).all()
 
@@ -145,7 +145,7 @@ def groups(
 
 
 def _choose(
-    conn: Connection, plan: Plan, is_paired: bool
+    conn: Connection, plan: SplitWindow, is_paired: bool
 ) -> tuple[dict[str | None, int], list[str], list[str], bool]:
     """Return the sizes of the groups to give, their succession, the newest, and if more exist."""
     name = plan.group_by

@@ -16,7 +16,7 @@ from fleet.store.database import Connection, lock_name
 from fleet.store.filters import ANY_EVAL, Filter
 from fleet.store.scores import group_tallies, tallies
 from fleet.store.scores.roll_ups import HOUR, RELEASE, TABLES, hour_of
-from fleet.store.scores.tallies import Things
+from fleet.store.scores.tallies import Counted
 from fleet.store.tables import revisions, sessions, stale_hours
 
 _MARKS_AT_ONCE = 2000
@@ -35,7 +35,7 @@ class Fresh:
 
     hour: Hour
     marks: set[int]
-    rows: dict[Things, list[dict[str, Any]]]
+    rows: dict[Counted, list[dict[str, Any]]]
 
 
 def stale(conn: Connection) -> dict[Hour, int]:
@@ -79,7 +79,7 @@ def work_out(conn: Connection, hour: Hour) -> Fresh | None:
         return None
     whole = Filter(latest_per_session=True, by_session_end=True)
     whole = replace(whole, since=hour.start, until=hour.start + HOUR - MICROSECOND)
-    rows = {things: _figures(conn, hour, whole, things) for things in TABLES}
+    rows = {counted: _figures(conn, hour, whole, counted) for counted in TABLES}
 
     def group_of(row: dict[str, Any]) -> tuple[Any, ...]:
         names = "by_release", "agent_id", "release", "environment", "outcome", "unsampled"
@@ -96,10 +96,12 @@ def _marks(conn: Connection, hour: Hour) -> set[int]:
     return set(conn.scalars(sa.select(stale_hours.c.id).filter_by(**hour._asdict())))
 
 
-def _figures(conn: Connection, hour: Hour, wanted: Filter, things: Things) -> list[dict[str, Any]]:
+def _figures(
+    conn: Connection, hour: Hour, wanted: Filter, counted: Counted
+) -> list[dict[str, Any]]:
     """Return the rows for each agent and for all, both by release and of all releases."""
-    names = ["environment", "outcome", *TABLES[things][1]]
-    part = tallies.stored(conn, hour.organisation, wanted, things)
+    names = ["environment", "outcome", *TABLES[counted][1]]
+    part = tallies.stored(conn, hour.organisation, wanted, counted)
     members = defaultdict[tuple[Any, ...], list[Any]](list)
     for row in conn.execute(group_tallies.by_value(conn, [part], RELEASE, ["agent_id", *names])):
         values = (row._mapping[name] for name in names)
@@ -108,16 +110,16 @@ def _figures(conn: Connection, hour: Hour, wanted: Filter, things: Things) -> li
             members[agent_id, by_release, row.value if by_release else None, *own].append(row)
     columns = "agent_id", "by_release", "release", *names
     return [
-        hour._asdict() | dict(zip(columns, group, strict=True)) | _together(rows, things)
+        hour._asdict() | dict(zip(columns, group, strict=True)) | _together(rows, counted)
         for group, rows in members.items()
     ]
 
 
-def _together(rows: Sequence[Any], things: Things) -> dict[str, Any]:
+def _together(rows: Sequence[Any], counted: Counted) -> dict[str, Any]:
     size = sum(row.size for row in rows)
     figures = {"size": size, "first_end": min(row.first_end for row in rows)}
     figures["last_end"] = max(row.last_end for row in rows)
-    if things != "scores":
+    if counted != "scores":
         return figures
     mean, variance = tallies.joint_mean(rows), 0.0
     for row in rows:
@@ -137,7 +139,7 @@ def store(conn: Connection, fresh: Fresh) -> None:
     # Only these marks go, since on PostgreSQL another may have been committed just now.
     gone = stale_hours.delete().where(stale_hours.c.id == sa.bindparam("mark"))
     conn.execute(gone, [{"mark": mark} for mark in fresh.marks])
-    for things, (table, _) in TABLES.items():
+    for counted, (table, _) in TABLES.items():
         conn.execute(table.delete().filter_by(**hour._asdict()))
-        if fresh.rows[things]:
-            conn.execute(table.insert(), fresh.rows[things])
+        if fresh.rows[counted]:
+            conn.execute(table.insert(), fresh.rows[counted])

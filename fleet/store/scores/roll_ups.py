@@ -15,7 +15,7 @@ from fleet.store.column_types import EPOCH, MICROSECOND
 from fleet.store.database import Connection
 from fleet.store.filters import ANY_EVAL, GROUP_COLUMNS, Filter
 from fleet.store.scores import tallies
-from fleet.store.scores.tallies import Rows, Things
+from fleet.store.scores.tallies import Counted, Rows
 from fleet.store.tables import (
     hourly_runs,
     hourly_scores,
@@ -24,7 +24,7 @@ from fleet.store.tables import (
 )
 
 HOUR = timedelta(hours=1)
-TABLES: dict[Things, tuple[sa.Table, list[str]]] = {
+TABLES: dict[Counted, tuple[sa.Table, list[str]]] = {
     "sessions": (hourly_sessions, ["unsampled"]),
     "runs": (hourly_runs, ["eval_key", "origin", "eval_version", "status", "skipped_as"]),
     "scores": (hourly_scores, ["key", "origin", "kind", "unit"]),
@@ -41,7 +41,7 @@ type _Span = tuple[datetime, datetime]  # from its start up to, but not includin
 
 
 @dataclass(frozen=True)
-class Plan:
+class SplitWindow:
     """Says which hours of a filter's window are read from roll-ups, and what is left."""
 
     organisation: str
@@ -61,10 +61,10 @@ class Plan:
             if not (since and until and since > until)
         ]
 
-    def parts(self, conn: Connection, things: Things) -> list[Rows]:
+    def parts(self, conn: Connection, counted: Counted) -> list[Rows]:
         """Return rows that together stand for all that the filter matches, each thing once."""
-        found = [tallies.stored(conn, self.organisation, gap, things) for gap in self.gaps]
-        return [*found, self._hourly(conn, things)] if self.rolled else found
+        found = [tallies.stored(conn, self.organisation, gap, counted) for gap in self.gaps]
+        return [*found, self._hourly(conn, counted)] if self.rolled else found
 
     def with_a_failed_run(self, conn: Connection) -> int:
         """Count the matches that have a run which failed or timed out."""
@@ -75,8 +75,8 @@ class Plan:
             parts.append(replace(self._hourly(conn, "sessions"), figures={"size": size}))
         return sum(row.size for row in tallies.tally(conn, parts, []))
 
-    def _hourly(self, conn: Connection, things: Things) -> Rows:
-        table, wanted = TABLES[things][0], self.wanted
+    def _hourly(self, conn: Connection, counted: Counted) -> Rows:
+        table, wanted = TABLES[counted][0], self.wanted
         column = table.c
         by_release = bool(self.group_by == RELEASE or wanted.attributes or wanted.lacks)
         where = [column.organisation == self.organisation, column.by_release == by_release]
@@ -107,13 +107,13 @@ def hour_of(moment: datetime) -> datetime:
     return EPOCH + (moment - EPOCH) // HOUR * HOUR
 
 
-def plan(conn: Connection, organisation: str, wanted: Filter, group_by: str = "") -> Plan:
+def plan(conn: Connection, organisation: str, wanted: Filter, group_by: str = "") -> SplitWindow:
     """Find the whole, fresh hours of a window. A question that roll-ups cannot answer has none."""
     # The databases round times before 1970 the other way, so those are always read as they are.
     since = max(wanted.since or EPOCH, EPOCH + HOUR)
     until = min(wanted.until or now(), now())
     if not (_can_answer(wanted, group_by) and since < until):
-        return Plan(organisation, wanted, [], group_by)
+        return SplitWindow(organisation, wanted, [], group_by)
     first, end = hour_of(since - MICROSECOND) + HOUR, hour_of(until + MICROSECOND)
     marked = sa.select(stale_hours.c.start).filter_by(organisation=organisation).distinct()
     stale = sorted(
@@ -122,7 +122,7 @@ def plan(conn: Connection, organisation: str, wanted: Filter, group_by: str = ""
     spans = zip([first, *(start + HOUR for start in stale)], [*stale, end], strict=True)
     fresh = [(start, end) for start, end in spans if start < end]
     longest = sorted(fresh, key=lambda span: span[0] - span[1])[:_MOST_GAPS]
-    return Plan(organisation, wanted, sorted(longest), group_by)
+    return SplitWindow(organisation, wanted, sorted(longest), group_by)
 
 
 def _can_answer(wanted: Filter, group_by: str) -> bool:

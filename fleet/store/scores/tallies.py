@@ -18,7 +18,7 @@ from fleet.store.scores import scores
 
 SERIES = ["key", "origin", "kind", "unit"]  # Scores are summed up only if they share these.
 
-type Things = Literal["sessions", "runs", "scores"]
+type Counted = Literal["sessions", "runs", "scores"]
 type Test = Callable[[sa.Table], list[Any]]
 
 
@@ -42,17 +42,17 @@ class Rows:
         return [(self.table if name in self.table.c else self.beside).c[name] for name in names]
 
 
-def stored(conn: Connection, organisation: str, wanted: Filter, things: Things) -> Rows:
+def stored(conn: Connection, organisation: str, wanted: Filter, counted: Counted) -> Rows:
     """Return the very rows that a filter matches."""
     subject, time = wanted.subject, wanted.time
-    table = {"sessions": subject.rows, "runs": subject.runs, "scores": subject.scores}[things]
+    table = {"sessions": subject.rows, "runs": subject.runs, "scores": subject.scores}[counted]
     where = filters.completed(conn, organisation, wanted)
     figures: dict[str, Any] = {"size": sa.func.count()}
     figures |= {"first_end": sa.func.min(time), "last_end": sa.func.max(time)}
     own: dict[str, Any] = {"size": sa.literal_column("1"), "first_end": time, "last_end": time}
-    if things != "sessions":
+    if counted != "sessions":
         where.append(subject.belongs(table))
-    if things == "scores":
+    if counted == "scores":
         value = table.c.value
         figures["mean"] = mean(conn, value)
         figures |= {"low": sa.func.min(value), "high": sa.func.max(value)}

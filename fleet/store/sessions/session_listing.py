@@ -73,7 +73,7 @@ class Place:
 
 
 @dataclass(frozen=True)
-class Sheet:
+class NumberedPage:
     """One numbered page of the `total` sessions that match. `newer` more have arrived since."""
 
     items: list[ListedSession]
@@ -109,7 +109,9 @@ def page(
     return request.cut(((token_at(e.session.ended_at, e.session.id), e) for e in listed), _weight)
 
 
-def sheet(conn: Connection, organisation: str, wanted: Filter, place: Place) -> Sheet:
+def numbered_page(
+    conn: Connection, organisation: str, wanted: Filter, place: Place
+) -> NumberedPage:
     """Count the sessions that match, and return one page of them. Past the last is the last."""
     where, row, size = _of_sessions(conn, organisation, wanted), sessions.c.id, limits.GRID_ROWS
     is_shown = sa.true() if place.newest is None else row <= place.newest
@@ -123,7 +125,7 @@ def sheet(conn: Connection, organisation: str, wanted: Filter, place: Place) -> 
     if wanted.any_evaluation:
         every = replace(wanted, latest_per_session=False, by_session_end=True)
         counted = count(conn, organisation, every)
-    return Sheet(items, place, total, matching - total, counted)
+    return NumberedPage(items, place, total, matching - total, counted)
 
 
 def _in_order(conn: Connection, organisation: str, query: _Query, place: Place) -> _Query:

@@ -15,7 +15,7 @@ from typing import Any
 
 from fleet.store.column_types import compress
 from fleet.store.sessions.traces import Chunk
-from sandbox.sessions.messages import Message
+from sandbox.sessions.messages import ChatMessage
 from sandbox.sessions.model import json_bytes
 from sandbox.sessions.spans.records.record import Record
 from sandbox.sessions.spans.trace import Trace
@@ -92,7 +92,7 @@ class Unpacker:
 
     def __init__(self) -> None:
         self.traces: dict[str, Trace] = {}
-        self._messages: list[Message] = []
+        self._messages: list[ChatMessage] = []
 
     def add(self, contents: Iterable[bytes]) -> None:
         """Read the next chunks."""

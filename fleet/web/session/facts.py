@@ -1,7 +1,7 @@
 """A session's figures and attributes, and what to know before reading it."""
 
 from fleet.core.figures import counted
-from fleet.results.conversation.reading import Reading, Tokens, Totals
+from fleet.results.conversation.reading import Excerpt, Tokens, Totals
 from fleet.results.conversation.service import StoredSession
 from fleet.web.session.long_text import LongText
 from fleet.web.session.times import duration
@@ -26,7 +26,7 @@ def draw_byline(session: StoredSession, totals: Totals | None) -> None:
         widgets.moment(session.ended_at)
 
 
-def warning_for(session: StoredSession, reading: Reading | None) -> str:
+def warning_for(session: StoredSession, reading: Excerpt | None) -> str:
     """Say why the session cannot be scored or read whole, or return nothing if it can."""
     is_portion = bool(reading and reading.step_count and not reading.totals)
     if session.fault == "session_incomplete" or (session.expired and is_portion):

@@ -10,7 +10,7 @@ from fleet.core.access import Caller
 from fleet.core.errors import NotFound, quoted
 from fleet.core.paging import PageRequest
 from fleet.results.conversation.service import StoredSession, content_of
-from fleet.results.explain import Verdict
+from fleet.results.explain import EvalExplanation
 from fleet.results.filters import Filter
 from fleet.web.session import facts, scores
 from fleet.web.session.reader import Reader
@@ -166,7 +166,7 @@ class SessionPage:
             self._notice.set_text(self._why_nothing_ran(verdicts))
         self._notice.set_visibility(nothing_ran)
 
-    def _why_nothing_ran(self, verdicts: list[Verdict]) -> str:
+    def _why_nothing_ran(self, verdicts: list[EvalExplanation]) -> str:
         if any(verdict.state == "not_sampled" for verdict in verdicts):
             return "Nothing ran, because no enabled eval has this session in its sample."
         advice = "Enable or deploy one" if self._tab.may("evals:write") else "Ask for one"

@@ -11,7 +11,7 @@ from nicegui import ui
 
 from fleet.core.access import Caller
 from fleet.core.figures import counted
-from fleet.results.conversation.reading import Reading, ShownStep, Wanted
+from fleet.results.conversation.reading import Excerpt, ShownStep, Wanted
 from fleet.results.conversation.service import SEARCH_CHARACTERS
 from fleet.results.links import session_path
 from fleet.web.session.steps import Setting, draw_step, facts_of
@@ -42,7 +42,7 @@ class Reader:
             raw=query.get("view") == "raw",
             portion=query.get("portion", ""),
         )
-        self.reading = Reading()
+        self.reading = Excerpt()
         self._drawn: dict[int, tuple[object, ui.element]] = {}
         self._turn = asyncio.Lock()
         with box("card flush conversation", "section"):

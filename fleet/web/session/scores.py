@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from fleet.core.figures import counted
-from fleet.results.explain import Explanation, Verdict
+from fleet.results.explain import EvalExplanation, Explanation
 from fleet.results.listings import Evaluation
 from fleet.web.widgets import widgets
 from fleet.web.widgets.widgets import box, text
@@ -46,7 +46,7 @@ def draw_scores(explanation: Explanation, latest_id: str | None, may_trigger: bo
             text(note, "muted small")
 
 
-def reason_for(verdict: Verdict, can_score: bool) -> str:
+def reason_for(verdict: EvalExplanation, can_score: bool) -> str:
     """Say why there is no score, with advice only for a reader who can follow it."""
     detail = verdict.detail.partition("\n")[0]
     if verdict.state in _CURABLE and not can_score:

@@ -11,7 +11,7 @@ from fleet.core.errors import Invalid
 from fleet.core.figures import counted
 from fleet.results.filters import Filter
 from fleet.results.links import Period, filter_in, grid_path, period_in, place_in
-from fleet.results.sessions import Place, Sheet
+from fleet.results.sessions import NumberedPage, Place
 from fleet.web import connect
 from fleet.web.sessions import session_rows
 from fleet.web.tab import Tab
@@ -110,7 +110,7 @@ class SessionsPage:
         try:
             wanted = self._wanted()
             await fleet.choices.check(caller, self._choices, wanted, [place.score])
-            sheet = await fleet.sessions.sheet(caller, wanted, place)
+            numbered_page = await fleet.sessions.numbered_page(caller, wanted, place)
         except Invalid as error:
             if own == self._loads:
                 with self._list.clear():
@@ -118,44 +118,44 @@ class SessionsPage:
             return ""
         if own != self._loads:
             return ""
-        self._list.props["data-pinned"] = grid_path(wanted, self._period, sheet.place)
+        self._list.props["data-pinned"] = grid_path(wanted, self._period, numbered_page.place)
         with self._list.clear():
-            self._show_count(sheet)
-            if sheet.items:
-                session_rows.table(sheet.items, wanted, place.score)
-                self._show_pager(sheet)
+            self._show_count(numbered_page)
+            if numbered_page.items:
+                session_rows.table(numbered_page.items, wanted, place.score)
+                self._show_pager(numbered_page)
             else:
                 widgets.empty("No session matches", "Remove a filter, or widen the range.")
         return grid_path(wanted, self._period, place)
 
-    def _show_count(self, sheet: Sheet) -> None:
-        count = counted(sheet.total, "session")
-        if sheet.evaluations is not None and not sheet.newer:
-            count = f"{counted(sheet.evaluations, 'evaluation')} of {count}"
+    def _show_count(self, numbered_page: NumberedPage) -> None:
+        count = counted(numbered_page.total, "session")
+        if numbered_page.evaluations is not None and not numbered_page.newer:
+            count = f"{counted(numbered_page.evaluations, 'evaluation')} of {count}"
         with box("line count"):
             text(count, tag="h2").props("role=status")
             if self._period.since or self._period.until:
                 text(f"ended {periods.span(*self._period.bounds())}", "muted")
-            if sheet.evaluations is not None:
+            if numbered_page.evaluations is not None:
                 text("Each row shows its current scores, which may be from a later one.", "muted")
-            if sheet.newer:
+            if numbered_page.newer:
                 self._tab.button(
-                    f"Show {sheet.newer:,} more that arrived since", self._from_the_top
+                    f"Show {numbered_page.newer:,} more that arrived since", self._from_the_top
                 )
 
-    def _show_pager(self, sheet: Sheet) -> None:
-        if sheet.total <= limits.GRID_ROWS:
+    def _show_pager(self, numbered_page: NumberedPage) -> None:
+        if numbered_page.total <= limits.GRID_ROWS:
             return
-        number = sheet.place.page
+        number = numbered_page.place.page
         before = (number - 1) * limits.GRID_ROWS
-        last = before + len(sheet.items)
+        last = before + len(numbered_page.items)
         with box("line pager"):
-            text(f"{before + 1:,} to {last:,} of {sheet.total:,}", "muted wide")
+            text(f"{before + 1:,} to {last:,} of {numbered_page.total:,}", "muted wide")
             for label, page, exists in (
                 ("Previous", number - 1, number > 1),
-                ("Next", number + 1, last < sheet.total),
+                ("Next", number + 1, last < numbered_page.total),
             ):
-                turn = partial(self._turn, replace(sheet.place, page=page))
+                turn = partial(self._turn, replace(numbered_page.place, page=page))
                 self._tab.button(label, turn).set_enabled(exists)
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from sandbox.sessions.fields import Fields, rest, word
-from sandbox.sessions.logs.entries import Call, Entry, Reply, Result, Said
+from sandbox.sessions.logs.entries import Call, Entry, Reply, ResultEntry, Said
 from sandbox.sessions.logs.log_messages import NAMES_A_CALL
 from sandbox.sessions.model import Session
 from sandbox.sessions.parse import BadSession
@@ -92,7 +92,7 @@ def _first_of(items: object) -> Fields:
 
 def refuse_unread_calls(message: Fields, entries: list[Entry]) -> None:
     """Refuse a message that gave no tool's entry, although one of its fields is named for one."""
-    if any(isinstance(entry, Call | Result) for entry in entries):
+    if any(isinstance(entry, Call | ResultEntry) for entry in entries):
         return
     name = word(message, "type") or ""
     if not NAMES_A_CALL.search(name):

@@ -14,7 +14,7 @@ from sandbox.sessions.logs.entries import (
     Entry,
     Gap,
     Reply,
-    Result,
+    ResultEntry,
     Said,
     entries_within,
     session_of,
@@ -223,7 +223,7 @@ def _agent(document: Fields, trajectory: _Trajectory) -> Agent:
     return agent
 
 
-def _read_as_codex(own: list[Entry], answers: list[Result]) -> None:
+def _read_as_codex(own: list[Entry], answers: list[ResultEntry]) -> None:
     """Find failures in the outputs, which Harbor passes on as Codex wrote them."""
     names = {entry.id: entry.name for entry in own if isinstance(entry, Call)}
     for answer in answers:
@@ -256,7 +256,7 @@ def _sub_agents(
 
 def _step(
     step: Fields, results: list[Fields], model: str | None
-) -> tuple[list[Entry], list[Result]]:
+) -> tuple[list[Entry], list[ResultEntry]]:
     """Return what was said and asked for in a step, and the results, which have no times."""
     ts, text = time_of(step.get("timestamp")), text_of(step.get("message"))
     who = (word(step, "source") or "").strip().lower()
@@ -300,7 +300,7 @@ def _step(
 
 def _results(
     results: list[Fields], calls: list[Call], step_extra: Fields
-) -> tuple[list[Result], list[Fields]]:
+) -> tuple[list[ResultEntry], list[Fields]]:
     """Divide an observation into the answers to calls and what belongs to no one call."""
     named = {word(result, "source_call_id") for result in results}
     unanswered = [call for call in calls if call.id is None or call.id not in named]
@@ -322,7 +322,7 @@ def _results(
         if flags.get("tool_result_is_error") is True:
             flags["is_error"] = True
         output = result.get("content")
-        answer = Result(name, call_id, output, error_of(flags, output))
+        answer = ResultEntry(name, call_id, output, error_of(flags, output))
         answer.source = rest(result, "source_call_id", "content")
         # Claude Code leaves its flag out where a call worked, and Harbor keeps that result whole.
         answer.can_flag_failure = "tool_result_metadata" in extra or any(
@@ -332,7 +332,7 @@ def _results(
     if others:
         # These calls were answered, but nothing tells which part of the observation is whose.
         answers += [
-            Result(call.name, call.id, can_flag_failure=False, shows_output=False)
+            ResultEntry(call.name, call.id, can_flag_failure=False, shows_output=False)
             for call in unanswered
         ]
     return answers, others

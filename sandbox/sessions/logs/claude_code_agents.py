@@ -14,7 +14,7 @@ from sandbox.sessions.logs.entries import (
     LostLine,
     Pause,
     Reply,
-    Result,
+    ResultEntry,
     Said,
     entries_within,
     take_totals,
@@ -97,7 +97,7 @@ def _inner_calls(entry: Entry) -> Iterator[Reply]:
 
 def _fail_background_calls(agent: Agent) -> None:
     """Give a task's failure to the call that started it, which was answered long before."""
-    results = {entry.id: entry for entry in agent.entries if isinstance(entry, Result)}
+    results = {entry.id: entry for entry in agent.entries if isinstance(entry, ResultEntry)}
     for entry in agent.entries:
         if isinstance(entry, TaskEnded) and (result := results.get(entry.call_id)):
             result.error = result.error or entry.error
@@ -130,7 +130,7 @@ def pauses_in(lead: Agent, side_calls: list[Reply]) -> Iterator[Pause]:
             at_rest, stopped_at = True, entry.ts
         elif at_rest and (isinstance(entry, Said | Context) or entry in by_program):
             yield Pause(stopped_at, ts=entry.ts)
-        elif isinstance(entry, Result) and entry.id in questions:
+        elif isinstance(entry, ResultEntry) and entry.id in questions:
             yield Pause(ts=entry.ts)
         if isinstance(entry, Call) and entry.name in _ASKS_THE_PERSON:
             questions.add(entry.id)

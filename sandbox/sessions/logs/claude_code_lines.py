@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from sandbox.sessions.logs.entries import Context, Entry, Fault, Pause, Reply, Result, Said
+from sandbox.sessions.logs.entries import Context, Entry, Fault, Pause, Reply, ResultEntry, Said
 from sandbox.sessions.logs.log_fields import Fields, first, rest, small, time_of, word
 from sandbox.sessions.logs.log_messages import after_tags, entries_of, stamp
 from sandbox.sessions.parse import BadSession
@@ -146,7 +146,7 @@ def _user(line: Fields, message: Fields) -> list[Entry]:
     entries = entries_of({"role": "user", "content": content})
     details = small(as_object(first(line, "toolUseResult", "tool_use_result")))
     for entry in entries:
-        if isinstance(entry, Result) and details:
+        if isinstance(entry, ResultEntry) and details:
             entry.source["toolUseResult"] = details
             entry.duration_ms = duration_of(first(details, "durationMs", "totalDurationMs"))
     by_program = any(line.get(flag) is True for flag in _INJECTED_FLAGS) or (

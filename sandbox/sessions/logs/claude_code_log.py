@@ -22,7 +22,7 @@ from sandbox.sessions.logs.entries import (
     Gap,
     LostLine,
     Reply,
-    Result,
+    ResultEntry,
     Said,
     entries_within,
 )
@@ -148,7 +148,7 @@ class Log:
             return self.main
         after = list(self.main).index(self._last_copy) + 1
         # The results of the last copied calls bear no mark.
-        while after < len(lines) and isinstance(lines[after][1][0], Result):
+        while after < len(lines) and isinstance(lines[after][1][0], ResultEntry):
             after += 1
         return dict(lines[after:])
 
@@ -204,7 +204,7 @@ class Log:
         self, lead: Agent, filed: dict[str, Agent], replies: dict[str, Reply]
     ) -> dict[str, Agent]:
         """Return the sub-agents that have no file, by the call that started each."""
-        results = {entry.id: entry for entry in lead.entries if isinstance(entry, Result)}
+        results = {entry.id: entry for entry in lead.entries if isinstance(entry, ResultEntry)}
         calls = {entry.id for entry in lead.entries if isinstance(entry, Call)}
         copied_calls = {
             entry.id
@@ -224,7 +224,7 @@ class Log:
         """Return what is missing of the sub-agents and compactions that the lines tell of."""
         entries = list(entries_within(lead))
         calls = {entry.id: entry for entry in entries if isinstance(entry, Call)}
-        results = {entry.id: entry for entry in entries if isinstance(entry, Result)}
+        results = {entry.id: entry for entry in entries if isinstance(entry, ResultEntry)}
         ended = {entry.call_id for entry in entries if isinstance(entry, TaskEnded)}
         tasks = [task for agent in filed.values() if (task := _task_of(agent))]
         lacks: set[str] = set()
@@ -264,7 +264,7 @@ def _is_side_call(name: str) -> bool:
     return name.startswith(_SIDE_CALLS)
 
 
-def _details(result: Result | None) -> Fields:
+def _details(result: ResultEntry | None) -> Fields:
     return as_object(result.source.get("toolUseResult")) if result else {}
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from sandbox.sessions.logs.codex_rollout import Rollout
-from sandbox.sessions.logs.entries import Agent, Call, Context, Gap, Result, session_of
+from sandbox.sessions.logs.entries import Agent, Call, Context, Gap, ResultEntry, session_of
 from sandbox.sessions.logs.log_fields import Fields, rest, time_of, word
 from sandbox.sessions.model import Session
 from sandbox.sessions.parse import BadSession, check_nesting
@@ -223,7 +223,9 @@ def _spawns(agent: Agent) -> int:
     """Count the calls that started sub-agents. One that was refused is answered in prose."""
     calls = (entry for entry in agent.entries if isinstance(entry, Call))
     ids = {call.id for call in calls if call.name in ("spawn_agent", "spawn_agents_on_csv")}
-    results = (entry for entry in agent.entries if isinstance(entry, Result) and entry.id in ids)
+    results = (
+        entry for entry in agent.entries if isinstance(entry, ResultEntry) and entry.id in ids
+    )
     return sum(isinstance(decoded(result.output), dict) and not result.error for result in results)
 
 

@@ -18,7 +18,7 @@ from sandbox.sessions.logs.entries import (
     LostLine,
     Pause,
     Reply,
-    Result,
+    ResultEntry,
     Said,
 )
 from sandbox.sessions.logs.log_fields import Fields, rest, small, word
@@ -138,11 +138,11 @@ class Rollout:
                 response = self._response_for(part.text, ts, is_item=True)
                 absorb(response.reply, part)
                 if others and isinstance(call := others[0], Call):
-                    result = others[-1] if isinstance(others[-1], Result) else None
+                    result = others[-1] if isinstance(others[-1], ResultEntry) else None
                     self._tools.asked(call, result, late=response.counted_first)
                 if not self.marks_turns:
                     self.under_way = part.text is None or item.get("phase") == "commentary"
-            case [Result() as result]:
+            case [ResultEntry() as result]:
                 self._tools.answered(result)
                 if self._last and not self._last.counted_first:
                     self._last.closed = True

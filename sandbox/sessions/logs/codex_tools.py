@@ -5,7 +5,7 @@ from collections import deque
 from dataclasses import dataclass, field
 
 from sandbox.sessions.logs.codex_outputs import exit_error, shown_by
-from sandbox.sessions.logs.entries import Call, Entry, Pause, Result
+from sandbox.sessions.logs.entries import Call, Entry, Pause, ResultEntry
 from sandbox.sessions.logs.log_fields import Fields, first, rest, small, word
 from sandbox.sessions.logs.log_messages import error_of
 from sandbox.sessions.model import milliseconds_between
@@ -36,7 +36,7 @@ _ONE_WRITE_MS = 50
 @dataclass
 class _Merged:
     call: Call
-    result: Result | None = None
+    result: ResultEntry | None = None
     asked: bool = False  # The model's own item was seen, which has the true name and arguments.
     ended: bool = False  # An event reported the end, with the exact duration.
     late: bool = False  # The call was written down only after it had run.
@@ -56,7 +56,7 @@ class ToolCalls:
         # The calls whose command or script was left running, by the argument that asks for it.
         self._running: dict[tuple[str, str], _Merged] = {}
 
-    def asked(self, call: Call, result: Result | None, *, late: bool) -> None:
+    def asked(self, call: Call, result: ResultEntry | None, *, late: bool) -> None:
         """Take the model's item for a call, with its result if the provider ran the tool."""
         known = self._calls.get(call.id) if call.id else None
         is_search = call.source.get("type") == "web_search_call"
@@ -78,7 +78,7 @@ class ToolCalls:
             if merged.output is None:
                 merged.output = result.output
 
-    def answered(self, result: Result) -> None:
+    def answered(self, result: ResultEntry) -> None:
         """Take the item with the output that the model was shown."""
         known = self._calls.get(result.id)
         shown = shown_by(known.call.name if known else result.name, result.output)
@@ -194,12 +194,12 @@ class ToolCalls:
             return known
         return self._searches.popleft()
 
-    def _result(self, known: _Merged, ts: str | None) -> Result:
+    def _result(self, known: _Merged, ts: str | None) -> ResultEntry:
         if known.result is None:
             call = known.call
             if known.late and call.ts and ts and milliseconds_between(call.ts, ts) < _ONE_WRITE_MS:
                 ts = None
-            known.result = Result(call.name, call.id, can_flag_failure=False, ts=ts)
+            known.result = ResultEntry(call.name, call.id, can_flag_failure=False, ts=ts)
             self._entries.append(known.result)
         return known.result
 

@@ -14,7 +14,7 @@ from typing import Any
 from sandbox.sessions.logs.log_fields import Fields
 from sandbox.sessions.model import WAITED_MS, Event, Session, milliseconds_between
 from sandbox.sessions.payloads import Usage
-from sandbox.sessions.transcript import Step, Transcript
+from sandbox.sessions.transcript import Occurrence, Transcript
 from sandbox.sessions.unrecorded import WHOLE_VIEWS
 
 _NO_FLAG = (
@@ -90,7 +90,7 @@ class Call(_Entry):
 
 
 @dataclass(slots=True, eq=False)
-class Result(_Entry):
+class ResultEntry(_Entry):
     """A tool's answer. A missing name or id is taken from the call that it answers."""
 
     name: str | None
@@ -122,7 +122,7 @@ class Agent(_Entry):
     how_to_flag: str | None = None  # how to record tools' failures, if the usual advice is wrong
 
 
-type Entry = Said | Context | Reply | Call | Result | Fault | Agent
+type Entry = Said | Context | Reply | Call | ResultEntry | Fault | Agent
 
 
 def session_of(
@@ -192,7 +192,9 @@ def _lost_with_own_lines(lead: Agent) -> list[str]:
         return []
     # The final reply is safe if a model call that began after the loss has text.
     later = lead.entries[lost[-1] :]
-    asked = next((n for n, entry in enumerate(later) if isinstance(entry, Said | Result)), None)
+    asked = next(
+        (n for n, entry in enumerate(later) if isinstance(entry, Said | ResultEntry)), None
+    )
     if asked and any(isinstance(entry, Reply) and entry.text for entry in later[asked:]):
         return ["turns"]
     return ["turns", "final_reply"]
@@ -220,8 +222,8 @@ def _times(agent: Agent) -> Iterator[str]:
 
 
 def _write(transcript: Transcript, agent: Agent, parent: str | None, timed: bool) -> None:
-    def step(ts: str | None, source: Fields | None = None) -> Step:
-        return Step(ts if timed else None, agent.name, source)
+    def step(ts: str | None, source: Fields | None = None) -> Occurrence:
+        return Occurrence(ts if timed else None, agent.name, source)
 
     entries = [entry for entry in agent.entries if not isinstance(entry, Context)]
     context = [entry.source for entry in agent.entries if isinstance(entry, Context)]
@@ -258,7 +260,7 @@ def _write(transcript: Transcript, agent: Agent, parent: str | None, timed: bool
             case Call():
                 waiting.add(entry)
                 transcript.tool_use(here, entry.name, entry.id, entry.arguments)
-            case Result():
+            case ResultEntry():
                 call = waiting.take(entry) or entry
                 if call.ts and entry.ts and entry.ts < call.ts:
                     here = step(None, entry.source)  # The clock was set back in between.
@@ -294,7 +296,7 @@ class _Waiting:
     def forget_order(self) -> None:
         self._queues.pop(("order", None), None)
 
-    def take(self, result: Result) -> Call | None:
+    def take(self, result: ResultEntry) -> Call | None:
         if result.id:
             queue = self._queues["id", result.id]
         elif result.name:

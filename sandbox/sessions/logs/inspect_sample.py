@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from sandbox.sessions.fields import Fields, word
-from sandbox.sessions.logs.entries import Agent, Call, Context, Entry, Fault, Reply, Result
+from sandbox.sessions.logs.entries import Agent, Call, Context, Entry, Fault, Reply, ResultEntry
 from sandbox.sessions.logs.log_fields import objects_in, time_of
 from sandbox.sessions.logs.log_messages import entries_of, stamp
 from sandbox.sessions.messages.tools import error_of
@@ -153,7 +153,9 @@ class _Sample:
         if not event.get("pending"):
             output = event.get("result")
             flags = {"error": event.get("error"), "is_error": event.get("failed")}
-            agent.entries.append(Result(name, call_id, output, error_of(flags, output), ts=ended))
+            agent.entries.append(
+                ResultEntry(name, call_id, output, error_of(flags, output), ts=ended)
+            )
 
     def finish(self) -> None:
         """Add the last messages. A solver may have rewritten the reply that ends them."""

@@ -3,16 +3,16 @@
 import re
 
 from sandbox.sessions.fields import Fields, rest, word
-from sandbox.sessions.logs.entries import Call, Context, Entry, Reply, Result, Said
+from sandbox.sessions.logs.entries import Call, Context, Entry, Reply, ResultEntry, Said
 from sandbox.sessions.messages.reading import (
     CALL_KEYS,
     CONTENT_KEYS,
-    Reading,
+    MessageParts,
     read_message,
     role_of,
     unwrapped,
 )
-from sandbox.sessions.messages.shapes import Answered, Asked, NextStep, Other, Text
+from sandbox.sessions.messages.shapes import Answered, Asked, NextStep, Other, TextPart
 from sandbox.sessions.messages.tools import OPAQUE_KEYS, error_of, is_item
 from sandbox.sessions.parse import BadSession
 from sandbox.sessions.payloads import usage_of
@@ -66,7 +66,7 @@ def _refuse_unknown_calls(parts: list[Fields]) -> None:
                 raise BadSession(f"content has tool calls in an unknown form: {name[:40]!a}")
 
 
-def _from_model(reading: Reading) -> list[Entry]:
+def _from_model(reading: MessageParts) -> list[Entry]:
     """Return a Reply for each call of the model, each followed by its tools' entries."""
     message = reading.fields
     reply = Reply()
@@ -76,7 +76,7 @@ def _from_model(reading: Reading) -> list[Entry]:
             case NextStep() if reply.texts or reply.calls_tools:
                 reply = Reply()
                 entries.append(reply)
-            case Text():
+            case TextPart():
                 reply.texts.append(part.text)
             case Other():
                 reply.source.setdefault("other_blocks", []).append(rest(part.fields, *OPAQUE_KEYS))
@@ -95,11 +95,11 @@ def _from_model(reading: Reading) -> list[Entry]:
     return entries
 
 
-def _to_model(reading: Reading) -> list[Entry]:
+def _to_model(reading: MessageParts) -> list[Entry]:
     """Return the tools' answers in a message, and then what the user said."""
     parts = reading.parts
     entries = [_tool_entry(part) for part in parts if isinstance(part, Asked | Answered)]
-    texts = [part.text for part in parts if isinstance(part, Text)]
+    texts = [part.text for part in parts if isinstance(part, TextPart)]
     if texts and (any(map(str.strip, texts)) or not entries):
         source = rest(reading.fields, "role", "type", *CONTENT_KEYS)
         if others := [word(part.fields, "type") for part in parts if isinstance(part, Other)]:
@@ -113,7 +113,7 @@ def _tool_entry(part: Asked | Answered) -> Entry:
         request = part.request
         return Call(request["name"], request["id"], request["arguments"], source=part.unread)
     result = part.result
-    return Result(
+    return ResultEntry(
         result["name"],
         result["id"],
         result["output"],
@@ -156,5 +156,5 @@ def stamp(entries: list[Entry], ts: str | None) -> None:
     """Give a message's time to its entries, but not to a result that stands beside its call."""
     from_model = bool(entries) and isinstance(entries[0], Reply)
     for entry in entries:
-        if not (from_model and isinstance(entry, Result)):
+        if not (from_model and isinstance(entry, ResultEntry)):
             entry.ts = ts

@@ -8,7 +8,7 @@ from typing import Any
 from sandbox.sessions.fields import Fields, rest, word
 from sandbox.sessions.files.lookalikes import refuse_hidden_calls
 from sandbox.sessions.logs.chat import Chat
-from sandbox.sessions.logs.entries import Agent, Fault, Result, session_of
+from sandbox.sessions.logs.entries import Agent, Fault, ResultEntry, session_of
 from sandbox.sessions.logs.log_fields import objects_in
 from sandbox.sessions.messages.tools import error_of
 from sandbox.sessions.model import Session
@@ -37,7 +37,7 @@ class TauBenchReader(Reader):
         chat.extend(_with_actions_as_calls(objects_in(value["traj"], "traj")), "traj")
         refuse_hidden_calls({}, chat.entries)
         for entry in chat.entries:
-            if isinstance(entry, Result):
+            if isinstance(entry, ResultEntry):
                 entry.can_flag_failure = True
                 if (text_of(entry.output) or "").startswith(_FAILURES):
                     entry.error = error_of({"is_error": True}, entry.output)

@@ -7,12 +7,12 @@ The functions offered here give what it found as plain JSON, which can be stored
 
 from sandbox.sessions.messages.exchanges import history_in, reply_in
 from sandbox.sessions.messages.plain import is_withheld, message_in, requests_in, wrapped_result
-from sandbox.sessions.messages.shapes import Message, Request, Result, said
+from sandbox.sessions.messages.shapes import ChatMessage, ToolRequest, ToolResult, said
 
 __all__ = [
-    "Message",
-    "Request",
-    "Result",
+    "ChatMessage",
+    "ToolRequest",
+    "ToolResult",
     "history_in",
     "is_withheld",
     "message_in",

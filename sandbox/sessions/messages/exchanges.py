@@ -6,7 +6,7 @@ from typing import Any
 from sandbox.sessions.fields import first, word
 from sandbox.sessions.messages.plain import message_in
 from sandbox.sessions.messages.reading import ROLES, are_parts, role_of, unwrapped
-from sandbox.sessions.messages.shapes import Message, said
+from sandbox.sessions.messages.shapes import ChatMessage, said
 from sandbox.sessions.model import json_bytes
 from sandbox.sessions.payloads import as_object, decoded
 
@@ -15,7 +15,7 @@ _STOP_KEYS = ("finish_reason", "finishReason", "stop_reason", "stopReason")
 _BARE_REPLY_KEYS = frozenset(("content", "tool_calls", "toolCalls", "function_call", *_STOP_KEYS))
 
 
-def history_in(value: Any) -> list[Message]:
+def history_in(value: Any) -> list[ChatMessage]:
     """Return the messages of a request to a model. Plain text is the user's."""
     value = decoded(value)
     if isinstance(value, dict) and "role" not in value:
@@ -28,7 +28,7 @@ def history_in(value: Any) -> list[Message]:
     return [message for item in items if (message := message_in(item))]
 
 
-def _history_in_text(text: str) -> list[Message]:
+def _history_in_text(text: str) -> list[ChatMessage]:
     # JSON that does not parse was cut short by a limit on the length of attributes.
     if not text or _looks_like_json(text):
         return []
@@ -40,7 +40,7 @@ def _history_in_text(text: str) -> list[Message]:
     return [said(ROLES[role.lower()], words) for role, words in turns]
 
 
-def reply_in(value: Any, *, any_json: bool = False) -> tuple[Message | None, str | None]:
+def reply_in(value: Any, *, any_json: bool = False) -> tuple[ChatMessage | None, str | None]:
     """Return a model's reply and its stop reason.
 
     With `any_json`, JSON of no known shape is the model's own text, as structured output is.

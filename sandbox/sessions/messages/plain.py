@@ -3,7 +3,15 @@
 from typing import Any
 
 from sandbox.sessions.messages.reading import read_message, unwrapped
-from sandbox.sessions.messages.shapes import Answered, Asked, Message, Request, Result, Text, said
+from sandbox.sessions.messages.shapes import (
+    Answered,
+    Asked,
+    ChatMessage,
+    TextPart,
+    ToolRequest,
+    ToolResult,
+    said,
+)
 from sandbox.sessions.messages.tools import asked, tool_message
 from sandbox.sessions.payloads import as_object, decoded
 
@@ -23,21 +31,21 @@ def is_withheld(value: object) -> bool:
     return isinstance(value, str) and value in _WITHHELD
 
 
-def message_in(value: object, usual_role: str | None = None) -> Message | None:
+def message_in(value: object, usual_role: str | None = None) -> ChatMessage | None:
     """Return one message. `usual_role` is for one that names no role."""
     if not isinstance(value, dict):
         return None
     reading = read_message(value, usual_role, in_span=True)
     if not reading.role:
         return None
-    texts = (part.text for part in reading.parts if isinstance(part, Text) and part.text)
+    texts = (part.text for part in reading.parts if isinstance(part, TextPart) and part.text)
     message = said(reading.role, "\n".join(texts))
     message["requests"] = _requests([part for part in reading.parts if isinstance(part, Asked)])
     message["results"] = [_result(part) for part in reading.parts if isinstance(part, Answered)]
     return message
 
 
-def requests_in(value: Any) -> list[Request]:
+def requests_in(value: Any) -> list[ToolRequest]:
     """Return the tool calls in an array of them, which may be JSON text."""
     items = decoded(value)
     if not isinstance(items, list):
@@ -45,7 +53,7 @@ def requests_in(value: Any) -> list[Request]:
     return _requests([asked(as_object(decoded(item))) for item in items])
 
 
-def wrapped_result(value: Any) -> Result | None:
+def wrapped_result(value: Any) -> ToolResult | None:
     """Return the result in a tool's output that is a whole tool message, as LangChain's are."""
     fields = as_object(decoded(value))
     fields = unwrapped(as_object(fields.get("output")) or fields)
@@ -54,7 +62,7 @@ def wrapped_result(value: Any) -> Result | None:
     return None
 
 
-def _requests(parts: list[Asked]) -> list[Request]:
+def _requests(parts: list[Asked]) -> list[ToolRequest]:
     requests = [part.request for part in parts if part.request["name"] or part.request["id"]]
     for request in requests:
         if is_withheld(request["arguments"]):
@@ -62,7 +70,7 @@ def _requests(parts: list[Asked]) -> list[Request]:
     return requests
 
 
-def _result(part: Answered) -> Result:
+def _result(part: Answered) -> ToolResult:
     result = part.result
     if result["output"] is None:
         result["output"] = part.error

@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import Any
 
 from sandbox.sessions.fields import Fields, first, word
-from sandbox.sessions.messages.shapes import Answered, Asked, NextStep, Other, Part, Text
+from sandbox.sessions.messages.shapes import Answered, Asked, NextStep, Other, Part, TextPart
 from sandbox.sessions.messages.tools import asked, is_item, tool_message, tool_parts
 from sandbox.sessions.model import json_bytes
 from sandbox.sessions.payloads import TEXT_BLOCKS, as_object, decoded, text_of
@@ -30,7 +30,7 @@ _PART_KEYS = frozenset("""
 
 
 @dataclass
-class Reading:
+class MessageParts:
     """A message, taken apart."""
 
     fields: Fields  # The message itself, without any wrapper.
@@ -40,7 +40,9 @@ class Reading:
     fault: str | None = None
 
 
-def read_message(value: Fields, usual_role: str | None = None, *, in_span: bool = False) -> Reading:
+def read_message(
+    value: Fields, usual_role: str | None = None, *, in_span: bool = False
+) -> MessageParts:
     """Take a message or a Responses item apart. `usual_role` is for one that names no role.
 
     In a span, content may be the JSON text of its parts, and a tool message's `id` is its call's.
@@ -48,10 +50,10 @@ def read_message(value: Fields, usual_role: str | None = None, *, in_span: bool 
     fields = unwrapped(value)
     role = role_of(fields)
     if "type" in fields and (is_item(fields) or not role) and (parts := tool_parts(fields)):
-        return Reading(fields, "assistant" if isinstance(parts[0], Asked) else "tool", parts)
+        return MessageParts(fields, "assistant" if isinstance(parts[0], Asked) else "tool", parts)
     if not role and not fields.get("role") and fields.get("type") not in _SILENT:
         role = usual_role
-    reading = Reading(fields, role)
+    reading = MessageParts(fields, role)
     if role:
         _add_content(reading, in_span)
         if role == "tool":
@@ -97,7 +99,7 @@ def _is_part(item: object) -> bool:
     return item.keys() <= _PART_KEYS
 
 
-def _add_content(reading: Reading, in_span: bool) -> None:
+def _add_content(reading: MessageParts, in_span: bool) -> None:
     fields = reading.fields
     content = next(filter(None, map(fields.get, CONTENT_KEYS)), first(fields, *CONTENT_KEYS))
     if in_span and isinstance(content, str):
@@ -107,17 +109,17 @@ def _add_content(reading: Reading, in_span: bool) -> None:
         content = json_bytes(content).decode()
     for item in content if isinstance(content, list) else [] if content is None else [content]:
         if isinstance(item, str):
-            reading.parts.append(Text(item))
+            reading.parts.append(TextPart(item))
         elif isinstance(item, dict):
             reading.parts += _parts_in(as_object(item.get("message_content")) or item)
         else:
             reading.fault = "content must be text or an array of blocks"
-    if not any(isinstance(part, Text) and part.text for part in reading.parts):
+    if not any(isinstance(part, TextPart) and part.text for part in reading.parts):
         beside = fields.get("content") if content is fields.get("parts") else None
         spoken = word(fields, "refusal") or word(as_object(fields.get("audio")), "transcript")
         if words := spoken or (beside if isinstance(beside, str) else None):
-            reading.parts = [part for part in reading.parts if not isinstance(part, Text)]
-            reading.parts.append(Text(words))
+            reading.parts = [part for part in reading.parts if not isinstance(part, TextPart)]
+            reading.parts.append(TextPart(words))
 
 
 def _encoded_parts(text: str, role: str | None) -> list[Any] | None:
@@ -140,10 +142,10 @@ def _parts_in(part: Fields) -> list[Part]:
     guarded = as_object(part.get("guardContent")).get("text")
     cited = as_object(part.get("citationsContent")).get("content")
     text = text_of(guarded or cited or part)
-    return [Other(part) if text is None else Text(text)]
+    return [Other(part) if text is None else TextPart(text)]
 
 
-def _add_calls_beside(reading: Reading) -> None:
+def _add_calls_beside(reading: MessageParts) -> None:
     """Add the calls that stand beside the content. Some libraries give a call in both places."""
     in_content = [part.request for part in reading.parts if isinstance(part, Asked)]
     by_id = {request["id"]: request for request in in_content if request["id"]}
@@ -173,12 +175,12 @@ def _in_steps(invocations: list[Fields], content: list[Part]) -> list[Part]:
             parts += tool_parts(invocation) or [asked(invocation)]
         if isinstance(parts[-1], Answered):
             parts.append(NextStep())
-    if not any(isinstance(part, Text) and part.text for part in content):
+    if not any(isinstance(part, TextPart) and part.text for part in content):
         return parts[:-1] if isinstance(parts[-1], NextStep) else parts
     return parts + content
 
 
-def _calls_beside(reading: Reading) -> list[Fields]:
+def _calls_beside(reading: MessageParts) -> list[Fields]:
     fields = reading.fields
     if name := word(fields, "function_call_name"):  # OpenInference's form of `function_call`.
         return [{"name": name, "arguments": fields.get("function_call_arguments_json")}]

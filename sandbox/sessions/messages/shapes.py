@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, TypedDict
 from sandbox.sessions.fields import Fields
 
 
-class Request(TypedDict):
+class ToolRequest(TypedDict):
     """A model's request to call a tool."""
 
     id: str | None
@@ -13,7 +13,7 @@ class Request(TypedDict):
     arguments: Any
 
 
-class Result(TypedDict):
+class ToolResult(TypedDict):
     """A tool's answer, as it was shown to a model."""
 
     id: str | None
@@ -22,21 +22,21 @@ class Result(TypedDict):
     failed: bool | None  # None where this form of message has no way to flag a failure.
 
 
-class Message(TypedDict):
+class ChatMessage(TypedDict):
     """One message. The role is user, assistant, tool or system."""
 
     role: str
     text: str | None
-    requests: list[Request]
-    results: list[Result]
+    requests: list[ToolRequest]
+    results: list[ToolResult]
 
 
-def said(role: str, text: str | None = None) -> Message:
+def said(role: str, text: str | None = None) -> ChatMessage:
     """Return a message that has nothing but its text."""
-    return Message(role=role, text=text or None, requests=[], results=[])
+    return ChatMessage(role=role, text=text or None, requests=[], results=[])
 
 
-class Text(NamedTuple):
+class TextPart(NamedTuple):
     """Words of the message's author."""
 
     text: str
@@ -45,14 +45,14 @@ class Text(NamedTuple):
 class Asked(NamedTuple):
     """A request for a tool, with those of its fields that were not read."""
 
-    request: Request
+    request: ToolRequest
     unread: Fields
 
 
 class Answered(NamedTuple):
     """A tool's answer, why it failed if it did, and those of its fields that were not read."""
 
-    result: Result
+    result: ToolResult
     error: str | None
     unread: Fields
 
@@ -67,4 +67,4 @@ class NextStep:
     """The place in a message where another call of the model begins."""
 
 
-type Part = Text | Asked | Answered | Other | NextStep
+type Part = TextPart | Asked | Answered | Other | NextStep

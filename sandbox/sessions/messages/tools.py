@@ -3,7 +3,7 @@
 from typing import Any
 
 from sandbox.sessions.fields import Fields, first, rest, word
-from sandbox.sessions.messages.shapes import Answered, Asked, Part, Request, Result
+from sandbox.sessions.messages.shapes import Answered, Asked, Part, ToolRequest, ToolResult
 from sandbox.sessions.parse import check_nesting
 from sandbox.sessions.payloads import as_object, decoded, failure_of, text_of
 
@@ -81,7 +81,7 @@ def asked(fields: Fields, usual_name: str | None = None) -> Asked:
     """Return the request that these fields describe."""
     fields = as_object(fields.get("tool_call")) or fields
     inner = as_object(first(fields, "function", "custom")) or fields
-    request = Request(
+    request = ToolRequest(
         id=word(fields, *_ID_KEYS),
         name=word(inner, *_NAME_KEYS, "function") or usual_name,
         arguments=decoded(first(inner, *_ARGUMENT_KEYS)),
@@ -124,7 +124,7 @@ def _answered(fields: Fields, *, has_flag: bool, stated: Any = None) -> Answered
     elif (text_of(output) or "").startswith(_REFUSALS):
         stated = output
     error = error_of(fields | {"error": stated} if stated else fields, output)
-    result = Result(
+    result = ToolResult(
         id=word(fields, *_ID_KEYS),
         name=word(fields, *_NAME_KEYS),
         output=output,
@@ -188,7 +188,7 @@ def _invocation(part: Fields) -> list[Part]:
 def _code_execution(part: Fields) -> list[Part]:
     """Read the code that Gemini runs itself, or what came of it."""
     if code := as_object(first(part, "executableCode", "executable_code")):
-        return [Asked(Request(id=word(code, "id"), name="code_execution", arguments=code), {})]
+        return [Asked(ToolRequest(id=word(code, "id"), name="code_execution", arguments=code), {})]
     if ran := as_object(first(part, "codeExecutionResult", "code_execution_result")):
         outcome = word(ran, "outcome") or ""
         failed = outcome.endswith(("FAILED", "DEADLINE_EXCEEDED"))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
-from sandbox.sessions.messages import Message
+from sandbox.sessions.messages import ChatMessage
 from sandbox.sessions.spans.log_records import derived_id, with_logs_joined
 from sandbox.sessions.spans.records.record import Record, fuller
 from sandbox.sessions.spans.records.senders import sender_of
@@ -268,12 +268,12 @@ class Trace:
         return any(node.record.kind in ("model", "tool") for node in self.nodes)
 
 
-def exchange_before(history: list[Message]) -> Exchange | None:
+def exchange_before(history: list[ChatMessage]) -> Exchange | None:
     """Return the exchange that a history's last message follows, if that is the user's."""
     return _last_exchange(history[:-1]) if history and history[-1]["role"] == "user" else None
 
 
-def _last_exchange(messages: list[Message]) -> Exchange | None:
+def _last_exchange(messages: list[ChatMessage]) -> Exchange | None:
     if not (messages and messages[-1]["role"] == "assistant" and (reply := messages[-1]["text"])):
         return None
     asked = (each["text"] for each in reversed(messages) if each["role"] == "user")

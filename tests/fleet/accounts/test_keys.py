@@ -1,4 +1,4 @@
-from tests.support.things import document, refused
+from tests.support.common import document, refused
 
 
 def test_a_key_works_until_it_is_revoked(tenant):

@@ -6,9 +6,9 @@ from fleet.alerts.destinations import Target
 from fleet.alerts.rules import Rule
 from fleet.core import clock
 from fleet.core.clock import now
+from tests.support.common import document, event
 from tests.support.local import EVERYTHING
 from tests.support.scripted import Reply, Scripted
-from tests.support.things import document, event
 
 VALUE = "EvalResult(score=Score(session.events[0].payload['value']))"
 
@@ -47,7 +47,7 @@ class Watched:
         clock.offset += timedelta(seconds=after)
         checker = self.local.services.alert_checker
         self.local.call(checker.start_checks())
-        self.local.call(checker.errands.wait())
+        self.local.call(checker.tasks.wait())
         return self.local.do(self.local.services.alerts.get, name).standing
 
     def deliver(self, after=0):
@@ -55,7 +55,7 @@ class Watched:
         clock.offset += timedelta(seconds=after)
         seen, deliverer = len(self.receiver.requests), self.local.services.deliverer
         self.local.call(deliverer.start_deliveries())
-        self.local.call(deliverer.errands.wait())
+        self.local.call(deliverer.tasks.wait())
         return self.receiver.requests[seen:]
 
     def history(self, name="drop"):

@@ -73,7 +73,7 @@ def test_two_servers_and_a_test_together_send_slack_one_message_a_second(watched
         while len(arrivals) < 3:
             await asyncio.gather(*(each.deliverer.start_deliveries() for each in servers))
             await asyncio.sleep(0.02)
-        await asyncio.gather(test, *(each.deliverer.errands.wait() for each in servers))
+        await asyncio.gather(test, *(each.deliverer.tasks.wait() for each in servers))
         await asyncio.gather(*(each.deliverer.sender.close() for each in servers))
 
     local.call(asyncio.wait_for(together(), 60))

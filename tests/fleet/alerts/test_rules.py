@@ -142,7 +142,7 @@ def test_servers_that_check_at_once_fire_once(watched):
 
     async def together():
         await asyncio.gather(*(checker.start_checks() for checker in checkers))
-        await asyncio.gather(*(checker.errands.wait() for checker in checkers))
+        await asyncio.gather(*(checker.tasks.wait() for checker in checkers))
 
     local.call(together())
     assert (len(watched.history()), len(watched.deliver())) == (1, 1)

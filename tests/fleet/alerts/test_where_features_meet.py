@@ -9,8 +9,8 @@ from fleet.alerts.destinations import Target
 from fleet.alerts.sending import Attempt
 from fleet.store.alerts import outbox
 from tests.fleet.alerts.test_rules import sessions_at
+from tests.support.common import eventually
 from tests.support.scripted import Reply
-from tests.support.things import eventually
 
 COMPLETED = ["evaluation.completed"]
 

@@ -7,8 +7,8 @@ from fleet.core import limits
 from fleet.store.sessions import erasure
 from tests.fleet.alerts.test_delivery import tables_of
 from tests.fleet.ingest.test_spans import PATIENCE, QUIET, STAND_IN, chat, root
+from tests.support.common import flat
 from tests.support.scripted import Reply
-from tests.support.things import flat
 
 
 @pytest.fixture

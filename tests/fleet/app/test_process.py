@@ -6,7 +6,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from examples.launch import Process
 from sandbox.jail.config import nsjail_binary
-from tests.support.things import (
+from tests.support.common import (
     an_eval,
     cli,
     document,

@@ -1,7 +1,7 @@
 import pytest
 
 from examples import synthetic
-from tests.support.things import cli, document, event, json_lines, write_eval, write_lines
+from tests.support.common import cli, document, event, json_lines, write_eval, write_lines
 
 
 @pytest.fixture

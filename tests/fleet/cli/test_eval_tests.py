@@ -3,7 +3,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from tests.support.things import cli, document, event, json_lines, write_eval, write_lines
+from tests.support.common import cli, document, event, json_lines, write_eval, write_lines
 
 THIRDS = """EvalResult(
     score=Score(session.event_count / 3, passed=session.event_count > 1),

@@ -4,7 +4,7 @@ import signal
 import subprocess
 
 from examples.launch import COMMAND
-from tests.support.things import eventually, flat, write_lines
+from tests.support.common import eventually, flat, write_lines
 
 
 def test_it_waits_for_a_half_written_line_and_names_a_bad_one(sqlite_tenant, tmp_path):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.things import cli, document, event, json_lines, write_eval, write_lines
+from tests.support.common import cli, document, event, json_lines, write_eval, write_lines
 
 TENTHS = "EvalResult(score=Score(session.event_count / 10))"
 

@@ -3,7 +3,7 @@ import tomllib
 
 from authoring.recipes.catalog import RECIPES
 from examples import synthetic
-from tests.support.things import cli, json_lines, write_lines
+from tests.support.common import cli, json_lines, write_lines
 
 
 def test_new_writes_a_formatted_eval_and_overwrites_nothing(tmp_path):

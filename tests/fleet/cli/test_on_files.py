@@ -3,7 +3,7 @@ import subprocess
 import sys
 
 from examples.launch import COMMAND
-from tests.support.things import cli, document, event, flat, json_lines, write_eval, write_lines
+from tests.support.common import cli, document, event, flat, json_lines, write_eval, write_lines
 
 
 def test_check_points_into_the_file(tmp_path):

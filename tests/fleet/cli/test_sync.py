@@ -3,7 +3,7 @@ from functools import partial
 import pytest
 
 from fleet.core.limits import ENABLED_EVALS
-from tests.support.things import an_eval, cli, json_lines, write_eval
+from tests.support.common import an_eval, cli, json_lines, write_eval
 
 ZERO = "EvalResult(score=Score(0))"
 

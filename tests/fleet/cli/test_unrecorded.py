@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.things import (
+from tests.support.common import (
     NO_DELETE,
     SWITCH,
     an_eval,

@@ -5,7 +5,7 @@ from functools import partial
 
 import pytest
 
-from tests.support.things import cli, document, json_lines, write_eval, write_lines
+from tests.support.common import cli, document, json_lines, write_eval, write_lines
 
 
 @pytest.fixture

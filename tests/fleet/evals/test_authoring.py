@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 from evalfleet.v1.authoring_pb2 import SessionPick
 from examples import synthetic
-from tests.support.things import an_eval, document, event, refused
+from tests.support.common import an_eval, document, event, refused
 
 SIZE = "EvalResult(metrics={'check': session.event_count})"
 

@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 
 from evalfleet.v1 import backfills_pb2 as pb
 from examples.launch import Process
-from tests.support.things import an_eval, document, event, eventually, refused, scored
+from tests.support.common import an_eval, document, event, eventually, refused, scored
 
 MAY = datetime(2026, 5, 1, tzinfo=UTC)
 

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import grpc
 
 from evalfleet.v1 import evals_pb2
-from tests.support.things import ONE, an_eval, document, refused, scored
+from tests.support.common import ONE, an_eval, document, refused, scored
 
 HALF = "EvalResult(score=Score(0.5))"
 

@@ -1,5 +1,5 @@
 from authoring.recipes.catalog import RECIPES
-from tests.support.things import document, event, refused
+from tests.support.common import document, event, refused
 
 
 def test_recipes_are_listed_filled_in_and_suggested(sqlite_tenant):

@@ -1,6 +1,6 @@
 from fleet.core.sampling import sample_point
+from tests.support.common import document, event
 from tests.support.local import COUNT, refusal
-from tests.support.things import document, event
 
 NAMES = [f"s{number}" for number in range(12)]
 CHOSEN = {name for name in NAMES if sample_point(name) < 0.5}

@@ -16,7 +16,7 @@ from evalfleet.v1.alerts_pb2 import AlertRule, DestinationTarget
 from evalfleet.v1.backfills_pb2 import BackfillScope
 from fleet.core.access import PERMISSIONS
 from sandbox.sessions.model import json_bytes
-from tests.support.things import an_eval, document, event, eventually
+from tests.support.common import an_eval, document, event, eventually
 
 METHODS = {
     method.name: method

@@ -12,7 +12,7 @@ from fastapi.routing import iter_route_contexts
 from fleet.core.access import PERMISSIONS
 from fleet.http.app import api_app
 from tests.fleet.grpc.test_access import SECRET, everything, furnish
-from tests.support.things import document, flat
+from tests.support.common import document, flat
 from tests.support.worker_protocol import ByHand
 
 ROUTES = sorted(

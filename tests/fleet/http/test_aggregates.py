@@ -3,7 +3,7 @@
 import pytest
 
 from evalfleet.v1.results_pb2 import EvaluationFilter
-from tests.support.things import an_eval, cli, document, event, json_lines, refused
+from tests.support.common import an_eval, cli, document, event, json_lines, refused
 
 CODE = "EvalResult(assertions={'ok': session.events[-1].payload['ok']})"
 MISSPELT = "no session has an attribute called 'modle'; did you mean 'model'?"

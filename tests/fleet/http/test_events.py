@@ -6,7 +6,7 @@ import socket
 import pytest
 
 from examples.launch import Process
-from tests.support.things import SPIN, an_eval, document, event, eventually, flat, spinning
+from tests.support.common import SPIN, an_eval, document, event, eventually, flat, spinning
 
 COUNT = an_eval("count", "EvalResult(metrics={'count': session.event_count})", result="metric")
 

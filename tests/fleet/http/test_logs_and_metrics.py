@@ -18,7 +18,7 @@ from opentelemetry.sdk.metrics.export import InMemoryMetricReader, MetricExportR
 
 from tests.fleet.http.test_traces import PROTOBUF
 from tests.fleet.ingest.test_spans import chat, root
-from tests.support.things import document, eventually, flat
+from tests.support.common import document, eventually, flat
 from tests.support.trace_writers import otlp_bytes
 
 if sys.version_info >= (3, 14):

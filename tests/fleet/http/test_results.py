@@ -8,7 +8,7 @@ import pytest
 
 from evalfleet.v1.results_pb2 import EvaluationFilter
 from examples.launch import COMMAND
-from tests.support.things import SPIN, an_eval, cli, document, event, json_lines, scored
+from tests.support.common import SPIN, an_eval, cli, document, event, json_lines, scored
 
 VALUE = "session.events[0].payload['v']"
 

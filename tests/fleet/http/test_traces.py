@@ -20,7 +20,7 @@ from opentelemetry.trace import set_span_in_context
 
 from examples.launch import Process
 from tests.fleet.ingest.test_spans import CALLS, chat, root
-from tests.support.things import an_eval, document, eventually
+from tests.support.common import an_eval, document, eventually
 from tests.support.trace_writers import otlp_bytes, otlp_request
 
 PROTOBUF = {"content-type": "application/x-protobuf"}

@@ -14,9 +14,9 @@ import pytest
 
 from fleet.core import clock
 from tests.fleet.ingest.test_turns import REMOTE, behind_a_gateway, in_one_trace
+from tests.support.common import document, event, flat
 from tests.support.local import refusal
 from tests.support.stored_rows import every_cell
-from tests.support.things import document, event, flat
 from tests.support.trace_writers import log, logs_request
 from tests.support.turns import HOUR, QUIET, TELL, from_now, told, turn
 

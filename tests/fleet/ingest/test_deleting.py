@@ -10,9 +10,9 @@ from fleet.evals.authoring import Pick
 from fleet.results.filters import Filter
 from fleet.store.evals import jobs
 from tests.fleet.ingest.test_spans import PATIENCE, QUIET, chat, root
+from tests.support.common import SPIN, document, event, fields, flat
 from tests.support.local import refusal
 from tests.support.stored_rows import tables_that_hold
-from tests.support.things import SPIN, document, event, fields, flat
 
 QUOTING = "EvalResult(Score(1), reasoning=str(session.events), summary=session.session_id)"
 
@@ -34,10 +34,10 @@ def as_spans(local, name, text):
     local.send_spans(chat(text=text), root(name))
 
 
-DOORS = pytest.mark.parametrize("send", [as_events, as_a_document, as_spans])
+WAYS_IN = pytest.mark.parametrize("send", [as_events, as_a_document, as_spans])
 
 
-@DOORS
+@WAYS_IN
 def test_nothing_of_it_is_left_and_sending_it_again_changes_nothing(local, send):
     name, marker = uuid.uuid4().hex, uuid.uuid4().hex
     local.deploy("quote", QUOTING)
@@ -62,7 +62,7 @@ def test_nothing_of_it_is_left_and_sending_it_again_changes_nothing(local, send)
         local.delete(name)
 
 
-@DOORS
+@WAYS_IN
 def test_another_organisation_keeps_its_session_of_that_name(local, new_local, send):
     other = new_local()
     other.deploy()

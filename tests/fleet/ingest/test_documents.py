@@ -8,7 +8,7 @@ import pytest
 
 import evalfleet
 from examples.launch import Process
-from tests.support.things import SPIN, an_eval, document, event, refused, scored
+from tests.support.common import SPIN, an_eval, document, event, refused, scored
 
 COUNT = "EvalResult(metrics={'count': session.event_count})"
 

@@ -12,8 +12,8 @@ from fleet.ingest import events
 from fleet.ingest.due import Patience, Stored, what_is_due
 from fleet.store import tables
 from sandbox.sessions.parse import FlatEvent
+from tests.support.common import TIME, document, event, flat
 from tests.support.local import refusal
-from tests.support.things import TIME, document, event, flat
 
 SETTLE, SILENCE = 6, 301
 

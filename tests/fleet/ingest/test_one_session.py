@@ -7,8 +7,8 @@ import pytest
 
 from sandbox.sessions.parse import session_from_document
 from sandbox.sessions.views.views import Views
+from tests.support.common import document, event, flat
 from tests.support.stored_rows import tables_that_hold
-from tests.support.things import document, event, flat
 from tests.support.turns import PATIENCE, QUIET, TELL, told, turn, words
 
 TWO_DAYS = 2 * 86_400

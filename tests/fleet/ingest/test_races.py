@@ -14,10 +14,10 @@ from fleet.ingest import settling, spans
 from fleet.store.sessions import sessions, traces
 from tests.fleet.ingest.test_staying_deleted import later, saying
 from tests.fleet.ingest.test_turns import conversation
+from tests.support.common import document, event, eventually, flat
 from tests.support.local import refusal
 from tests.support.span_reading import agent
 from tests.support.stored_rows import tables_that_hold
-from tests.support.things import document, event, eventually, flat
 from tests.support.trace_writers import span
 from tests.support.turns import PATIENCE, QUIET, TELL, told, turn, words
 

@@ -1,7 +1,7 @@
 import pytest
 
+from tests.support.common import document, event, flat
 from tests.support.local import refusal
-from tests.support.things import document, event, flat
 
 TWO_DAYS = 2 * 86_400
 FIRST = [*(flat("step", second) for second in range(9)), flat("agent_end", 9)]

@@ -13,10 +13,10 @@ from fleet.store.tables import traced_sessions
 from sandbox.sessions.files.reading import read_sessions
 from sandbox.sessions.parse import session_from_document
 from sandbox.sessions.views.views import VIEWS, Views
+from tests.support.common import document
 from tests.support.conversations import Conversation, Reply, Turn, conversations
 from tests.support.local import refusal
 from tests.support.stored_rows import tables_that_hold
-from tests.support.things import document
 from tests.support.trace_writers import GenAi, OpenInference, otlp_request, span, spans_of
 
 CALLS = "EvalResult(metrics={'calls': len(session.model_calls)})"

@@ -8,9 +8,9 @@ import pytest
 
 from fleet.core import clock
 from tests.fleet.ingest.test_turns import BATCH, conversation, in_one_trace
+from tests.support.common import document, event, flat
 from tests.support.span_reading import agent, chat
 from tests.support.stored_rows import tables_that_hold
-from tests.support.things import document, event, flat
 from tests.support.trace_writers import log, logs_request, span
 from tests.support.turns import HOUR, QUIET, TELL, from_now, told, turn, words
 

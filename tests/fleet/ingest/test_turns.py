@@ -5,9 +5,9 @@ from dataclasses import replace
 import pytest
 
 from fleet.store.sessions.events import EventFilter
+from tests.support.common import document, event
 from tests.support.local import EVERYTHING
 from tests.support.span_reading import agent, chat, tool
-from tests.support.things import document, event
 from tests.support.trace_writers import span
 from tests.support.turns import HOUR, PATIENCE, QUIET, TELL, told, turn, words
 

@@ -6,8 +6,7 @@ import pytest
 from failproofai_sdk.evaluator.protocol import SessionTranscript
 
 from examples.launch import Process
-from tests.support.scripted import Reply, Scripted
-from tests.support.things import (
+from tests.support.common import (
     NO_DELETE,
     SWITCH,
     an_eval,
@@ -18,6 +17,7 @@ from tests.support.things import (
     scored,
     without_content,
 )
+from tests.support.scripted import Reply, Scripted
 from tests.support.worker_protocol import ByHand
 
 MESSAGE = f"The session's source does not show every call of a tool. {SWITCH}"

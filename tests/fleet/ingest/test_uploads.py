@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack, ExitStack
 
 from fleet.core.uploads import AT_ONCE, SMALL_BYTES, Uploads
-from tests.support.things import document, event, flat
+from tests.support.common import document, event, flat
 
 
 def test_more_large_sessions_than_fit_at_once_all_get_in(sqlite_tenant):

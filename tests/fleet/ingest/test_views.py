@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 
 from evalfleet.v1.backfills_pb2 import BackfillScope
 from sandbox.sessions.views.views import VIEWS
-from tests.support.things import (
+from tests.support.common import (
     an_eval,
     cli,
     document,

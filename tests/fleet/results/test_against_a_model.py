@@ -10,8 +10,8 @@ import pytest
 from fleet.core.errors import FleetError
 from fleet.results.filters import Filter, score_filters
 from fleet.results.listings import RunFilter
+from tests.support.common import document, event, flat
 from tests.support.local import EVERYTHING, MAY
-from tests.support.things import document, event, flat
 
 FAILED, SKIPPED = "failed", "skipped"
 N = "session.event_count"

@@ -13,8 +13,8 @@ from fleet.ingest.indexing import Indexer
 from fleet.results.filters import Filter
 from fleet.results.rolling_up import RollUps
 from fleet.store import tables
+from tests.support.common import document, event, fields, flat
 from tests.support.local import refusal
-from tests.support.things import document, event, fields, flat
 
 VALUE = "EvalResult(metrics={'value': session.attributes['value']})"
 TEXT = st.text(" ,:\\aé\n", max_size=6)

@@ -10,8 +10,8 @@ from fleet.results.dashboards import View
 from fleet.results.filters import Filter, ScoreFilter
 from fleet.results.links import Period, filter_in, sessions_path
 from fleet.results.sessions import Place
+from tests.support.common import document, event
 from tests.support.local import MAY, refusal
-from tests.support.things import document, event
 
 DAY = timedelta(days=1)
 WINDOW = Period(0, MAY + timedelta(hours=12, microseconds=1), MAY + 20 * DAY)
@@ -26,12 +26,12 @@ def submit(local, n, day, session_id="", environment="production", **attributes)
     local.submit(document(session_id or f"s{n}", ended, **facts))
 
 
-def sheet(local, wanted, **place):
-    return local.do(local.services.sessions.sheet, wanted, Place(**place))
+def numbered_page(local, wanted, **place):
+    return local.do(local.services.sessions.numbered_page, wanted, Place(**place))
 
 
 def ids(local, wanted, **place):
-    return [each.session.session_id for each in sheet(local, wanted, **place).items]
+    return [each.session.session_id for each in numbered_page(local, wanted, **place).items]
 
 
 def followed(wanted):
@@ -87,7 +87,7 @@ def test_every_figure_links_to_exactly_its_sessions(local, new_local):
     )
     for each in current, every, narrowed:
         for number, behind in figures_of(each):
-            found = sheet(local, followed(behind))
+            found = numbered_page(local, followed(behind))
             assert number == (found.evaluations if each is every else found.total), behind
     assert (current.total.number, every.total.number, every.sessions) == (6, 7, 6)
     assert (current.statuses["error"].number, current.with_a_failed_run.number) == (0, 6)
@@ -140,7 +140,7 @@ def test_every_figure_links_to_exactly_its_sessions(local, new_local):
     assert local.call(choices.of(reader)).keys == []
     for wanted, place in (Filter(), Place("wait")), (Filter(skipped=["odd"]), Place()):
         with refusal("missing_permission"):
-            local.call(local.services.sessions.sheet(reader, wanted, place))
+            local.call(local.services.sessions.numbered_page(reader, wanted, place))
     local.work()
     stranger.work()
 
@@ -150,10 +150,10 @@ def test_pages_keep_their_rows_as_sessions_arrive_and_a_search_is_literal(local,
     local.deploy()
     for n, name in enumerate(["Run_50%", "run-500", "a\\b", "é", "last"]):
         submit(local, n, n, name)
-    pinned = sheet(local, Filter()).place.newest
+    pinned = numbered_page(local, Filter()).place.newest
     submit(local, 9, 9)
     local.work()
-    second = sheet(local, Filter(), page=2, newest=pinned)
+    second = numbered_page(local, Filter(), page=2, newest=pinned)
     assert (second.total, second.newer) == (5, 1)
     assert [each.session.session_id for each in second.items] == ["a\\b", "run-500"]
     assert ids(local, Filter(), page=99, rising=True) == ["last", "s9"]

@@ -7,8 +7,8 @@ from fleet.core.access import Caller
 from fleet.results.conversation.readable import exact, readable
 from fleet.results.conversation.reading import Wanted
 from fleet.web.session.facts import figures_of, warning_for
+from tests.support.common import document, event, flat
 from tests.support.local import refusal
-from tests.support.things import document, event, flat
 
 DAY = 86_400
 

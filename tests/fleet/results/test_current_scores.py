@@ -4,8 +4,8 @@ from fleet.core.paging import PageRequest
 from fleet.results.filters import Filter, score_filters
 from fleet.results.listings import RunFilter
 from fleet.scorers import attempts
+from tests.support.common import ONE, document
 from tests.support.local import EVERYTHING, MAY
-from tests.support.things import ONE, document
 
 BROKEN = "EvalResult(Score(1 / 0))"
 

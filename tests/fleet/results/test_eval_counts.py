@@ -5,8 +5,8 @@ from fleet.core.clock import now
 from fleet.evals.backfills import Scope
 from fleet.results.eval_counts import run_counts
 from fleet.store.scores import eval_history
+from tests.support.common import document, event
 from tests.support.local import MAY, refusal
-from tests.support.things import document, event
 
 # By the number of its events, a session fails, does not pass or passes.
 CODE = "EvalResult(score=Score(1 / (session.event_count - 1), passed=session.event_count > 2))"

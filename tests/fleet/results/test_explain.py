@@ -1,5 +1,5 @@
 from fleet.cli.remote.connection import plain
-from tests.support.things import an_eval, document, refused, scored
+from tests.support.common import an_eval, document, refused, scored
 
 
 def verdicts(client, session_id="s1"):

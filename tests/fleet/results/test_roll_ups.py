@@ -11,8 +11,8 @@ from fleet.store.scores import aggregates, groups, roll_up_upkeep, roll_ups, ver
 from fleet.store.scores.roll_up_upkeep import Hour
 from fleet.store.scores.roll_ups import HOUR
 from fleet.store.sessions import session_listing
+from tests.support.common import document, event, flat
 from tests.support.local import MAY
-from tests.support.things import document, event, flat
 
 CURRENT = Filter(latest_per_session=True, by_session_end=True)
 GROUPS = "release", "agent", "environment", "user_id"

@@ -9,8 +9,8 @@ from fleet.core import limits
 from fleet.results.dashboards import View
 from fleet.results.links import Period
 from fleet.store.filters import Filter
+from tests.support.common import document, event
 from tests.support.local import MAY, refusal
-from tests.support.things import document, event
 
 CODE = "EvalResult(assertions={'ok': session.events[0].payload['ok']})"
 CURRENT = Filter(latest_per_session=True)

@@ -10,8 +10,8 @@ from fleet.results.dashboards import View
 from fleet.results.links import Period
 from fleet.store.filters import Filter
 from fleet.store.scores import roll_ups
+from tests.support.common import document, event
 from tests.support.local import MAY
-from tests.support.things import document, event
 
 CURRENT = {"latest_per_session": True, "by_session_end": True}
 REASON = "session.events[0].payload['skip']"

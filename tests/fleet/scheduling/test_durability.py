@@ -12,7 +12,7 @@ import httpx
 
 import evalfleet
 from examples.launch import COMMAND, Process
-from tests.support.things import (
+from tests.support.common import (
     SPIN,
     alive,
     an_eval,

@@ -3,7 +3,7 @@ import asyncio
 from examples.launch import Process
 from fleet.core.fairness import Shares, Turns
 from sandbox.jail.config import nsjail_binary
-from tests.support.things import ONE, SPIN, an_eval, document, eventually, scored, spinning
+from tests.support.common import ONE, SPIN, an_eval, document, eventually, scored, spinning
 
 
 def test_a_holder_with_none_gets_one_while_a_greedy_holder_waits():

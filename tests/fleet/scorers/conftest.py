@@ -5,8 +5,8 @@ import pytest
 
 from fleet.core import clock
 from fleet.scorers import worker_messages
+from tests.support.common import document
 from tests.support.scripted import Reply, Scripted
-from tests.support.things import document
 from tests.support.worker_protocol import ByHand
 
 SCORED = Reply({"status": "done", "scores": {"tone": 1}})

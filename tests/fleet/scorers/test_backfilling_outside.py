@@ -2,9 +2,9 @@
 
 import pytest
 
+from tests.support.common import document, event, flat
 from tests.support.local import refusal
 from tests.support.scripted import Reply
-from tests.support.things import document, event, flat
 
 
 def progress(local, backfill_id):

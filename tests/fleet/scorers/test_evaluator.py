@@ -6,8 +6,8 @@ from itertools import pairwise
 import psycopg
 
 from examples.launch import Process
+from tests.support.common import SPIN, an_eval, document, eventually, flat, scored
 from tests.support.scripted import HANG, HANG_UP, Reply, Scripted
-from tests.support.things import SPIN, an_eval, document, eventually, flat, scored
 
 DONE = Reply({"status": "done", "scores": {"a": 2}, "reasoning": {"a": "\0"}, "summary": "s"})
 

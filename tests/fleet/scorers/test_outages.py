@@ -3,8 +3,8 @@
 import pytest
 
 from tests.fleet.scorers.conftest import SCORED
+from tests.support.common import document
 from tests.support.scripted import HANG_UP, Reply
-from tests.support.things import document
 
 DAY = 86_400
 NAMES = [f"s{number}" for number in range(9)]

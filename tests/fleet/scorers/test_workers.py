@@ -3,7 +3,7 @@ import subprocess
 import sys
 
 from examples.launch import COMMAND, Process
-from tests.support.things import an_eval, document, eventually, running, scored
+from tests.support.common import an_eval, document, eventually, running, scored
 from tests.support.worker_protocol import ByHand
 
 AGENT = """

@@ -16,7 +16,7 @@ from fleet.store.evals import evals, jobs
 from fleet.store.sessions import sessions
 from sandbox.evals.eval import Eval
 from sandbox.sessions.parse import session_from_document
-from tests.support.things import document, fields
+from tests.support.common import document, fields
 
 
 def test_abandoned_searches_leave_threads_for_everyone_else(database):

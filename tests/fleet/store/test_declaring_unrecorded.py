@@ -8,7 +8,7 @@ import pytest
 from sandbox.sessions.model import Session
 from sandbox.sessions.parse import session_from_document
 from sandbox.sessions.views.views import Views
-from tests.support.things import document, event
+from tests.support.common import document, event
 
 migration = import_module("fleet.store.migrations.versions.0009_unrecorded")
 

@@ -9,9 +9,9 @@ import pytest
 from evalfleet.v1.authoring_pb2 import SessionPick
 from evalfleet.v1.backfills_pb2 import BackfillScope
 from examples.launch import Process
+from tests.support.common import document, eventually, flat
 from tests.support.local import MAY
 from tests.support.stored_samples import load_sample
-from tests.support.things import document, eventually, flat
 from tests.support.trace_writers import otlp_request, span
 
 # By session: its events, and whether the release found that it called no forbidden tool.

@@ -16,8 +16,8 @@ from fleet.store import tables
 from fleet.store.evals import evals
 from fleet.store.migrate import migrate
 from sandbox.evals.eval import Eval
+from tests.support.common import an_eval, document, eventually, fields, flat, scored
 from tests.support.stored_samples import load_sample
-from tests.support.things import an_eval, document, eventually, fields, flat, scored
 
 
 def execute(database, statement):

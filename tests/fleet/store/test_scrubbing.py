@@ -16,9 +16,9 @@ from fleet.core import clock
 from fleet.store import tables
 from fleet.store.database import ping
 from fleet.store.scrubbing import Scrubber
+from tests.support.common import document, event, flat
 from tests.support.local import Local
 from tests.support.stored_samples import load_sample
-from tests.support.things import document, event, flat
 
 QUOTE = "EvalResult(Score(1), reasoning=session.events[0].payload['text'])"
 WORDS = "my card number is " + random.Random(0).randbytes(40).hex()

@@ -14,10 +14,10 @@ from fleet.core import clock
 from fleet.store import tables
 from sandbox.sessions.parse import session_from_document
 from sandbox.sessions.views.views import Views
+from tests.support.common import flat
 from tests.support.local import Local
 from tests.support.span_reading import agent, chat
 from tests.support.stored_samples import load_sample
-from tests.support.things import flat
 from tests.support.trace_writers import span
 from tests.support.turns import HOUR, QUIET, from_now
 

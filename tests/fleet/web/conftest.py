@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.support.things import missing
+from tests.support.common import missing
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 

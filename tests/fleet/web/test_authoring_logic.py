@@ -18,7 +18,7 @@ from sandbox.evals.eval import Eval
 from sandbox.language.check import field_problems
 from sandbox.runs.run import Result, Run
 from sandbox.sessions.parse import session_from_document
-from tests.support.things import ONE, document, event
+from tests.support.common import ONE, document, event
 
 OUTCOME = new_eval("outcome", {}).fields
 BUDGET = new_eval("event_count", {"limit": 20}).fields

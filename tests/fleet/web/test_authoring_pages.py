@@ -8,10 +8,10 @@ from playwright.sync_api import expect
 
 from examples import synthetic
 from examples.launch import Process
+from tests.support.common import ONE, an_eval, cli, document, event, eventually
 from tests.support.pages import code_editor, press, shows, write_code
 from tests.support.proxy import Proxy
 from tests.support.scripted import Scripted, says
-from tests.support.things import ONE, an_eval, cli, document, event, eventually
 
 HALF = "EvalResult(score=Score(0.5))"
 LOST_CONNECTIONS = "WebSocket|net::ERR_|status of 400"

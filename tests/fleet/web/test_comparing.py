@@ -1,5 +1,5 @@
+from tests.support.common import an_eval, document, event, scored
 from tests.support.pages import press, shows, write_code
-from tests.support.things import an_eval, document, event, scored
 
 THIRDS = "EvalResult(Score(session.event_count / 9))"
 CRASHES = "EvalResult(Score(1 / (session.event_count - 1) / 3))"

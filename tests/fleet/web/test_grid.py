@@ -3,8 +3,8 @@ from datetime import UTC, datetime, timedelta
 
 from playwright.sync_api import expect
 
+from tests.support.common import an_eval, document, event, scored
 from tests.support.pages import MARKUP, press, shows
-from tests.support.things import an_eval, document, event, scored
 
 MAY = datetime(2025, 5, 1, 12, tzinfo=UTC)
 LONG = "long-" + "x" * 200

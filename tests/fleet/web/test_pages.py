@@ -9,8 +9,7 @@ from playwright.sync_api import expect
 import evalfleet
 from examples import synthetic
 from examples.launch import Process
-from tests.support.pages import MARKUP, code_editor, press, shows, write_code
-from tests.support.things import (
+from tests.support.common import (
     an_eval,
     certificate,
     cli,
@@ -20,6 +19,7 @@ from tests.support.things import (
     running,
     scored,
 )
+from tests.support.pages import MARKUP, code_editor, press, shows, write_code
 
 WORKER = """
 from failproofai_sdk.evaluator import EvalResult, Evaluator, Score

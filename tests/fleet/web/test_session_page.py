@@ -8,8 +8,8 @@ from fleet.results.links import session_path
 from fleet.web.session.long_text import first_shown
 from fleet.web.session.reader import next_among
 from fleet.web.session.times import duration
+from tests.support.common import an_eval, document, event, flat, scored
 from tests.support.pages import MARKUP, press, shows
-from tests.support.things import an_eval, document, event, flat, scored
 
 HOSTILE = f"{MARKUP} ![x](http://pictures.invalid/x.png) </script>`${{1}}`"
 SPEECH = "\n".join(f"Line {n} of a long reply, with “quotes” in it." for n in range(60))

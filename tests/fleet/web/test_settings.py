@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 
 from playwright.sync_api import expect
 
+from tests.support.common import an_eval, document, event, scored
 from tests.support.pages import MARKUP, press, shows
-from tests.support.things import an_eval, document, event, scored
 
 
 def test_a_first_visit_from_connecting_to_signing_out(signed_in, sqlite_tenant, new_tenant):

@@ -5,8 +5,8 @@ import json
 from playwright.sync_api import expect
 
 from tests.fleet.web.test_session_page import figure
+from tests.support.common import NO_DELETE, SWITCH, an_eval, scored, without_content
 from tests.support.pages import MARKUP, shows
-from tests.support.things import NO_DELETE, SWITCH, an_eval, scored, without_content
 
 
 def test_the_sessions_page_says_what_is_unrecorded(signed_in, sqlite_tenant):

@@ -6,7 +6,7 @@ import pytest
 
 from examples.launch import COMMAND
 from sandbox.jail.diagnosis import diagnose
-from tests.support.things import ROOT, cli, document, write_eval, write_lines
+from tests.support.common import ROOT, cli, document, write_eval, write_lines
 
 CLONE = "[E] clone(flags=CLONE_NEWNS|CLONE_NEWUSER) failed: Operation not permitted"
 MOUNT = "[E] mount('/', '/', NULL, MS_REC|MS_PRIVATE, NULL): Permission denied"

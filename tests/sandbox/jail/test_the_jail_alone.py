@@ -17,7 +17,7 @@ from sandbox.guest.functions import LIBRARIES
 from sandbox.jail.handover import SealedSession
 from sandbox.runs.runner import Runner
 from sandbox.sessions.parse import session_from_document
-from tests.support.things import ONE, descendants, document, eventually
+from tests.support.common import ONE, descendants, document, eventually
 
 
 def plain_python(script, timeout=20):

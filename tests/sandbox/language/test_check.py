@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from sandbox.guest.evaluate import BUILTINS
 from sandbox.language.check import check_eval
 from sandbox.language.problems import excerpt
-from tests.support.things import ONE, fields
+from tests.support.common import ONE, fields
 
 
 def errors(report):

@@ -23,7 +23,7 @@ from sandbox.language.checker import Checker
 from sandbox.language.function_vocabulary import ATTRIBUTES, LIBRARY_NAMES
 from sandbox.sessions.parse import session_from_document
 from sandbox.sessions.views.views import VIEWS
-from tests.support.things import document, event, fields
+from tests.support.common import document, event, fields
 
 
 def module(body, top=""):

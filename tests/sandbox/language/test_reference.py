@@ -9,7 +9,7 @@ from failproofai_sdk.evaluator import source as reference
 from benchmarks.reference import transcript
 from sandbox.language.check import check_eval
 from sandbox.sessions.parse import session_from_document
-from tests.support.things import document, event, fields
+from tests.support.common import document, event, fields
 
 # A capital word stands for an expression of that type. Sets are only counted or sorted, because
 # the reference orders them differently on each run.

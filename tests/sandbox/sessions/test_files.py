@@ -10,7 +10,7 @@ from sandbox.paths import Unreadable
 from sandbox.sessions.files.reading import Readers, read_sessions
 from sandbox.sessions.model import Session, time_text
 from sandbox.sessions.parse import BadSession, parse_document, parse_time, session_from_document
-from tests.support.things import TIME, document, event, flat, write_lines
+from tests.support.common import TIME, document, event, flat, write_lines
 
 DOCUMENTS = [document("é1"), document("é2")]
 

@@ -5,7 +5,7 @@ import pytest
 from sandbox.paths import Unreadable
 from sandbox.sessions.files.growing import GrowingFiles
 from sandbox.sessions.files.reading import Readers
-from tests.support.things import document
+from tests.support.common import document
 
 
 @pytest.fixture

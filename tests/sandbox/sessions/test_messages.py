@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from sandbox.sessions.logs.entries import Call, Result
+from sandbox.sessions.logs.entries import Call, ResultEntry
 from sandbox.sessions.logs.log_messages import entries_of
 from sandbox.sessions.messages import history_in, message_in, reply_in
 
@@ -58,7 +58,7 @@ BEDROCK = {"toolUseId": "a", "content": [{"text": "no"}]}
 def test_spans_and_logs_agree_on_whether_a_call_failed(message, failed):
     assert [each["failed"] for each in message_in(message)["results"]] == [failed]
     [entry] = entries_of(message)
-    assert isinstance(entry, Result)
+    assert isinstance(entry, ResultEntry)
     assert (bool(entry.error), entry.can_flag_failure) == (bool(failed), failed is not None)
 
 

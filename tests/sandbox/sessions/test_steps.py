@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from sandbox.sessions.parse import session_from_document
 from sandbox.sessions.views.steps import DEEPEST, raw_steps, steps_of
 from sandbox.sessions.views.views import Views
-from tests.support.things import document, event
+from tests.support.common import document, event
 
 
 def read(*events):

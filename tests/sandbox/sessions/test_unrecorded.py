@@ -5,7 +5,7 @@ import pytest
 from sandbox.sessions.model import Session
 from sandbox.sessions.parse import BadSession, flat_event, session_from_document
 from sandbox.sessions.views.views import Views
-from tests.support.things import document, event, flat
+from tests.support.common import document, event, flat
 
 
 def at(second):

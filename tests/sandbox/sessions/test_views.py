@@ -7,7 +7,7 @@ from sandbox.jail.handover import SealedSession
 from sandbox.sessions.model import Session
 from sandbox.sessions.parse import flat_event, session_from_document, session_from_flat_events
 from sandbox.sessions.views.views import SEQUENCES, VIEWS, Views
-from tests.support.things import TIME, document, event, flat
+from tests.support.common import TIME, document, event, flat
 
 
 def views(*events, **facts):

@@ -6,7 +6,7 @@ The dialects are those of OpenLLMetry, pydantic-ai, Google ADK, Strands, Sentry 
 import re
 from typing import Any
 
-from sandbox.sessions.messages import Message, history_in, reply_in, requests_in
+from sandbox.sessions.messages import ChatMessage, history_in, reply_in, requests_in
 from sandbox.sessions.payloads import Usage, as_object, decoded
 from sandbox.sessions.spans.records.attributes import Attributes
 from sandbox.sessions.spans.records.record import Kind, Record
@@ -128,7 +128,7 @@ def read_messages(record: Record, attributes: Attributes) -> None:
         record.offer(reply=reply_in(text, any_json=True)[0])
     if requests := requests_in(attributes.value("gen_ai.response.tool_calls")):
         text = record.reply["text"] if record.reply else None
-        record.reply = Message(role="assistant", text=text, requests=requests, results=[])
+        record.reply = ChatMessage(role="assistant", text=text, requests=requests, results=[])
 
 
 def read_tool(record: Record, attributes: Attributes) -> None:

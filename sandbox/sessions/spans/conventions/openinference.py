@@ -3,7 +3,7 @@
 import re
 
 from sandbox.sessions.fields import word
-from sandbox.sessions.messages import Message, history_in, reply_in, said
+from sandbox.sessions.messages import ChatMessage, history_in, reply_in, said
 from sandbox.sessions.payloads import Usage, as_object, decoded
 from sandbox.sessions.spans.records.attributes import Attributes
 from sandbox.sessions.spans.records.record import Kind, Record
@@ -68,7 +68,7 @@ def read_messages(record: Record, attributes: Attributes) -> None:
     _add_automatic_calls(record, as_object(raw).get("automatic_function_calling_history"))
 
 
-def _complete(listed: Message, raw: Message) -> None:
+def _complete(listed: ChatMessage, raw: ChatMessage) -> None:
     """Add what the list leaves out: results of the provider's tools, and empty arguments."""
     listed["results"] = listed["results"] or raw["results"]
     given = {request["id"]: request["arguments"] for request in raw["requests"]}
@@ -77,7 +77,7 @@ def _complete(listed: Message, raw: Message) -> None:
             request["arguments"] = given.get(request["id"])
 
 
-def _history(record: Record, attributes: Attributes) -> list[Message]:
+def _history(record: Record, attributes: Attributes) -> list[ChatMessage]:
     listed = history_in(attributes.listed("llm.input_messages"))
     raw = attributes.value("input.value")
     if record.kind == "agent" and (task := word(as_object(decoded(raw)), "task")):

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from sandbox.sessions.messages import Message
+from sandbox.sessions.messages import ChatMessage
 from sandbox.sessions.model import json_bytes
 from sandbox.sessions.spans.span import Status, Trait
 
@@ -61,9 +61,9 @@ class Record:
     cached_tokens: int | None = None
     cache_write_tokens: int | None = None
     stop_reason: str | None = None
-    history: list[Message] = field(default_factory=list)
+    history: list[ChatMessage] = field(default_factory=list)
     follows: str | None = None  # a digest of the last exchange that was cut from its history
-    reply: Message | None = None
+    reply: ChatMessage | None = None
     answer: str | None = None  # what an agent returned, which need not be a model's text
 
     tool_name: str | None = None
@@ -175,7 +175,7 @@ class Record:
         return {key: value for key, value in source.items() if value}
 
 
-def _richness(reply: Message | None) -> tuple[bool, bool, bool, int]:
+def _richness(reply: ChatMessage | None) -> tuple[bool, bool, bool, int]:
     if reply is None:
         return False, False, False, 0
     has_arguments = any(request["arguments"] is not None for request in reply["requests"])

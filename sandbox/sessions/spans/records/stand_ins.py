@@ -5,7 +5,7 @@ import json
 import re
 from typing import Any
 
-from sandbox.sessions.messages import Message, is_withheld, message_in
+from sandbox.sessions.messages import ChatMessage, is_withheld, message_in
 from sandbox.sessions.parse import BadSession, check_nesting
 from sandbox.sessions.spans.records.attributes import Attributes
 from sandbox.sessions.spans.records.record import Record
@@ -61,7 +61,7 @@ def _real_text(role: str, text: str) -> str | None:
     return text
 
 
-def _printed_message(text: str) -> Message | None:
+def _printed_message(text: str) -> ChatMessage | None:
     message = message_in(printed_object(text)) if text.startswith("{'content': ") else None
     return message if message and message["role"] == "assistant" else None
 

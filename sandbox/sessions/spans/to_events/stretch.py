@@ -16,7 +16,7 @@ from sandbox.sessions.spans.to_events.gaps import Gaps, Replies
 from sandbox.sessions.spans.to_events.model_calls import model_calls_in, usage_of_call, was_refused
 from sandbox.sessions.spans.to_events.tool_calls import ToolCall, tool_calls_in
 from sandbox.sessions.spans.trace import Node, Trace
-from sandbox.sessions.transcript import Step, Transcript
+from sandbox.sessions.transcript import Occurrence, Transcript
 
 # Of things that happen at one moment, an agent starts first and ends last.
 _STARTS, _ACTS, _ENDS = range(3)
@@ -52,7 +52,9 @@ class Written:
     shows_tools: bool
     totals: Usage
     states_totals: bool
-    end: Step | None  # the session's end if this is its last stretch; None while the turn is open
+    end: (
+        Occurrence | None
+    )  # the session's end if this is its last stretch; None while the turn is open
     outcome: str | None
 
 
@@ -142,20 +144,24 @@ class _Stretch:
         if not opening.said and others and others[0].time == opening.time:
             opening, *others = others
         first = self._traces[0]
-        step = Step(time_of(first.start), source=(first.root or first.nodes[0].record).source())
+        step = Occurrence(
+            time_of(first.start), source=(first.root or first.nodes[0].record).source()
+        )
         self._transcript.start(step, opening.said[0].text if opening.said else None)
         return [Opening(opening.time, opening.said[1:]), *others] if opening.said[1:] else others
 
     def _add_opening(self, opening: Opening) -> None:
         transcript, time, waited_ms = self._transcript, opening.time, opening.waited_ms
         if not opening.said:
-            self._at(time, _STARTS, transcript.turn_began, Step(time_of(time)), waited_ms)
+            self._at(time, _STARTS, transcript.turn_began, Occurrence(time_of(time)), waited_ms)
         for role, text, _ in opening.said:
             if role == "user":
-                self._at(time, _STARTS, transcript.user_said, Step(time_of(time)), text, waited_ms)
+                self._at(
+                    time, _STARTS, transcript.user_said, Occurrence(time_of(time)), text, waited_ms
+                )
                 waited_ms = None
             else:
-                self._at(time, _STARTS, transcript.agent_said, Step(time_of(time)), text)
+                self._at(time, _STARTS, transcript.agent_said, Occurrence(time_of(time)), text)
 
     def _add_agents(self, trace: Trace, calls: list[Node]) -> None:
         """Add the starts and ends of sub-agents, and of agents that the session was handed to."""
@@ -172,11 +178,13 @@ class _Stretch:
                 name, parent = self._unnamed_agents[node], node.agent or self._agent or "agent"
             elif not (parent or node.is_top_level):
                 parent = self._agent or "agent"
-            step = Step(time_of(node.record.start or node.record.end), name, node.record.source())
+            step = Occurrence(
+                time_of(node.record.start or node.record.end), name, node.record.source()
+            )
             goal = goals.get(node) if parent else None
             self._at(node.record.order[0], _STARTS, self._transcript.start, step, goal, parent)
         for node in reversed(others):
-            step = Step(time_of(node.record.end), self._unnamed_agents.get(node, node.agent))
+            step = Occurrence(time_of(node.record.end), self._unnamed_agents.get(node, node.agent))
             outcome = outcome_of([node.record])
             self._at(node.record.order[1], _ENDS, self._transcript.end, step, outcome)
 
@@ -188,7 +196,7 @@ class _Stretch:
             self._add_error(failed[0], None)
 
     def _add_error(self, record: Record, agent: str | None) -> None:
-        step = Step(time_of(record.end), agent, record.source())
+        step = Occurrence(time_of(record.end), agent, record.source())
         self._at(
             record.order[1], _ACTS, self._transcript.error, step, record.error_type, record.error
         )
@@ -199,7 +207,7 @@ class _Stretch:
             is_spoken = record.reply is not None and "aside" not in record.traits
             write = partial(
                 self._transcript.model_call,
-                Step(time_of(record.end), actor, self._source_of_call(record)),
+                Occurrence(time_of(record.end), actor, self._source_of_call(record)),
                 text=record.reply["text"] if record.reply and is_spoken else None,
                 model=record.model,
                 usage=usage_of_call(record),
@@ -232,20 +240,20 @@ class _Stretch:
                 if not call_id and start < busy_until[name]:
                     call_id = span.span_id
                 busy_until[name] = max(busy_until[name], end)
-                step = Step(time_of(span.start), actor, span.source())
+                step = Occurrence(time_of(span.start), actor, span.source())
             else:
                 start = end = call.node.record.order[1]
-                step = Step(time_of(call.node.record.end), actor)
+                step = Occurrence(time_of(call.node.record.end), actor)
             lacks = gaps.of_tool(call)
             write = partial(self._transcript.tool_use, unrecorded=lacks & {"arguments"})
             self._at(start, _ACTS, write, step, name, call_id, call.arguments)
             if call.is_answered:
-                step = Step(time_of(span.end) if span else None, actor)
+                step = Occurrence(time_of(span.end) if span else None, actor)
                 lacks.discard("arguments")
                 write = partial(self._transcript.tool_result, error=call.error, unrecorded=lacks)
                 self._at(end, _ACTS, write, step, name, call_id, call.output)
 
-    def _end(self) -> tuple[Step | None, str | None]:
+    def _end(self) -> tuple[Occurrence | None, str | None]:
         """Return the end and the outcome of the last turn, unless that is still under way."""
         last = next((trace for trace in reversed(self._traces) if trace.leaders), self._traces[-1])
         if (last.end or 0) < (self._traces[-1].start or 0):
@@ -253,7 +261,7 @@ class _Stretch:
         if not (bearers := status_bearers(last)):
             return None, None
         end = max(trace.end or 0 for trace in self._traces) or None
-        return Step(time_of(end), source=bearers[0].source()), outcome_of(bearers)
+        return Occurrence(time_of(end), source=bearers[0].source()), outcome_of(bearers)
 
 
 def _is_only_calls(trace: Trace) -> bool:

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from sandbox.sessions.messages import Message, Request, Result
+from sandbox.sessions.messages import ChatMessage, ToolRequest, ToolResult
 from sandbox.sessions.model import json_bytes
 from sandbox.sessions.payloads import decoded, text_of
 from sandbox.sessions.spans.records.record import Record
@@ -27,10 +27,10 @@ class ToolCall:
     """One call. `node` is its span, or the model call that asked for it if it has none."""
 
     node: Node
-    request: Request | None = None
+    request: ToolRequest | None = None
     asked_by: Record | None = None
     span: Record | None = None
-    result: Result | None = None
+    result: ToolResult | None = None
     result_is_shown: bool = False  # The history that has the result has content.
 
     @property
@@ -211,17 +211,17 @@ def _take_results(model_call: Record, waiting: _Waiting) -> None:
                 call.result, call.result_is_shown = result, is_shown
 
 
-def _named(result: Result, name: str | None) -> Result:
+def _named(result: ToolResult, name: str | None) -> ToolResult:
     return result | {"name": result["name"] or name}
 
 
-def _merged(results: list[Result]) -> list[Result]:
+def _merged(results: list[ToolResult]) -> list[ToolResult]:
     """Keep one of a result that is given in two forms, of which one has a flag for failure."""
     flagged = {result["id"] for result in results if result["id"] and result["failed"] is not None}
     return [each for each in results if each["failed"] is not None or each["id"] not in flagged]
 
 
-def _in_order_of(requests: list[Request], results: list[Result]) -> list[Result]:
+def _in_order_of(requests: list[ToolRequest], results: list[ToolResult]) -> list[ToolResult]:
     """Give results their requests' ids by position, where the sender made up other ones."""
     ids = {request["id"] for request in requests}
     if len(requests) != len(results) or {result["id"] for result in results} == ids:
@@ -236,10 +236,10 @@ def _take_unseen_results(asked: list[ToolCall]) -> None:
     """Note that the model was called again, so these were answered, though it is not shown how."""
     for call in asked:
         if call.result is None and call.span is None:
-            call.result = Result(id=call.id, name=call.name, output=None, failed=None)
+            call.result = ToolResult(id=call.id, name=call.name, output=None, failed=None)
 
 
-def _take_own_results(reply: Message, asked: list[ToolCall], waiting: _Waiting) -> None:
+def _take_own_results(reply: ChatMessage, asked: list[ToolCall], waiting: _Waiting) -> None:
     # Gemini gives neither an id nor a name, so its results answer the calls in their order.
     in_order = (call.request["name"] for call in asked if call.request and not call.result)
     for result in reply["results"]:

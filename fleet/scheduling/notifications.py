@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 
 from fleet.store.alerts import destinations, outbox
 from fleet.store.alerts.destinations import SCORE_KINDS, StoredDestination
-from fleet.store.alerts.outbox import News
+from fleet.store.alerts.outbox import NewMessage
 from fleet.store.database import Connection
 from fleet.store.evals import jobs
 from fleet.store.evals.jobs import Job
@@ -29,11 +29,11 @@ def update_scores(conn: Connection, session: StoredSession) -> list[StoredDestin
     current.refresh(conn, session)
     after = current.runs_by_score(conn, session) if mirrors else {}
     changed = sorted({score for score, _ in before.items() ^ after.items()})
-    news = [
+    new = [
         _about(session, outbox.SCORE if score in after else outbox.WITHDRAWN, *score)
         for score in changed
     ]
-    outbox.add(conn, session.organisation, [(row, each) for row in mirrors for each in news])
+    outbox.add(conn, session.organisation, [(row, each) for row in mirrors for each in new])
     return listeners
 
 
@@ -47,14 +47,14 @@ def tell_of_runs(
 ) -> None:
     """Have the destinations that asked for it told of new runs, and of a finished evaluation."""
     if any(each.events for each in listeners):
-        news = list(_of_runs(conn, session, job, added, job_ended))
-        addressed = [(to.id, each) for to in listeners for each in news if each.type in to.events]
+        new = list(_of_runs(conn, session, job, added, job_ended))
+        addressed = [(to.id, each) for to in listeners for each in new if each.type in to.events]
         outbox.add(conn, session.organisation, addressed)
 
 
 def _of_runs(
     conn: Connection, session: StoredSession, job: Job, added: Sequence[Run], job_ended: bool
-) -> Iterator[News]:
+) -> Iterator[NewMessage]:
     for run in added:
         if run.not_passed and job.cause != "backfill":
             yield _about(session, "run.not_passed", run.eval_key, job.origin, job)
@@ -65,7 +65,7 @@ def _of_runs(
 
 def _about(
     session: StoredSession, kind: str, key: str, origin: str, job: Job | None = None
-) -> News:
+) -> NewMessage:
     details: dict[str, object] = {"session_id": session.session_id, "key": key, "origin": origin}
     if job:
         details |= {"evaluation_row": job.evaluation_row, "cause": job.cause}
@@ -73,4 +73,4 @@ def _about(
     # matter, because each says what holds when it is delivered.
     about = session.id, key, origin, kind == outbox.WITHDRAWN
     subject = hashlib.sha256(ascii(about).encode()).hexdigest()[:32]
-    return News(kind, subject, details, session.id)
+    return NewMessage(kind, subject, details, session.id)
