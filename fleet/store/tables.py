@@ -295,7 +295,7 @@ scores = sa.Table(
     sqlite_with_rowid=False,
 )
 
-# Each session's current run of each eval, and their numbers. `fleet.store.scores.current` writes them.
+# Each session's current run of each eval, and their numbers. `scores.current` writes them.
 current_runs = sa.Table(
     "current_runs",
     metadata,
