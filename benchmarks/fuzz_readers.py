@@ -32,19 +32,19 @@ from sandbox.sessions.spans.exports.otlp_protobuf import request_in
 from sandbox.sessions.spans.records.reduce import record_of
 from sandbox.sessions.views.steps import steps_of
 from sandbox.sessions.views.views import VIEWS, Views
-from tests.sandbox.sessions.formats import (
+from tests.sandbox.sessions.logs import (
     test_atif,
     test_chat,
     test_chat_providers,
     test_claude_code,
     test_codex,
-    test_flat_spans,
     test_inspect,
     test_tau_bench,
 )
-from tests.sandbox.sessions.formats import test_span_conventions as dialects
-from tests.sandbox.sessions.formats.test_damaged_traces import CONVERSATION, WRONG
-from tests.sandbox.sessions.formats.test_every_format import RECORDED
+from tests.sandbox.sessions.spans import test_flat_spans
+from tests.sandbox.sessions.spans import test_span_conventions as dialects
+from tests.sandbox.sessions.spans.test_damaged_traces import CONVERSATION, WRONG
+from tests.sandbox.sessions.test_every_format import RECORDED
 from tests.support.log_writers import json_lines
 from tests.support.trace_writers import otlp_bytes, otlp_request, span
 

@@ -3,7 +3,7 @@
 import gzip
 
 from fleet.core.limits import UPLOADED_FILE_BYTES
-from tests.sandbox.sessions.formats.test_inspect import LOG, archive
+from tests.sandbox.sessions.logs.test_inspect import LOG, archive
 from tests.support.span_reading import chat
 from tests.support.trace_writers import otlp_bytes, span
 

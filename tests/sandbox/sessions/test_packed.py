@@ -7,7 +7,7 @@ import pytest
 from sandbox.paths import Unreadable
 from sandbox.sessions.files.growing import GrowingFiles
 from sandbox.sessions.files.reading import Readers, read_sessions
-from tests.sandbox.sessions.formats.test_inspect import LOG, archive
+from tests.sandbox.sessions.logs.test_inspect import LOG, archive
 from tests.support.common import document
 
 LINES = "".join(json.dumps(document(name)) + "\n" for name in "ab").encode()

@@ -1,7 +1,7 @@
 import json
 
 from sandbox.sessions.logs.tau_bench import TauBenchReader
-from tests.sandbox.sessions.formats.test_chat import ASK, DONE, OPENAI
+from tests.sandbox.sessions.logs.test_chat import ASK, DONE, OPENAI
 from tests.support.log_reading import read_damaged, said, sessions, views
 
 RUN = {"task_id": 0, "trial": 1, "reward": 0.0, "info": {}, "traj": OPENAI}

@@ -7,7 +7,7 @@ import pytest
 from sandbox.sessions.files.reading import Readers, read_sessions
 from sandbox.sessions.spans.records.record import LOST_ATTRIBUTES
 from sandbox.sessions.views.views import Views
-from tests.sandbox.sessions.formats.test_spans import chat, said, views
+from tests.sandbox.sessions.spans.test_spans import chat, said, views
 from tests.support.trace_writers import flattened, jaeger_export, otlp_bytes, otlp_request, span
 
 FIRST = span(2, 1, (0, 1), chat(["Hi"], "One moment.", tokens=10))

@@ -6,7 +6,7 @@ from sandbox.sessions.files.growing import GrowingFiles
 from sandbox.sessions.files.reading import Readers, read_sessions
 from sandbox.sessions.logs.chat import ChatReader
 from sandbox.sessions.views.views import Views
-from tests.sandbox.sessions.formats.test_chat import ASK, DONE
+from tests.sandbox.sessions.logs.test_chat import ASK, DONE
 from tests.support.log_reading import read_damaged, said, views
 
 N = {"n": 1}

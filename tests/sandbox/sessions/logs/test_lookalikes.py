@@ -4,7 +4,7 @@ import pytest
 
 from sandbox.paths import Unreadable
 from sandbox.sessions.files.reading import read_sessions
-from tests.sandbox.sessions.formats.test_chat import ASK, DONE
+from tests.sandbox.sessions.logs.test_chat import ASK, DONE
 
 CALLS = [{"name": "look"}]
 
