@@ -13,7 +13,7 @@ from authoring.verdicts.counts import Counts
 from fleet.alerts.readings import of_series, scored_or_not, sessions_behind
 from fleet.alerts.rules import Rule
 from fleet.alerts.states import Verdict, Window, judge
-from fleet.results.filters import Filter
+from fleet.core.filters.fields import Filter
 from fleet.results.links import Site
 from fleet.store.alerts import windows
 from fleet.store.alerts.windows import MINUTE, Series

@@ -8,7 +8,7 @@ from functools import partial
 from authoring.verdicts.counts import Counts
 from fleet.alerts.rules import Reading, Rule
 from fleet.alerts.states import Verdict, Window, judge
-from fleet.results.filters import Filter, ScoreFilter
+from fleet.core.filters.fields import Filter, ScoreFilter
 from fleet.results.links import Site
 from fleet.store.alerts import windows
 from fleet.store.database import Connection

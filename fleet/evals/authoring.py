@@ -30,6 +30,7 @@ from fleet.core import limits
 from fleet.core.access import Caller
 from fleet.core.errors import Invalid, NotFound, Unavailable, quoted
 from fleet.core.fairness import Shares, Turns
+from fleet.core.filters.fields import Filter
 from fleet.core.rates import Rates
 from fleet.evals.catalog import existing, refusal
 from fleet.evals.checkers import Checkers
@@ -37,7 +38,6 @@ from fleet.evals.profiles import Profiles
 from fleet.evals.sealed_sessions import SealedSessions
 from fleet.store.database import Connection, Database
 from fleet.store.evals import evals
-from fleet.store.filters import Filter
 from fleet.store.sessions import revisions, session_listing
 from fleet.store.sessions.sessions import StoredSession
 from sandbox.evals.eval import Program

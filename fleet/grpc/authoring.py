@@ -10,12 +10,12 @@ from evalfleet.v1 import authoring_pb2 as pb
 from evalfleet.v1.evals_pb2 import Eval
 from fleet.core.access import Caller
 from fleet.core.attributes import attribute_filters
+from fleet.core.filters.fields import Filter
 from fleet.evals.authoring import Authoring, Pick
 from fleet.evals.recipes import Recipes
 from fleet.grpc import authoring_messages as messages
 from fleet.grpc.authoring_recipes import recipe_message
 from fleet.grpc.messages import eval_fields, moment, problem_message
-from fleet.results.filters import Filter
 
 
 @dataclass

@@ -10,9 +10,10 @@ from evalfleet.v1.evals_pb2 import ResultKind
 from fleet.core.access import Caller
 from fleet.core.attributes import attribute_filters
 from fleet.core.errors import Invalid
+from fleet.core.filters.fields import Filter
 from fleet.core.paging import PageRequest
 from fleet.grpc.messages import enum_value, enum_word, moment, run_message
-from fleet.results.filters import Filter, score_filters
+from fleet.results.filters import score_filters
 from fleet.results.listings import Evaluation, Job, Results, RunFilter
 
 

@@ -6,8 +6,8 @@ from datetime import datetime
 from pydantic import BaseModel, Field
 
 from fleet.core.clock import now
+from fleet.core.filters.fields import Filter
 from fleet.http.queries import Warnings
-from fleet.results.filters import Filter
 from fleet.results.listings import Group, Grouped, Point, RunCounts, left_out_of
 
 _UNITS = {60: "minute", 3600: "hour", 86_400: "day", 7 * 86_400: "week"}

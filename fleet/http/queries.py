@@ -11,9 +11,9 @@ from pydantic import Field
 from fleet.core import limits
 from fleet.core.attributes import attribute_filters
 from fleet.core.errors import Invalid
+from fleet.core.filters.fields import Filter
 from fleet.core.paging import PageRequest
 from fleet.results import filters
-from fleet.results.filters import Filter
 from sandbox.sessions.parse import BadSession, parse_time
 
 CommaList = Annotated[str, Query(description="Any of these, separated by commas.")]

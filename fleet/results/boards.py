@@ -7,10 +7,10 @@ from datetime import UTC, datetime, timedelta
 from fleet.core.access import Caller
 from fleet.core.clock import now
 from fleet.core.errors import Invalid
+from fleet.core.filters.fields import ANY_EVAL, GROUP_COLUMNS, Filter
 from fleet.results import cards, timelines
 from fleet.results.cards import Card, Count, Topic
 from fleet.results.dashboards import View
-from fleet.results.filters import ANY_EVAL, GROUP_COLUMNS, Filter
 from fleet.results.links import Period
 from fleet.results.listings import Aggregate, Group, Results
 from fleet.results.timelines import Dot

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from fleet.core import figures
-from fleet.results.filters import Filter, ScoreFilter
+from fleet.core.filters.fields import Filter, ScoreFilter
 from fleet.results.thresholds import USUAL_THRESHOLD, Threshold
 from fleet.store.evals.jobs import EVALUATOR
 from fleet.store.scores.aggregates import ScoreStats

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 from fleet.core.access import Caller
 from fleet.core.errors import Invalid
-from fleet.results.filters import ANY_EVAL, Filter, check_filter
+from fleet.core.filters.fields import ANY_EVAL, Filter
+from fleet.results.filters import check_filter
 from fleet.store.database import Connection, Database
 from fleet.store.scores import choices
 from fleet.store.scores.choices import Choices, Series

@@ -4,8 +4,8 @@ from dataclasses import replace
 from datetime import datetime
 
 from fleet.core.access import Caller
+from fleet.core.filters.fields import Filter, ScoreFilter
 from fleet.results.cards import Count
-from fleet.results.filters import Filter, ScoreFilter
 from fleet.results.listings import Results
 from fleet.store.scores.run_counts import RunCounts
 

@@ -12,29 +12,8 @@ from pydantic import BaseModel, ConfigDict, Field
 from fleet.core import limits
 from fleet.core.attributes import attribute_filters
 from fleet.core.errors import Invalid, quoted
+from fleet.core.filters.fields import GROUP_COLUMNS, STATUSES, Filter, ScoreFilter
 from fleet.core.limits import check_filter_size
-from fleet.store.filters import ANY_EVAL, GROUP_COLUMNS, STATUSES, Filter, ScoreFilter
-
-__all__ = [
-    "ANY_EVAL",
-    "GROUP_COLUMNS",
-    "LINE_CHARACTERS",
-    "STATUSES",
-    "Filter",
-    "Line",
-    "Lines",
-    "SavedFilter",
-    "ScoreFilter",
-    "check_filter",
-    "check_filter_size",
-    "check_pairing",
-    "escaped_list",
-    "list_text",
-    "listed",
-    "one_or_listed",
-    "score_filters",
-    "score_filters_text",
-]
 
 _ENTRY = re.compile(r"(?:\\[\\, ]|[^, ]| ++(?=[^,]))++")
 _SERIES = re.compile(r"(.*:[^:@]*)@(score|metric|assertion)(?:/([^:@]*))?", re.DOTALL)

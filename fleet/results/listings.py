@@ -9,8 +9,10 @@ from datetime import datetime
 from fleet.core import limits
 from fleet.core.access import Caller
 from fleet.core.errors import Invalid, NotFound, quoted
+from fleet.core.filters.fields import Filter
+from fleet.core.limits import check_filter_size
 from fleet.core.paging import Page, PageRequest
-from fleet.results.filters import Filter, check_filter, check_filter_size, check_pairing
+from fleet.results.filters import check_filter, check_pairing
 from fleet.scheduling.completions import Completions
 from fleet.store.database import Connection, Database
 from fleet.store.evals import jobs

@@ -3,8 +3,10 @@
 from dataclasses import dataclass, replace
 
 from fleet.core.access import Caller
+from fleet.core.filters.fields import Filter
+from fleet.core.limits import check_filter_size
 from fleet.core.paging import Page, PageRequest
-from fleet.results.filters import Filter, check_filter, check_filter_size
+from fleet.results.filters import check_filter
 from fleet.store.database import Connection, Database
 from fleet.store.scores.unknown_names import page_with_warnings
 from fleet.store.sessions import batches, events, revisions, session_listing, sessions, traces

@@ -8,7 +8,7 @@ from itertools import groupby
 
 from authoring.verdicts.counts import Counts
 from fleet.core.figures import settled
-from fleet.results.filters import Filter
+from fleet.core.filters.fields import Filter
 from fleet.store.column_types import EPOCH, MICROSECOND
 from fleet.store.scores.aggregates import Point
 

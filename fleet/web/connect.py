@@ -10,8 +10,8 @@ from authoring.profiles.gaps import in_sentences
 from fleet.core import limits
 from fleet.core.access import Caller
 from fleet.core.figures import counted
+from fleet.core.filters.fields import Filter
 from fleet.core.paging import PageRequest
-from fleet.results.filters import Filter
 from fleet.results.links import session_path
 from fleet.web.tab import Tab
 from fleet.web.widgets import widgets

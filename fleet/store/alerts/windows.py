@@ -7,11 +7,12 @@ from datetime import datetime, timedelta
 import sqlalchemy as sa
 
 from authoring.verdicts.counts import Counts
+from fleet.core.filters.fields import Filter
+from fleet.store import filters
 from fleet.store.column_types import EPOCH
 from fleet.store.database import Connection
 from fleet.store.evals import evals, worker_registrations
 from fleet.store.evals.jobs import EVALUATOR
-from fleet.store.filters import Filter
 from fleet.store.scores import roll_ups, run_counts, scores, tallies
 from fleet.store.scores.run_counts import RunTally
 from fleet.store.scores.tallies import tally
@@ -73,7 +74,7 @@ def series_in_use(
         *part.where,
         part.table.c.key == stored_key,
         part.table.c.origin == origin,
-        wanted.subject.belongs(current_runs),
+        filters.subject_of(wanted).belongs(current_runs),
         run.eval_key.in_([stored_key, eval_key]),
         run.origin == origin,
     )

@@ -11,12 +11,12 @@ import sqlalchemy as sa
 
 from fleet.core.attributes import Pairs
 from fleet.core.clock import now
+from fleet.core.filters.fields import Filter
 from fleet.core.paging import Page, PageRequest
 from fleet.store import filters
 from fleet.store.database import Connection
 from fleet.store.evals import jobs
 from fleet.store.evals.jobs import EVALUATOR, HOSTED
-from fleet.store.filters import Filter
 from fleet.store.paging import newest_first
 from fleet.store.scores.runs import NOT_THE_EVALS_DOING
 from fleet.store.sessions.sessions import COLUMNS, SCORABLE, StoredSession

@@ -11,11 +11,12 @@ from typing import Any
 import sqlalchemy as sa
 
 from authoring.verdicts.counts import Counts
+from fleet.core.filters.fields import STATUSES, Filter
 from fleet.store import filters
 from fleet.store.column_types import EPOCH
 from fleet.store.database import Connection
 from fleet.store.evals import evals
-from fleet.store.filters import STATUS_BY_OUTCOME, STATUSES, Filter
+from fleet.store.filters import STATUS_BY_OUTCOME
 from fleet.store.scores import roll_ups, run_counts, scores, tallies
 from fleet.store.scores.roll_ups import SplitWindow
 from fleet.store.scores.run_counts import LeftOut, RunCounts, RunTally, left_out_of
@@ -90,7 +91,9 @@ def aggregate(
         return Aggregate(0, 0, statuses, _BUCKET_SECONDS[0])
     total = sessions = sum(statuses.values())
     if not wanted.latest_per_session:
-        distinct = sa.select(sa.func.count(wanted.subject.rows.c.session_row.distinct()))
+        distinct = sa.select(
+            sa.func.count(filters.subject_of(wanted).rows.c.session_row.distinct())
+        )
         where = filters.completed(conn, organisation, wanted)
         sessions = conn.execute(distinct.where(*where)).scalar_one()
     span = max(row.last_end for row in by_outcome) - min(row.first_end for row in by_outcome)

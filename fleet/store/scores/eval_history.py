@@ -8,10 +8,11 @@ from datetime import datetime, timedelta
 import sqlalchemy as sa
 
 from authoring.verdicts.counts import Counts
+from fleet.core.filters.fields import Filter
 from fleet.store import filters
 from fleet.store.column_types import EPOCH
 from fleet.store.database import Connection
-from fleet.store.filters import CURRENT, Filter
+from fleet.store.filters import CURRENT
 from fleet.store.scores import aggregates, run_counts, tallies
 from fleet.store.scores.run_counts import LeftOut, RunTally
 from fleet.store.tables import current_runs, current_scores
@@ -44,8 +45,10 @@ class RecentRuns:
 def recent_runs(conn: Connection, organisation: str, keys: Sequence[str]) -> RecentRuns:
     """Count each eval's runs on the sessions that ended last."""
     among = Filter(latest_per_session=True, by_session_end=True)
-    ends = sa.select(among.time).where(*filters.completed(conn, organisation, among))
-    since = conn.scalar(ends.order_by(among.time.desc()).offset(RECENT_SESSIONS - 1).limit(1))
+    ends = sa.select(filters.time_of(among)).where(*filters.completed(conn, organisation, among))
+    since = conn.scalar(
+        ends.order_by(filters.time_of(among).desc()).offset(RECENT_SESSIONS - 1).limit(1)
+    )
     among, runs = replace(among, since=since), RunTally(keys)
     of_runs = tallies.stored(conn, organisation, among, "runs")
     runs.add_runs(tallies.tally(conn, [of_runs], run_counts.COLUMNS))
@@ -60,7 +63,7 @@ def version_timeline(
 ) -> list[VersionPoint]:
     """Return the eval's current scores by version, and by when their sessions ended."""
     wanted = Filter(since=since, latest_per_session=True, by_session_end=True)
-    end, run, score = wanted.time, current_runs.c, current_scores.c
+    end, run, score = filters.time_of(wanted), current_runs.c, current_scores.c
     where = filters.completed(conn, organisation, wanted)
     where += [CURRENT.belongs(current_runs), run.eval_key == key, run.origin == "managed"]
     where += [CURRENT.belongs(current_scores), score.key == key, score.origin == "managed"]

@@ -10,11 +10,12 @@ from typing import Literal, NamedTuple
 import sqlalchemy as sa
 
 from fleet.core.clock import now
+from fleet.core.filters.fields import Filter
 from fleet.core.paging import Page, PageRequest
 from fleet.store import filters
 from fleet.store.database import Connection
 from fleet.store.evals import evals
-from fleet.store.filters import STATUS_BY_OUTCOME, Filter
+from fleet.store.filters import STATUS_BY_OUTCOME
 from fleet.store.paging import latest_first, token_at
 from fleet.store.scores import runs, scores
 from fleet.store.sessions.sessions import StoredSession
@@ -182,7 +183,10 @@ def page(
     conn: Connection, organisation: str, wanted: Filter, request: PageRequest
 ) -> Page[Evaluation]:
     """Return one page, by completion, so that what completes later lands before the first page."""
-    completed, number = wanted.subject.rows.c.completed_at, wanted.subject.evaluation_row
+    completed, number = (
+        filters.subject_of(wanted).rows.c.completed_at,
+        filters.subject_of(wanted).evaluation_row,
+    )
     query = sa.select(completed, number).where(*filters.completed(conn, organisation, wanted))
     rows = conn.execute(latest_first(query, completed, number, request)).all()
 

@@ -7,10 +7,11 @@ from dataclasses import replace
 
 import sqlalchemy as sa
 
+from fleet.core.filters.fields import Filter
 from fleet.store import filters
 from fleet.store.column_types import EPOCH
 from fleet.store.database import Connection
-from fleet.store.filters import CURRENT, Filter
+from fleet.store.filters import CURRENT
 from fleet.store.scores import group_tallies, roll_ups
 
 _VERSION_NUMBER = re.compile(r"v?[0-9]+(\.[0-9]+)*")

@@ -10,10 +10,10 @@ from typing import Any
 from authoring.verdicts.intervals import Interval, interval, same_number, unpaired_interval
 from authoring.verdicts.tasks import interval_over_tasks, paired_difference, pass_k
 from fleet.core import limits
+from fleet.core.filters.fields import STATUSES, Filter
 from fleet.store import filters
 from fleet.store.database import Connection
 from fleet.store.evals import evals
-from fleet.store.filters import Filter
 from fleet.store.scores import (
     group_order,
     group_tallies,
@@ -96,7 +96,7 @@ def groups(
         )
         return conn.execute(query.order_by(*names)).all()
 
-    statuses = {value: dict.fromkeys(filters.STATUSES, 0) for value in kept}
+    statuses = {value: dict.fromkeys(STATUSES, 0) for value in kept}
     by_outcome = tally("sessions", ["outcome", "unsampled"], lambda _: [])
     for row in by_outcome:
         statuses[row.value][filters.STATUS_BY_OUTCOME[row.outcome]] += row.size

@@ -11,9 +11,10 @@ from itertools import pairwise
 import sqlalchemy as sa
 
 from fleet.core.clock import now
+from fleet.core.filters.fields import ANY_EVAL, GROUP_COLUMNS, Filter
+from fleet.store import filters
 from fleet.store.column_types import EPOCH, MICROSECOND
 from fleet.store.database import Connection
-from fleet.store.filters import ANY_EVAL, GROUP_COLUMNS, Filter
 from fleet.store.scores import tallies
 from fleet.store.scores.tallies import Counted, Rows
 from fleet.store.tables import (
@@ -92,7 +93,7 @@ class SplitWindow:
         if wanted.environments:
             where.append(column.environment.in_(wanted.environments))
         if wanted.status:
-            where.append(column.outcome.in_(wanted.outcomes))
+            where.append(column.outcome.in_(filters.outcomes_of(wanted)))
         if wanted.attributes:
             where.append(column.release.in_([value for _, value in wanted.attributes]))
         if wanted.lacks:

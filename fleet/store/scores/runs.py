@@ -9,10 +9,10 @@ import sqlalchemy as sa
 
 from authoring.verdicts.counts import standing_of
 from fleet.core.clock import now
+from fleet.core.filters.fields import Filter
 from fleet.core.paging import Page, PageRequest
 from fleet.store import filters
 from fleet.store.database import Connection, insert
-from fleet.store.filters import Filter
 from fleet.store.paging import newest_first
 from fleet.store.scores import scores
 from fleet.store.tables import current_runs, evaluations, revisions, runs, sessions

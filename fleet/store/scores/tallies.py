@@ -9,11 +9,11 @@ from typing import Any, Literal
 
 import sqlalchemy as sa
 
+from fleet.core.filters.fields import Filter
 from fleet.store import filters
 from fleet.store.column_types import MICROSECOND
 from fleet.store.database import Connection
 from fleet.store.evals.jobs import EVALUATOR
-from fleet.store.filters import Filter
 from fleet.store.scores import scores
 
 SERIES = ["key", "origin", "kind", "unit"]  # Scores are summed up only if they share these.
@@ -44,7 +44,7 @@ class Rows:
 
 def stored(conn: Connection, organisation: str, wanted: Filter, counted: Counted) -> Rows:
     """Return the very rows that a filter matches."""
-    subject, time = wanted.subject, wanted.time
+    subject, time = filters.subject_of(wanted), filters.time_of(wanted)
     table = {"sessions": subject.rows, "runs": subject.runs, "scores": subject.scores}[counted]
     where = filters.completed(conn, organisation, wanted)
     figures: dict[str, Any] = {"size": sa.func.count()}

@@ -5,9 +5,9 @@ from dataclasses import replace
 from difflib import get_close_matches
 
 from fleet.core.errors import quoted
+from fleet.core.filters.fields import GROUP_COLUMNS, Filter
 from fleet.core.paging import Page
 from fleet.store.database import Connection
-from fleet.store.filters import GROUP_COLUMNS, Filter
 from fleet.store.scores import choices
 
 

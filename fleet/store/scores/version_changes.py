@@ -8,9 +8,9 @@ from itertools import groupby
 from operator import attrgetter
 from typing import Any, NamedTuple
 
+from fleet.core.filters.fields import Filter
 from fleet.store.database import Connection
 from fleet.store.evals import evals
-from fleet.store.filters import Filter
 from fleet.store.scores import roll_ups, scores, tallies
 
 

@@ -8,11 +8,11 @@ from typing import Any, Literal
 import sqlalchemy as sa
 
 from fleet.core import limits
+from fleet.core.filters.fields import Filter
 from fleet.core.paging import Page, PageRequest
 from fleet.store import filters
 from fleet.store.database import Connection
 from fleet.store.evals import evals, jobs
-from fleet.store.filters import Filter
 from fleet.store.paging import latest_first, token_at
 from fleet.store.scores import evaluations, scores
 from fleet.store.scores.evaluations import Evaluation
@@ -89,13 +89,13 @@ def _of_sessions(
     by_end = replace(wanted, latest_per_session=not wanted.any_evaluation, by_session_end=True)
     if not wanted.any_evaluation:
         return filters.conditions(conn, organisation, by_end)
-    matching = sa.select(by_end.subject.rows.c.session_row)
+    matching = sa.select(filters.subject_of(by_end).rows.c.session_row)
     return [sessions.c.id.in_(matching.where(*filters.completed(conn, organisation, by_end)))]
 
 
 def count(conn: Connection, organisation: str, wanted: Filter) -> int:
     """Count what an aggregate with this filter would."""
-    query = sa.select(sa.func.count()).select_from(wanted.subject.rows)
+    query = sa.select(sa.func.count()).select_from(filters.subject_of(wanted).rows)
     return conn.execute(query.where(*filters.completed(conn, organisation, wanted))).scalar_one()
 
 

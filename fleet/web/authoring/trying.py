@@ -9,8 +9,8 @@ from authoring.verdicts.comparison import Comparison
 from fleet.core import clock
 from fleet.core.access import Caller
 from fleet.core.attributes import attribute_filters
+from fleet.core.filters.fields import Filter
 from fleet.evals.authoring import Pick
-from fleet.results.filters import Filter
 from fleet.results.links import session_path
 from fleet.web.authoring.browser_draft import DraftInput
 from fleet.web.authoring.form import in_words

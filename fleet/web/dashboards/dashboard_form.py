@@ -8,10 +8,11 @@ from nicegui import ui
 from fleet.core.access import Caller
 from fleet.core.attributes import filter_text
 from fleet.core.errors import Invalid, NotFound, WrongState
+from fleet.core.filters.fields import GROUP_COLUMNS, Filter
 from fleet.core.forms import filled
 from fleet.results.choices import Choices
 from fleet.results.dashboards import PANELS, Dashboard, View
-from fleet.results.filters import GROUP_COLUMNS, LINE_CHARACTERS, Filter, score_filters_text
+from fleet.results.filters import LINE_CHARACTERS, score_filters_text
 from fleet.web.dashboards.threshold_form import ThresholdForm
 from fleet.web.tab import Tab, Work
 from fleet.web.widgets import periods, widgets

@@ -6,9 +6,9 @@ from nicegui import ui
 
 from fleet.core.access import Caller
 from fleet.core.figures import percent
+from fleet.core.filters.fields import Filter
 from fleet.core.paging import PageRequest
 from fleet.evals.catalog import EvalVersion
-from fleet.results.filters import Filter
 from fleet.results.links import sessions_path
 from fleet.results.listings import RECENT_SESSIONS, RecentRuns
 from fleet.web.connect import first_steps, has_a_session

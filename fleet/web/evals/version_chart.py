@@ -6,10 +6,10 @@ from datetime import datetime
 from itertools import pairwise
 
 from fleet.core.clock import now
+from fleet.core.filters.fields import Filter, ScoreFilter
 from fleet.results import timelines
 from fleet.results.boards import VersionChange
 from fleet.results.choices import Series
-from fleet.results.filters import Filter, ScoreFilter
 from fleet.results.listings import Point, VersionPoint
 from fleet.web.tab import Tab
 from fleet.web.widgets import charts, widgets

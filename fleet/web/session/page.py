@@ -8,10 +8,10 @@ from nicegui import ui
 
 from fleet.core.access import Caller
 from fleet.core.errors import NotFound, quoted
+from fleet.core.filters.fields import Filter
 from fleet.core.paging import PageRequest
 from fleet.results.conversation.service import StoredSession, content_of
 from fleet.results.explain import EvalExplanation
-from fleet.results.filters import Filter
 from fleet.web.session import facts, scores
 from fleet.web.session.reader import Reader
 from fleet.web.tab import Tab

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from fleet.results.filters import Filter
+from fleet.core.filters.fields import Filter
 from fleet.results.links import session_path
 from fleet.results.listings import Evaluation
 from fleet.results.sessions import ListedSession

@@ -9,7 +9,7 @@ from fleet.core import limits
 from fleet.core.access import Caller
 from fleet.core.errors import Invalid
 from fleet.core.figures import counted
-from fleet.results.filters import Filter
+from fleet.core.filters.fields import Filter
 from fleet.results.links import Period, filter_in, grid_path, period_in, place_in
 from fleet.results.sessions import NumberedPage, Place
 from fleet.web import connect

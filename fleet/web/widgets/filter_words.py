@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from fleet.results.filters import ANY_EVAL, Filter, ScoreFilter
+from fleet.core.filters.fields import ANY_EVAL, Filter, ScoreFilter
 
 
 def parts(wanted: Filter) -> Iterator[tuple[str, Filter]]:

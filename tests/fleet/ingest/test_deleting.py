@@ -5,9 +5,9 @@ from datetime import timedelta
 import pytest
 
 from fleet.core import clock
+from fleet.core.filters.fields import Filter
 from fleet.core.paging import PageRequest
 from fleet.evals.authoring import Pick
-from fleet.results.filters import Filter
 from fleet.store.evals import jobs
 from tests.fleet.ingest.test_spans import PATIENCE, QUIET, chat, root
 from tests.support.common import SPIN, document, event, fields, flat

@@ -8,7 +8,8 @@ from contextlib import suppress
 import pytest
 
 from fleet.core.errors import FleetError
-from fleet.results.filters import Filter, score_filters
+from fleet.core.filters.fields import Filter
+from fleet.results.filters import score_filters
 from fleet.results.listings import RunFilter
 from tests.support.common import document, event, flat
 from tests.support.local import EVERYTHING, MAY

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from authoring.verdicts.intervals import interval
 from fleet.core import limits
 from fleet.core.attributes import attribute_filters, filter_text, indexable
+from fleet.core.filters.fields import Filter
 from fleet.evals.authoring import Pick
 from fleet.ingest.indexing import Indexer
-from fleet.results.filters import Filter
 from fleet.results.rolling_up import RollUps
 from fleet.store import tables
 from tests.support.common import document, event, fields, flat

@@ -6,8 +6,8 @@ import pytest
 
 from fleet.core import limits
 from fleet.core.access import Caller
+from fleet.core.filters.fields import Filter, ScoreFilter
 from fleet.results.dashboards import View
-from fleet.results.filters import Filter, ScoreFilter
 from fleet.results.links import Period, filter_in, sessions_path
 from fleet.results.sessions import Place
 from tests.support.common import document, event

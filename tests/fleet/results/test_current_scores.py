@@ -1,7 +1,8 @@
 import pytest
 
+from fleet.core.filters.fields import Filter
 from fleet.core.paging import PageRequest
-from fleet.results.filters import Filter, score_filters
+from fleet.results.filters import score_filters
 from fleet.results.listings import RunFilter
 from fleet.scorers import attempts
 from tests.support.common import ONE, document

@@ -5,8 +5,8 @@ from datetime import timedelta
 
 import pytest
 
+from fleet.core.filters.fields import Filter
 from fleet.store.alerts import windows
-from fleet.store.filters import Filter
 from fleet.store.scores import aggregates, groups, roll_up_upkeep, roll_ups, version_changes
 from fleet.store.scores.roll_up_upkeep import Hour
 from fleet.store.scores.roll_ups import HOUR

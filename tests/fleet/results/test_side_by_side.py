@@ -6,9 +6,9 @@ import pytest
 
 from authoring.verdicts.tasks import Task, interval_over_tasks, paired_difference
 from fleet.core import limits
+from fleet.core.filters.fields import Filter
 from fleet.results.dashboards import View
 from fleet.results.links import Period
-from fleet.store.filters import Filter
 from tests.support.common import document, event
 from tests.support.local import MAY, refusal
 

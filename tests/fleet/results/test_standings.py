@@ -6,9 +6,9 @@ from datetime import timedelta
 import pytest
 
 from authoring.verdicts.counts import Counts
+from fleet.core.filters.fields import Filter
 from fleet.results.dashboards import View
 from fleet.results.links import Period
-from fleet.store.filters import Filter
 from fleet.store.scores import roll_ups
 from tests.support.common import document, event
 from tests.support.local import MAY

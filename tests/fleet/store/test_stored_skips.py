@@ -7,8 +7,8 @@ from dataclasses import replace
 import pytest
 
 from authoring.verdicts.counts import Counts
+from fleet.core.filters.fields import Filter
 from fleet.store.database import open_postgres, open_sqlite
-from fleet.store.filters import Filter
 from fleet.store.migrate import migrate
 from fleet.store.scores import roll_up_upkeep
 from fleet.store.scores.aggregates import aggregate
