@@ -20,7 +20,7 @@ from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
 import sandbox.sessions
 from authoring.profiles.profile import Profile
 from examples import synthetic
-from fleet.store.sessions.span_chunks import encode, pack, unpack
+from fleet.records.span_chunks import encode, pack, unpack
 from sandbox.jail.handover import SealedSession
 from sandbox.sessions.files.reading import Readers, read_sessions
 from sandbox.sessions.model import Session

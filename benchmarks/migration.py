@@ -13,7 +13,7 @@ from pathlib import Path
 
 from benchmarks.stored_results import fill
 from fleet.core.clock import now
-from fleet.store.column_types import compress
+from fleet.records.batches import compress
 from fleet.store.database import Connection, open_postgres, open_sqlite
 from fleet.store.migrate import migrate
 from fleet.store.tables import documents

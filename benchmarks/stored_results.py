@@ -23,13 +23,12 @@ from examples.launch import Process
 from fleet.alerts import readings
 from fleet.alerts.rules import Rule
 from fleet.core.access import OPERATOR
-from fleet.core.clock import now
+from fleet.core.clock import EPOCH, MICROSECOND, now
 from fleet.results.boards import Boards
 from fleet.results.dashboards import View
 from fleet.results.links import Period, Site
 from fleet.results.listings import Results
 from fleet.scheduling.completions import Completions
-from fleet.store.column_types import EPOCH, MICROSECOND
 from fleet.store.database import Connection, Database, open_postgres, open_sqlite
 from fleet.store.migrate import migrate
 from fleet.store.scores import roll_up_upkeep

@@ -21,13 +21,11 @@ from fleet.core.errors import (
     quoted,
 )
 from fleet.core.paging import Page, PageRequest
+from fleet.records.accounts import Key
 from fleet.store.accounts import keys
-from fleet.store.accounts.keys import Key
 from fleet.store.database import Connection, Database
 from sandbox.language.check import field_problems
 from sandbox.language.problems import did_you_mean
-
-__all__ = ["Key", "Keys", "NewKey", "admin_key_in", "hash_of"]
 
 _ORGANISATION_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,62}")
 

@@ -15,14 +15,13 @@ from fleet.core.clock import now
 from fleet.core.errors import AlreadyExists, Invalid, NotFound, WrongState, quoted
 from fleet.core.forms import check_revision
 from fleet.core.paging import Page, PageRequest
+from fleet.records.alerts import SCORE_KINDS, StoredAlert
+from fleet.records.jobs import EVALUATOR
 from fleet.results.links import Site
 from fleet.store.accounts import keys
 from fleet.store.alerts import alerts, destinations, windows
-from fleet.store.alerts.alerts import StoredAlert
-from fleet.store.alerts.destinations import SCORE_KINDS
 from fleet.store.database import Connection, Database
 from fleet.store.evals import evals
-from fleet.store.evals.jobs import EVALUATOR
 from fleet.store.scores.unknown_names import unknown_attributes
 from sandbox.language.problems import did_you_mean
 

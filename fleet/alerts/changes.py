@@ -5,9 +5,8 @@ from collections.abc import Collection
 from fleet.alerts.rules import Change, MessageType, Reading, Rule, State
 from fleet.alerts.wording import change_in_words
 from fleet.core.paging import PageRequest
+from fleet.records.alerts import NewMessage, StoredAlert
 from fleet.store.alerts import alerts, destinations, outbox
-from fleet.store.alerts.alerts import StoredAlert
-from fleet.store.alerts.outbox import NewMessage
 from fleet.store.database import Connection
 
 _RECENT = PageRequest(50)

@@ -8,9 +8,9 @@ from fleet.alerts.rules import MessageType, Reading, Rule
 from fleet.alerts.states import Verdict, messages_for
 from fleet.core.background import BackgroundTasks
 from fleet.core.clock import now
+from fleet.records.alerts import StoredAlert
 from fleet.results.links import Site
 from fleet.store.alerts import alerts
-from fleet.store.alerts.alerts import StoredAlert
 from fleet.store.database import Connection, Database
 
 

@@ -11,10 +11,9 @@ from fleet.core import logs
 from fleet.core.background import BackgroundTasks
 from fleet.core.clock import now
 from fleet.core.metrics import Metrics
+from fleet.records.alerts import State, StoredDestination, StoredMessage
 from fleet.results.links import Site
 from fleet.store.alerts import destinations, outbox
-from fleet.store.alerts.destinations import StoredDestination
-from fleet.store.alerts.outbox import State, StoredMessage
 from fleet.store.database import Connection, Database
 
 ATTEMPTS = 18

@@ -18,13 +18,10 @@ from fleet.core.clock import now
 from fleet.core.errors import AlreadyExists, Invalid, NotFound, WrongState, quoted
 from fleet.core.forms import Name
 from fleet.core.paging import Page, PageRequest
+from fleet.records.alerts import SCORE_KINDS, NewMessage, State, StoredDestination, StoredMessage
 from fleet.store.accounts import keys
 from fleet.store.alerts import alerts, destinations, outbox
-from fleet.store.alerts.destinations import SCORE_KINDS, StoredDestination
-from fleet.store.alerts.outbox import NewMessage, State, StoredMessage
 from fleet.store.database import Connection, Database
-
-__all__ = ["SCORE_KINDS", "Delivery", "Destination", "Destinations", "Event", "Target"]
 
 Kind = Literal["webhook", "slack", "phoenix", "langfuse"]
 Event = Literal["evaluation.completed", "run.not_passed"]

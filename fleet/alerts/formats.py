@@ -13,8 +13,7 @@ import httpx
 
 from fleet.alerts.messages import Notice, Score
 from fleet.core.clock import now
-from fleet.store.alerts.destinations import StoredDestination
-from fleet.store.alerts.outbox import StoredMessage
+from fleet.records.alerts import StoredDestination, StoredMessage
 from sandbox.runs.run import Result, Run
 from sandbox.sessions.model import json_bytes, time_text
 

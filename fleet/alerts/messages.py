@@ -4,11 +4,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from fleet.alerts.wording import evaluation_in_words, run_in_words
+from fleet.records.alerts import SCORE, WITHDRAWN, StoredMessage
+from fleet.records.evaluations import key_of, name_of
 from fleet.results.links import Site
-from fleet.store.alerts.outbox import SCORE, WITHDRAWN, StoredMessage
 from fleet.store.database import Connection
 from fleet.store.evals import evals
-from fleet.store.scores import evaluations, runs, scores
+from fleet.store.scores import evaluations, runs
 from fleet.store.sessions import sessions
 from sandbox.runs.run import Result, Run
 
@@ -78,11 +79,11 @@ def _score(conn: Connection, organisation: str, message: StoredMessage) -> Score
         (run, result)
         for run in (runs.current(conn, [session.id])[session.id] if session else ())
         for result in run.results
-        if (scores.key_of(run, result), run.origin) == (key, origin)
+        if (key_of(run, result), run.origin) == (key, origin)
     )
     source = next(sources, None)
     # Retention takes our copy of a score, and that is no reason to take theirs.
     if source is None and message.type != WITHDRAWN:
         return None
-    name = scores.name_of(key, origin, evals.keys(conn, organisation))
+    name = name_of(key, origin, evals.keys(conn, organisation))
     return Score(session_id, session.environment if session else "", name, source)

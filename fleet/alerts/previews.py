@@ -13,11 +13,11 @@ from authoring.verdicts.counts import Counts
 from fleet.alerts.readings import of_series, scored_or_not, sessions_behind
 from fleet.alerts.rules import Rule
 from fleet.alerts.states import Verdict, Window, judge
+from fleet.core.clock import MICROSECOND
 from fleet.core.filters.fields import Filter
+from fleet.records.alerts import MINUTE, Series
 from fleet.results.links import Site
 from fleet.store.alerts import windows
-from fleet.store.alerts.windows import MINUTE, Series
-from fleet.store.column_types import MICROSECOND
 from fleet.store.database import Connection
 
 _WEEK = timedelta(days=7)

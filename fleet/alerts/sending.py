@@ -15,8 +15,7 @@ from fleet.alerts.hosts import Hosts
 from fleet.alerts.messages import Notice, Score
 from fleet.core.clock import now
 from fleet.core.errors import Invalid
-from fleet.store.alerts.destinations import StoredDestination
-from fleet.store.alerts.outbox import SCORE, WITHDRAWN, StoredMessage
+from fleet.records.alerts import SCORE, WITHDRAWN, StoredDestination, StoredMessage
 
 PATIENCE_SECONDS = 10
 LONGEST_DELAY = timedelta(days=1)

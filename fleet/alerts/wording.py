@@ -3,7 +3,7 @@
 from authoring.verdicts.counts import Counts
 from fleet.alerts.rules import Change, Reading, State, Statistic
 from fleet.core.figures import counted, told_apart
-from fleet.store.scores.evaluations import Evaluation
+from fleet.records.evaluations import Evaluation
 from sandbox.runs.run import Run
 
 _VERBS = {

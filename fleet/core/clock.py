@@ -9,3 +9,7 @@ offset = timedelta()
 def now() -> datetime:
     """Return the current time."""
     return datetime.now(UTC) + offset
+
+
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+MICROSECOND = timedelta(microseconds=1)

@@ -36,18 +36,16 @@ from fleet.evals.catalog import existing, refusal
 from fleet.evals.checkers import Checkers
 from fleet.evals.profiles import Profiles
 from fleet.evals.sealed_sessions import SealedSessions
+from fleet.records.sessions import StoredSession
 from fleet.store.database import Connection, Database
 from fleet.store.evals import evals
 from fleet.store.sessions import revisions, session_listing
-from fleet.store.sessions.sessions import StoredSession
 from sandbox.evals.eval import Program
 from sandbox.jail.errors import JailUnavailable
 from sandbox.language.check import Report, check_eval
 from sandbox.language.checker import Checker
 from sandbox.runs.runner import Runner
 from sandbox.sessions.model import Session
-
-__all__ = ["Authoring", "Pick"]
 
 _COMPARED_SESSIONS = 50
 _BUNDLED_MIB = 32

@@ -10,16 +10,14 @@ from fleet.core.errors import Invalid, NotFound, WrongState, quoted
 from fleet.core.limits import check_filter_size
 from fleet.core.paging import Page, PageRequest
 from fleet.evals.catalog import existing
+from fleet.records.backfills import Backfill, Preview, Scope, Wanted
+from fleet.records.evaluations import key_and_origin, name_of
+from fleet.records.jobs import EVALUATOR, HOSTED, Lane
 from fleet.scheduling.queue import JobQueue
 from fleet.store.accounts import keys
 from fleet.store.database import Connection, Database
 from fleet.store.evals import backfills, evals, jobs, worker_registrations
-from fleet.store.evals.backfills import Backfill, Preview, Scope, Wanted
-from fleet.store.evals.jobs import EVALUATOR, HOSTED, Lane
-from fleet.store.scores import scores
 from fleet.store.scores.unknown_names import unknown_attributes
-
-__all__ = ["Backfill", "Backfills", "Preview", "Scope"]
 
 _QUEUED_AT_ONCE = 100  # so that a backfill of any size costs the same, and cancels at once
 _QUEUED_FOR_OTHERS = 2000  # more, so that a slow outside source does not hold hosted evals up
@@ -125,12 +123,12 @@ class Backfills:
         for source, catalog in {each.source: each for each in releases}.items():
             for definition in catalog.definitions if source in sources else ():
                 key = definition["eval_key"]
-                found[scores.name_of(key, "customer", hosted_keys)] = Wanted(source, key)
+                found[name_of(key, "customer", hosted_keys)] = Wanted(source, key)
         if EVALUATOR in sources:
             # It gives all its scores at once, so the name of any of them asks for it.
-            key, origin = scores.key_and_origin(scope.eval_key, hosted_keys)
+            key, origin = key_and_origin(scope.eval_key, hosted_keys)
             is_named = origin == "customer" and backfills.evaluator_gave(conn, organisation, key)
-            name = scope.eval_key if is_named else scores.name_of(EVALUATOR, None, hosted_keys)
+            name = scope.eval_key if is_named else name_of(EVALUATOR, None, hosted_keys)
             found.setdefault(name, Wanted(EVALUATOR, EVALUATOR))
         return {name: each for name, each in found.items() if scope.eval_key in ("", name)}
 

@@ -13,15 +13,13 @@ from fleet.core.errors import AlreadyExists, Invalid, NotFound, WrongState, quot
 from fleet.core.paging import Page, PageRequest
 from fleet.evals.checkers import Checkers
 from fleet.evals.programs import Programs
+from fleet.records.evals import EvalVersion
 from fleet.store.accounts import keys
 from fleet.store.database import Connection, Database
 from fleet.store.evals import evals
-from fleet.store.evals.evals import EvalVersion
 from sandbox.evals.eval import Eval
 from sandbox.language.check import Report, check_eval, field_problems
 from sandbox.language.problems import Problem, did_you_mean
-
-__all__ = ["Catalog", "Deployed", "EvalVersion", "existing", "refusal", "revision_of"]
 
 _CONTENT = "checksum", "result", "language", "timeout"
 

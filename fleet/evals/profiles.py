@@ -9,9 +9,9 @@ from datetime import timedelta
 from authoring.profiles.profile import Profile
 from fleet.core.clock import now
 from fleet.core.filters.fields import Filter
+from fleet.records.sessions import StoredSession
 from fleet.store.database import Connection, Database
 from fleet.store.sessions import erasure, revisions, session_listing
-from fleet.store.sessions.sessions import StoredSession
 from sandbox.limits import MIB
 
 RECENT = timedelta(days=7)

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from authoring.trials.choosing import Unread, tools_of
+from fleet.records.sessions import StoredSession
 from fleet.store.database import Database
 from fleet.store.sessions import revisions
-from fleet.store.sessions.sessions import StoredSession
 from sandbox.jail.handover import SealedSession
 from sandbox.limits import MIB
 from sandbox.sessions.model import Session

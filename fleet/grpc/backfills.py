@@ -9,8 +9,9 @@ from fleet.core.access import Caller
 from fleet.core.attributes import attribute_filters, filter_text
 from fleet.core.clock import now
 from fleet.core.paging import PageRequest
-from fleet.evals.backfills import Backfill, Backfills, Scope
+from fleet.evals.backfills import Backfills
 from fleet.grpc.messages import enum_value, moment, timestamp
+from fleet.records.backfills import Backfill, Scope
 
 
 @dataclass

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from evalfleet.v1 import evals_pb2 as pb
 from fleet.core.access import Caller
 from fleet.core.paging import PageRequest
-from fleet.evals.catalog import Catalog, EvalVersion, revision_of
+from fleet.evals.catalog import Catalog, revision_of
 from fleet.grpc.messages import eval_fields, eval_message, optional, problem_message, timestamp
+from fleet.records.evals import EvalVersion
 
 
 @dataclass

@@ -10,8 +10,9 @@ from fleet.core.attributes import attribute_filters
 from fleet.core.paging import PageRequest
 from fleet.grpc.messages import moment
 from fleet.ingest.events import Events
+from fleet.records.listings import EventFilter, NumberedEvent
 from fleet.results.filters import one_or_listed
-from fleet.results.sessions import EventFilter, NumberedEvent, Sessions
+from fleet.results.sessions import Sessions
 from sandbox.sessions.model import json_bytes
 
 

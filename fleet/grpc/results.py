@@ -13,8 +13,11 @@ from fleet.core.errors import Invalid
 from fleet.core.filters.fields import Filter
 from fleet.core.paging import PageRequest
 from fleet.grpc.messages import enum_value, enum_word, moment, run_message
+from fleet.records.evaluations import Evaluation
+from fleet.records.jobs import Job
+from fleet.records.listings import RunFilter
 from fleet.results.filters import score_filters
-from fleet.results.listings import Evaluation, Job, Results, RunFilter
+from fleet.results.listings import Results
 
 
 @dataclass

@@ -16,8 +16,9 @@ from fleet.grpc.status import code_of
 from fleet.ingest.deleting import Deleter
 from fleet.ingest.documents import Documents, Receipt
 from fleet.ingest.settling import Settler
+from fleet.records.listings import ListedSession
 from fleet.results.explain import Explainer
-from fleet.results.sessions import ListedSession, Sessions
+from fleet.results.sessions import Sessions
 
 
 @dataclass

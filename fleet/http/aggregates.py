@@ -8,7 +8,8 @@ from pydantic import BaseModel, Field
 from fleet.core.clock import now
 from fleet.core.filters.fields import Filter
 from fleet.http.queries import Warnings
-from fleet.results.listings import Group, Grouped, Point, RunCounts, left_out_of
+from fleet.records.aggregates import Group, Point, RunCounts, left_out_of
+from fleet.results.listings import Grouped
 
 _UNITS = {60: "minute", 3600: "hour", 86_400: "day", 7 * 86_400: "week"}
 

@@ -9,7 +9,8 @@ from fleet.core.access import Caller
 from fleet.core.errors import Unavailable
 from fleet.http.events import TEXT, TIME, LargeRoute, raw_body
 from fleet.http.routing import Fleet, Who, router
-from fleet.results.listings import Evaluation, Results
+from fleet.records.evaluations import Evaluation
+from fleet.results.listings import Results
 from fleet.scorers.evaluator_messages import Answer, Config, Done, Failed, Pending
 
 PENDING_AFTER_SECONDS = 10  # Callers give up after 30.

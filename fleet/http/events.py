@@ -11,8 +11,8 @@ from fleet.core import limits
 from fleet.core.attributes import attribute_filters
 from fleet.http.queries import Attributes, CommaList, Moment, Pages, moment
 from fleet.http.routing import ApiRoute, Fleet, Json, Who, router
+from fleet.records.listings import EventFilter
 from fleet.results.filters import listed, one_or_listed
-from fleet.results.sessions import EventFilter
 
 
 class LargeRoute(ApiRoute):

@@ -18,8 +18,9 @@ from fleet.http.queries import (
     Warnings,
 )
 from fleet.http.routing import Fleet, Who, router
+from fleet.records.evaluations import Evaluation
+from fleet.records.jobs import Job
 from fleet.results.filters import listed
-from fleet.results.listings import Evaluation, Job
 from sandbox.runs.run import Run
 from sandbox.sessions.model import time_text
 

@@ -6,12 +6,11 @@ from datetime import datetime
 from typing import Any
 
 from fleet.core.attributes import indexable, indexed_attributes
+from fleet.records.batches import Batch
+from fleet.records.sessions import Extent, Fault, StoredSession
 from fleet.store.database import Connection
 from fleet.store.evals import jobs
 from fleet.store.sessions import attributes, batches, revisions, sessions
-from fleet.store.sessions.batches import Batch
-from fleet.store.sessions.revisions import Extent
-from fleet.store.sessions.sessions import Fault, StoredSession
 from sandbox.limits import SESSION_BYTES
 from sandbox.sessions.merging import merged
 from sandbox.sessions.model import Session

@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from fleet.core.clock import MICROSECOND
 from fleet.ingest.afresh import goes_on_with_an_earlier_turn, without_earlier_turns
-from fleet.store.column_types import MICROSECOND
 from fleet.store.database import Connection
 from fleet.store.sessions import tombstones
 from fleet.store.sessions.tombstones import Tombstone, of_part, of_span, of_unnamed

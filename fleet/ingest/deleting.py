@@ -12,12 +12,12 @@ from fleet.core.errors import Invalid, Unavailable
 from fleet.ingest.deleted_spans import is_in_a_turn, tombstones_for
 from fleet.ingest.settling import Settler
 from fleet.ingest.span_cache import DecodedSpans
+from fleet.records.sessions import StoredSession, not_found
+from fleet.records.spans import Traced
 from fleet.store.database import Connection, Database
 from fleet.store.scores.unknown_names import unknown_attributes
 from fleet.store.sessions import attributes, batches, erasure, expiry, sessions, tombstones, traces
-from fleet.store.sessions.sessions import StoredSession
 from fleet.store.sessions.tombstones import Tombstone
-from fleet.store.sessions.traces import Traced
 from sandbox.sessions.views.agents import top_level_flags
 
 
@@ -75,7 +75,7 @@ def _delete(conn: Connection, organisation: str, session_id: str, spans: Decoded
         new |= dict.fromkeys(map(tombstones.of_event, later), Tombstone(time))
         events_in_turn = _is_in_a_turn(conn, session)
     if not (erasure.erase(conn, organisation, session_id) or traced):
-        raise sessions.not_found(organisation, session_id)
+        raise not_found(organisation, session_id)
     of_events = tombstones.of_events(session_id)
     earlier = tombstones.find(conn, organisation, [of_events]).get(of_events, Tombstone(time))
     new[of_events] = Tombstone(max(time, earlier.at), events_in_turn)

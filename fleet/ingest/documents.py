@@ -15,16 +15,15 @@ from fleet.ingest import contents
 from fleet.ingest.afresh import with_only_its_turn
 from fleet.ingest.bodies import expanded_json
 from fleet.ingest.parts import begins_a_turn
+from fleet.records.batches import Batch, compress, tags_of
+from fleet.records.evaluations import EvaluationRef
+from fleet.records.sessions import StoredSession
 from fleet.results.listings import Results
 from fleet.scheduling import notifications
 from fleet.scheduling.queue import JobQueue
-from fleet.store.column_types import compress
 from fleet.store.database import Connection, Database
 from fleet.store.scores import evaluations
-from fleet.store.scores.evaluations import EvaluationRef
 from fleet.store.sessions import batches, expiry, revisions, sessions, tombstones, traces
-from fleet.store.sessions.batches import Batch
-from fleet.store.sessions.sessions import StoredSession
 from sandbox.limits import SESSION_BYTES
 from sandbox.runs.run import Run
 from sandbox.sessions.model import Event, Session, time_text
@@ -78,7 +77,7 @@ class Packed:
             "event_bytes": len(document),
         }
         times = [event.ts for event in session.events if session.timed] or [start]
-        tags = batches.tags_of(
+        tags = tags_of(
             {event.event_type for event in session.events},
             {session.agent_id, *map(session.agent_of, session.events)},
             {session.environment},

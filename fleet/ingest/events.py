@@ -18,17 +18,17 @@ from typing import Any
 from fleet.core import limits
 from fleet.core.access import Caller
 from fleet.core.background import to_its_end
-from fleet.core.clock import now
+from fleet.core.clock import MICROSECOND, now
 from fleet.core.errors import FleetError, Invalid, TooLarge
 from fleet.core.fairness import Turns
 from fleet.ingest.bodies import expanded_json
 from fleet.ingest.parts import Part, grouped, parts_of
 from fleet.ingest.settling import Settler
+from fleet.records.batches import compress, split_fingerprints
+from fleet.records.sessions import StoredSession
 from fleet.scheduling.queue import JobQueue
-from fleet.store.column_types import MICROSECOND, compress
 from fleet.store.database import Connection, Database
 from fleet.store.sessions import attributes, batches, expiry, sessions, staged, tombstones
-from fleet.store.sessions.sessions import StoredSession
 from fleet.store.sessions.tombstones import Tombstone, of_events
 from sandbox.limits import KIB, MIB
 from sandbox.sessions.model import json_bytes
@@ -175,9 +175,7 @@ class Events:
                 batches.fingerprints_around(conn, session, part.batch) if session.last_batch else {}
             )
             unknown = {number for number, joined in stored.items() if joined is None}
-            known = {
-                key for each in stored.values() for key in batches.split_fingerprints(each or b"")
-            }
+            known = {key for each in stored.values() for key in split_fingerprints(each or b"")}
             if part.events.keys() <= known:
                 continue
             if unknown or not known.isdisjoint(part.events):

@@ -7,7 +7,7 @@ from datetime import datetime
 
 from fleet.core.attributes import Pairs, indexable
 from fleet.ingest.afresh import with_only_its_turn
-from fleet.store.sessions.batches import Batch
+from fleet.records.batches import Batch
 from sandbox.limits import KIB
 from sandbox.sessions.model import Event, json_bytes, time_text
 from sandbox.sessions.parse import FlatEvent

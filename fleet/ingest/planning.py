@@ -12,12 +12,11 @@ from fleet.ingest.contents import Content, content_of, unscorable
 from fleet.ingest.due import STARTS_AND_ENDS, Arrived, Due, Patience, Stored, all_of, what_is_due
 from fleet.ingest.sorting import Moves, Sorter, dropped_at
 from fleet.ingest.span_cache import DecodedSpans, SpanCache
+from fleet.records.sessions import Revision, StoredSession
+from fleet.records.spans import StoredTrace, Traced
 from fleet.store.database import Connection
 from fleet.store.evals import jobs
 from fleet.store.sessions import batches, expiry, revisions, traces
-from fleet.store.sessions.revisions import Revision
-from fleet.store.sessions.sessions import StoredSession
-from fleet.store.sessions.traces import StoredTrace, Traced
 from sandbox.sessions.parse import BadSession
 
 

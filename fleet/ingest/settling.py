@@ -20,14 +20,14 @@ from fleet.core.metrics import Metrics
 from fleet.ingest import contents, sorting
 from fleet.ingest.planning import Planner, ScoringPlan
 from fleet.ingest.sorting import Moves
+from fleet.records.jobs import HOSTED
+from fleet.records.sessions import StoredSession, not_found, refusal_of
+from fleet.records.spans import Traced
 from fleet.scheduling import notifications
 from fleet.scheduling.queue import JobQueue
 from fleet.store.database import Connection, Database
 from fleet.store.evals import jobs
-from fleet.store.evals.jobs import HOSTED
 from fleet.store.sessions import sessions, traces
-from fleet.store.sessions.sessions import StoredSession, refusal_of
-from fleet.store.sessions.traces import Traced
 from sandbox.limits import MIB
 
 _SESSIONS_AT_ONCE = 5  # in one transaction, behind which every organisation waits on SQLite
@@ -91,7 +91,7 @@ class Settler:
                 await self._move(organisation, [plan])
                 continue
             if not plan.seen:
-                raise sessions.not_found(organisation, session_id)
+                raise not_found(organisation, session_id)
             if evaluation_id := await self.database.write(self._evaluate_again, plan):
                 self.queue.wake()
                 return evaluation_id

@@ -14,10 +14,10 @@ from fleet.ingest.afresh import goes_on_with_an_earlier_turn
 from fleet.ingest.deleted_spans import Deletions, tombstones_for
 from fleet.ingest.due import Patience
 from fleet.ingest.spans import Listing, due_after, store
+from fleet.records.span_chunks import encode, pack, unpack
+from fleet.records.spans import Addition, Chunk, StoredTrace, Traced
 from fleet.store.database import Connection
 from fleet.store.sessions import erasure, sessions, tombstones, traces
-from fleet.store.sessions.span_chunks import encode, pack, unpack
-from fleet.store.sessions.traces import Addition, Chunk, StoredTrace, Traced
 from sandbox.sessions.spans.records.record import Record
 from sandbox.sessions.spans.trace import Trace
 

@@ -5,10 +5,10 @@ from collections import OrderedDict
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
+from fleet.records.span_chunks import Unpacker
+from fleet.records.spans import Traced
 from fleet.store.database import Connection
 from fleet.store.sessions import traces
-from fleet.store.sessions.span_chunks import Unpacker
-from fleet.store.sessions.traces import Traced
 from sandbox.limits import KIB, MIB
 from sandbox.sessions.spans.assemble import Assembled, Assembler
 from sandbox.sessions.spans.trace import Trace

@@ -12,7 +12,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 
 from fleet.core.errors import Invalid
 from fleet.ingest.bodies import refusing_crowds
-from fleet.store.sessions.span_chunks import Encoded, encode
+from fleet.records.span_chunks import Encoded, encode
 from sandbox.sessions.parse import BadSession, identifier
 from sandbox.sessions.spans.exports import otlp
 from sandbox.sessions.spans.exports.otlp_protobuf import Signal

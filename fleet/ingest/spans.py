@@ -22,11 +22,11 @@ from fleet.ingest.deleted_spans import Deletions
 from fleet.ingest.due import Patience
 from fleet.ingest.parts import grouped
 from fleet.ingest.span_requests import Rejected, read_request
+from fleet.records.span_chunks import Encoded, encode, pack
+from fleet.records.spans import Addition, Traced
 from fleet.scheduling.queue import JobQueue
 from fleet.store.database import Connection, Database
 from fleet.store.sessions import attributes, sessions, tombstones, traces
-from fleet.store.sessions.span_chunks import Encoded, encode, pack
-from fleet.store.sessions.traces import Addition, Traced
 from sandbox.limits import KIB
 from sandbox.sessions.parse import TOO_LARGE
 from sandbox.sessions.spans.leaders import agent_name, attributes_of

@@ -5,22 +5,19 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
 from fleet.core.access import Caller
-from fleet.core.clock import now
+from fleet.core.clock import EPOCH, now
 from fleet.core.errors import Invalid
 from fleet.core.filters.fields import ANY_EVAL, GROUP_COLUMNS, Filter
+from fleet.records.aggregates import Aggregate, Group, VersionChange
 from fleet.results import cards, timelines
 from fleet.results.cards import Card, Count, Topic
 from fleet.results.dashboards import View
 from fleet.results.links import Period
-from fleet.results.listings import Aggregate, Group, Results
+from fleet.results.listings import Results
 from fleet.results.timelines import Dot
-from fleet.store.column_types import EPOCH
 from fleet.store.database import Connection, Database
 from fleet.store.evals import evals
 from fleet.store.scores import roll_ups, version_changes
-from fleet.store.scores.version_changes import VersionChange
-
-__all__ = ["Board", "Boards", "Column", "Trend", "VersionChange"]
 
 _FAR_OFF = datetime(3000, 1, 1, tzinfo=UTC)
 

@@ -6,12 +6,10 @@ from dataclasses import dataclass, replace
 
 from fleet.core import figures
 from fleet.core.filters.fields import Filter, ScoreFilter
+from fleet.records.aggregates import GroupStats, RunCounts, ScoreStats
+from fleet.records.jobs import EVALUATOR
+from fleet.records.listings import Series
 from fleet.results.thresholds import USUAL_THRESHOLD, Threshold
-from fleet.store.evals.jobs import EVALUATOR
-from fleet.store.scores.aggregates import ScoreStats
-from fleet.store.scores.choices import Series
-from fleet.store.scores.groups import GroupStats
-from fleet.store.scores.run_counts import RunCounts
 
 type Stats = ScoreStats | GroupStats
 

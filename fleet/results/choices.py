@@ -6,13 +6,11 @@ from dataclasses import dataclass, replace
 from fleet.core.access import Caller
 from fleet.core.errors import Invalid
 from fleet.core.filters.fields import ANY_EVAL, Filter
+from fleet.records.listings import Choices
 from fleet.results.filters import check_filter
 from fleet.store.database import Connection, Database
 from fleet.store.scores import choices
-from fleet.store.scores.choices import Choices, Series
 from fleet.store.scores.unknown_names import not_known, unknown_attributes
-
-__all__ = ["Choices", "FilterChoices", "Series"]
 
 
 @dataclass

@@ -5,9 +5,9 @@ from datetime import datetime
 
 from fleet.core.access import Caller
 from fleet.core.filters.fields import Filter, ScoreFilter
+from fleet.records.aggregates import RunCounts
 from fleet.results.cards import Count
 from fleet.results.listings import Results
-from fleet.store.scores.run_counts import RunCounts
 
 
 async def run_counts(

@@ -5,13 +5,13 @@ from datetime import datetime
 from typing import Literal
 
 from fleet.core.access import Caller
+from fleet.records.evals import KeyState
+from fleet.records.jobs import HOSTED, Job
+from fleet.records.sessions import FAULTS, StoredSession
 from fleet.store.database import Connection, Database
 from fleet.store.evals import evals, jobs
-from fleet.store.evals.evals import KeyState
-from fleet.store.evals.jobs import Job
 from fleet.store.scores import evaluations, runs
 from fleet.store.sessions import revisions, sessions, traces
-from fleet.store.sessions.sessions import FAULTS, StoredSession
 from sandbox.runs.run import Run
 
 type State = Literal[
@@ -104,7 +104,7 @@ def _explain(conn: Connection, organisation: str, session_id: str) -> Explanatio
     verdicts += [
         EvalExplanation(job.source, "", "queued", _progress(job), origin="customer")
         for job in unfinished
-        if job.source != jobs.HOSTED
+        if job.source != HOSTED
     ]
     notes = [] if verdicts else ["No eval has been deployed in this organisation."]
     if held and not any(verdict.state == held[0] for verdict in verdicts):

@@ -12,8 +12,8 @@ from fleet.core.attributes import attribute_filters, filter_text
 from fleet.core.clock import now
 from fleet.core.errors import Invalid, quoted
 from fleet.core.filters.fields import STATUSES, Filter
+from fleet.records.listings import Place
 from fleet.results.filters import escaped_list, list_text, score_filters, score_filters_text
-from fleet.store.sessions.session_listing import Place
 from sandbox.sessions.model import time_text
 from sandbox.sessions.parse import BadSession, parse_time
 

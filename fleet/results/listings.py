@@ -12,39 +12,22 @@ from fleet.core.errors import Invalid, NotFound, quoted
 from fleet.core.filters.fields import Filter
 from fleet.core.limits import check_filter_size
 from fleet.core.paging import Page, PageRequest
+from fleet.records.aggregates import (
+    Aggregate,
+    Group,
+    RecentRuns,
+    VersionPoint,
+)
+from fleet.records.evaluations import Evaluation
+from fleet.records.jobs import Job
+from fleet.records.listings import RunFilter
 from fleet.results.filters import check_filter, check_pairing
 from fleet.scheduling.completions import Completions
 from fleet.store.database import Connection, Database
 from fleet.store.evals import jobs
-from fleet.store.evals.jobs import Job
 from fleet.store.scores import aggregates, eval_history, evaluations, groups, runs
-from fleet.store.scores.aggregates import Aggregate, Point, ScoreStats
-from fleet.store.scores.eval_history import RECENT_SESSIONS, RecentRuns, VersionPoint
-from fleet.store.scores.evaluations import Evaluation
-from fleet.store.scores.groups import Group, GroupStats
-from fleet.store.scores.run_counts import LeftOut, RunCounts, left_out_of
-from fleet.store.scores.runs import RunFilter
 from fleet.store.scores.unknown_names import page_with_warnings, unknown_attributes
 from sandbox.runs.run import Run
-
-__all__ = [
-    "RECENT_SESSIONS",
-    "Aggregate",
-    "Evaluation",
-    "Group",
-    "GroupStats",
-    "Grouped",
-    "Job",
-    "LeftOut",
-    "Point",
-    "RecentRuns",
-    "Results",
-    "RunCounts",
-    "RunFilter",
-    "ScoreStats",
-    "VersionPoint",
-    "left_out_of",
-]
 
 
 @dataclass(frozen=True)

@@ -6,22 +6,18 @@ from fleet.core.access import Caller
 from fleet.core.filters.fields import Filter
 from fleet.core.limits import check_filter_size
 from fleet.core.paging import Page, PageRequest
+from fleet.records.listings import EventFilter, ListedSession, NumberedEvent, NumberedPage, Place
+from fleet.records.sessions import Extent, refusal_of
+from fleet.records.span_chunks import unpack
+from fleet.records.spans import Traced
 from fleet.results.filters import check_filter
 from fleet.store.database import Connection, Database
 from fleet.store.scores.unknown_names import page_with_warnings
 from fleet.store.sessions import batches, events, revisions, session_listing, sessions, traces
-from fleet.store.sessions.events import EventFilter, NumberedEvent
-from fleet.store.sessions.revisions import Extent
-from fleet.store.sessions.session_listing import ListedSession, NumberedPage, Place
-from fleet.store.sessions.sessions import refusal_of
-from fleet.store.sessions.span_chunks import unpack
-from fleet.store.sessions.traces import Traced
 from sandbox.limits import SESSION_BYTES
 from sandbox.sessions.model import Session
 from sandbox.sessions.parse import BadSession
 from sandbox.sessions.spans.assemble import session_of_traces
-
-__all__ = ["EventFilter", "ListedSession", "NumberedEvent", "NumberedPage", "Place", "Sessions"]
 
 
 @dataclass

@@ -7,10 +7,10 @@ from datetime import datetime, timedelta
 from itertools import groupby
 
 from authoring.verdicts.counts import Counts
+from fleet.core.clock import EPOCH, MICROSECOND
 from fleet.core.figures import settled
 from fleet.core.filters.fields import Filter
-from fleet.store.column_types import EPOCH, MICROSECOND
-from fleet.store.scores.aggregates import Point
+from fleet.records.aggregates import Point
 
 _MOST_POINTS = 100
 _WIDTHS = [timedelta(minutes=minutes) for minutes in (1, 5, 15, 60, 180, 360)]

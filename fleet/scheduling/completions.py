@@ -5,6 +5,7 @@ from collections.abc import AsyncGenerator, Callable, Collection
 
 from fleet.core.background import repeat
 from fleet.core.errors import FleetError
+from fleet.records.jobs import HOSTED
 from fleet.store.database import Database
 from fleet.store.evals import jobs
 
@@ -31,7 +32,7 @@ class Completions:
         if watched := set[int]().union(*self._waiting.values()):
             left = await self._database.read(jobs.unfinished_among, list(watched))
             all_done = watched - {row for row, _ in left}
-            hosted_done = watched - {row for row, source in left if source == jobs.HOSTED}
+            hosted_done = watched - {row for row, source in left if source == HOSTED}
             for inbox, rows in self._waiting.items():
                 finished = hosted_done if inbox in self._hosted_only else all_done
                 for row in sorted(rows & finished):

@@ -4,9 +4,9 @@ import math
 from collections.abc import Callable
 from typing import Protocol
 
+from fleet.records.jobs import Lane
 from fleet.store.database import Connection, Database
 from fleet.store.evals import jobs
-from fleet.store.evals.jobs import Lane
 
 TAKEN_OVER = math.inf  # in place of a delay: another process now holds the job's delivery
 

@@ -7,14 +7,13 @@ recording a run stays quick, and a score that was held up is sent as it then sta
 import hashlib
 from collections.abc import Iterator, Sequence
 
+from fleet.records.alerts import SCORE, SCORE_KINDS, WITHDRAWN, NewMessage, StoredDestination
+from fleet.records.jobs import Job
+from fleet.records.sessions import StoredSession
 from fleet.store.alerts import destinations, outbox
-from fleet.store.alerts.destinations import SCORE_KINDS, StoredDestination
-from fleet.store.alerts.outbox import NewMessage
 from fleet.store.database import Connection
 from fleet.store.evals import jobs
-from fleet.store.evals.jobs import Job
 from fleet.store.scores import current
-from fleet.store.sessions.sessions import StoredSession
 from sandbox.runs.run import Run
 
 
@@ -29,10 +28,7 @@ def update_scores(conn: Connection, session: StoredSession) -> list[StoredDestin
     current.refresh(conn, session)
     after = current.runs_by_score(conn, session) if mirrors else {}
     changed = sorted({score for score, _ in before.items() ^ after.items()})
-    new = [
-        _about(session, outbox.SCORE if score in after else outbox.WITHDRAWN, *score)
-        for score in changed
-    ]
+    new = [_about(session, SCORE if score in after else WITHDRAWN, *score) for score in changed]
     outbox.add(conn, session.organisation, [(row, each) for row in mirrors for each in new])
     return listeners
 
@@ -71,6 +67,6 @@ def _about(
         details |= {"evaluation_row": job.evaluation_row, "cause": job.cause}
     # A score does not queue behind its withdrawal, which may rest for a day. Their order does not
     # matter, because each says what holds when it is delivered.
-    about = session.id, key, origin, kind == outbox.WITHDRAWN
+    about = session.id, key, origin, kind == WITHDRAWN
     subject = hashlib.sha256(ascii(about).encode()).hexdigest()[:32]
     return NewMessage(kind, subject, details, session.id)

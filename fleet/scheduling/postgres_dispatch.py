@@ -23,9 +23,9 @@ from pgqueuer.queries import EntrypointExecutionParameter, Queries, SyncQueries
 from psycopg.rows import dict_row
 
 from fleet.core.background import repeat
+from fleet.records.jobs import Lane
 from fleet.scheduling.dispatch import TAKEN_OVER
 from fleet.store.database import Connection, translating
-from fleet.store.evals.jobs import Lane
 
 # Use PgQueuer's defaults, or it would read environment variables such as CHANNEL and QUEUE_TABLE.
 _NAMES = DBSettings.model_construct()

@@ -5,15 +5,15 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from fleet.core.errors import Exhausted
+from fleet.records.backfills import Wanted
+from fleet.records.evaluations import Cause, EvaluationRef
+from fleet.records.jobs import HOSTED, Job, Lane
+from fleet.records.sessions import FAULTS, StoredSession
 from fleet.scheduling import notifications
 from fleet.scheduling.dispatch import Dispatch
 from fleet.store.database import Connection
 from fleet.store.evals import evals, jobs
-from fleet.store.evals.backfills import Wanted
-from fleet.store.evals.jobs import HOSTED, Job, Lane
 from fleet.store.scores import evaluations
-from fleet.store.scores.evaluations import Cause, EvaluationRef
-from fleet.store.sessions.sessions import FAULTS, StoredSession
 
 
 class Scorer(Protocol):

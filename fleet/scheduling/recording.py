@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Sequence
 
 from fleet.core.clock import now
+from fleet.records.jobs import HOSTED, Job, Lane
 from fleet.scheduling import notifications
 from fleet.store.database import Connection
 from fleet.store.evals import backfills, jobs
-from fleet.store.evals.jobs import HOSTED, Job, Lane
 from fleet.store.scores import evaluations, runs
 from fleet.store.sessions import sessions
 from sandbox.guest.results import ERROR_MESSAGE_BYTES, clean_text

@@ -8,10 +8,10 @@ from fleet.core import logs
 from fleet.core.background import repeat
 from fleet.core.errors import FleetError
 from fleet.core.fairness import Shares
+from fleet.records.jobs import Lane
 from fleet.scheduling.dispatch import Dispatch
 from fleet.store.database import Database
 from fleet.store.evals import jobs
-from fleet.store.evals.jobs import Lane
 
 _IDLE_SECONDS = 0.5
 

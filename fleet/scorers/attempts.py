@@ -7,11 +7,11 @@ from datetime import timedelta
 
 from fleet.core import limits
 from fleet.core.clock import now
+from fleet.records.jobs import Job
 from fleet.scheduling import recording
 from fleet.scheduling.dispatch import TAKEN_OVER
 from fleet.store.database import Connection
 from fleet.store.evals import evals, jobs
-from fleet.store.evals.jobs import Job
 from fleet.store.scores import runs
 from sandbox.runs.run import Run
 

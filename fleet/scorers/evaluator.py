@@ -12,6 +12,8 @@ from fleet.core.background import repeat
 from fleet.core.clock import now
 from fleet.core.errors import FleetError
 from fleet.core.uploads import Uploads
+from fleet.records.evaluations import SOURCE_UNAVAILABLE
+from fleet.records.jobs import EVALUATOR, Job
 from fleet.scheduling import recording
 from fleet.scorers.attempts import backoff
 from fleet.scorers.evaluator_calls import EvaluatorCalls, Fault
@@ -20,8 +22,6 @@ from fleet.scorers.evaluator_settings import EvaluatorSettings
 from fleet.scorers.outage import Outage
 from fleet.store.database import Connection, Database
 from fleet.store.evals import jobs
-from fleet.store.evals.jobs import EVALUATOR, Job
-from fleet.store.scores.runs import SOURCE_UNAVAILABLE
 from fleet.store.sessions import revisions
 from sandbox.guest import results as rules
 from sandbox.guest.results import clean_text

@@ -11,10 +11,10 @@ from pydantic import ValidationError
 
 from fleet.core.errors import TooLarge
 from fleet.core.uploads import Uploads
+from fleet.records.jobs import Job
 from fleet.scorers.evaluator_messages import ANSWERS, Answer, Failed, Pending
 from fleet.scorers.evaluator_settings import EvaluatorSettings
 from fleet.store.database import Database
-from fleet.store.evals.jobs import Job
 from fleet.store.sessions import revisions
 from sandbox.limits import MIB
 

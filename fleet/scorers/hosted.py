@@ -13,13 +13,13 @@ from fleet.core.errors import FleetError
 from fleet.core.fairness import Turns
 from fleet.core.metrics import Metrics
 from fleet.evals.programs import Programs
+from fleet.records.jobs import HOSTED, Job, Lane
 from fleet.scheduling.dispatch import Dispatch
 from fleet.scheduling.scheduler import Scheduler, lane_shares
 from fleet.scorers import attempts
 from fleet.scorers.attempts import Attempt, AttemptEnd
 from fleet.store.database import Connection, Database
 from fleet.store.evals import evals
-from fleet.store.evals.jobs import HOSTED, Job, Lane
 from fleet.store.sessions import revisions
 from sandbox.evals.eval import views_read_by
 from sandbox.jail.answer import failed

@@ -13,12 +13,13 @@ from typing import Any
 from fleet.core import limits
 from fleet.core.clock import now
 from fleet.core.errors import Invalid, NotFound, WrongState
+from fleet.records.evals import WorkerCatalog
+from fleet.records.evaluations import SOURCE_UNAVAILABLE
+from fleet.records.jobs import EVALUATOR, HOSTED, Job
 from fleet.scheduling import recording
 from fleet.scorers import worker_messages
 from fleet.store.database import Connection
 from fleet.store.evals import jobs, worker_registrations
-from fleet.store.evals.jobs import EVALUATOR, HOSTED, Job
-from fleet.store.evals.worker_registrations import WorkerCatalog
 from fleet.store.scores import runs
 from sandbox.runs.run import Result, Run
 from sandbox.sessions.model import json_bytes
@@ -40,7 +41,7 @@ def grant(
         if job.running and _finished_nothing_meanwhile(conn, job):
             if now() - job.created_at > limits.OUTAGE:
                 why = "the worker finishes nothing, and this job has waited a day"
-                give_up(conn, job, why, runs.SOURCE_UNAVAILABLE)
+                give_up(conn, job, why, SOURCE_UNAVAILABLE)
                 continue
             if jobs.another_was_leased(conn, job):  # It dies whatever the session.
                 excused += 1
@@ -197,7 +198,7 @@ def give_up_abandoned(conn: Connection) -> int:
     abandoned = jobs.lock_abandoned(conn, now() - limits.OUTAGE)
     for job in abandoned:
         hours = limits.OUTAGE // timedelta(hours=1)
-        give_up(conn, job, f"nothing took this job for {hours} hours", runs.SOURCE_UNAVAILABLE)
+        give_up(conn, job, f"nothing took this job for {hours} hours", SOURCE_UNAVAILABLE)
     return len(abandoned)
 
 

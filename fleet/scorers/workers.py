@@ -12,14 +12,14 @@ from fleet.core.access import Caller
 from fleet.core.background import repeat
 from fleet.core.clock import now
 from fleet.core.errors import Invalid, TooLarge, WrongState
+from fleet.records.evals import WorkerCatalog
+from fleet.records.jobs import Job
+from fleet.records.sessions import refusal_of
 from fleet.scorers import leases, worker_messages
 from fleet.store.accounts import keys
 from fleet.store.database import Connection, Database
 from fleet.store.evals import jobs, worker_registrations
-from fleet.store.evals.jobs import Job
-from fleet.store.evals.worker_registrations import WorkerCatalog
 from fleet.store.sessions import revisions
-from fleet.store.sessions.sessions import refusal_of
 from sandbox.limits import SESSION_BYTES
 from sandbox.sessions.model import Session, json_bytes, time_text
 from sandbox.sessions.parse import TOO_LARGE

@@ -1,18 +1,15 @@
 """Column types that behave the same on SQLite and PostgreSQL."""
 
 import json
-import zlib
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy.exc import DontWrapMixin
 
+from fleet.core.clock import EPOCH, MICROSECOND
 from fleet.core.errors import Invalid
 from sandbox.sessions.model import json_bytes
-
-EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-MICROSECOND = timedelta(microseconds=1)
 
 RowNumber = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 
@@ -63,8 +60,3 @@ class Json(sa.TypeDecorator[Any]):
     def process_result_value(self, value: Any, dialect: sa.Dialect) -> Any:
         """Decode stored JSON, and NULL as None."""
         return None if value is None else json.loads(value)
-
-
-def compress(data: bytes) -> bytes:
-    """Compress data with zlib at its fastest level."""
-    return zlib.compress(data, 1)

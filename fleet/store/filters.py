@@ -8,14 +8,12 @@ from typing import Any
 import sqlalchemy as sa
 
 from fleet.core.filters.fields import ANY_EVAL, GROUP_COLUMNS, Filter
+from fleet.records.evaluations import STATUS_BY_OUTCOME
 from fleet.store import tables
 from fleet.store.database import Connection
 from fleet.store.evals import evals
 from fleet.store.scores import scores
 from fleet.store.sessions import attributes
-
-# An outcome is the highest of its runs': none, timed out, failed, succeeded.
-STATUS_BY_OUTCOME = ("done", "timeout", "error", "done", "error")
 
 
 @dataclass(frozen=True)

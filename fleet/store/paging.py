@@ -4,8 +4,8 @@ from datetime import datetime
 
 import sqlalchemy as sa
 
+from fleet.core.clock import EPOCH, MICROSECOND
 from fleet.core.paging import PageRequest, bad_token
-from fleet.store.column_types import EPOCH, MICROSECOND
 
 
 def newest_first[*T](

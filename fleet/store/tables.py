@@ -196,7 +196,7 @@ evaluations = _table(
     _column("cause", Text),
     _column("created_at", Time),
     _optional("completed_at", Time),
-    _column("outcome", sa.Integer),  # see `fleet.store.filters.STATUS_BY_OUTCOME`
+    _column("outcome", sa.Integer),  # see `fleet.records.evaluations.STATUS_BY_OUTCOME`
     _optional("unsampled", Json),  # the keys of the evals whose sample left the session out
     sa.Index("evaluations_by_completion", "organisation", "completed_at", "id"),
     sa.Index("evaluations_by_environment", "organisation", "environment", "completed_at", "id"),
@@ -445,7 +445,7 @@ traces = sa.Table(
     _column("scored_spans", Json),  # their ids, which outlast retention
     sa.Index("traces_by_session", "traced_row"),
 )
-# `fleet.store.sessions.span_chunks` says what these hold.
+# `fleet.records.span_chunks` says what these hold.
 span_chunks = sa.Table(
     "span_chunks",
     metadata,

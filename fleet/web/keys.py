@@ -2,9 +2,9 @@
 
 from nicegui import ui
 
-from fleet.accounts.keys import Key
 from fleet.core.access import PERMISSIONS, Caller
 from fleet.core.paging import PageRequest
+from fleet.records.accounts import Key
 from fleet.web.tab import Tab
 from fleet.web.widgets import widgets
 from fleet.web.widgets.widgets import box, cell, field, text

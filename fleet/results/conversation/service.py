@@ -7,17 +7,15 @@ from dataclasses import dataclass, replace
 from fleet.core.access import Caller
 from fleet.core.errors import Invalid, NotFound, TooLarge
 from fleet.core.paging import PageRequest
+from fleet.records.listings import EventFilter
+from fleet.records.sessions import StoredSession
 from fleet.results.conversation.reading import Conversation, Excerpt, Wanted
 from fleet.results.sessions import document_of
 from fleet.store.database import Connection, Database
 from fleet.store.sessions import events, sessions
-from fleet.store.sessions.events import EventFilter
-from fleet.store.sessions.sessions import StoredSession
 from sandbox.limits import SESSION_BYTES
 from sandbox.sessions.model import Session, time_text
 from sandbox.sessions.parse import session_from_flat_events
-
-__all__ = ["SEARCH_CHARACTERS", "Conversations", "StoredSession", "content_of"]
 
 SEARCH_CHARACTERS = 200
 _KEPT = 16

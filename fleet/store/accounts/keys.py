@@ -1,28 +1,16 @@
 """Stores organisations and their keys."""
 
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from datetime import datetime
 
 import sqlalchemy as sa
 
 from fleet.core.clock import now
 from fleet.core.paging import Page, PageRequest
+from fleet.records.accounts import Key
 from fleet.store.database import Connection, insert
 from fleet.store.paging import newest_first
 from fleet.store.tables import api_keys, organisations
-
-
-@dataclass(frozen=True)
-class Key:
-    """Describes an API key, without its secret."""
-
-    key_id: str
-    organisation: str
-    name: str
-    permissions: list[str]
-    created_at: datetime
-    revoked_at: datetime | None = None
-
 
 _KEYS = sa.select(*(api_keys.c[field.name] for field in fields(Key)))
 _BY_SECRET = _KEYS.where(

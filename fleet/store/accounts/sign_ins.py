@@ -1,24 +1,14 @@
 """Stores who is signed in to the pages."""
 
-from dataclasses import dataclass
 from datetime import datetime
 
 import sqlalchemy as sa
 
 from fleet.core import limits
 from fleet.core.clock import now
+from fleet.records.accounts import SignIn
 from fleet.store.database import Connection
 from fleet.store.tables import api_keys, sign_ins
-
-
-@dataclass(frozen=True)
-class SignIn:
-    """Holds the operator's proof, or else the organisation and permissions of a live key."""
-
-    proof: str | None
-    organisation: str | None
-    permissions: list[str] | None
-
 
 _FIND = (
     sa.select(sign_ins.c.proof, api_keys.c.organisation, api_keys.c.permissions)

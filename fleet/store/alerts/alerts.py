@@ -1,7 +1,7 @@
 """Stores alerts: each one's rule, where it stands, and how its state has changed."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from datetime import datetime
 from typing import Any
 
@@ -10,27 +10,10 @@ import sqlalchemy as sa
 from fleet.core import limits
 from fleet.core.clock import now
 from fleet.core.paging import Page, PageRequest
+from fleet.records.alerts import StoredAlert
 from fleet.store.database import Connection
 from fleet.store.paging import newest_first
 from fleet.store.tables import alert_changes, alerts
-
-
-@dataclass(frozen=True)
-class StoredAlert:
-    """A row of `tables.alerts`."""
-
-    id: int
-    organisation: str
-    name: str
-    rule: dict[str, Any]
-    revision: int
-    created_at: datetime
-    updated_at: datetime
-    state: str
-    firing: bool
-    reading: dict[str, Any] | None
-    checks: int
-
 
 _ALERTS = sa.select(*(alerts.c[field.name] for field in fields(StoredAlert)))
 

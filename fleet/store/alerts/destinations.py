@@ -1,33 +1,15 @@
 """Stores the places that messages are sent to."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import fields
 from datetime import datetime
 from typing import Any
 
 import sqlalchemy as sa
 
 from fleet.core.clock import now
+from fleet.records.alerts import StoredDestination
 from fleet.store.database import Connection
 from fleet.store.tables import destinations, outbox
-
-SCORE_KINDS = ("phoenix", "langfuse")  # These take scores, and the other kinds take messages.
-
-
-@dataclass(frozen=True)
-class StoredDestination:
-    """A row of `tables.destinations`, secrets included."""
-
-    id: int
-    organisation: str
-    name: str
-    kind: str
-    url: str = field(repr=False)
-    events: list[str]
-    secret: str = field(repr=False)
-    public_key: str
-    created_at: datetime
-    given_up: int
-
 
 _COLUMNS = [destinations.c[each.name] for each in fields(StoredDestination)]
 _OF = sa.select(*_COLUMNS).where(destinations.c.organisation == sa.bindparam("organisation"))

@@ -3,64 +3,28 @@
 import uuid
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from datetime import datetime, timedelta
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
 from fleet.core import limits
 from fleet.core.clock import now
 from fleet.core.paging import Page, PageRequest
+from fleet.records.alerts import SCORE, SCORE_KINDS, WITHDRAWN, NewMessage, State, StoredMessage
+from fleet.records.sessions import StoredSession
 from fleet.store import tables
 from fleet.store.alerts import destinations
 from fleet.store.database import Connection
 from fleet.store.paging import newest_first
-from fleet.store.sessions.sessions import StoredSession
 from fleet.store.tables import WAITING, outbox
-
-type State = Literal["waiting", "delivered", "given_up", "obsolete"]
-
-SCORE, WITHDRAWN = "score", "score.withdrawn"
 
 _TRIMMED_AT_ONCE = 2000
 # A waiting message with this error is the record that its type rests, until it is next tried.
 _RESTING = "it answered 429 Too Many Requests, so calls of this kind are resting"
 # Nothing could send an erased session's withdrawals again, so no limit crowds them out.
 _MAY_BE_TRIMMED = sa.or_(outbox.c.type != WITHDRAWN, ~outbox.c.urgent, outbox.c.state != "waiting")
-
-
-@dataclass(frozen=True)
-class NewMessage:
-    """Something to tell a destination. What is `urgent` goes first, and is never crowded out."""
-
-    type: str
-    subject: str
-    details: dict[str, Any]
-    session_row: int | None = None
-    urgent: bool = False
-
-
-@dataclass(frozen=True)
-class StoredMessage:
-    """A row of `tables.outbox`."""
-
-    id: int
-    message_id: str
-    type: str
-    session_row: int | None
-    details: dict[str, Any]
-    created_at: datetime
-    state: State
-    attempts: int
-    next_attempt_at: datetime
-    last_attempt_at: datetime | None
-    error: str | None
-
-    @property
-    def is_of_erased_session(self) -> bool:
-        """Tell whether it withdraws a score of a session that is no longer stored."""
-        return self.type == WITHDRAWN and self.session_row is None
 
 
 class Pile(NamedTuple):
@@ -202,7 +166,7 @@ def withdraw_session(
     addressed = [
         (destination.id, NewMessage(WITHDRAWN, uuid.uuid4().hex, each, urgent=True))
         for destination in destinations.of(conn, session.organisation)
-        if destination.kind in destinations.SCORE_KINDS
+        if destination.kind in SCORE_KINDS
         for each in details
     ]
     add(conn, session.organisation, addressed)

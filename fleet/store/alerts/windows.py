@@ -1,38 +1,26 @@
 """What an alert needs to know of a window of time, beyond its aggregate."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 
 import sqlalchemy as sa
 
 from authoring.verdicts.counts import Counts
+from fleet.core.clock import EPOCH
 from fleet.core.filters.fields import Filter
+from fleet.records.alerts import MINUTE, Minute, Series
+from fleet.records.evaluations import key_and_origin, name_of
+from fleet.records.jobs import EVALUATOR
 from fleet.store import filters
-from fleet.store.column_types import EPOCH
 from fleet.store.database import Connection
 from fleet.store.evals import evals, worker_registrations
-from fleet.store.evals.jobs import EVALUATOR
 from fleet.store.scores import roll_ups, run_counts, scores, tallies
 from fleet.store.scores.run_counts import RunTally
 from fleet.store.scores.tallies import tally
 from fleet.store.tables import current_runs, eval_versions, runs
 from fleet.store.tables import scores as stored_scores
 
-type Series = tuple[str, str]  # a kind and a unit
-
-MINUTE = timedelta(minutes=1)
 _RECENT_RUNS = 1000
-
-
-@dataclass(frozen=True)
-class Minute:
-    """The values of one kind and unit, from the sessions that ended within one minute."""
-
-    start: datetime
-    series: Series
-    count: int
-    mean: float
 
 
 def scores_by_minute(conn: Connection, organisation: str, wanted: Filter, key: str) -> list[Minute]:
@@ -61,7 +49,7 @@ def series_in_use(
     `found` has those of the window's scores, the latest first, and `in_window` its versions. For a
     hosted eval the live version decides, and for any other the score that was recorded last.
     """
-    stored_key, origin = scores.key_and_origin(key, evals.keys(conn, organisation))
+    stored_key, origin = key_and_origin(key, evals.keys(conn, organisation))
     eval_key = stored_key.partition(".")[0]
     live = evals.find(conn, organisation, eval_key) if origin == "managed" else None
     declared = live.eval.result if live and key == eval_key else None
@@ -90,7 +78,7 @@ def series_in_use(
 
 def kind_of(conn: Connection, organisation: str, key: str) -> str:
     """Return the kind of result that a key is declared as or lately was, or "" if nothing tells."""
-    stored_key, origin = scores.key_and_origin(key, evals.keys(conn, organisation))
+    stored_key, origin = key_and_origin(key, evals.keys(conn, organisation))
     eval_key = stored_key.partition(".")[0]
     recent = sa.select(runs.c.evaluation_row, runs.c.eval_version)
     recent = recent.filter_by(organisation=organisation, eval_key=eval_key, origin=origin)
@@ -122,7 +110,7 @@ def evals_behind(conn: Connection, organisation: str, key: str) -> set[str]:
     A key that has no run and is no worker's may be of an evaluator that has only ever failed.
     """
     hosted = evals.keys(conn, organisation)
-    stored_key, origin = scores.key_and_origin(key, hosted)
+    stored_key, origin = key_and_origin(key, hosted)
     own = sa.select(runs.c.eval_version).filter_by(organisation=organisation, eval_key=stored_key)
     latest = own.filter_by(origin=origin).order_by(runs.c.id.desc()).limit(1)
     eval_key = stored_key.partition(".")[0]
@@ -133,7 +121,7 @@ def evals_behind(conn: Connection, organisation: str, key: str) -> set[str]:
     else:
         is_outside = not _registered_kind(conn, organisation, eval_key)
     eval_keys = [stored_key, EVALUATOR] if is_outside else [eval_key]
-    return {scores.name_of(each, origin, hosted) for each in eval_keys}
+    return {name_of(each, origin, hosted) for each in eval_keys}
 
 
 def runs_by_minute(
@@ -157,7 +145,7 @@ def versions(conn: Connection, organisation: str, wanted: Filter, key: str) -> l
     parts = roll_ups.plan(conn, organisation, wanted).parts(conn, "runs")
     rows = tally(conn, parts, ["eval_version"], tallies.runs_behind([key], hosted))
     found = {row.eval_version for row in rows}
-    stored_key, origin = scores.key_and_origin(key, hosted)
+    stored_key, origin = key_and_origin(key, hosted)
     if origin == "managed":
         version = eval_versions.c
         # A version that is switched off is updated without being described.
@@ -172,7 +160,7 @@ def versions(conn: Connection, organisation: str, wanted: Filter, key: str) -> l
 
 def has_run(conn: Connection, organisation: str, key: str) -> bool:
     """Tell whether the eval that gives this key has ever run."""
-    stored_key, _ = scores.key_and_origin(key, evals.keys(conn, organisation))
+    stored_key, _ = key_and_origin(key, evals.keys(conn, organisation))
     named = runs.c.eval_key.in_([stored_key, stored_key.partition(".")[0]])
     return bool(
         conn.scalar(sa.select(sa.exists().where(runs.c.organisation == organisation, named)))

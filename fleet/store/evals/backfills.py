@@ -1,93 +1,26 @@
 """Backfills, and finding the sessions that lack a run."""
 
 import uuid
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from datetime import datetime
+from dataclasses import replace
 from itertools import compress
-from typing import Any, Literal
+from typing import Any
 
 import sqlalchemy as sa
 
-from fleet.core.attributes import Pairs
 from fleet.core.clock import now
 from fleet.core.filters.fields import Filter
 from fleet.core.paging import Page, PageRequest
+from fleet.records.backfills import Backfill, Preview, Scope, Wanted
+from fleet.records.jobs import EVALUATOR, HOSTED
+from fleet.records.sessions import StoredSession
 from fleet.store import filters
 from fleet.store.database import Connection
 from fleet.store.evals import jobs
-from fleet.store.evals.jobs import EVALUATOR, HOSTED
 from fleet.store.paging import newest_first
 from fleet.store.scores.runs import NOT_THE_EVALS_DOING
-from fleet.store.sessions.sessions import COLUMNS, SCORABLE, StoredSession
+from fleet.store.sessions.sessions import COLUMNS, SCORABLE
 from fleet.store.tables import backfills, current_runs, eval_versions, evaluations, runs, sessions
 from fleet.store.tables import jobs as jobs_table
-
-
-@dataclass(frozen=True)
-class Scope:
-    """Which sessions a backfill scores, and with which eval. An empty key is every one."""
-
-    since: datetime
-    until: datetime
-    eval_key: str = ""
-    rescore: bool = False
-    agent_id: str = ""
-    environments: Sequence[str] = ()
-    attributes: Pairs = ()
-    ignore_sample: bool = False
-
-
-@dataclass(frozen=True)
-class Wanted:
-    """One eval that a backfill runs. An outside evaluator counts as one."""
-
-    source: str
-    key: str
-    row: int = 0  # of a hosted eval's version
-    sample: float = 1.0
-
-
-@dataclass(frozen=True)
-class Backfill:
-    """A backfill and its progress, which is counted in sessions."""
-
-    row: int
-    backfill_id: str
-    scope: Scope
-    state: Literal["running", "done", "cancelled"]
-    total: int
-    queued: int
-    waiting: int
-    waiting_for_jails: int
-    scored: int
-    skipped: int
-    failed: int
-    cursor: tuple[datetime, int]
-    created_at: datetime
-    finished_at: datetime | None
-
-    @property
-    def done(self) -> int:
-        """Return how many sessions have had their runs."""
-        return self.scored + self.skipped + self.failed
-
-    @property
-    def cancelled(self) -> int:
-        """Return how many never will, because it was cancelled or their evals were disabled."""
-        return (self.queued if self.state == "running" else self.total) - self.done - self.waiting
-
-
-@dataclass(frozen=True)
-class Preview:
-    """What a backfill would do."""
-
-    sessions_in_window: int
-    sessions_to_score: int
-    runs_by_eval: dict[str, int]
-    outside: list[str]  # the names among those that a worker or an outside evaluator would run
-    warnings: Sequence[str] = ()  # the scope's attributes that no session has
-
 
 _CHOICES = "agent_id", "environments", "attributes", "ignore_sample"
 _WAITING = sa.select(sa.func.count(jobs_table.c.evaluation_row.distinct())).where(

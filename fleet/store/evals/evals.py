@@ -1,51 +1,18 @@
 """Deployed versions."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
-from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any
 
 import sqlalchemy as sa
 
 from fleet.core.clock import now
 from fleet.core.paging import Page, PageRequest
+from fleet.records.evals import EvalVersion, KeyState, Live
 from fleet.store.database import Connection
 from fleet.store.paging import newest_first
 from fleet.store.tables import eval_versions as table
 from sandbox.evals.eval import Eval
 from sandbox.language.check import FIELD_NAMES
-
-
-@dataclass(frozen=True)
-class EvalVersion:
-    """A deployed version, and where it stands."""
-
-    row: int
-    eval: Eval
-    enabled: bool
-    portable: bool
-    deployed_at: datetime
-    updated_at: datetime
-    described_at: datetime
-
-
-@dataclass(frozen=True)
-class KeyState:
-    """An eval key, by its version that is live or else was live last."""
-
-    key: str
-    version: str
-    enabled: bool
-    first_deployed_at: datetime
-    sample: float | None
-
-
-class Live(NamedTuple):
-    """An enabled version, and the share of sessions that it scores."""
-
-    row: int
-    sample: float
-
 
 # Spelt as in the partial index, or SQLite would not use it.
 _ENABLED = sa.select(table.c.key, table.c.id, table.c.sample).where(

@@ -1,78 +1,22 @@
 """Stores jobs. These rows say what is left to do; a dispatch only delivers them."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, fields
-from datetime import datetime, timedelta
+from dataclasses import fields
+from datetime import datetime
 from itertools import batched
-from typing import Any, Literal, NamedTuple
+from typing import Any
 
 import sqlalchemy as sa
 
 from fleet.core.clock import now
 from fleet.core.paging import Page, PageRequest
+from fleet.records.jobs import HOSTED, Job, Lane
+from fleet.records.sessions import StoredSession
 from fleet.store.database import Connection, insert
 from fleet.store.paging import newest_first
-from fleet.store.sessions.sessions import StoredSession
 from fleet.store.tables import OUTSIDE_AND_UNFINISHED, backlogs, jobs, revisions
 from fleet.store.tables import evaluations as evaluations_table
 from fleet.store.tables import sessions as sessions_table
-
-HOSTED = "hosted"
-EVALUATOR = "evaluator"  # any other source is a customer's worker
-
-
-class Lane(NamedTuple):
-    """One organisation's hosted jobs of one urgency. They start in the order they came."""
-
-    organisation: str
-    name: Literal["live", "history"]
-
-
-@dataclass(frozen=True)
-class Job:
-    """Holds the work that one source owes an evaluation, with facts about its session."""
-
-    id: int
-    organisation: str
-    evaluation_row: int
-    session_row: int
-    backfill_row: int | None
-    source: str
-    lane: Literal["live", "history"]
-    versions: dict[str, int]
-    notes: dict[str, Any]
-    running: bool
-    attempts: int
-    last_error: str | None
-    created_at: datetime
-    next_attempt_at: datetime
-    revision_row: int
-    session_id: str
-    agent_id: str
-    environment: str
-    evaluation_id: str
-    cause: str
-    event_count: int
-
-    @property
-    def status(self) -> str:
-        """Return "polling" once an evaluator has given a job id to poll, or else "pending"."""
-        return "polling" if "job_id" in self.notes else "pending"
-
-    @property
-    def neglected_for(self) -> timedelta:
-        """Return how long it has waited for an outside source to take it."""
-        if self.source == HOSTED:
-            return timedelta()
-        # Probing an evaluator that is down moves the next attempt, though nothing was taken.
-        is_untaken = self.source == EVALUATOR and self.status == "pending"
-        return now() - (self.created_at if is_untaken else self.next_attempt_at)
-
-    @property
-    def origin(self) -> Literal["managed", "customer"]:
-        """Return the origin of its runs."""
-        return "managed" if self.source == HOSTED else "customer"
-
 
 _OTHERS = dict.fromkeys(
     "revision_row agent_id environment evaluation_id cause".split(), evaluations_table

@@ -1,26 +1,12 @@
 """Stores what customers' workers have registered."""
 
-from dataclasses import dataclass
-from datetime import datetime
-from typing import Any
-
 import sqlalchemy as sa
 
 from fleet.core import limits
 from fleet.core.clock import now
+from fleet.records.evals import WorkerCatalog
 from fleet.store.database import Connection
 from fleet.store.tables import catalogs
-
-
-@dataclass(frozen=True)
-class WorkerCatalog:
-    """Lists the evals of one release of a worker. Its releases share a `source`."""
-
-    revision: str
-    source: str
-    definitions: list[dict[str, Any]]
-    seen_at: datetime
-
 
 _CATALOGS = sa.select(*catalogs.c["revision", "source", "definitions", "seen_at"])
 _PRESENT = (

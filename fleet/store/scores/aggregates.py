@@ -2,71 +2,28 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field, replace
-from datetime import datetime, timedelta
+from dataclasses import replace
+from datetime import timedelta
 from itertools import groupby
 from operator import attrgetter
 from typing import Any
 
 import sqlalchemy as sa
 
-from authoring.verdicts.counts import Counts
+from fleet.core.clock import EPOCH
 from fleet.core.filters.fields import STATUSES, Filter
+from fleet.records.aggregates import Aggregate, LeftOut, Point, ScoreStats, left_out_of
+from fleet.records.evaluations import STATUS_BY_OUTCOME, name_of
 from fleet.store import filters
-from fleet.store.column_types import EPOCH
 from fleet.store.database import Connection
 from fleet.store.evals import evals
-from fleet.store.filters import STATUS_BY_OUTCOME
-from fleet.store.scores import roll_ups, run_counts, scores, tallies
+from fleet.store.scores import roll_ups, run_counts, tallies
 from fleet.store.scores.roll_ups import SplitWindow
-from fleet.store.scores.run_counts import LeftOut, RunCounts, RunTally, left_out_of
+from fleet.store.scores.run_counts import RunTally
 from fleet.store.scores.tallies import SERIES, joint_mean, tally
 
 _BUCKETS = 48
 _BUCKET_SECONDS = (60, 300, 900, 3600, 3 * 3600, 6 * 3600, 86_400, 7 * 86_400, 30 * 86_400)
-
-
-@dataclass(frozen=True)
-class Point(LeftOut):
-    """One bucket of time that is not empty. Only a score's has a mean, and runs left out."""
-
-    start: datetime
-    count: int
-    mean: float | None = None
-
-
-@dataclass(frozen=True)
-class ScoreStats(LeftOut):
-    """The values of one name, kind and unit, beside its eval's runs that gave none."""
-
-    key: str
-    kind: str
-    unit: str
-    count: int
-    mean: float
-    min: float
-    max: float
-    median: float | None  # None unless it was asked for
-    timeline: list[Point]
-    timeline_gaps: list[Point]  # the buckets in which runs were left out, and none gave a value
-
-    @property
-    def counts(self) -> Counts:
-        """Return the five standings."""
-        return self.beside(self.count)
-
-
-@dataclass(frozen=True)
-class Aggregate:
-    """`total` counts evaluations, of which a session may have several."""
-
-    total: int
-    sessions: int
-    status_counts: dict[str, int]
-    bucket_seconds: int
-    timeline: list[Point] = field(default_factory=list)
-    score_stats: list[ScoreStats] = field(default_factory=list)
-    run_counts: list[RunCounts] = field(default_factory=list)
 
 
 def aggregate(
@@ -154,7 +111,7 @@ def _score_stats(
                 gaps.append(Point(start, 0, **left_out))
         stats.append(
             ScoreStats(
-                scores.name_of(key, origin, hosted),
+                name_of(key, origin, hosted),
                 kind,
                 unit,
                 _size(rows),

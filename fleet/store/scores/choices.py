@@ -1,42 +1,16 @@
 """The names that an organisation's sessions and results go by, for filters to be picked from."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
-
 import sqlalchemy as sa
 
 from fleet.core import limits
+from fleet.records.evaluations import key_and_origin, name_of
+from fleet.records.listings import Choices, Series
 from fleet.store import tables
 from fleet.store.database import Connection
 from fleet.store.evals import evals, worker_registrations
 from fleet.store.scores import scores
 from fleet.store.sessions import attributes
 from fleet.store.tables import current_runs, current_scores, sessions
-
-
-class Series(NamedTuple):
-    """Results that can be compared: those of one name, kind and unit."""
-
-    key: str
-    kind: str
-    unit: str
-
-
-@dataclass(frozen=True)
-class Choices:
-    """What the latest sessions have, sorted. `evals` also has every eval that was deployed."""
-
-    has_sessions: bool
-    agents: list[str]
-    environments: list[str]
-    attributes: list[str]
-    evals: list[str]
-    series: list[Series]
-
-    @property
-    def keys(self) -> list[str]:
-        """Return the names of the scores and of the evals."""
-        return sorted({*self.evals, *(each.key for each in self.series)})
 
 
 def survey(conn: Connection, organisation: str) -> Choices:
@@ -52,7 +26,7 @@ def survey(conn: Connection, organisation: str) -> Choices:
     results = distinct(
         sa.select(*score["key", "origin", "kind", "unit"]).where(score.session_row.in_(rows))
     )
-    series = {Series(scores.name_of(r.key, r.origin, hosted), r.kind, r.unit) for r in results}
+    series = {Series(name_of(r.key, r.origin, hosted), r.kind, r.unit) for r in results}
     scored = {each.key for each in series}
     series |= {each for each in _declared(conn, organisation) if each.key not in scored}
     return Choices(
@@ -60,7 +34,7 @@ def survey(conn: Connection, organisation: str) -> Choices:
         agents=sorted({row.agent_id for row in places} - {""}),
         environments=sorted({row.environment for row in places} - {""}),
         attributes=attribute_names(conn, organisation),
-        evals=sorted(hosted | {scores.name_of(row.eval_key, row.origin, hosted) for row in runs}),
+        evals=sorted(hosted | {name_of(row.eval_key, row.origin, hosted) for row in runs}),
         series=sorted(series),
     )
 
@@ -109,7 +83,7 @@ def has_attribute(conn: Connection, organisation: str, name: str) -> bool:
 def has_key(conn: Connection, organisation: str, name: str) -> bool:
     """Tell whether any stored run or score goes by this name, or a worker has registered it."""
     hosted, runs = evals.keys(conn, organisation), tables.runs.c
-    key, origin = scores.key_and_origin(name, hosted)
+    key, origin = key_and_origin(name, hosted)
     own = runs.organisation == organisation, runs.origin == origin
     has_run = sa.exists().where(*own, runs.eval_key == key)
     has_score = sa.exists().where(

@@ -9,10 +9,11 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from fleet.records.evaluations import outcome_of
+from fleet.records.sessions import StoredSession
 from fleet.store.database import Connection
-from fleet.store.scores.runs import NOT_THE_EVALS_DOING, outcome_of
+from fleet.store.scores.runs import NOT_THE_EVALS_DOING
 from fleet.store.sessions import sessions
-from fleet.store.sessions.sessions import StoredSession
 from fleet.store.tables import current_runs, current_scores, evaluations, jobs, runs, scores
 
 _OF_REVISION = evaluations.c.revision_row == sa.bindparam("revision")

@@ -2,44 +2,21 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from dataclasses import replace
+from datetime import datetime
 
 import sqlalchemy as sa
 
 from authoring.verdicts.counts import Counts
+from fleet.core.clock import EPOCH
 from fleet.core.filters.fields import Filter
+from fleet.records.aggregates import RECENT_SESSIONS, LeftOut, RecentRuns, VersionPoint
 from fleet.store import filters
-from fleet.store.column_types import EPOCH
 from fleet.store.database import Connection
 from fleet.store.filters import CURRENT
 from fleet.store.scores import aggregates, run_counts, tallies
-from fleet.store.scores.run_counts import LeftOut, RunTally
+from fleet.store.scores.run_counts import RunTally
 from fleet.store.tables import current_runs, current_scores
-
-RECENT_SESSIONS = 1000
-
-
-@dataclass(frozen=True)
-class VersionPoint(LeftOut):
-    """The mean of one version's leading result, in one bucket of time, and its other runs."""
-
-    version: str
-    kind: str
-    unit: str
-    start: datetime
-    width: timedelta
-    first_end: datetime
-    count: int
-    mean: float | None  # None if every run was left out
-
-
-@dataclass(frozen=True)
-class RecentRuns:
-    """Counts each eval's current runs `among` some sessions."""
-
-    among: Filter
-    by_key: dict[str, Counts]
 
 
 def recent_runs(conn: Connection, organisation: str, keys: Sequence[str]) -> RecentRuns:

@@ -2,107 +2,21 @@
 
 import uuid
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, replace
-from datetime import datetime
 from itertools import batched
-from typing import Literal, NamedTuple
 
 import sqlalchemy as sa
 
 from fleet.core.clock import now
 from fleet.core.filters.fields import Filter
 from fleet.core.paging import Page, PageRequest
+from fleet.records.evaluations import Cause, Evaluation, EvaluationRef
+from fleet.records.sessions import StoredSession
 from fleet.store import filters
 from fleet.store.database import Connection
 from fleet.store.evals import evals
-from fleet.store.filters import STATUS_BY_OUTCOME
 from fleet.store.paging import latest_first, token_at
-from fleet.store.scores import runs, scores
-from fleet.store.sessions.sessions import StoredSession
+from fleet.store.scores import runs
 from fleet.store.tables import evaluations, jobs, revisions, sessions
-from sandbox.runs.run import Result, Run
-from sandbox.sessions.model import json_bytes
-
-type Cause = Literal["arrival", "re_evaluate", "backfill"]
-
-
-class EvaluationRef(NamedTuple):
-    """An evaluation's row, and the id that callers know it by."""
-
-    row: int
-    evaluation_id: str
-
-
-@dataclass(frozen=True)
-class Evaluation:
-    """An evaluation with its runs so far."""
-
-    evaluation_id: str
-    session_id: str
-    session_revision: str
-    agent_id: str
-    environment: str
-    created_at: datetime
-    completed_at: datetime | None
-    finished: bool
-    attempt_count: int
-    runs: list[Run]
-    hosted_keys: frozenset[str]  # of the whole organisation
-
-    def hosted_part(self) -> "Evaluation":
-        """Return it with only the runs of hosted evals."""
-        own = [run for run in self.runs if run.origin == "managed"]
-        return replace(self, runs=own)
-
-    def weight(self) -> int:
-        """Return about how many bytes it takes in a reply."""
-        return 2 * len(json_bytes([run.to_plain() for run in self.runs]))
-
-    @property
-    def status(self) -> str:
-        """Return done, error or timeout."""
-        return STATUS_BY_OUTCOME[runs.outcome_of(self.runs)]
-
-    @property
-    def named_results(self) -> dict[str, Result]:
-        """Return every result, under the name that filters know it by."""
-        named: dict[str, Result] = {}
-        for run in self.runs:
-            for result in run.results:
-                name = scores.name_of(scores.key_of(run, result), run.origin, self.hosted_keys)
-                named.setdefault(name, result)
-        return named
-
-    @property
-    def scores(self) -> dict[str, float]:
-        """Return each result's number."""
-        return {name: result.number for name, result in self.named_results.items()}
-
-    @property
-    def reasoning(self) -> dict[str, str]:
-        """Return the reasoning of each result that has any."""
-        return {name: r.reasoning for name, r in self.named_results.items() if r.reasoning}
-
-    @property
-    def summary(self) -> str | None:
-        """Return the runs' summaries, one to a line."""
-        return "\n".join(dict.fromkeys(run.summary for run in self.runs if run.summary)) or None
-
-    @property
-    def error(self) -> str | None:
-        """Say what went wrong, if no run succeeded or an outside source gave no scores."""
-        failed = [run for run in self.runs if run.failed]
-        if self.status == "done":
-            failed = [r for r in failed if r.error_code == "worker_lost" or not r.eval_version]
-        faults = [f"{run.eval_key}: {run.error_message}" for run in failed]
-        return "\n".join(faults[:10]) if faults else None
-
-    @property
-    def duration_ms(self) -> int:
-        """Return the time from its making to its last run."""
-        ends = [datetime.fromisoformat(run.completed_at) for run in self.runs if run.completed_at]
-        return round((max([*ends, self.created_at]) - self.created_at).total_seconds() * 1000)
-
 
 _REFS = sa.select(evaluations.c.id, evaluations.c.evaluation_id)
 _ADD = evaluations.insert().returning(evaluations.c.id, evaluations.c.evaluation_id)

@@ -7,9 +7,9 @@ from dataclasses import replace
 
 import sqlalchemy as sa
 
+from fleet.core.clock import EPOCH
 from fleet.core.filters.fields import Filter
 from fleet.store import filters
-from fleet.store.column_types import EPOCH
 from fleet.store.database import Connection
 from fleet.store.filters import CURRENT
 from fleet.store.scores import group_tallies, roll_ups

@@ -3,15 +3,16 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
-from authoring.verdicts.intervals import Interval, interval, same_number, unpaired_interval
+from authoring.verdicts.intervals import interval, same_number, unpaired_interval
 from authoring.verdicts.tasks import interval_over_tasks, paired_difference, pass_k
 from fleet.core import limits
 from fleet.core.filters.fields import STATUSES, Filter
-from fleet.store import filters
+from fleet.records.aggregates import Group, GroupStats, RunCounts
+from fleet.records.evaluations import STATUS_BY_OUTCOME, name_of
 from fleet.store.database import Connection
 from fleet.store.evals import evals
 from fleet.store.scores import (
@@ -19,62 +20,13 @@ from fleet.store.scores import (
     group_tallies,
     roll_ups,
     run_counts,
-    scores,
     tallies,
     trials,
 )
 from fleet.store.scores.roll_ups import RELEASE, SplitWindow
-from fleet.store.scores.run_counts import LeftOut, RunCounts, RunTally
+from fleet.store.scores.run_counts import RunTally
 from fleet.store.scores.tallies import SERIES
 from fleet.store.scores.trials import Trials
-
-
-@dataclass(frozen=True)
-class GroupStats(LeftOut):
-    """One key's values within a group. `low` and `high` bound the mean's 95% interval."""
-
-    key: str
-    kind: str
-    unit: str
-    count: int
-    mean: float
-    low: float | None
-    high: float | None
-    versions: list[str]  # of the eval, that gave these values
-    # These need pairing.
-    tasks: int = 0
-    without_task: int = 0  # the values that are in neither pass^k nor the difference
-    pass_k: dict[str, float] = field(default_factory=dict)
-    # These need a value in the group's baseline.
-    baseline_mean: float | None = None
-    difference: float | None = None  # this group minus its baseline
-    difference_interval: Interval | None = None
-    # These name tasks, and need both. A metric that rose is `better`.
-    better: list[str] = field(default_factory=list)
-    worse: list[str] = field(default_factory=list)
-    missing: list[str] = field(default_factory=list)  # scored in the baseline, and not here
-
-    @property
-    def interval(self) -> Interval | None:
-        """Return the mean's interval, if it has one."""
-        return None if self.low is None or self.high is None else (self.low, self.high)
-
-
-@dataclass(frozen=True)
-class Group:
-    """The evaluations that share a value, which is None for those that lack the attribute.
-
-    Releases, and groups that are paired, follow one another. Each is compared with its `baseline`,
-    which is the one before it.
-    """
-
-    value: str | None
-    total: int
-    status_counts: dict[str, int]
-    score_stats: list[GroupStats]
-    run_counts: list[RunCounts]  # These include the evals that gave no score at all.
-    baseline: str | None
-    newest: bool  # Of groups that follow one another, this one's first session is the latest.
 
 
 def groups(
@@ -99,7 +51,7 @@ def groups(
     statuses = {value: dict.fromkeys(STATUSES, 0) for value in kept}
     by_outcome = tally("sessions", ["outcome", "unsampled"], lambda _: [])
     for row in by_outcome:
-        statuses[row.value][filters.STATUS_BY_OUTCOME[row.outcome]] += row.size
+        statuses[row.value][STATUS_BY_OUTCOME[row.outcome]] += row.size
 
     runs, versions = RunTally(hosted, "value"), defaultdict[Any, list[str]](list)
     by_run = tally("runs", run_counts.COLUMNS, tallies.runs_behind(keys, hosted))
@@ -107,7 +59,7 @@ def groups(
     runs.add_unsampled(by_outcome, keys)
     for row in by_run:
         if row.status == "succeeded" and row.eval_version:
-            eval_name = scores.name_of(row.eval_key, row.origin, hosted)
+            eval_name = name_of(row.eval_key, row.origin, hosted)
             versions[row.value, eval_name].append(row.eval_version)
 
     named, paired = tallies.scores_named(keys, hosted), {}
@@ -119,7 +71,7 @@ def groups(
     for row in tally("scores", SERIES, named):
         place = row.value, row.key, row.origin, row.kind, row.unit
         own = runs.behind(row.key, row.origin).get(row.value, RunCounts(""))
-        key = scores.name_of(row.key, row.origin, hosted)
+        key = name_of(row.key, row.origin, hosted)
         found[place] = _stats(row, key, own, versions[row.value, own.eval_key], paired.get(place))
 
     baselines = {later: earlier for earlier, later in pairwise(succession)}

@@ -10,9 +10,8 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from fleet.core.clock import now
+from fleet.core.clock import MICROSECOND, now
 from fleet.core.filters.fields import ANY_EVAL, Filter
-from fleet.store.column_types import MICROSECOND
 from fleet.store.database import Connection, lock_name
 from fleet.store.scores import group_tallies, tallies
 from fleet.store.scores.roll_ups import HOUR, RELEASE, TABLES, hour_of

@@ -10,10 +10,9 @@ from itertools import pairwise
 
 import sqlalchemy as sa
 
-from fleet.core.clock import now
+from fleet.core.clock import EPOCH, MICROSECOND, now
 from fleet.core.filters.fields import ANY_EVAL, GROUP_COLUMNS, Filter
 from fleet.store import filters
-from fleet.store.column_types import EPOCH, MICROSECOND
 from fleet.store.database import Connection
 from fleet.store.scores import tallies
 from fleet.store.scores.tallies import Counted, Rows

@@ -2,52 +2,15 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Iterable, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import replace
 from typing import Any
 
-from authoring.verdicts.counts import Counts
-from fleet.store.evals.jobs import EVALUATOR
-from fleet.store.scores import scores
+from fleet.records.aggregates import RunCounts
+from fleet.records.evaluations import name_of
+from fleet.records.jobs import EVALUATOR
 
 # Rows of runs are grouped by these columns to be counted.
 COLUMNS = ["eval_key", "origin", "eval_version", "status", "skipped_as"]
-
-
-@dataclass(frozen=True, kw_only=True)
-class LeftOut:
-    """Counts the runs that gave no value, each of which is in one field.
-
-    A session that the eval's sample left out has no run, and counts as out of scope.
-    """
-
-    skipped: int = 0
-    failed: int = 0
-    timed_out: int = 0
-    unseen: int = 0
-    out_of_scope: int = 0
-
-    @property
-    def left_out(self) -> dict[str, int]:
-        """Return these counts by name."""
-        return {each.name: getattr(self, each.name) for each in fields(LeftOut)}
-
-    def beside(self, scored: int) -> Counts:
-        """Return the five standings, with so many scored. A run that timed out has failed."""
-        failed = self.failed + self.timed_out
-        return Counts(scored, failed, self.unseen, self.skipped, self.out_of_scope)
-
-
-@dataclass(frozen=True)
-class RunCounts(LeftOut):
-    """How one eval's runs ended."""
-
-    eval_key: str
-    succeeded: int = 0
-
-    @property
-    def counts(self) -> Counts:
-        """Return the five standings."""
-        return self.beside(self.succeeded)
 
 
 class RunTally:
@@ -89,13 +52,13 @@ class RunTally:
         found = self._of(*own)
         if own in self._of_the_evaluator:
             for part, whole in self._of(EVALUATOR, origin).items():
-                runs = found.get(part) or RunCounts(scores.name_of(*own, self._hosted))
+                runs = found.get(part) or RunCounts(name_of(*own, self._hosted))
                 failed, timed_out = runs.failed + whole.failed, runs.timed_out + whole.timed_out
                 found[part] = replace(runs, failed=failed, timed_out=timed_out)
         return found
 
     def _of(self, eval_key: str, origin: str) -> dict[Any, RunCounts]:
-        name = scores.name_of(eval_key, origin, self._hosted)
+        name = name_of(eval_key, origin, self._hosted)
         parts = self._counts.get((eval_key, origin))
         return {part: RunCounts(name, **each) for part, each in (parts or {}).items()}
 
@@ -110,12 +73,7 @@ class RunTally:
     def whole(self) -> list[RunCounts]:
         """Return each eval's counts over all the parts, in the order of their names."""
         found = [
-            RunCounts(scores.name_of(*own, self._hosted), **sum(parts.values(), Counter()))
+            RunCounts(name_of(*own, self._hosted), **sum(parts.values(), Counter()))
             for own, parts in self._counts.items()
         ]
         return sorted(found, key=lambda each: each.eval_key)
-
-
-def left_out_of(parts: Iterable[LeftOut]) -> dict[str, int]:
-    """Add up what several parts leave out, by name. Counts of 0 are not named."""
-    return dict(sum((Counter(part.left_out) for part in parts), Counter()))

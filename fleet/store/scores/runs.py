@@ -1,16 +1,17 @@
 """Recorded runs."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from typing import Any, Literal
 
 import sqlalchemy as sa
 
 from authoring.verdicts.counts import standing_of
 from fleet.core.clock import now
-from fleet.core.filters.fields import Filter
 from fleet.core.paging import Page, PageRequest
+from fleet.records.evaluations import SOURCE_UNAVAILABLE, outcome_of
+from fleet.records.listings import RunFilter
 from fleet.store import filters
 from fleet.store.database import Connection, insert
 from fleet.store.paging import newest_first
@@ -21,7 +22,6 @@ from sandbox.sessions.model import json_bytes, time_text
 
 type Origin = Literal["managed", "customer"]
 
-SOURCE_UNAVAILABLE = "source_unavailable"  # An outside evaluator or a worker was down for a day.
 NOT_THE_EVALS_DOING = (
     "sandbox_error",
     "worker_lost",
@@ -29,8 +29,6 @@ NOT_THE_EVALS_DOING = (
     "session_incomplete",
     SOURCE_UNAVAILABLE,
 )
-_SOURCE_LOST = 4
-_OUTCOMES = {"timed_out": 1, "failed": 2, "succeeded": 3}
 _RAISE_OUTCOME = (
     evaluations.update()
     .where(evaluations.c.id == sa.bindparam("row"), evaluations.c.outcome < sa.bindparam("best"))
@@ -56,16 +54,6 @@ _CURRENT = (
 _STATUSES = sa.select(runs.c.eval_key, runs.c.status).filter_by(
     evaluation_row=sa.bindparam("row"), origin=sa.bindparam("origin")
 )
-
-
-@dataclass(frozen=True)
-class RunFilter:
-    """The runs of what `among` matches. Its window applies to when each run was completed."""
-
-    among: Filter = field(default_factory=Filter)
-    eval_key: str = ""
-    eval_version: str = ""
-    status: str = ""
 
 
 def _run(row: sa.Row[*tuple[Any, ...]]) -> Run:
@@ -103,15 +91,6 @@ def add(
     conn.execute(_RAISE_OUTCOME, {"row": evaluation_row, "best": best})
     scores.add(conn, evaluation_row, origin, added)
     return added
-
-
-def outcome_of(found: Iterable[Run | sa.Row[*tuple[Any, ...]]]) -> int:
-    """Return the outcome of runs. One success outweighs any failure but that of a whole source."""
-    outcomes = (
-        _SOURCE_LOST if run.error_code == SOURCE_UNAVAILABLE else _OUTCOMES.get(run.status, 0)
-        for run in found
-    )
-    return max(outcomes, default=0)
 
 
 def _skipped_as(run: Run) -> str:

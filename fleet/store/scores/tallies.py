@@ -9,11 +9,12 @@ from typing import Any, Literal
 
 import sqlalchemy as sa
 
+from fleet.core.clock import MICROSECOND
 from fleet.core.filters.fields import Filter
+from fleet.records.evaluations import key_and_origin
+from fleet.records.jobs import EVALUATOR
 from fleet.store import filters
-from fleet.store.column_types import MICROSECOND
 from fleet.store.database import Connection
-from fleet.store.evals.jobs import EVALUATOR
 from fleet.store.scores import scores
 
 SERIES = ["key", "origin", "kind", "unit"]  # Scores are summed up only if they share these.
@@ -106,7 +107,7 @@ def tally(
 
 def runs_behind(keys: Sequence[str], hosted: Collection[str]) -> Test:
     """Match the runs of the evals that give these keys, or every run if there are no keys."""
-    named = [scores.key_and_origin(name, hosted) for name in keys]
+    named = [key_and_origin(name, hosted) for name in keys]
     pairs = {(k, origin) for key, origin in named for k in (key, key.partition(".")[0])}
     if any(origin == "customer" for _, origin in named):
         pairs.add((EVALUATOR, "customer"))  # An outside evaluator fails under its own name.

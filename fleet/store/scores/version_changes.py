@@ -6,19 +6,14 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from itertools import groupby
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import Any
 
 from fleet.core.filters.fields import Filter
+from fleet.records.aggregates import VersionChange
+from fleet.records.evaluations import name_of
 from fleet.store.database import Connection
 from fleet.store.evals import evals
-from fleet.store.scores import roll_ups, scores, tallies
-
-
-class VersionChange(NamedTuple):
-    """The first moment, within one bucket of time, at which this version took over."""
-
-    at: datetime
-    version: str
+from fleet.store.scores import roll_ups, tallies
 
 
 def by_eval(
@@ -41,7 +36,7 @@ def by_eval(
     )
     of_each = defaultdict[str, list[Any]](list)
     for row in sorted(rows, key=attrgetter("first_end", "eval_version")):
-        of_each[scores.name_of(row.eval_key, row.origin, hosted)].append(row)
+        of_each[name_of(row.eval_key, row.origin, hosted)].append(row)
     changes = {name: list(_changes(own)) for name, own in of_each.items()}
     return {name: found for name, found in changes.items() if found}
 

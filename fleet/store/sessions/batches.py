@@ -3,7 +3,6 @@
 import json
 import zlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from datetime import datetime
 from itertools import batched
 from typing import Any
@@ -11,14 +10,13 @@ from typing import Any
 import sqlalchemy as sa
 
 from fleet.core.clock import now
-from fleet.store.column_types import compress
+from fleet.records.batches import Batch
+from fleet.records.sessions import StoredSession
 from fleet.store.database import Connection
-from fleet.store.sessions.sessions import StoredSession
 from fleet.store.tables import documents, sessions
 from fleet.store.tables import event_batches as batches
-from sandbox.sessions.model import Event, Session, json_bytes, time_text
-from sandbox.sessions.parse import FINGERPRINT_BYTES, FlatEvent
-from sandbox.sessions.spans.assemble import Piece
+from sandbox.sessions.model import Event, Session, time_text
+from sandbox.sessions.parse import FlatEvent
 
 REPLACED = ""  # the name of a piece that is kept only for the jobs that still need it
 _WAS_SENT = batches.c.piece.is_(None)
@@ -41,62 +39,9 @@ IS_CURRENT = sa.and_(
 )
 
 
-@dataclass(frozen=True)
-class Batch:
-    """Some events of one session, made ready to store outside any transaction."""
-
-    first_ts: datetime
-    last_ts: datetime
-    tags: str
-    fingerprints: bytes | None = None
-    content: bytes | None = None  # None for the events of a document, which has them
-    revision_row: int | None = None
-    piece: str | None = None  # the name of some events that spans make
-
-    @classmethod
-    def of_piece(cls, name: str, piece: Piece, head: Session) -> "Batch":
-        """Pack some of the events that a session's spans make."""
-        types, agents = {e.event_type for e in piece.events}, set(map(head.agent_of, piece.events))
-        return cls(
-            datetime.fromisoformat(piece.events[0].ts),
-            datetime.fromisoformat(piece.events[-1].ts),
-            tags_of(types, agents, {head.environment}),
-            content=compress(piece.content),
-            piece=name,
-        )
-
-    @classmethod
-    def of(cls, events: dict[bytes, FlatEvent]) -> "Batch":
-        """Pack events, which are given by their fingerprints."""
-        some = events.values()
-        return cls(
-            datetime.fromisoformat(min(event.ts for event in some)),
-            datetime.fromisoformat(max(event.ts for event in some)),
-            tags_of(
-                {event.event_type for event in some},
-                {event.agent_id for event in some},
-                {event.environment for event in some},
-            ),
-            b"".join(events),
-            compress(json_bytes([event[1:] for event in some])),
-        )
-
-
-def tags_of(types: set[str], agents: set[str], environments: set[str]) -> str:
-    """Write the names in a batch so that `tagged` can find them without unpacking it."""
-    named = {"t": types, "a": agents, "e": environments}
-    return "".join(f"\n{kind}:{name}" for kind, names in named.items() for name in names) + "\n"
-
-
 def tagged(kind: str, names: Sequence[str]) -> sa.ColumnElement[bool]:
     """Match the batches that have any of these types (t), agents (a) or environments (e)."""
     return sa.or_(*(batches.c.tags.contains(f"\n{kind}:{n}\n", autoescape=True) for n in names))
-
-
-def split_fingerprints(joined: bytes) -> list[bytes]:
-    """Take apart the fingerprints of a batch."""
-    size = FINGERPRINT_BYTES
-    return [joined[start : start + size] for start in range(0, len(joined), size)]
 
 
 def add(conn: Connection, session: StoredSession, batch: Batch) -> int:

@@ -8,15 +8,15 @@ from typing import Any
 import sqlalchemy as sa
 
 from fleet.core.attributes import Pairs
+from fleet.records.jobs import HOSTED, Lane
+from fleet.records.sessions import StoredSession
 from fleet.store import tables
 from fleet.store.accounts import keys
 from fleet.store.alerts import outbox
 from fleet.store.database import Connection
 from fleet.store.evals import evals, jobs
-from fleet.store.evals.jobs import HOSTED, Lane
 from fleet.store.scores import current
 from fleet.store.sessions import attributes, sessions
-from fleet.store.sessions.sessions import StoredSession
 
 _AT_ONCE = 20
 _ERASURES = sa.select(tables.organisations.c.erasures).filter_by(name=sa.bindparam("name"))

@@ -1,13 +1,11 @@
 """Listing events. An event's number is its batch's, and then its place there."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from datetime import datetime
+from collections.abc import Iterator
 from typing import Any
 
 from fleet.core import limits
-from fleet.core.attributes import Pairs
 from fleet.core.paging import Page, PageRequest
+from fleet.records.listings import EventFilter, NumberedEvent
 from fleet.store.database import Connection
 from fleet.store.sessions import attributes
 from fleet.store.sessions.batches import INDEX, IS_CURRENT, tagged, unpacked
@@ -18,28 +16,6 @@ from sandbox.sessions.parse import FlatEvent
 
 _PLACES = 2**20  # more than the events that fit into one document
 _LEAST_COST = 2000  # what opening a batch counts for, however small it is
-
-
-@dataclass(frozen=True)
-class EventFilter:
-    """An event must fit every field that is set, and in a list any one value."""
-
-    session_ids: Sequence[str] = ()
-    agent_ids: Sequence[str] = ()
-    event_types: Sequence[str] = ()
-    environments: Sequence[str] = ()
-    since: datetime | None = None
-    until: datetime | None = None
-    search: Sequence[str] = ()  # text within the payload's JSON, in any letter case
-    attributes: Pairs = ()  # of its session
-
-
-@dataclass(frozen=True)
-class NumberedEvent:
-    """An event with the server's own sequence number."""
-
-    id: int
-    event: FlatEvent
 
 
 def page(

@@ -5,10 +5,10 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from fleet.records.batches import Batch, split_fingerprints
+from fleet.records.sessions import StoredSession
 from fleet.store.database import Connection
 from fleet.store.sessions import batches, revisions, sessions
-from fleet.store.sessions.batches import Batch, split_fingerprints
-from fleet.store.sessions.sessions import StoredSession
 from fleet.store.tables import documents, event_batches, expired_batches, jobs, traced_sessions
 from fleet.store.tables import revisions as revisions_table
 from fleet.store.tables import sessions as sessions_table

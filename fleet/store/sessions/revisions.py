@@ -4,44 +4,20 @@ It is a document, or else a range of the session's flat events together with wha
 """
 
 import json
-from dataclasses import dataclass, fields, replace
-from datetime import datetime
+from dataclasses import fields, replace
 
 import sqlalchemy as sa
 
 from fleet.core.clock import now
-from fleet.store.column_types import compress
+from fleet.records.batches import compress
+from fleet.records.sessions import Extent, Revision, StoredSession
 from fleet.store.database import Connection, insert
 from fleet.store.sessions import attributes, batches
-from fleet.store.sessions.sessions import StoredSession
 from fleet.store.tables import documents, evaluations, jobs, revisions
 from sandbox.sessions.merging import merged
 from sandbox.sessions.model import Session, json_bytes, time_text
 from sandbox.sessions.parse import session_from_flat_events
 from sandbox.sessions.views.turns import end_of
-
-
-@dataclass(frozen=True)
-class Extent:
-    """The events in a session's batches from `first_batch` to `last_batch`, up to a time."""
-
-    first_batch: int
-    last_batch: int
-    through: datetime
-
-
-@dataclass(frozen=True)
-class Revision:
-    """`extent` is None for one that has no flat events, or only ever came as a document."""
-
-    row: int
-    name: str
-    has_spans: bool
-    session_row: int
-    event_count: int
-    arrived_at: datetime
-    extent: Extent | None
-
 
 _EXTENT = [field.name for field in fields(Extent)]
 _GET = sa.select(

@@ -1,28 +1,29 @@
 """Listing sessions, with their current scores or to try an eval on."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any
 
 import sqlalchemy as sa
 
 from fleet.core import limits
 from fleet.core.filters.fields import Filter
 from fleet.core.paging import Page, PageRequest
+from fleet.records.evaluations import Evaluation
+from fleet.records.listings import ListedSession, NumberedPage, Place, State
+from fleet.records.sessions import StoredSession
 from fleet.store import filters
 from fleet.store.database import Connection
 from fleet.store.evals import evals, jobs
 from fleet.store.paging import latest_first, token_at
 from fleet.store.scores import evaluations, scores
-from fleet.store.scores.evaluations import Evaluation
 from fleet.store.sessions import attributes
-from fleet.store.sessions.sessions import COLUMNS, SCORABLE, StoredSession
+from fleet.store.sessions.sessions import COLUMNS, SCORABLE
 from fleet.store.tables import current_scores, sessions, traced_sessions
 from fleet.store.tables import jobs as jobs_table
 from sandbox.sessions.model import json_bytes
 
-type State = Literal["queued", "running", "scored", "not_scored", "too_large", "incomplete"]
 type _Query = sa.Select[*tuple[Any, ...]]
 
 _SCORABLE = (
@@ -35,52 +36,6 @@ _FAULTS: dict[str | None, State] = {
     "session_too_large": "too_large",
     "session_incomplete": "incomplete",
 }
-
-
-@dataclass(frozen=True)
-class ListedSession:
-    """A session, where it stands, and its current scores if it has any."""
-
-    session: StoredSession
-    state: State
-    current: Evaluation | None
-    attributes: dict[str, str]
-
-    def facts(self) -> dict[str, Any]:
-        """Return the fields that the APIs show."""
-        names = "session_id agent_id environment started_at ended_at arrived_at event_count expired"
-        return {name: getattr(self.session, name) for name in names.split()} | {
-            "state": self.state,
-            "attributes": self.attributes,
-            "evaluation_id": self.current.evaluation_id if self.current else None,
-            "status": self.current.status if self.current else None,
-            "scores": self.current.scores if self.current else {},
-        }
-
-
-@dataclass(frozen=True)
-class Place:
-    """Says which part of a numbered listing to show, and in what order.
-
-    The order is by a `score`, or else by the sessions' ends. Sessions that were first stored after
-    the row `newest` are left out, so that they do not shift the others.
-    """
-
-    score: str = ""
-    rising: bool = False
-    page: int = 1
-    newest: int | None = None
-
-
-@dataclass(frozen=True)
-class NumberedPage:
-    """One numbered page of the `total` sessions that match. `newer` more have arrived since."""
-
-    items: list[ListedSession]
-    place: Place
-    total: int
-    newer: int
-    evaluations: int | None  # how many match, if the filter is about any evaluation
 
 
 def _of_sessions(

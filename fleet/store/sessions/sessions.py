@@ -1,87 +1,18 @@
 """Sessions: what has arrived of each, and when it is next due to be settled."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from datetime import datetime
 from itertools import groupby
-from typing import Any, Literal
+from typing import Any
 
 import sqlalchemy as sa
 
-from fleet.core.clock import now
-from fleet.core.errors import FleetError, NotFound, TooLarge, quoted
+from fleet.core.clock import MICROSECOND, now
 from fleet.core.sampling import sample_point
-from fleet.store.column_types import MICROSECOND
+from fleet.records.sessions import StoredSession, not_found
 from fleet.store.database import Connection, insert
 from fleet.store.tables import OPEN, RESUMED, sessions
-from sandbox.sessions.parse import TOO_LARGE
-
-type Fault = Literal["session_too_large", "session_incomplete"]
-FAULTS: dict[Fault, str] = {
-    "session_too_large": f"{TOO_LARGE}; its events are kept",
-    "session_incomplete": (
-        "retention took this session's earlier events before it went on, so a score would be of"
-        " only a part; send all its events again to have it scored"
-    ),
-}
-
-
-@dataclass(frozen=True)
-class StoredSession:
-    """A row of `tables.sessions`, where each column is explained."""
-
-    id: int
-    organisation: str
-    session_id: str
-    agent_id: str
-    environment: str
-    started_at: datetime
-    ended_at: datetime
-    event_count: int
-    arrived_at: datetime
-    revision_row: int | None
-    event_bytes: int
-    span_event_count: int
-    span_bytes: int
-    last_event_at: datetime | None
-    first_batch: int
-    last_batch: int
-    ended_batch: int
-    last_end_at: datetime | None
-    released_through: datetime | None
-    due_at: datetime | None
-    awaits_job: bool
-    expired: bool
-    fault: Fault | None
-    evaluation_row: int | None
-    sample_point: float
-    results_expired: bool
-
-    @property
-    def is_open(self) -> bool:
-        """Tell whether it has events that neither an end nor a silence has followed."""
-        return self.last_batch > self.ended_batch
-
-    @property
-    def is_document(self) -> bool:
-        """Tell whether it came as one document, with nothing added since."""
-        return self.first_batch == self.last_batch != 0 and not self.span_event_count
-
-    @property
-    def latest_event_at(self) -> datetime:
-        """Return the time of its latest flat event, scored or not."""
-        return self.last_event_at or self.ended_at
-
-    @property
-    def latest_time(self) -> datetime:
-        """Return a time that none of its events is after."""
-        return max(self.ended_at, self.latest_event_at, self.released_through or self.ended_at)
-
-    @property
-    def is_due(self) -> bool:
-        """Tell whether something has arrived that is about to be scored."""
-        return self.due_at is not None or self.awaits_job
-
 
 COLUMNS = [sessions.c[field.name] for field in fields(StoredSession)]
 # These have content that an eval can be run on.
@@ -134,19 +65,6 @@ def existing(
     if session := find(conn, organisation, session_id, lock=lock):
         return session
     raise not_found(organisation, session_id)
-
-
-def not_found(organisation: str, session_id: str) -> NotFound:
-    """Return the refusal of a caller who names a session that is not there."""
-    message = f"no session {quoted(session_id)} has arrived in the organisation {organisation}"
-    return NotFound("session_not_found", message)
-
-
-def refusal_of(fault: Fault) -> FleetError:
-    """Return the error for a caller who wants the content of a session that has this fault."""
-    if fault == "session_too_large":
-        return TooLarge(fault, FAULTS[fault])
-    return NotFound("session_expired", "this session's events are past the retention period")
 
 
 def lock(conn: Connection, row: int) -> StoredSession | None:

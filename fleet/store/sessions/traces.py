@@ -1,63 +1,20 @@
-"""Spans as they have come, by session. `fleet.store.sessions.span_chunks` packs them."""
+"""Spans as they have come, by session. `fleet.records.span_chunks` packs them."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from datetime import datetime, timedelta
-from typing import Any, NamedTuple
+from typing import Any
 
 import sqlalchemy as sa
 
 from fleet.core.clock import now
+from fleet.records.spans import Addition, Chunk, StoredTrace, Traced
 from fleet.store.database import Connection, insert, lock_name
 from fleet.store.sessions import tombstones
 from fleet.store.tables import sessions, span_chunks, traced_sessions, traces
 
 _EXPIRED_AT_ONCE = 20
-
-
-@dataclass(frozen=True)
-class Traced:
-    """A row of `tables.traced_sessions`, where each column is explained."""
-
-    id: int
-    session_id: str
-    version: int
-    edition: int
-    waiting_since: datetime | None
-    size: int
-    arrived_at: datetime
-    due_at: datetime | None
-    growing: bool
-
-
-class StoredTrace(NamedTuple):
-    """When a trace first and last had a new span, and the ids of those that have been scored."""
-
-    first_arrived_at: datetime
-    arrived_at: datetime
-    scored_spans: frozenset[str]
-
-
-@dataclass(frozen=True)
-class Chunk:
-    """Some spans of one session, ready to store. `size` is that of the uncompressed content."""
-
-    span_digests: bytes
-    message_digests: bytes
-    content: bytes
-    size: int
-
-
-@dataclass(frozen=True)
-class Addition:
-    """A chunk to add to a session, with the traces that it has spans of."""
-
-    session_id: str
-    chunk: Chunk
-    trace_ids: Mapping[str, datetime | None]  # each with its first arrival, unless that is now
-    due_at: datetime
-    has_agent: bool
 
 
 _ALL = sa.select(*(traced_sessions.c[field.name] for field in fields(Traced))).where(

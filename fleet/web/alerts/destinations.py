@@ -4,10 +4,11 @@ from typing import get_args
 
 from nicegui import ui
 
-from fleet.alerts.destinations import SCORE_KINDS, Delivery, Destination, Event, Target
+from fleet.alerts.destinations import Delivery, Destination, Event, Target
 from fleet.core.access import Caller
 from fleet.core.forms import filled
 from fleet.core.paging import PageRequest
+from fleet.records.alerts import SCORE_KINDS
 from fleet.web.tab import Tab
 from fleet.web.widgets import widgets
 from fleet.web.widgets.widgets import box, cell, field, text

@@ -6,7 +6,6 @@ from urllib.parse import urlsplit
 from nicegui import ui
 
 from fleet.alerts.catalog import Alert
-from fleet.alerts.destinations import SCORE_KINDS
 from fleet.alerts.previews import Preview
 from fleet.alerts.rules import Rule
 from fleet.core.access import Caller
@@ -14,6 +13,7 @@ from fleet.core.errors import Invalid
 from fleet.core.figures import counted, told_apart
 from fleet.core.forms import filled
 from fleet.core.paging import PageRequest
+from fleet.records.alerts import SCORE_KINDS
 from fleet.web.tab import Tab, Work
 from fleet.web.widgets import widgets
 from fleet.web.widgets.widgets import box, cell, field, text

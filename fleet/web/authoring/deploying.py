@@ -5,7 +5,8 @@ from functools import partial
 from fleet.core.access import Caller
 from fleet.core.errors import Invalid, NotFound
 from fleet.core.paging import PageRequest
-from fleet.evals.catalog import Catalog, EvalVersion, revision_of
+from fleet.evals.catalog import Catalog, revision_of
+from fleet.records.evals import EvalVersion
 from fleet.web.authoring.browser_draft import BrowserDraft
 from fleet.web.authoring.form import in_words
 from fleet.web.authoring.merging import differences, next_version

@@ -12,7 +12,7 @@ from authoring.trials.trying import TryOut
 from fleet.core.access import Caller
 from fleet.core.errors import Invalid
 from fleet.core.figures import counted
-from fleet.evals.catalog import EvalVersion
+from fleet.records.evals import EvalVersion
 from fleet.web.authoring.browser_draft import BrowserDraft
 from fleet.web.authoring.deploying import (
     deploy,

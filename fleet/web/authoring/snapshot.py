@@ -6,7 +6,8 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from fleet.evals.catalog import EvalVersion, revision_of
+from fleet.evals.catalog import revision_of
+from fleet.records.evals import EvalVersion
 from fleet.web.evals.eval_actions import labels_in, percent_text, share_in
 
 type Texts = dict[str, str]

@@ -10,7 +10,7 @@ from fleet.core.attributes import filter_text
 from fleet.core.errors import Invalid, NotFound, WrongState
 from fleet.core.filters.fields import GROUP_COLUMNS, Filter
 from fleet.core.forms import filled
-from fleet.results.choices import Choices
+from fleet.records.listings import Choices
 from fleet.results.dashboards import PANELS, Dashboard, View
 from fleet.results.filters import LINE_CHARACTERS, score_filters_text
 from fleet.web.dashboards.threshold_form import ThresholdForm

@@ -7,10 +7,10 @@ from nicegui import ui
 from fleet.core.access import Caller
 from fleet.core.errors import Invalid
 from fleet.core.figures import counted
+from fleet.records.aggregates import ScoreStats
 from fleet.results.boards import Board, Trend
 from fleet.results.cards import Count, Topic
 from fleet.results.dashboards import View
-from fleet.results.listings import ScoreStats
 from fleet.results.thresholds import Threshold
 from fleet.web.dashboards import side_by_side
 from fleet.web.tab import Tab, Work

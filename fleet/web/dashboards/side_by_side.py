@@ -6,11 +6,11 @@ from functools import partial
 from fleet.core import figures, limits
 from fleet.core.comparisons import difference_words, moves, pass_k_words
 from fleet.core.figures import counted
+from fleet.records.aggregates import GroupStats
 from fleet.results.boards import Board, Column
 from fleet.results.cards import Card, Topic
 from fleet.results.dashboards import View
 from fleet.results.links import sessions_path
-from fleet.results.listings import GroupStats
 from fleet.web.widgets import widgets
 from fleet.web.widgets.charts import Frame
 from fleet.web.widgets.figure_links import count_link, run_links

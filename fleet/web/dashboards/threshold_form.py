@@ -8,7 +8,7 @@ from nicegui import ui
 from fleet.core.errors import Invalid
 from fleet.core.figures import settled
 from fleet.core.forms import filled
-from fleet.results.choices import Series
+from fleet.records.listings import Series
 from fleet.results.thresholds import Threshold
 from fleet.web.widgets import widgets
 from fleet.web.widgets.filter_picker import series_label

@@ -9,7 +9,7 @@ from fleet.core.clock import now
 from fleet.core.errors import FleetError
 from fleet.core.figures import counted
 from fleet.core.paging import PageRequest
-from fleet.evals.backfills import Backfill, Preview, Scope
+from fleet.records.backfills import Backfill, Preview, Scope
 from fleet.results.links import Period
 from fleet.web.tab import Tab, Work
 from fleet.web.widgets import widgets

@@ -9,7 +9,8 @@ from nicegui import ui
 
 from fleet.core.access import Caller
 from fleet.core.errors import Invalid, WrongState
-from fleet.evals.catalog import EvalVersion, revision_of
+from fleet.evals.catalog import revision_of
+from fleet.records.evals import EvalVersion
 from fleet.web.tab import Tab, Work
 from fleet.web.widgets import widgets
 from fleet.web.widgets.on_screen import refresh_from_screen

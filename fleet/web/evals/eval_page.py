@@ -10,11 +10,11 @@ from authoring.trials.bundles import bundle
 from fleet.core.access import Caller
 from fleet.core.clock import now
 from fleet.core.paging import PageRequest
-from fleet.evals.catalog import EvalVersion
+from fleet.records.evals import EvalVersion
+from fleet.records.listings import RunFilter
 from fleet.results.cards import Count
 from fleet.results.eval_counts import run_counts
 from fleet.results.links import session_path, sessions_path
-from fleet.results.listings import RunFilter
 from fleet.web.evals.backfill_dialog import EARLIEST, BackfillDialog
 from fleet.web.evals.eval_actions import EditDialog, may_write_evals, percent_text, switch
 from fleet.web.evals.version_chart import version_chart

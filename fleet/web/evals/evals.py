@@ -8,9 +8,9 @@ from fleet.core.access import Caller
 from fleet.core.figures import percent
 from fleet.core.filters.fields import Filter
 from fleet.core.paging import PageRequest
-from fleet.evals.catalog import EvalVersion
+from fleet.records.aggregates import RECENT_SESSIONS, RecentRuns
+from fleet.records.evals import EvalVersion
 from fleet.results.links import sessions_path
-from fleet.results.listings import RECENT_SESSIONS, RecentRuns
 from fleet.web.connect import first_steps, has_a_session
 from fleet.web.evals.backfill_dialog import BackfillDialog
 from fleet.web.evals.eval_actions import EditDialog, may_write_evals, percent_text, switch

@@ -7,10 +7,9 @@ from itertools import pairwise
 
 from fleet.core.clock import now
 from fleet.core.filters.fields import Filter, ScoreFilter
+from fleet.records.aggregates import Point, VersionChange, VersionPoint
+from fleet.records.listings import Series
 from fleet.results import timelines
-from fleet.results.boards import VersionChange
-from fleet.results.choices import Series
-from fleet.results.listings import Point, VersionPoint
 from fleet.web.tab import Tab
 from fleet.web.widgets import charts, widgets
 

@@ -1,8 +1,8 @@
 """A session's figures and attributes, and what to know before reading it."""
 
 from fleet.core.figures import counted
+from fleet.records.sessions import StoredSession
 from fleet.results.conversation.reading import Excerpt, Tokens, Totals
-from fleet.results.conversation.service import StoredSession
 from fleet.web.session.long_text import LongText
 from fleet.web.session.times import duration
 from fleet.web.widgets import widgets

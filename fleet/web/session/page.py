@@ -10,7 +10,8 @@ from fleet.core.access import Caller
 from fleet.core.errors import NotFound, quoted
 from fleet.core.filters.fields import Filter
 from fleet.core.paging import PageRequest
-from fleet.results.conversation.service import StoredSession, content_of
+from fleet.records.sessions import StoredSession
+from fleet.results.conversation.service import content_of
 from fleet.results.explain import EvalExplanation
 from fleet.web.session import facts, scores
 from fleet.web.session.reader import Reader

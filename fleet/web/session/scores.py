@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from fleet.core.figures import counted
+from fleet.records.evaluations import Evaluation
 from fleet.results.explain import EvalExplanation, Explanation
-from fleet.results.listings import Evaluation
 from fleet.web.widgets import widgets
 from fleet.web.widgets.widgets import box, text
 from sandbox.runs.run import Run

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from fleet.core.filters.fields import Filter
+from fleet.records.evaluations import Evaluation
+from fleet.records.listings import ListedSession
 from fleet.results.links import session_path
-from fleet.results.listings import Evaluation
-from fleet.results.sessions import ListedSession
 from fleet.web.widgets import widgets
 from fleet.web.widgets.widgets import box, cell, text
 

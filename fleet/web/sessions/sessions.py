@@ -10,8 +10,8 @@ from fleet.core.access import Caller
 from fleet.core.errors import Invalid
 from fleet.core.figures import counted
 from fleet.core.filters.fields import Filter
+from fleet.records.listings import NumberedPage, Place
 from fleet.results.links import Period, filter_in, grid_path, period_in, place_in
-from fleet.results.sessions import NumberedPage, Place
 from fleet.web import connect
 from fleet.web.sessions import session_rows
 from fleet.web.tab import Tab

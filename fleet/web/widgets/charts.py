@@ -13,9 +13,9 @@ from typing import Any
 from nicegui import ui
 
 from fleet.core.figures import counted
-from fleet.results.boards import VersionChange
+from fleet.records.aggregates import VersionChange
+from fleet.records.listings import Series
 from fleet.results.cards import written
-from fleet.results.choices import Series
 from fleet.results.links import sessions_path
 from fleet.results.thresholds import Threshold
 from fleet.results.timelines import Dot

@@ -11,7 +11,7 @@ from fleet.core import limits
 from fleet.core.access import Caller
 from fleet.core.errors import Invalid
 from fleet.core.filters.fields import ANY_EVAL, STATUSES, Filter, ScoreFilter
-from fleet.results.choices import Choices, Series
+from fleet.records.listings import Choices, Series
 from fleet.web.tab import Tab
 from fleet.web.widgets import filter_words, widgets
 from fleet.web.widgets.widgets import box, field, text

@@ -11,7 +11,7 @@ from fleet.app.services import Services
 from fleet.core.clock import now
 from fleet.core.figures import told_apart
 from fleet.core.forms import filled
-from fleet.evals.backfills import Scope
+from fleet.records.backfills import Scope
 from fleet.results.links import Site, filter_in
 from tests.fleet.alerts.conftest import VALUE
 from tests.support.local import refusal

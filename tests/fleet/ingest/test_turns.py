@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from fleet.store.sessions.events import EventFilter
+from fleet.records.listings import EventFilter
 from tests.support.common import document, event
 from tests.support.local import EVERYTHING
 from tests.support.span_reading import agent, chat, tool

@@ -9,8 +9,8 @@ import pytest
 
 from fleet.core.errors import FleetError
 from fleet.core.filters.fields import Filter
+from fleet.records.listings import RunFilter
 from fleet.results.filters import score_filters
-from fleet.results.listings import RunFilter
 from tests.support.common import document, event, flat
 from tests.support.local import EVERYTHING, MAY
 

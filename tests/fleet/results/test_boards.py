@@ -7,9 +7,9 @@ import pytest
 from fleet.core import limits
 from fleet.core.access import Caller
 from fleet.core.filters.fields import Filter, ScoreFilter
+from fleet.records.listings import Place
 from fleet.results.dashboards import View
 from fleet.results.links import Period, filter_in, sessions_path
-from fleet.results.sessions import Place
 from tests.support.common import document, event
 from tests.support.local import MAY, refusal
 

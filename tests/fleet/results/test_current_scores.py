@@ -2,8 +2,8 @@ import pytest
 
 from fleet.core.filters.fields import Filter
 from fleet.core.paging import PageRequest
+from fleet.records.listings import RunFilter
 from fleet.results.filters import score_filters
-from fleet.results.listings import RunFilter
 from fleet.scorers import attempts
 from tests.support.common import ONE, document
 from tests.support.local import EVERYTHING, MAY

@@ -2,7 +2,7 @@ from datetime import timedelta
 
 from authoring.verdicts.counts import Counts
 from fleet.core.clock import now
-from fleet.evals.backfills import Scope
+from fleet.records.backfills import Scope
 from fleet.results.eval_counts import run_counts
 from fleet.store.scores import eval_history
 from tests.support.common import document, event

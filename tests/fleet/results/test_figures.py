@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from fleet.core import figures
 from fleet.core.filters.fields import Filter
 from fleet.core.forms import filled
+from fleet.records.aggregates import GroupStats, Point
 from fleet.results import cards, timelines
-from fleet.results.listings import GroupStats, Point
 from fleet.results.thresholds import Threshold
 from tests.support.local import MAY, refusal
 

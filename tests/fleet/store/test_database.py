@@ -8,6 +8,7 @@ import sqlalchemy as sa
 
 from fleet.core.errors import CannotStart, Unavailable
 from fleet.ingest.documents import Packed, make_current
+from fleet.records.jobs import HOSTED
 from fleet.scheduling.dispatch import TAKEN_OVER, LocalDispatch
 from fleet.scheduling.queue import JobQueue
 from fleet.scorers import attempts
@@ -77,7 +78,7 @@ def test_an_attempt_that_was_taken_over_leaves_its_successor_alone(database):
     with database.transaction(writes=True) as conn:
         evals.set_enabled(conn, "default", evals.add(conn, "default", Eval(**fields()), True), True)
         session = make_current(conn, sessions.lock_or_add(conn, "default", packed.facts), packed)
-        JobQueue(LocalDispatch(database), 9).score(conn, session, [jobs.HOSTED])
+        JobQueue(LocalDispatch(database), 9).score(conn, session, [HOSTED])
         [job] = jobs.of_session(conn, session)
         stalled = attempts.begin(conn, job.id, 0)
         assert "died" in attempts.begin(conn, job.id, 0).fault

@@ -13,8 +13,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from fleet.store.column_types import compress
-from fleet.store.sessions.traces import Chunk
+from fleet.records.batches import compress
+from fleet.records.spans import Chunk
 from sandbox.sessions.messages import ChatMessage
 from sandbox.sessions.model import json_bytes
 from sandbox.sessions.spans.records.record import Record

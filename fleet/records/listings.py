@@ -1,0 +1,117 @@
+"""Describes the rows of listings, and the choices that their filters offer."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, Literal, NamedTuple
+
+from fleet.core.attributes import Pairs
+from fleet.core.filters.fields import Filter
+from fleet.records.evaluations import Evaluation
+from fleet.records.sessions import StoredSession
+from sandbox.sessions.parse import FlatEvent
+
+type State = Literal["queued", "running", "scored", "not_scored", "too_large", "incomplete"]
+
+
+@dataclass(frozen=True)
+class ListedSession:
+    """A session, where it stands, and its current scores if it has any."""
+
+    session: StoredSession
+    state: State
+    current: Evaluation | None
+    attributes: dict[str, str]
+
+    def facts(self) -> dict[str, Any]:
+        """Return the fields that the APIs show."""
+        names = "session_id agent_id environment started_at ended_at arrived_at event_count expired"
+        return {name: getattr(self.session, name) for name in names.split()} | {
+            "state": self.state,
+            "attributes": self.attributes,
+            "evaluation_id": self.current.evaluation_id if self.current else None,
+            "status": self.current.status if self.current else None,
+            "scores": self.current.scores if self.current else {},
+        }
+
+
+@dataclass(frozen=True)
+class Place:
+    """Says which part of a numbered listing to show, and in what order.
+
+    The order is by a `score`, or else by the sessions' ends. Sessions that were first stored after
+    the row `newest` are left out, so that they do not shift the others.
+    """
+
+    score: str = ""
+    rising: bool = False
+    page: int = 1
+    newest: int | None = None
+
+
+@dataclass(frozen=True)
+class NumberedPage:
+    """One numbered page of the `total` sessions that match. `newer` more have arrived since."""
+
+    items: list[ListedSession]
+    place: Place
+    total: int
+    newer: int
+    evaluations: int | None  # how many match, if the filter is about any evaluation
+
+
+@dataclass(frozen=True)
+class NumberedEvent:
+    """An event with the server's own sequence number."""
+
+    id: int
+    event: FlatEvent
+
+
+class Series(NamedTuple):
+    """Results that can be compared: those of one name, kind and unit."""
+
+    key: str
+    kind: str
+    unit: str
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What the latest sessions have, sorted. `evals` also has every eval that was deployed."""
+
+    has_sessions: bool
+    agents: list[str]
+    environments: list[str]
+    attributes: list[str]
+    evals: list[str]
+    series: list[Series]
+
+    @property
+    def keys(self) -> list[str]:
+        """Return the names of the scores and of the evals."""
+        return sorted({*self.evals, *(each.key for each in self.series)})
+
+
+@dataclass(frozen=True)
+class RunFilter:
+    """The runs of what `among` matches. Its window applies to when each run was completed."""
+
+    among: Filter = field(default_factory=Filter)
+    eval_key: str = ""
+    eval_version: str = ""
+    status: str = ""
+
+
+@dataclass(frozen=True)
+class EventFilter:
+    """An event must fit every field that is set, and in a list any one value."""
+
+    session_ids: Sequence[str] = ()
+    agent_ids: Sequence[str] = ()
+    event_types: Sequence[str] = ()
+    environments: Sequence[str] = ()
+    since: datetime | None = None
+    until: datetime | None = None
+    search: Sequence[str] = ()  # text within the payload's JSON, in any letter case
+    attributes: Pairs = ()  # of its session
