@@ -6,7 +6,6 @@ from dataclasses import replace
 
 from authoring.verdicts.counts import mean_at_worst
 from authoring.verdicts.intervals import same_number, unpaired_interval
-from authoring.verdicts.numbers import counted, from_to, signed
 from authoring.verdicts.tallies import Mean, Results, Tallies, Tally, key_of
 from authoring.verdicts.tasks import Difference, Task, paired_difference
 from authoring.verdicts.verdict import (
@@ -18,6 +17,7 @@ from authoring.verdicts.verdict import (
     rounded_up,
     snapped,
 )
+from sandbox.figures import counted, from_to, signed
 
 
 def difference_of(old: Mean, new: Mean) -> Difference | None:

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 from authoring.verdicts.baselines import drop_verdict
 from authoring.verdicts.counts import Counts, standing_of
 from authoring.verdicts.intervals import same_number
-from authoring.verdicts.numbers import counted, number, signed
 from authoring.verdicts.tallies import Mean, Tally, measure_of
 from authoring.verdicts.verdict import Allowances, Verdict
+from sandbox.figures import counted, number, signed
 from sandbox.runs.run import Run
 
 LISTED = 20

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from authoring.verdicts.counts import mean_at_worst
-from authoring.verdicts.numbers import counted, number
 from authoring.verdicts.tallies import Results, Tallies, key_of
 from authoring.verdicts.verdict import (
     NO_WORST_METRIC,
@@ -19,6 +18,7 @@ from authoring.verdicts.verdict import (
     rounded_up,
     snapped,
 )
+from sandbox.figures import counted, number
 from sandbox.guest.results import is_key
 from sandbox.language.problems import did_you_mean
 

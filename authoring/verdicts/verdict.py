@@ -6,8 +6,8 @@ from typing import Literal
 
 from authoring.verdicts.counts import Counts
 from authoring.verdicts.intervals import same_number
-from authoring.verdicts.numbers import counted, number
 from authoring.verdicts.tallies import Results
+from sandbox.figures import counted, number
 
 MIN_SCORED = 0.5
 _SHOWN_NAMES = 20

@@ -7,10 +7,10 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, Field, FiniteFloat, model_validator
 
 from fleet.core import limits
-from fleet.core.figures import counted, is_at
 from fleet.core.filters.fields import ANY_EVAL, Filter
 from fleet.core.forms import Name
 from fleet.results.filters import Line, SavedFilter, score_filters
+from sandbox.figures import counted, is_at
 
 Statistic = Literal["mean", "failure_rate", "count"]
 State = Literal["pending", "ok", "firing", "blind", "too_few_sessions"]

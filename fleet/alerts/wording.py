@@ -2,8 +2,8 @@
 
 from authoring.verdicts.counts import Counts
 from fleet.alerts.rules import Change, Reading, State, Statistic
-from fleet.core.figures import counted, told_apart
 from fleet.records.evaluations import Evaluation
+from sandbox.figures import counted, told_apart
 from sandbox.runs.run import Run
 
 _VERBS = {

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from fleet.core import figures
 from fleet.core.filters.fields import Filter, ScoreFilter
 from fleet.records.aggregates import GroupStats, RunCounts, ScoreStats
 from fleet.records.jobs import EVALUATOR
 from fleet.records.listings import Series
 from fleet.results.thresholds import USUAL_THRESHOLD, Threshold
+from sandbox import figures
 
 type Stats = ScoreStats | GroupStats
 

@@ -8,9 +8,9 @@ from itertools import groupby
 
 from authoring.verdicts.counts import Counts
 from fleet.core.clock import EPOCH, MICROSECOND
-from fleet.core.figures import settled
 from fleet.core.filters.fields import Filter
 from fleet.records.aggregates import Point
+from sandbox.figures import settled
 
 _MOST_POINTS = 100
 _WIDTHS = [timedelta(minutes=minutes) for minutes in (1, 5, 15, 60, 180, 360)]

@@ -9,13 +9,13 @@ from nicegui.events import UploadEventArguments
 from authoring.profiles.gaps import in_sentences
 from fleet.core import limits
 from fleet.core.access import Caller
-from fleet.core.figures import counted
 from fleet.core.filters.fields import Filter
 from fleet.core.paging import PageRequest
 from fleet.results.links import session_path
 from fleet.web.tab import Tab
 from fleet.web.widgets import widgets
 from fleet.web.widgets.widgets import box, message, text
+from sandbox.figures import counted
 from sandbox.limits import MIB
 
 _SHOWN = 10

@@ -9,9 +9,9 @@ import typer
 
 from fleet.cli.options import EvalPaths, Json
 from fleet.cli.output.terminal import Exit, print_json, safe, say
-from fleet.core.figures import counted
 from sandbox.evals.eval import Program
 from sandbox.evals.files import EvalFile, read_eval_files
+from sandbox.figures import counted
 from sandbox.language.check import SOURCE_BYTES, Report, check_eval
 from sandbox.language.checker import Checker
 from sandbox.language.problems import Problem, excerpt

@@ -15,9 +15,9 @@ from fleet.cli.options import Isolation, Json, SessionPaths
 from fleet.cli.output.run_report import outcome
 from fleet.cli.output.terminal import Exit, Table, fail, one_line, print_json, progress, say
 from fleet.cli.remote.connection import plain
-from fleet.core.figures import counted
 from fleet.grpc.authoring_messages import comparison_message
 from sandbox.evals.eval import Program
+from sandbox.figures import counted
 from sandbox.sessions.model import Session
 
 

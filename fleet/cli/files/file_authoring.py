@@ -20,8 +20,8 @@ from fleet.cli.files.local import SessionFiles, with_runner
 from fleet.cli.output.run_report import outcome
 from fleet.cli.output.terminal import Exit, Table, fail, progress, say
 from fleet.core.errors import CannotStart
-from fleet.core.figures import counted
 from sandbox.evals.files import EvalFile, read_eval_file
+from sandbox.figures import counted
 from sandbox.language.checker import Checker
 from sandbox.paths import Unreadable
 from sandbox.runs.runner import Runner

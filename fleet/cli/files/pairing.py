@@ -4,8 +4,8 @@ import json
 from collections import deque
 from collections.abc import Iterable, Iterator
 
-from authoring.verdicts.numbers import counted
 from fleet.cli.output.terminal import Exit, fail, one_line, say
+from sandbox.figures import counted
 from sandbox.language.problems import did_you_mean
 from sandbox.sessions.model import Session
 from sandbox.sessions.views.views import Views

@@ -13,8 +13,8 @@ from fleet.cli.files.file_authoring import Survey
 from fleet.cli.options import Json
 from fleet.cli.output.terminal import Exit, Table, print_json, safe
 from fleet.cli.remote.connection import connected, plain
-from fleet.core.figures import counted
 from fleet.grpc.authoring_messages import profile_message
+from sandbox.figures import counted
 
 _SHOWN_VALUES = 8
 _CUT_SHORT = "  (this list is cut short)"

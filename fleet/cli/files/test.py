@@ -12,8 +12,8 @@ from fleet.cli.files.local import with_runner
 from fleet.cli.options import EvalPaths, Isolation, Json
 from fleet.cli.output.junit import Entry, junit_xml
 from fleet.cli.output.terminal import Exit, fail, print_json, safe, say
-from fleet.core.figures import counted
 from sandbox.evals.files import EvalFile
+from sandbox.figures import counted
 from sandbox.language.check import Report
 from sandbox.paths import Unreadable
 from sandbox.runs.runner import Runner

@@ -5,7 +5,7 @@ from typing import Any
 
 from fleet.cli.output.terminal import Table, print_json, safe, say
 from fleet.core.comparisons import difference_words, moves, pass_k_words
-from fleet.core.figures import counted
+from sandbox.figures import counted
 
 _ALWAYS = "skipped", "failed", "timed_out"
 _UNLESS_ZERO = "unseen", "out_of_scope"

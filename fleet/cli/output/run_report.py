@@ -4,9 +4,9 @@ from collections import defaultdict
 from typing import Self
 
 from authoring.profiles.gaps import SkipMessages
-from authoring.verdicts.numbers import number
 from authoring.verdicts.tallies import Tally
 from fleet.cli.output.terminal import Exit, Table, print_json, say
+from sandbox.figures import number
 from sandbox.runs.run import Run
 
 

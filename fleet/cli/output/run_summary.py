@@ -6,12 +6,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from authoring.verdicts.numbers import counted, from_to, number, signed
 from authoring.verdicts.summary import KeySummary
 from authoring.verdicts.tallies import Results
 from authoring.verdicts.verdict import Named, Verdict, mean_in_words
 from fleet.cli.output.terminal import Exit, fail, one_line
 from fleet.core.comparisons import pass_k_words
+from sandbox.figures import counted, from_to, number, signed
 
 type Keys = Mapping[str, KeySummary]
 

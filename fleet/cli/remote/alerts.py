@@ -10,7 +10,7 @@ from evalfleet.v1.alerts_pb2 import Alert, AlertRule, PreviewAlertResponse
 from fleet.cli.options import Agent, Attributes, Environments, Json, Latest
 from fleet.cli.output.terminal import Table, print_json, safe, say
 from fleet.cli.remote.connection import attribute_text, connected, plain, when
-from fleet.core.figures import counted, told_apart
+from sandbox.figures import counted, told_apart
 
 alerts = typer.Typer(no_args_is_help=True, help="Be told when a score drops.")
 

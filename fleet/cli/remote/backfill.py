@@ -10,8 +10,8 @@ from evalfleet.v1.backfills_pb2 import BACKFILL_STATE_RUNNING, Backfill, Backfil
 from fleet.cli.options import Agent, Attributes, Environments, Json, Since, Until
 from fleet.cli.output.terminal import Exit, Table, fail, print_json, progress, say
 from fleet.cli.remote.connection import attribute_text, connected, plain, when
-from fleet.core.figures import counted
 from fleet.grpc.messages import timestamp
+from sandbox.figures import counted
 
 backfill = typer.Typer()
 

@@ -10,7 +10,7 @@ import evalfleet
 from fleet.cli.options import Attributes, Json
 from fleet.cli.output.terminal import Exit, fail, print_json, safe, say
 from fleet.cli.remote.connection import attribute_text, connected, plain
-from fleet.core.figures import counted
+from sandbox.figures import counted
 
 _SHOWN = 20
 

@@ -8,8 +8,8 @@ from typing import Any
 
 import evalfleet
 from fleet.cli.output.terminal import say
-from fleet.core.figures import counted
 from sandbox import limits
+from sandbox.figures import counted
 from sandbox.paths import Unreadable
 from sandbox.sessions.files.growing import GrowingFiles
 from sandbox.sessions.files.native import NativeReader

@@ -17,9 +17,9 @@ from fleet.cli.output.run_report import RunReport
 from fleet.cli.output.terminal import Exit, fail, print_json, progress, safe, say
 from fleet.cli.remote import follow as following
 from fleet.cli.remote.connection import connected, plain
-from fleet.core.figures import counted
 from fleet.grpc.messages import eval_fields, run_of
 from sandbox.evals.eval import Eval
+from sandbox.figures import counted
 from sandbox.language.checker import Checker
 from sandbox.sessions.model import Session
 

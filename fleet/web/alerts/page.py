@@ -4,13 +4,13 @@ from fleet.alerts.catalog import Alert
 from fleet.alerts.rules import Change
 from fleet.alerts.wording import unscored_in_words
 from fleet.core.access import Caller
-from fleet.core.figures import counted, told_apart
 from fleet.core.paging import PageRequest
 from fleet.web.alerts.destinations import DestinationList
 from fleet.web.alerts.rule_form import RuleForm, own_path
 from fleet.web.tab import Tab
 from fleet.web.widgets import widgets
 from fleet.web.widgets.widgets import box, cell, text
+from sandbox.figures import counted, told_apart
 
 _HISTORY = PageRequest(200)
 

@@ -10,13 +10,13 @@ from fleet.alerts.previews import Preview
 from fleet.alerts.rules import Rule
 from fleet.core.access import Caller
 from fleet.core.errors import Invalid
-from fleet.core.figures import counted, told_apart
 from fleet.core.forms import filled
 from fleet.core.paging import PageRequest
 from fleet.records.alerts import SCORE_KINDS
 from fleet.web.tab import Tab, Work
 from fleet.web.widgets import widgets
 from fleet.web.widgets.widgets import box, cell, field, text
+from sandbox.figures import counted, told_apart
 
 _STATISTICS = {"mean": "Mean", "failure_rate": "Share of runs that failed", "count": "Count"}
 _BLANK = Rule.model_construct(name="", key="", below=0.8)

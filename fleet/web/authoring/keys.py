@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 from authoring.profiles.profile import SESSION, Profile, Records, access_code, literal, path_text
-from fleet.core.figures import percent
 from fleet.web.widgets import widgets
 from fleet.web.widgets.widgets import box, text
+from sandbox.figures import percent
 
 _SHOWN = 40
 

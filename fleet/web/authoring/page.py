@@ -11,7 +11,6 @@ from authoring.recipes.catalog import RECIPES, Suggestion
 from authoring.trials.trying import TryOut
 from fleet.core.access import Caller
 from fleet.core.errors import Invalid
-from fleet.core.figures import counted
 from fleet.records.evals import EvalVersion
 from fleet.web.authoring.browser_draft import BrowserDraft
 from fleet.web.authoring.deploying import (
@@ -37,6 +36,7 @@ from fleet.web.authoring.trying import (
 from fleet.web.tab import Tab
 from fleet.web.widgets import widgets
 from fleet.web.widgets.widgets import box, text
+from sandbox.figures import counted
 
 
 class AuthoringPage:

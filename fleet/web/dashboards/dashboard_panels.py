@@ -6,7 +6,6 @@ from nicegui import ui
 
 from fleet.core.access import Caller
 from fleet.core.errors import Invalid
-from fleet.core.figures import counted
 from fleet.records.aggregates import ScoreStats
 from fleet.results.boards import Board, Trend
 from fleet.results.cards import Count, Topic
@@ -17,6 +16,7 @@ from fleet.web.tab import Tab, Work
 from fleet.web.widgets import charts, widgets
 from fleet.web.widgets.figure_links import count_link, run_links
 from fleet.web.widgets.widgets import box, text
+from sandbox.figures import counted
 
 _SHOWN_KEYS = 24
 _LEVELS = {"green": "good", "amber": "fair", "red": "poor"}

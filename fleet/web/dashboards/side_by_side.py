@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from functools import partial
 
-from fleet.core import figures, limits
+from fleet.core import limits
 from fleet.core.comparisons import difference_words, moves, pass_k_words
-from fleet.core.figures import counted
 from fleet.records.aggregates import GroupStats
 from fleet.results.boards import Board, Column
 from fleet.results.cards import Card, Topic
@@ -15,6 +14,8 @@ from fleet.web.widgets import widgets
 from fleet.web.widgets.charts import Frame
 from fleet.web.widgets.figure_links import count_link, run_links
 from fleet.web.widgets.widgets import box, cell, text
+from sandbox import figures
+from sandbox.figures import counted
 
 _SHOWN = 8
 _TASKS_IN_A_CELL, _TASKS_IN_A_DIALOG = 3, 1000

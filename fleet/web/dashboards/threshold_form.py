@@ -6,13 +6,13 @@ from collections.abc import Mapping, Sequence
 from nicegui import ui
 
 from fleet.core.errors import Invalid
-from fleet.core.figures import settled
 from fleet.core.forms import filled
 from fleet.records.listings import Series
 from fleet.results.thresholds import Threshold
 from fleet.web.widgets import widgets
 from fleet.web.widgets.filter_picker import series_label
 from fleet.web.widgets.widgets import box, field, text
+from sandbox.figures import settled
 
 _DIRECTIONS = {"higher": "Higher is better", "lower": "Lower is better"}
 

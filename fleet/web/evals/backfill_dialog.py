@@ -7,7 +7,6 @@ from nicegui import ui
 from fleet.core.access import Caller
 from fleet.core.clock import now
 from fleet.core.errors import FleetError
-from fleet.core.figures import counted
 from fleet.core.paging import PageRequest
 from fleet.records.backfills import Backfill, Preview, Scope
 from fleet.results.links import Period
@@ -15,6 +14,7 @@ from fleet.web.tab import Tab, Work
 from fleet.web.widgets import widgets
 from fleet.web.widgets.periods import PeriodPicker, span
 from fleet.web.widgets.widgets import box, text
+from sandbox.figures import counted
 
 EARLIEST = datetime(1970, 1, 1, tzinfo=UTC)
 

@@ -5,7 +5,6 @@ from dataclasses import replace
 from nicegui import ui
 
 from fleet.core.access import Caller
-from fleet.core.figures import percent
 from fleet.core.filters.fields import Filter
 from fleet.core.paging import PageRequest
 from fleet.records.aggregates import RECENT_SESSIONS, RecentRuns
@@ -17,6 +16,7 @@ from fleet.web.evals.eval_actions import EditDialog, may_write_evals, percent_te
 from fleet.web.tab import Tab
 from fleet.web.widgets import widgets
 from fleet.web.widgets.widgets import box, cell, field, text
+from sandbox.figures import percent
 
 _STATES = {"all": None, "enabled": True, "disabled": False}
 _HEADINGS = "Eval,Version,State,Result,Runs on,Timeout,Labels,Checksum,Changed,Recent runs,"

@@ -1,12 +1,12 @@
 """A session's figures and attributes, and what to know before reading it."""
 
-from fleet.core.figures import counted
 from fleet.records.sessions import StoredSession
 from fleet.results.conversation.reading import Excerpt, Tokens, Totals
 from fleet.web.session.long_text import LongText
 from fleet.web.session.times import duration
 from fleet.web.widgets import widgets
 from fleet.web.widgets.widgets import box, text
+from sandbox.figures import counted
 from sandbox.limits import MIB, SESSION_BYTES
 
 _UNKNOWN = "not recorded"

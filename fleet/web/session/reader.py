@@ -10,7 +10,6 @@ from urllib.parse import urlencode
 from nicegui import ui
 
 from fleet.core.access import Caller
-from fleet.core.figures import counted
 from fleet.results.conversation.reading import Excerpt, ShownStep, Wanted
 from fleet.results.conversation.service import SEARCH_CHARACTERS
 from fleet.results.links import session_path
@@ -18,6 +17,7 @@ from fleet.web.session.steps import Setting, draw_step, facts_of
 from fleet.web.tab import Tab, Work
 from fleet.web.widgets import widgets
 from fleet.web.widgets.widgets import box, text
+from sandbox.figures import counted
 
 _AT_ONCE = 100
 _KEPT = 200  # steps on the page; when more are asked for, those at the other end make room

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from fleet.core.figures import counted
 from fleet.records.evaluations import Evaluation
 from fleet.results.explain import EvalExplanation, Explanation
 from fleet.web.widgets import widgets
 from fleet.web.widgets.widgets import box, text
+from sandbox.figures import counted
 from sandbox.runs.run import Run
 
 # The details of these states end with advice to backfill or to re-evaluate.

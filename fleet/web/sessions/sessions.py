@@ -8,7 +8,6 @@ from nicegui import ui
 from fleet.core import limits
 from fleet.core.access import Caller
 from fleet.core.errors import Invalid
-from fleet.core.figures import counted
 from fleet.core.filters.fields import Filter
 from fleet.records.listings import NumberedPage, Place
 from fleet.results.links import Period, filter_in, grid_path, period_in, place_in
@@ -18,6 +17,7 @@ from fleet.web.tab import Tab
 from fleet.web.widgets import periods, widgets
 from fleet.web.widgets.filter_picker import FilterPicker
 from fleet.web.widgets.widgets import box, field, text
+from sandbox.figures import counted
 
 # Opening a session pins the list, so that Back finds the same rows however many have arrived.
 _PIN = """event => {

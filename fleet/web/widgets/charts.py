@@ -12,7 +12,6 @@ from typing import Any
 
 from nicegui import ui
 
-from fleet.core.figures import counted
 from fleet.records.aggregates import VersionChange
 from fleet.records.listings import Series
 from fleet.results.cards import written
@@ -20,6 +19,7 @@ from fleet.results.links import sessions_path
 from fleet.results.thresholds import Threshold
 from fleet.results.timelines import Dot
 from fleet.web.widgets import periods
+from sandbox.figures import counted
 
 _PALETTE = [f"var(--series-{number})" for number in range(1, 7)]
 _MUTED, _LINE = "var(--muted)", "var(--line)"

@@ -11,9 +11,9 @@ from urllib.parse import quote, urlencode
 from nicegui import ui
 from nicegui.elements.mixins.text_element import TextElement
 
-from fleet.core import figures
 from fleet.core.clock import now
 from fleet.results.thresholds import USUAL_THRESHOLD
+from sandbox import figures
 from sandbox.guest.results import clean_text
 from sandbox.runs.run import Result, Run
 

@@ -9,10 +9,10 @@ from fleet.alerts import readings
 from fleet.alerts.rules import Rule
 from fleet.app.services import Services
 from fleet.core.clock import now
-from fleet.core.figures import told_apart
 from fleet.core.forms import filled
 from fleet.records.backfills import Scope
 from fleet.results.links import Site, filter_in
+from sandbox.figures import told_apart
 from tests.fleet.alerts.conftest import VALUE
 from tests.support.local import refusal
 

@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fleet.core import figures
 from fleet.core.filters.fields import Filter
 from fleet.core.forms import filled
 from fleet.records.aggregates import GroupStats, Point
 from fleet.results import cards, timelines
 from fleet.results.thresholds import Threshold
+from sandbox import figures
 from tests.support.local import MAY, refusal
 
 FINITE = st.floats(allow_nan=False, allow_infinity=False)
