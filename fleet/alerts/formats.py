@@ -1,7 +1,6 @@
 """Writes the HTTP request that each kind of destination expects."""
 
 import base64
-import hmac
 import html
 import re
 import secrets
@@ -10,6 +9,7 @@ from importlib.metadata import version
 from typing import Any
 
 import httpx
+from standardwebhooks import Webhook
 
 from fleet.alerts.messages import Notice, Score
 from fleet.core.clock import now
@@ -17,7 +17,6 @@ from fleet.records.alerts import StoredDestination, StoredMessage
 from sandbox.runs.run import Result, Run
 from sandbox.sessions.model import json_bytes, time_text
 
-_SECRET_PREFIX = "whsec_"
 _AGENT = f"evalfleet/{version('evalfleet')}"
 _SLACK_CHARACTERS = 3000
 _LANGFUSE_ENVIRONMENT = re.compile(r"(?!langfuse)[a-z0-9_-]{1,40}")
@@ -25,7 +24,7 @@ _LANGFUSE_ENVIRONMENT = re.compile(r"(?!langfuse)[a-z0-9_-]{1,40}")
 
 def new_signing_secret() -> str:
     """Return a secret in the form that Standard Webhooks libraries take."""
-    return _SECRET_PREFIX + base64.b64encode(secrets.token_bytes(32)).decode()
+    return "whsec_" + base64.b64encode(secrets.token_bytes(32)).decode()
 
 
 def request_for(
@@ -59,13 +58,11 @@ def _webhook(
     body = json_bytes(
         {"type": message.type, "timestamp": time_text(message.created_at), "data": data}
     )
-    sent_at = str(int(now().timestamp()))
-    key = base64.b64decode(destination.secret.removeprefix(_SECRET_PREFIX))
-    signature = hmac.digest(key, f"{message.message_id}.{sent_at}.".encode() + body, "sha256")
+    sent_at = now()
     headers = {
         "webhook-id": message.message_id,
-        "webhook-timestamp": sent_at,
-        "webhook-signature": f"v1,{base64.b64encode(signature).decode()}",
+        "webhook-timestamp": str(int(sent_at.timestamp())),
+        "webhook-signature": Webhook(destination.secret).sign(message.message_id, sent_at, body),
     }
     return _request("POST", url, body, **headers)
 
