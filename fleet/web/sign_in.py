@@ -24,7 +24,6 @@ from fleet.core import limits
 from fleet.core.errors import FleetError, Unauthenticated
 
 COOKIE = "evalfleet_sign_in"
-_OLD_COOKIE = "evalfleet_key"  # In format 2, this held the key itself.
 STYLE = "".join(
     path.read_text(encoding="utf-8")
     for path in sorted(
@@ -87,10 +86,7 @@ class Gate:
         except Unauthenticated:
             wanted = quote(path) + f"?{scope['query_string'].decode('latin-1')}".removesuffix("?")
             back = f"?next={quote(wanted, safe='')}" if path != "/" else ""
-            to_the_form = RedirectResponse(f"/sign-in{back}", 303)
-            if _OLD_COOKIE in visitor.cookies:
-                to_the_form.delete_cookie(_OLD_COOKIE)
-            return to_the_form if is_http else WebSocketClose()
+            return RedirectResponse(f"/sign-in{back}", 303) if is_http else WebSocketClose()
         except FleetError as error:
             return Response(f"{error}; try again shortly", 503) if is_http else WebSocketClose()
         return RedirectResponse("/evals", 303) if path == "/" else await self._loaded_pages()
