@@ -7,7 +7,7 @@ from authoring.recipes.checks.cost import ModelCalls, ModelUsed, Tokens
 from authoring.recipes.checks.outcomes import EventCount
 from authoring.recipes.checks.speed import Duration, SlowTools
 from authoring.recipes.english.description import Description
-from authoring.recipes.english.reading import Interpretation, Unclear, no_parameters, rule
+from authoring.recipes.english.reading import Interpretation, Rule, Unclear, rule
 
 _WHOLE = "TOTAL COUNT END #"
 
@@ -78,9 +78,9 @@ def model_used(parsed: Description, _: Profile) -> Interpretation:
     )
 
 
-model_calls = rule(
-    ModelCalls, f"MODEL CALL|REPLY|TIMES / {_WHOLE} CALL", f"REPLY COUNT / {_WHOLE}"
-)(no_parameters)
-event_count = rule(EventCount, f"EVENT / {_WHOLE} ALL LENGTH SAY")(no_parameters)
+model_calls = Rule(
+    ModelCalls, (f"MODEL CALL|REPLY|TIMES / {_WHOLE} CALL", f"REPLY COUNT / {_WHOLE}")
+)
+event_count = Rule(EventCount, (f"EVENT / {_WHOLE} ALL LENGTH SAY",))
 
 RULES = [tokens, slow_tools, duration, model_calls, model_used, event_count]

@@ -5,13 +5,7 @@ import re
 from authoring.profiles.profile import SESSION, Profile
 from authoring.recipes.checks import failures, outcomes
 from authoring.recipes.english.description import Description, known_tools
-from authoring.recipes.english.reading import (
-    Interpretation,
-    Unclear,
-    no_parameters,
-    require_wanted,
-    rule,
-)
+from authoring.recipes.english.reading import Interpretation, Rule, Unclear, require_wanted, rule
 
 _CALLS = "TOOL CALL NAMED RESULT ALL EACH TOTAL"
 _GOOD_OUTCOMES = "success succeeded successful completed complete resolved ok done passed".split()
@@ -168,7 +162,7 @@ def events_of_a_type(parsed: Description, _: Profile) -> Interpretation:
     return Interpretation({"event_type": parsed.names["EVENT_TYPE"]})
 
 
-user_messages = rule(outcomes.UserMessages, "HUMAN MESSAGE / COUNT TOTAL #")(no_parameters)
+user_messages = Rule(outcomes.UserMessages, ("HUMAN MESSAGE / COUNT TOTAL #",))
 
 RULES = [tool_error_rate, tool_success_rate, tool_errors, failures_in_a_row, errors_of_a_kind]
 RULES += [errors, outcome, has_summary, reaches_its_end, user_messages, hand_offs, events_of_a_type]

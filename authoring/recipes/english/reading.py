@@ -41,7 +41,7 @@ class Rule:
 
     recipe: type[Recipe]
     patterns: tuple[str, ...]
-    read: Reader
+    read: Reader = lambda parsed, profile: Interpretation()  # for a recipe that takes only bounds
 
     def misfit(self, parsed: Description) -> tuple[int, int]:
         """Return how many concepts its nearest pattern lacks, and how many it cannot place."""
@@ -58,11 +58,6 @@ class Rule:
 def rule(recipe: type[Recipe], *patterns: str) -> Callable[[Reader], Rule]:
     """Return a decorator that makes a Rule of the function that reads a recipe's parameters."""
     return lambda read: Rule(recipe, patterns, read)
-
-
-def no_parameters(_: Description, __: Profile) -> Interpretation:
-    """Read a description whose recipe takes nothing but bounds."""
-    return Interpretation()
 
 
 def require_wanted(parsed: Description, *, names_the_fault: bool) -> None:

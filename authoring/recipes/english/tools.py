@@ -5,13 +5,7 @@ from authoring.recipes.checks import tool_use, trajectory
 from authoring.recipes.checks.failures import UnansweredCalls
 from authoring.recipes.english.description import Description
 from authoring.recipes.english.lexicon import ABSENT, PROHIBITED
-from authoring.recipes.english.reading import (
-    Interpretation,
-    Unclear,
-    no_parameters,
-    require_wanted,
-    rule,
-)
+from authoring.recipes.english.reading import Interpretation, Rule, Unclear, require_wanted, rule
 
 _CALLING = "TOOL CALL"
 
@@ -210,9 +204,7 @@ def required_tool(parsed: Description, _: Profile) -> Interpretation:
     return Interpretation({"tool": parsed.tools, "match": "any" if some else "all"})
 
 
-distinct_tools = rule(tool_use.DistinctTools, f"DISTINCT TOOL / {_CALLING} COUNT TOTAL #")(
-    no_parameters
-)
+distinct_tools = Rule(tool_use.DistinctTools, (f"DISTINCT TOOL / {_CALLING} COUNT TOTAL #",))
 
 RULES = [tool_order, loops, repeated_calls, most_used_tool, distinct_tools, unanswered_calls]
 RULES += [allowed_tools, first_or_last_tool, call_budget, forbidden_tool, required_tool]
