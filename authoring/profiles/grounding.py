@@ -151,7 +151,7 @@ def _unrecorded_field(node: ast.Attribute, part: Thing, profile: Profile) -> Ite
 def _unknown_key(name: ast.Constant, key: Thing, profile: Profile) -> Iterator[Finding]:
     types, noun = _types(key, profile)
     parent = key.path[:-1]
-    unsure = len(key.path) > DEPTH or any(bool(parent) in each.crowded for each in types)
+    unsure = len(key.path) > DEPTH or any(bool(parent) in each.cut_short for each in types)
     if unsure or not types or any(key.path in each.keys for each in types):
         return
     if parent and not any(parent in each.keys for each in types):

@@ -72,7 +72,7 @@ class Records:
     count: int = 0
     sessions: int = 0
     keys: dict[KeyPath, Key] = field(default_factory=dict)
-    crowded: set[bool] = field(default_factory=set)  # keys were left out: nested (True), or not
+    cut_short: set[bool] = field(default_factory=set)  # keys were left out: nested (True), or not
     _kept: Counter[bool] = field(default_factory=Counter)
 
     def add(self, record: dict[str, Any]) -> None:
@@ -89,7 +89,7 @@ class Records:
             inner = (*path, name)
             if not (key := self.keys.get(inner)):
                 if self._kept[bool(path)] >= KEYS_PER_TYPE or len(name or "") > KEY_CHARACTERS:
-                    self.crowded.add(bool(path))
+                    self.cut_short.add(bool(path))
                     continue
                 self._kept[bool(path)] += 1
                 key = self.keys[inner] = Key()
@@ -109,7 +109,7 @@ class Records:
         """Return a key's values if they are a few recurring words: never prose or ids."""
         values = self.keys[path].values if path in self.keys else Values()
         words = [value for value, _ in values.seen.most_common() if _WORD.fullmatch(value)]
-        if self._names_things(path):
+        if self._holds_names(path):
             return words
         few = values.complete and len(words) == len(values.seen) <= _FEW
         recurring = values.seen.total() >= 3 * len(words) and self.sessions >= 3
@@ -120,7 +120,7 @@ class Records:
         values, listed = self.keys[path].values, self.common_values(path)
         return bool(listed) and not (values.complete and len(listed) == len(values.seen))
 
-    def _names_things(self, path: KeyPath) -> bool:
+    def _holds_names(self, path: KeyPath) -> bool:
         return len(path) == 1 and path[0] in self.naming_keys
 
 

@@ -11,7 +11,7 @@ from authoring.model.client import BadReply, Model, ModelUnavailable
 from authoring.profiles.profile import Profile
 from authoring.repair.formatting import sources_of
 from authoring.repair.repairs import repair
-from authoring.trials.trying import AuthoringContext, Fields, Sessions, TryOut
+from authoring.trials.trying import AuthoringContext, EvalFields, Sessions, TryOut
 from sandbox.guest.results import clean_text
 from sandbox.language.check import field_problems, language_of
 from sandbox.language.checker import Checker, TooComplex
@@ -39,14 +39,14 @@ class Fixed:
     diff: str
     tried: TryOut
 
-    def changed_from(self, old: Fields) -> dict[str, str]:
+    def changed_from(self, old: EvalFields) -> dict[str, str]:
         """Return those of condition, code and language that are no longer as in `old`."""
         before = _repairable(old)
         return {k: text for k, text in _repairable(self.fields).items() if text != before.get(k)}
 
 
 async def fix(
-    context: AuthoringContext, model: Model | None, fields: Fields, sessions: Sessions
+    context: AuthoringContext, model: Model | None, fields: EvalFields, sessions: Sessions
 ) -> Fixed:
     """Repair the condition and the code. No other field changes, unless the language must.
 
@@ -58,7 +58,7 @@ async def fix(
     return Fixed(best.fields, best.notes, diff(fields, best.fields), best.tried)
 
 
-async def mended(context: AuthoringContext, fields: Fields, sessions: Sessions) -> Candidate:
+async def mended(context: AuthoringContext, fields: EvalFields, sessions: Sessions) -> Candidate:
     """Apply the mechanical repairs, format what they changed, and try the eval out."""
     changed, changes = await context.use_checker(partial(_repaired, fields, context.profile))
     formatted = await context.format({"language": language_of(fields)} | changed)
@@ -67,7 +67,7 @@ async def mended(context: AuthoringContext, fields: Fields, sessions: Sessions) 
 
 
 def _repaired(
-    fields: Fields, profile: Profile, checker: Checker
+    fields: EvalFields, profile: Profile, checker: Checker
 ) -> tuple[dict[str, str], list[str]]:
     sources = sources_of(fields)
     lead: Any = {name: fields.get(name) for name in ("key", "result")}
@@ -124,11 +124,11 @@ def storable(sources: dict[str, str]) -> dict[str, str]:
     return {name: clean_text(text, 1_000_000) for name, text in sources.items()}
 
 
-def _repairable(fields: Fields) -> dict[str, str]:
+def _repairable(fields: EvalFields) -> dict[str, str]:
     return {"language": language_of(fields), **sources_of(fields)}
 
 
-def diff(old: Fields, new: Fields) -> str:
+def diff(old: EvalFields, new: EvalFields) -> str:
     """Return a unified diff of two evals' languages, conditions and code."""
     before, after = _repairable(old), _repairable(new)
     return "".join(

@@ -9,7 +9,7 @@ from authoring.trials.trying import AuthoringContext, Sessions
 from authoring.verdicts.comparison import Comparison, Pair
 from sandbox.evals.eval import Program
 from sandbox.runs.batch import run_each
-from sandbox.runs.runner import Runner, Turn
+from sandbox.runs.runner import JailSlot, Runner
 
 
 async def compare(
@@ -17,7 +17,7 @@ async def compare(
     old: Program,
     new: Program,
     sessions: Sessions,
-    turn: Turn | None = None,
+    turn: JailSlot | None = None,
     on_pair: Callable[[Pair], None] = lambda _: None,
 ) -> Comparison:
     """Run both versions on every session, and return how their runs differ."""

@@ -29,7 +29,7 @@ from sandbox.language.checker import Checker, TooComplex
 from sandbox.language.problems import Problem
 from sandbox.runs.batch import run_each
 from sandbox.runs.run import Run
-from sandbox.runs.runner import Runner, Turn
+from sandbox.runs.runner import JailSlot, Runner
 from sandbox.sessions.model import Event, Session
 
 TRY_OUT_SESSIONS = 10
@@ -37,7 +37,7 @@ DRAFT_SESSIONS = 5
 _TIME = "2026-01-01T00:00:00.000000Z"
 _USUAL_TYPES = "agent_start model_request model_response tool_use tool_result agent_end".split()
 
-type Fields = Mapping[str, Any]
+type EvalFields = Mapping[str, Any]
 type Sessions = Iterable[Candidate]
 
 
@@ -102,14 +102,14 @@ class TryOut:
         return len(self.errors), on_real, len(self.failed_runs), len(self.faults)
 
 
-def lint(fields: Fields, profile: Profile, checker: Checker) -> Report:
+def lint(fields: EvalFields, profile: Profile, checker: Checker) -> Report:
     """Check an eval, and add the warnings that come from the profile."""
     report = check_eval(fields, checker)
     return replace(report, problems=_with_warnings(report, fields, profile, checker))
 
 
 def _with_warnings(
-    report: Report, fields: Fields, profile: Profile, checker: Checker
+    report: Report, fields: EvalFields, profile: Profile, checker: Checker
 ) -> list[Problem]:
     sources = sources_of(fields)
     if any(field_problems(sources)) or any(p.code == "too_complex" for p in report.problems):
@@ -139,14 +139,16 @@ class AuthoringContext:
     use_checker: UseChecker
     profile: Profile
     recent: Callable[[str, str], Awaitable[Sessions]]
-    turn: Turn | None = None
+    turn: JailSlot | None = None
     taken_keys: Collection[str] = ()
 
-    async def format(self, fields: Fields) -> Formatted:
+    async def format(self, fields: EvalFields) -> Formatted:
         """Format an eval's condition and code in the checker process."""
         return await self.use_checker(partial(format_eval, fields))
 
-    async def try_out(self, fields: Fields, sessions: Sessions, *, edges: bool = True) -> TryOut:
+    async def try_out(
+        self, fields: EvalFields, sessions: Sessions, *, edges: bool = True
+    ) -> TryOut:
         """Check an eval and run it on the sessions, and on the edge sessions if `edges`.
 
         Of `Candidates`, it meets those that matter most first, and stops when it has met enough.
@@ -155,7 +157,7 @@ class AuthoringContext:
         return await self.try_checked(report, fields, sessions, edges=edges)
 
     async def try_checked(
-        self, report: Report, fields: Fields, sessions: Sessions, *, edges: bool = True
+        self, report: Report, fields: EvalFields, sessions: Sessions, *, edges: bool = True
     ) -> TryOut:
         """Do the same for an eval whose check gave this report."""
         problems, tried = await asyncio.gather(

@@ -26,7 +26,7 @@ from fleet.store.scores.unknown_names import unknown_attributes
 from sandbox.language.problems import did_you_mean
 
 
-class Standing(BaseModel):
+class AlertStatus(BaseModel):
     """Where an alert stands."""
 
     description: str = Field(description="The rule in words.")
@@ -45,7 +45,7 @@ class Alert:
     """A rule, and where it stands."""
 
     rule: Rule
-    standing: Standing
+    standing: AlertStatus
 
 
 @dataclass
@@ -172,7 +172,7 @@ def _alert(conn: Connection, stored: StoredAlert) -> Alert:
     rule = Rule.model_validate(stored.rule)
     warning = _warning(conn, stored.organisation, rule)
     words = {"description": rule.in_words(), "warning": warning}
-    standing = Standing.model_validate(vars(stored) | words)
+    standing = AlertStatus.model_validate(vars(stored) | words)
     if standing.reading:
         standing.explanation = obstacle_in_words(standing.state, rule.threshold, standing.reading)
     return Alert(rule, standing)

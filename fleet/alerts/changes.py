@@ -34,11 +34,11 @@ def describe(rule: Rule, message: MessageType | None, state: State, reading: Rea
 def tell(conn: Connection, alert: StoredAlert, change: Change, names: Collection[str]) -> None:
     """Store a change's message, if it has one, for the destinations of these names."""
     if change.type:
-        news = NewMessage(
+        message = NewMessage(
             change.type, f"alert {alert.id}", change.model_dump(mode="json"), urgent=True
         )
         known = destinations.of(conn, alert.organisation)
-        outbox.add(conn, alert.organisation, [(to.id, news) for to in known if to.name in names])
+        outbox.add(conn, alert.organisation, [(to.id, message) for to in known if to.name in names])
 
 
 def is_known_to_be_blind(conn: Connection, alert: StoredAlert, key: str) -> bool:

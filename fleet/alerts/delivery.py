@@ -11,7 +11,7 @@ from fleet.core import logs
 from fleet.core.background import BackgroundTasks
 from fleet.core.clock import now
 from fleet.core.metrics import Metrics
-from fleet.records.alerts import State, StoredDestination, StoredMessage
+from fleet.records.alerts import DeliveryState, StoredDestination, StoredMessage
 from fleet.results.links import Site
 from fleet.store.alerts import destinations, outbox
 from fleet.store.database import Connection, Database
@@ -47,10 +47,10 @@ class Deliverer:
 
     async def trim_outbox(self) -> None:
         """Give up the oldest messages where too many wait, and forget old finished ones."""
-        while piles := await self.database.read(outbox.excess):
-            for pile in piles:
-                trimmed = await self.database.write(outbox.trim, pile)
-                if pile.state == "waiting":
+        while groups := await self.database.read(outbox.excess):
+            for group in groups:
+                trimmed = await self.database.write(outbox.trim, group)
+                if group.state == "waiting":
                     logs.warning("a destination's outbox is full", given_up=trimmed)
 
     async def _deliver_due(self, row: int) -> None:
@@ -88,7 +88,7 @@ def _take(conn: Connection, row: int) -> _Batch | None:
     return None
 
 
-def _record(conn: Connection, batch: _Batch, attempts: list[Attempt | None]) -> list[State]:
+def _record(conn: Connection, batch: _Batch, attempts: list[Attempt | None]) -> list[DeliveryState]:
     """Record the attempts, of which None stands for a message that had nothing left to say."""
     made = [attempt for attempt in attempts if attempt]
     asked = [attempt.retry_after for attempt in made if not attempt.limited_type]
@@ -97,7 +97,7 @@ def _record(conn: Connection, batch: _Batch, attempts: list[Attempt | None]) -> 
         rest = max(rest, _FIRST_DELAY)
     destinations.lock(conn, id=batch.destination.id)
     still_ours = destinations.release(conn, batch.destination.id, batch.taken_until, now() + rest)
-    states: list[State] = []
+    states: list[DeliveryState] = []
     for message, attempt in zip(batch.messages, attempts, strict=True):
         error = attempt.error if attempt else None
         if error and not still_ours:
@@ -116,7 +116,7 @@ def _record(conn: Connection, batch: _Batch, attempts: list[Attempt | None]) -> 
     return states
 
 
-def _state_after(message: StoredMessage, attempt: Attempt | None) -> State:
+def _state_after(message: StoredMessage, attempt: Attempt | None) -> DeliveryState:
     if attempt is None:
         return "obsolete"
     if attempt.error is None:

@@ -18,14 +18,20 @@ from fleet.core.clock import now
 from fleet.core.errors import AlreadyExists, Invalid, NotFound, WrongState, quoted
 from fleet.core.forms import Name
 from fleet.core.paging import Page, PageRequest
-from fleet.records.alerts import SCORE_KINDS, NewMessage, State, StoredDestination, StoredMessage
+from fleet.records.alerts import (
+    SCORE_KINDS,
+    DeliveryState,
+    NewMessage,
+    StoredDestination,
+    StoredMessage,
+)
 from fleet.store.accounts import keys
 from fleet.store.alerts import alerts, destinations, outbox
 from fleet.store.database import Connection, Database
 
 Kind = Literal["webhook", "slack", "phoenix", "langfuse"]
 Event = Literal["evaluation.completed", "run.not_passed"]
-STATES = get_args(State.__value__)
+STATES = get_args(DeliveryState.__value__)
 _TURNS = 100
 
 
@@ -82,7 +88,7 @@ class Delivery(BaseModel):
     message_id: str
     type: str
     about: str
-    state: State
+    state: DeliveryState
     attempts: int
     error: str | None
     created_at: datetime
@@ -181,7 +187,7 @@ class Destinations:
         if taken_until:
             free_at = now() + gap_for(stored)
             await self.database.write(destinations.release, stored.id, taken_until, free_at)
-        state: State = "given_up" if error else "delivered"
+        state: DeliveryState = "given_up" if error else "delivered"
         await self.database.write(outbox.finish, message, state, error)
         return _delivery(caller, replace(message, state=state, error=error))
 

@@ -15,7 +15,7 @@ from fleet.alerts.rules import Rule
 from fleet.alerts.states import Verdict, Window, judge
 from fleet.core.clock import MICROSECOND
 from fleet.core.filters.fields import Filter
-from fleet.records.alerts import MINUTE, Series
+from fleet.records.alerts import MINUTE, KindAndUnit
 from fleet.results.links import Site
 from fleet.store.alerts import windows
 from fleet.store.database import Connection
@@ -93,7 +93,7 @@ def replay(conn: Connection, organisation: str, rule: Rule, end: datetime, site:
     )
 
 
-def _behind(rule: Rule, evals: set[str], moment: datetime, series: Series | None) -> Filter:
+def _behind(rule: Rule, evals: set[str], moment: datetime, series: KindAndUnit | None) -> Filter:
     # A session that ends on the stroke of a minute belongs to the next one.
     behind = replace(sessions_behind(rule, evals, moment), until=moment - MICROSECOND)
     return of_series(behind, rule.key, series) if series else behind
@@ -101,7 +101,7 @@ def _behind(rule: Rule, evals: set[str], moment: datetime, series: Series | None
 
 def _tallies(
     conn: Connection, organisation: str, rule: Rule, evals: set[str], wanted: Filter
-) -> tuple[list[_Tally], Series | None]:
+) -> tuple[list[_Tally], KindAndUnit | None]:
     """Return the minutes in order, and for a mean the kind and unit that it is of."""
     runs = windows.runs_by_minute(conn, organisation, scored_or_not(wanted, rule.key, evals), evals)
     scores = windows.scores_by_minute(conn, organisation, wanted, rule.key)

@@ -9,7 +9,7 @@ from authoring.verdicts.counts import Counts
 from fleet.alerts.rules import Reading, Rule
 from fleet.alerts.states import Verdict, Window, judge
 from fleet.core.filters.fields import Filter, ScoreFilter
-from fleet.records.alerts import Series
+from fleet.records.alerts import KindAndUnit
 from fleet.results.links import Site
 from fleet.store.alerts import windows
 from fleet.store.database import Connection
@@ -87,7 +87,7 @@ def sessions_behind(rule: Rule, evals: Collection[str], moment: datetime) -> Fil
     return replace(wanted, score_filters=[*wanted.score_filters, ScoreFilter(rule.key)])
 
 
-def of_series(behind: Filter, key: str, series: Series) -> Filter:
+def of_series(behind: Filter, key: str, series: KindAndUnit) -> Filter:
     """Narrow the sessions behind a mean to those whose score has this kind and unit."""
     kind, unit = series
     own = ScoreFilter(key, kind=kind, unit=unit)

@@ -19,7 +19,7 @@ async def open_metrics(stack: AsyncExitStack, services: Services) -> dict[str, s
     return {"metrics": await stack.enter_async_context(listener)}
 
 
-async def open_doors(stack: AsyncExitStack, services: Services) -> dict[str, str]:
+async def open_listeners(stack: AsyncExitStack, services: Services) -> dict[str, str]:
     """Open gRPC, HTTP and the pages, and the port for metrics. Return their addresses."""
     from fleet.grpc import server as grpc_server  # A worker need not load these.
     from fleet.http.app import api_app

@@ -50,7 +50,7 @@ def serve(
     Each flag can be set by its variable instead: `--max-backlog` by EVALFLEET_MAX_BACKLOG. The
     operator's key is EVALFLEET_ADMIN_KEY, or else admin.key in the data folder.
     """
-    _start(locals(), with_doors=True)
+    _start(locals(), with_apis=True)
 
 
 def worker(
@@ -60,21 +60,21 @@ def worker(
     jails: Jails = None,
 ) -> None:
     """Do jobs from a PostgreSQL database that a server fills."""
-    _start(locals(), with_doors=False)
+    _start(locals(), with_apis=False)
 
 
-def _start(flags: dict[str, Any], *, with_doors: bool) -> None:
+def _start(flags: dict[str, Any], *, with_apis: bool) -> None:
     from fleet.app.settings import Settings, load
 
     try:
         settings = load(Settings, **flags)
-        if not (with_doors or settings.database_url):
+        if not (with_apis or settings.database_url):
             raise CannotStart("a worker needs --database-url; on SQLite the server does all jobs")
         # These take seconds to load, for which a wrong setting need not wait.
         from fleet.app import process
-        from fleet.cli.listeners import open_doors, open_metrics
+        from fleet.cli.listeners import open_listeners, open_metrics
 
-        listen = open_doors if with_doors else open_metrics
-        asyncio.run(process.run(settings, listen, with_keys=with_doors))
+        listen = open_listeners if with_apis else open_metrics
+        asyncio.run(process.run(settings, listen, with_keys=with_apis))
     except (CannotStart, FleetError) as error:
         fail(Exit.BAD_INPUT, error)

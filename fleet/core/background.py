@@ -97,7 +97,7 @@ class BackgroundTasks[N]:
     def start(self, name: N, work: Callable[[N], Awaitable[None]]) -> None:
         """Begin `work(name)`, unless work of that name is under way. A failure is logged."""
 
-        async def errand() -> None:
+        async def logging_failures() -> None:
             try:
                 await work(name)
             except FleetError as error:
@@ -108,7 +108,7 @@ class BackgroundTasks[N]:
                 del self._tasks[name]
 
         if name not in self._tasks:
-            self._tasks[name] = asyncio.create_task(errand())
+            self._tasks[name] = asyncio.create_task(logging_failures())
 
     async def wait(self) -> None:
         """Wait until all the work that is under way has ended."""

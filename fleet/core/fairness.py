@@ -1,4 +1,4 @@
-"""Shares jails, job slots and checker processes, which may be held for a minute."""
+"""Shares out jails, job slots and checker processes, which may be held for a minute."""
 
 import asyncio
 import itertools

@@ -20,7 +20,7 @@ from authoring.trials.trying import (
     DRAFT_SESSIONS,
     TRY_OUT_SESSIONS,
     AuthoringContext,
-    Fields,
+    EvalFields,
     Sessions,
     TryOut,
     lint,
@@ -87,13 +87,13 @@ class Authoring:
         """Describe the organisation's recent sessions."""
         return await self.profiles.of(caller.require("events:read"))
 
-    async def lint(self, caller: Caller, fields: Fields) -> Report:
+    async def lint(self, caller: Caller, fields: EvalFields) -> Report:
         """Check an eval, and warn of what the sessions never hold."""
         organisation = caller.require("evaluations:read", "events:read")
         profile = await self.profiles.of(organisation)
         return await self.checkers.use(organisation, partial(lint, fields, profile))
 
-    async def format(self, caller: Caller, fields: Fields) -> Formatted:
+    async def format(self, caller: Caller, fields: EvalFields) -> Formatted:
         """Format an eval's condition and code."""
         organisation = caller.require("evaluations:read")
         return await self.checkers.use(organisation, partial(format_eval, fields))
@@ -112,7 +112,7 @@ class Authoring:
         )
 
     async def try_out(
-        self, caller: Caller, fields: Fields, pick: Pick, *, edges: bool = True
+        self, caller: Caller, fields: EvalFields, pick: Pick, *, edges: bool = True
     ) -> TryOut:
         """Run an eval that is not deployed."""
         organisation = caller.require("evals:write", "events:read")
@@ -125,7 +125,7 @@ class Authoring:
         finally:
             checking.cancel()
 
-    async def fix(self, caller: Caller, fields: Fields, pick: Pick) -> Fixed:
+    async def fix(self, caller: Caller, fields: EvalFields, pick: Pick) -> Fixed:
         """Repair an eval, and try it again."""
         async with self._context(caller) as context:
             chosen = await self._chosen(caller, pick, DRAFT_SESSIONS, TRY_OUT_SESSIONS)
@@ -153,7 +153,7 @@ class Authoring:
                 drafting.cancel()
 
     async def compare(
-        self, caller: Caller, old: Fields | None, new: Fields, pick: Pick
+        self, caller: Caller, old: EvalFields | None, new: EvalFields, pick: Pick
     ) -> Comparison:
         """Run two versions on the same sessions. Without `old`, the live one stands in."""
         async with self._context(caller) as context:
@@ -168,7 +168,7 @@ class Authoring:
                 return await compare_chosen(context, before, after, chosen, most)
             return await compare(self.runner, before, after, chosen, context.turn)
 
-    async def bundle(self, caller: Caller, fields: Fields, session_ids: list[str]) -> Bundle:
+    async def bundle(self, caller: Caller, fields: EvalFields, session_ids: list[str]) -> Bundle:
         """Make a file of an eval, whose tests are what it now gives on these sessions."""
         async with self._context(caller) as context:
             program = await context.use_checker(partial(_program, fields))
@@ -234,7 +234,7 @@ def _contents(conn: Connection, organisation: str, session_ids: list[str]) -> li
     return [content for content in contents if content]
 
 
-def _program(fields: Fields, checker: Checker) -> Program:
+def _program(fields: EvalFields, checker: Checker) -> Program:
     report = check_eval(fields, checker)
     if not report.program:
         raise refusal(report.problems)

@@ -10,7 +10,7 @@ from fleet.core.errors import Invalid, NotFound, WrongState, quoted
 from fleet.core.limits import check_filter_size
 from fleet.core.paging import Page, PageRequest
 from fleet.evals.catalog import existing
-from fleet.records.backfills import Backfill, Preview, Scope, Wanted
+from fleet.records.backfills import Backfill, BackfilledEval, Preview, Scope
 from fleet.records.evaluations import key_and_origin, name_of
 from fleet.records.jobs import EVALUATOR, HOSTED, Lane
 from fleet.scheduling.queue import JobQueue
@@ -21,7 +21,7 @@ from fleet.store.scores.unknown_names import unknown_attributes
 
 _QUEUED_AT_ONCE = 100  # so that a backfill of any size costs the same, and cancels at once
 _QUEUED_FOR_OTHERS = 2000  # more, so that a slow outside source does not hold hosted evals up
-_LOOKED_AT_ONCE = 1000
+_EXAMINED_AT_ONCE = 1000
 _SLACK = timedelta(minutes=5)  # "90 days ago" by the caller's clock is a little longer by ours
 
 
@@ -95,7 +95,7 @@ class Backfills:
         if not (wanted := self._wanted(conn, organisation, backfill.scope)):
             _cancel(conn, organisation, backfill_id)  # Its evals have been disabled, or have gone.
             return False
-        found = backfills.next_sessions(conn, organisation, backfill, wanted, _LOOKED_AT_ONCE)
+        found = backfills.next_sessions(conn, organisation, backfill, wanted, _EXAMINED_AT_ONCE)
         if not found:
             if not backfill.waiting:
                 finished = {"state": "done", "finished_at": now(), "total": backfill.queued}
@@ -108,13 +108,15 @@ class Backfills:
         self.queue.backfill(conn, backfill.row, lacking)
         return True
 
-    def _wanted(self, conn: Connection, organisation: str, scope: Scope) -> dict[str, Wanted]:
+    def _wanted(
+        self, conn: Connection, organisation: str, scope: Scope
+    ) -> dict[str, BackfilledEval]:
         """Return the evals of every source that the scope asks for, by their scores' names."""
         sources, hosted_keys = self.queue.sources(conn, organisation), evals.keys(
             conn, organisation
         )
         found = {
-            key: Wanted(HOSTED, key, row=live.row, sample=live.sample)
+            key: BackfilledEval(HOSTED, key, row=live.row, sample=live.sample)
             for key, live in evals.enabled(conn, organisation).items()
         }
         releases = sorted(
@@ -123,13 +125,13 @@ class Backfills:
         for source, catalog in {each.source: each for each in releases}.items():
             for definition in catalog.definitions if source in sources else ():
                 key = definition["eval_key"]
-                found[name_of(key, "customer", hosted_keys)] = Wanted(source, key)
+                found[name_of(key, "customer", hosted_keys)] = BackfilledEval(source, key)
         if EVALUATOR in sources:
             # It gives all its scores at once, so the name of any of them asks for it.
             key, origin = key_and_origin(scope.eval_key, hosted_keys)
             is_named = origin == "customer" and backfills.evaluator_gave(conn, organisation, key)
             name = scope.eval_key if is_named else name_of(EVALUATOR, None, hosted_keys)
-            found.setdefault(name, Wanted(EVALUATOR, EVALUATOR))
+            found.setdefault(name, BackfilledEval(EVALUATOR, EVALUATOR))
         return {name: each for name, each in found.items() if scope.eval_key in ("", name)}
 
     def _preview(self, conn: Connection, organisation: str, scope: Scope) -> Preview:

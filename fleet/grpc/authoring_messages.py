@@ -41,7 +41,7 @@ def profile_message(profile: Profile) -> pb.GetProfileResponse:
         "event_types": profile.event_types_cut_short,
         "tools": profile.tools_cut_short,
         "models": not models.complete,
-        "attributes": bool(singles.crowded),
+        "attributes": bool(singles.cut_short),
     }
     return pb.GetProfileResponse(
         sessions=profile.sessions,
@@ -70,7 +70,7 @@ def _event_type(name: str, found: Records) -> pb.EventTypeProfile:
         events=found.count,
         sessions=found.sessions,
         keys=[_key(found, path) for path, _ in found.most_frequent_first()],
-        keys_cut_short=bool(found.crowded),
+        keys_cut_short=bool(found.cut_short),
     )
 
 
@@ -80,7 +80,7 @@ def _view(name: str, found: Records) -> pb.ViewProfile:
         items=found.count,
         sessions=found.sessions,
         fields=[_key(found, path, name) for path, _ in found.most_frequent_first()],
-        fields_cut_short=bool(found.crowded),
+        fields_cut_short=bool(found.cut_short),
     )
 
 

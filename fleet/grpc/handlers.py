@@ -21,8 +21,8 @@ from fleet.core.access import Caller
 from fleet.core.errors import FleetError, Invalid
 from fleet.core.uploads import SMALL_BYTES
 from fleet.grpc.status import code_of, status_of
-from fleet.ingest.bodies import refusing_crowds
-from sandbox.sessions.spans.exports.otlp_crowding import check_protobuf
+from fleet.ingest.bodies import refusing_too_many_parts
+from sandbox.sessions.spans.exports.otlp_limits import check_protobuf
 
 type _Context = grpc.aio.ServicerContext[bytes, bytes]
 
@@ -118,7 +118,7 @@ def _parsed(method: MethodDescriptor, data: bytes | None) -> Any:
         raise Invalid("invalid_message", "the call ended without its request")
     if method.name == "Export":
         return data  # Spans are counted before they are parsed, and both happen in a thread.
-    with refusing_crowds():
+    with refusing_too_many_parts():
         check_protobuf(data, method.input_type, limits.FORM_VALUES, limits.FORM_VALUES)
     try:
         return GetMessageClass(method.input_type).FromString(data)

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from fastapi import Query
 from pydantic import BaseModel, Field, model_validator
 
-from fleet.alerts.catalog import Alert, Standing
+from fleet.alerts.catalog import Alert, AlertStatus
 from fleet.alerts.destinations import Delivery, Destination, Target
 from fleet.alerts.previews import Preview
 from fleet.alerts.rules import Change, Rule
@@ -15,7 +15,7 @@ from fleet.http.routing import Fleet, Who, router
 routes = router("alerts")
 
 
-class AlertOut(Standing, Rule):
+class AlertOut(AlertStatus, Rule):
     """Holds an alert's rule, and says where the alert stands."""
 
 
@@ -29,7 +29,7 @@ class AlertIn(Rule):
     def _without_standing(cls, sent: Any) -> Any:
         if not isinstance(sent, dict):
             return sent
-        ignored = Standing.model_fields.keys() - {"revision"}
+        ignored = AlertStatus.model_fields.keys() - {"revision"}
         return {name: value for name, value in sent.items() if name not in ignored}
 
     def rule(self) -> Rule:

@@ -20,10 +20,10 @@ from fleet.core import errors, limits, logs
 from fleet.core.access import Caller
 from fleet.core.errors import FleetError, Invalid, TooLarge
 from fleet.core.forms import fault_in_words
-from fleet.ingest.bodies import refusing_crowds
+from fleet.ingest.bodies import refusing_too_many_parts
 from sandbox.limits import MIB
-from sandbox.sessions.crowding import check_json
 from sandbox.sessions.model import json_bytes
+from sandbox.sessions.value_limit import check_json
 
 CODES: dict[type[FleetError], int] = {
     errors.Invalid: 400,
@@ -89,7 +89,7 @@ class ApiRoute(APIRoute):
                 with services.rates.call(caller.organisation):
                     limited = Request(request.scope, self._limited(request))
                     if self.body_field:  # FastAPI decodes and checks this one on the event loop.
-                        with refusing_crowds():
+                        with refusing_too_many_parts():
                             check_json(await limited.body(), limits.FORM_VALUES)
                     response = await handle(limited)
                 return _naming(response, sorted(request.query_params.keys() - known))

@@ -9,7 +9,7 @@ from fastapi import Depends, Header, Request, Response
 from fleet.core.errors import FleetError
 from fleet.http.routing import ApiRoute, Fleet, Json, Who, code_of, retry_header, router
 from fleet.scorers import worker_messages
-from fleet.scorers.workers import Message
+from fleet.scorers.workers import WorkerReply
 
 # By HTTP status, for errors that have no code of the protocol's own.
 _GENERAL = {
@@ -58,18 +58,18 @@ routes.dependencies.append(Depends(_may_run))
 routes.responses.clear()
 
 
-def _versioned(message: Message) -> Message:
+def _versioned(message: WorkerReply) -> WorkerReply:
     return message | {"protocol_version": worker_messages.VERSION}
 
 
 @routes.post("/workers/register")
-async def register(fleet: Fleet, who: Who, request: worker_messages.Register) -> Message:
+async def register(fleet: Fleet, who: Who, request: worker_messages.Register) -> WorkerReply:
     """Record a worker's catalog, and return the timings and limits that it must follow."""
     return _versioned(await fleet.workers.register(who, request))
 
 
 @routes.post("/assignments/claim")
-async def claim(fleet: Fleet, who: Who, request: worker_messages.Claim) -> Message:
+async def claim(fleet: Fleet, who: Who, request: worker_messages.Claim) -> WorkerReply:
     """Lease due jobs to a worker, and return them as assignments."""
     return _versioned(await fleet.workers.claim(who, request))
 
@@ -81,7 +81,7 @@ async def transcript(fleet: Fleet, who: Who, assignment_id: str, lease: Lease) -
 
 
 @routes.get("/assignments/{assignment_id}/definitions")
-async def definitions(fleet: Fleet, who: Who, assignment_id: str, lease: Lease) -> Message:
+async def definitions(fleet: Fleet, who: Who, assignment_id: str, lease: Lease) -> WorkerReply:
     """Return the worker's own definitions that a leased assignment asks it to plan."""
     return _versioned(await fleet.workers.definitions(who, assignment_id, lease))
 
@@ -89,13 +89,13 @@ async def definitions(fleet: Fleet, who: Who, assignment_id: str, lease: Lease) 
 @routes.post("/assignments/{assignment_id}/plan")
 async def plan(
     fleet: Fleet, who: Who, assignment_id: str, request: worker_messages.Plan
-) -> Message:
+) -> WorkerReply:
     """Record which definitions a worker runs and which it skips, and return the runs to do."""
     return _versioned(await fleet.workers.plan(who, assignment_id, request))
 
 
 @routes.post("/runs/heartbeat")
-async def heartbeat(fleet: Fleet, who: Who, request: worker_messages.Heartbeat) -> Message:
+async def heartbeat(fleet: Fleet, who: Who, request: worker_messages.Heartbeat) -> WorkerReply:
     """Extend the leases behind the runs that are still under way."""
     return _versioned(await fleet.workers.heartbeat(who, request))
 
@@ -103,6 +103,6 @@ async def heartbeat(fleet: Fleet, who: Who, request: worker_messages.Heartbeat) 
 @routes.post("/runs/{run_id}/result")
 async def result(
     fleet: Fleet, who: Who, run_id: str, request: worker_messages.Submission
-) -> Message:
+) -> WorkerReply:
     """Record how one run ended. The same submission may safely be sent again."""
     return _versioned(await fleet.workers.submit(who, run_id, request))

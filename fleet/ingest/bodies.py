@@ -6,10 +6,10 @@ from contextlib import contextmanager
 
 from fleet.core.errors import Invalid, TooLarge
 from sandbox.limits import REQUEST_VALUES
-from sandbox.sessions.crowding import Crowded, check_json
 from sandbox.sessions.files.packed import decompress
 from sandbox.sessions.files.values import GZIP_START, ZSTD_START
 from sandbox.sessions.parse import BadSession
+from sandbox.sessions.value_limit import TooManyParts, check_json
 
 
 def expanded(body: bytes, limit: int, too_large: TooLarge) -> bytes:
@@ -31,15 +31,15 @@ def expanded(body: bytes, limit: int, too_large: TooLarge) -> bytes:
 def expanded_json(body: bytes, limit: int, too_large: TooLarge) -> bytes:
     """Return JSON without its compression, once it is known not to have too many values."""
     data = expanded(body, limit, too_large)
-    with refusing_crowds():
+    with refusing_too_many_parts():
         check_json(data, REQUEST_VALUES)
     return data
 
 
 @contextmanager
-def refusing_crowds() -> Iterator[None]:
+def refusing_too_many_parts() -> Iterator[None]:
     """Turn a count that is past its limit into the service's refusal."""
     try:
         yield
-    except Crowded as error:
+    except TooManyParts as error:
         raise TooLarge("too_many_values", f"the request was refused: {error}") from None

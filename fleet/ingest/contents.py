@@ -7,7 +7,7 @@ from typing import Any
 
 from fleet.core.attributes import indexable, indexed_attributes
 from fleet.records.batches import Batch
-from fleet.records.sessions import Extent, Fault, StoredSession
+from fleet.records.sessions import Extent, SessionFault, StoredSession
 from fleet.store.database import Connection
 from fleet.store.evals import jobs
 from fleet.store.sessions import attributes, batches, revisions, sessions
@@ -40,7 +40,7 @@ class Content:
     facts: dict[str, Any] = field(default_factory=dict)  # the session's columns
     extent: Extent | None = None
     spans: _SpanEvents | None = None
-    fault: Fault | None = None
+    fault: SessionFault | None = None
 
 
 def content_of(
@@ -78,7 +78,9 @@ def content_of(
     return Content(name, count, indexable(head.attributes), facts, extent if flat else None, events)
 
 
-def unscorable(conn: Connection, session: StoredSession, fault: Fault, spans: int) -> Content:
+def unscorable(
+    conn: Connection, session: StoredSession, fault: SessionFault, spans: int
+) -> Content:
     """Return the content of a session that cannot be scored. More of it has another name."""
     flat_count = session.event_count - session.span_event_count
     name = f"{fault}:{session.first_batch}:{flat_count}" + (f":{spans}" if spans else "")
@@ -129,7 +131,7 @@ def adopt(
     had_spans = session.span_event_count
     session = sessions.update(conn, session, **changes)
     if had_spans and not content.fault:
-        _let_go(conn, session, replaced)
+        _drop_pieces(conn, session, replaced)
     return session
 
 
@@ -143,11 +145,11 @@ def withdraw(conn: Connection, session: StoredSession, **changes: Any) -> Stored
         "event_bytes": session.event_bytes - session.span_bytes,
     }
     session = sessions.update(conn, session, **counts | changes, span_event_count=0, span_bytes=0)
-    _let_go(conn, session, pieces)
+    _drop_pieces(conn, session, pieces)
     return session
 
 
-def _let_go(conn: Connection, session: StoredSession, replaced: list[int]) -> None:
+def _drop_pieces(conn: Connection, session: StoredSession, replaced: list[int]) -> None:
     """Take pieces out of a locked session, and delete what its spans made that no job needs.
 
     The spans can give any earlier content again.

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from fleet.core.clock import MICROSECOND
-from fleet.ingest.afresh import goes_on_with_an_earlier_turn, without_earlier_turns
+from fleet.ingest.earlier_turns import goes_on_with_an_earlier_turn, without_earlier_turns
 from fleet.store.database import Connection
 from fleet.store.sessions import tombstones
 from fleet.store.sessions.tombstones import Tombstone, of_part, of_span, of_unnamed
@@ -34,7 +34,7 @@ def tombstones_for(part: Trace, deleted_at: datetime, *, is_shared: bool) -> dic
 
 def is_in_a_turn(part: Trace) -> bool:
     """Tell whether the span of the agent that is at work in a trace is still to come."""
-    has_ended_agent = any("log" not in node.record.traits for node in part.leaders)
+    has_ended_agent = any("log" not in node.record.traits for node in part.outermost_work)
     return part.ending == "open" or (part.ending == "probably_ended" and not has_ended_agent)
 
 
@@ -131,7 +131,7 @@ class Deletions:
         turns = self.new.get(of_part(part.trace_id))
         if kept and kept.can_begin_a_turn and not goes_on_with_an_earlier_turn(kept):
             end = datetime_of(kept.start or 0) - MICROSECOND
-        elif not kept and (part.root or (part.leaders and turns and not turns.in_turn)):
+        elif not kept and (part.root or (part.outermost_work and turns and not turns.in_turn)):
             end = datetime_of(part.end or 0)
         else:
             return

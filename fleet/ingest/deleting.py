@@ -13,7 +13,7 @@ from fleet.ingest.deleted_spans import is_in_a_turn, tombstones_for
 from fleet.ingest.settling import Settler
 from fleet.ingest.span_cache import DecodedSpans
 from fleet.records.sessions import StoredSession, not_found
-from fleet.records.spans import Traced
+from fleet.records.spans import TracedSession
 from fleet.store.database import Connection, Database
 from fleet.store.scores.unknown_names import unknown_attributes
 from fleet.store.sessions import attributes, batches, erasure, expiry, sessions, tombstones, traces
@@ -84,7 +84,7 @@ def _delete(conn: Connection, organisation: str, session_id: str, spans: Decoded
 
 
 def _drop_spans(
-    conn: Connection, organisation: str, traced: Traced, spans: DecodedSpans
+    conn: Connection, organisation: str, traced: TracedSession, spans: DecodedSpans
 ) -> tuple[dict[str, Tombstone], bool]:
     """Delete a session's spans. Return their tombstones, and whether a turn was under way."""
     time, rows = now(), traces.of_session(conn, traced)
@@ -112,7 +112,7 @@ def _spans_of(conn: Connection, organisation: str, session_id: str) -> DecodedSp
     return spans.catch_up(conn, traced) if traced and _is_readable(traced) else spans
 
 
-def _is_readable(traced: Traced) -> bool:
+def _is_readable(traced: TracedSession) -> bool:
     return traced.size <= limits.TRACED_SESSION_BYTES
 
 

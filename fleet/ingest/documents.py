@@ -12,8 +12,8 @@ from fleet.core.clock import now
 from fleet.core.errors import Invalid, TooLarge
 from fleet.core.fairness import Turns
 from fleet.ingest import contents
-from fleet.ingest.afresh import with_only_its_turn
 from fleet.ingest.bodies import expanded_json
+from fleet.ingest.earlier_turns import with_only_its_turn
 from fleet.ingest.parts import begins_a_turn
 from fleet.records.batches import Batch, compress, tags_of
 from fleet.records.evaluations import EvaluationRef
@@ -202,8 +202,8 @@ def _packed_after(
     known = [numbers[each] for each in tombstones.deleted_among(conn, organisation, numbers)]
     cut = max([*known, sum(event.ts <= deleted for event in events)])
     if not cut and session.events:
-        return Packed.of(replace(session, events=_afresh(session.events)))
-    later = _afresh(events[cut:])
+        return Packed.of(replace(session, events=_without_earlier_turns(session.events)))
+    later = _without_earlier_turns(events[cut:])
     marks = [e for e in events[:cut] if begins_a_turn(e) or e.event_type == "agent_end"]
     if marks and marks[-1].event_type != "agent_end":  # The rest of that turn goes too.
         later = list(dropwhile(lambda event: not begins_a_turn(event), later))
@@ -214,7 +214,7 @@ def _packed_after(
     return Packed.of(replace(session, events=later, started_at=start, unrecorded=lacks))
 
 
-def _afresh(events: list[Event]) -> list[Event]:
+def _without_earlier_turns(events: list[Event]) -> list[Event]:
     return [event._replace(payload=with_only_its_turn(event.payload)) for event in events]
 
 

@@ -98,7 +98,7 @@ def _leave_out_the_turn_under_way(
     """Hold back the last calls of an agent that has a trace for each call and none for the turn."""
     ready = (each for each in traces if due.spans.get(each.trace.trace_id) == each.trace.span_ids)
     for trace, _, scored in sorted(ready, key=lambda each: each.trace.start or 0, reverse=True):
-        if scored or trace.leaders or not trace.leaves_a_call_open:
+        if scored or trace.outermost_work or not trace.leaves_a_call_open:
             return
         del due.spans[trace.trace_id]
         waiting.append((trace, min(time for _, time in waiting)))

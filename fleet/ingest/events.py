@@ -57,7 +57,7 @@ class _NotReady(Exception):
 
     unwanted: set[bytes]  # events that are stored already, or from before a deletion
     batches_without_fingerprints: set[int]
-    afresh: set[str]  # deleted sessions, whose events are to lose their earlier history
+    histories_to_cut: set[str]  # deleted sessions, whose events are to lose their earlier history
 
 
 @dataclass
@@ -167,8 +167,8 @@ class Events:
             if deletion and (unwanted := _deleted_in(conn, organisation, part)):
                 lack.unwanted |= unwanted
                 continue
-            if deletion and not part.is_afresh:
-                lack.afresh.add(part.first.session_id)
+            if deletion and not part.histories_are_cut:
+                lack.histories_to_cut.add(part.first.session_id)
                 continue
             session = sessions.lock_or_add(conn, organisation, _first_facts(part))
             stored = (
@@ -185,7 +185,7 @@ class Events:
             self._extend(conn, session, part)
             accepted += len(part.events)
             ends_one = ends_one or part.last_end_at is not None
-        if lack.unwanted or lack.batches_without_fingerprints or lack.afresh:
+        if lack.unwanted or lack.batches_without_fingerprints or lack.histories_to_cut:
             raise lack
         if needs_room and ends_one and self.queue.room(conn, organisation) <= 0:
             raise self.queue.backlog_full()
@@ -216,12 +216,12 @@ class Events:
             "event_bytes": session.event_bytes + part.size * new // count,
             "last_end_at": max(filter(None, (part.last_end_at, session.last_end_at)), default=None),
         }
-        if wanted := self._when_to_look(session, part, restores=new < count):
+        if wanted := self._when_due(session, part, restores=new < count):
             changes["due_at"] = sessions.next_due_at(session, wanted)
         sessions.update(conn, session, **changes)
         attributes.put_as_arrived(conn, {session.id: part.attributes})
 
-    def _when_to_look(self, session: StoredSession, part: Part, restores: bool) -> datetime | None:
+    def _when_due(self, session: StoredSession, part: Part, restores: bool) -> datetime | None:
         """Say when these events may have changed what is scored. `fleet.ingest.due` decides."""
         after_an_end = part.last_end_at is not None or part.follows_an_end
         if after_an_end and part.is_last:
@@ -269,7 +269,10 @@ def _without(parts: list[Part], lack: _NotReady) -> list[Part]:
     """Take the unwanted events out. Only when none is left are histories cut."""
     if lack.unwanted:
         return [rest for part in parts if (rest := part.without(lack.unwanted))]
-    return [part.afresh() if part.first.session_id in lack.afresh else part for part in parts]
+    return [
+        part.without_earlier_turns() if part.first.session_id in lack.histories_to_cut else part
+        for part in parts
+    ]
 
 
 def _staged(parts: list[Part]) -> bytes:

@@ -13,17 +13,17 @@ from fleet.core.background import to_its_end
 from fleet.core.errors import Invalid, TooLarge
 from fleet.core.fairness import Turns
 from fleet.core.limits import UNREADABLE_VALUES, UPLOADED_FILE_BYTES
-from fleet.ingest.bodies import refusing_crowds
+from fleet.ingest.bodies import refusing_too_many_parts
 from fleet.ingest.documents import Documents
 from sandbox.limits import REQUEST_PARTS, REQUEST_VALUES
 from sandbox.paths import Unreadable
-from sandbox.sessions.crowding import check_json
 from sandbox.sessions.files.packed import unpacked_parts
 from sandbox.sessions.files.reading import Readers, read_sessions
 from sandbox.sessions.files.values import Value
 from sandbox.sessions.model import Session
 from sandbox.sessions.spans.exports import otlp
 from sandbox.sessions.spans.exports.otlp_protobuf import check_file
+from sandbox.sessions.value_limit import check_json
 from sandbox.sessions.views.views import Views
 
 _NOT_TEXT = re.compile(rb"[\x00-\x08\x0e-\x1f]")
@@ -84,7 +84,7 @@ class _BoundedReaders(Readers):
 
     def read_file(self, path: Path) -> Iterator[Session | Unreadable]:
         """Count a file's values, and then read it. Raises TooLarge if there are too many."""
-        with refusing_crowds():
+        with refusing_too_many_parts():
             # The members of an archive share one limit, as the lines of a file do.
             data = b"\n".join(unpacked_parts(path.read_bytes(), UPLOADED_FILE_BYTES))
             check_json(data, REQUEST_VALUES)
@@ -99,7 +99,7 @@ class _BoundedReaders(Readers):
 
 
 def _bounded(value: Value) -> Value:
-    with refusing_crowds():
+    with refusing_too_many_parts():
         for each in value.content if isinstance(value.content, list) else [value.content]:
             if isinstance(each, dict) and otlp.is_request(each):
                 otlp.check_request(each)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from fleet.core.attributes import Pairs, indexable
-from fleet.ingest.afresh import with_only_its_turn
+from fleet.ingest.earlier_turns import with_only_its_turn
 from fleet.records.batches import Batch
 from sandbox.limits import KIB
 from sandbox.sessions.model import Event, json_bytes, time_text
@@ -26,7 +26,7 @@ class Part:
     size: int  # a little less than they would take in a document
     is_last: bool = False  # of its session in the request
     follows_an_end: bool = False  # An earlier part of its session has an end.
-    is_afresh: bool = False  # Its histories have been cut, because its session was deleted.
+    histories_are_cut: bool = False  # because its session was deleted
 
     @classmethod
     def of(cls, events: dict[bytes, FlatEvent]) -> "Part":
@@ -70,10 +70,12 @@ class Part:
             return None
         return self._with(rest)
 
-    def afresh(self) -> "Part":
+    def without_earlier_turns(self) -> "Part":
         """Return the part with every history cut to its own turn."""
         cut = (e._replace(payload=with_only_its_turn(e.payload)) for e in self.events.values())
-        return replace(self._with({event.fingerprint(): event for event in cut}), is_afresh=True)
+        return replace(
+            self._with({event.fingerprint(): event for event in cut}), histories_are_cut=True
+        )
 
     def _with(self, events: dict[bytes, FlatEvent]) -> "Part":
         packed = Part.of(events)

@@ -13,7 +13,7 @@ from fleet.ingest.due import STARTS_AND_ENDS, Arrived, Due, Patience, Stored, al
 from fleet.ingest.sorting import Moves, Sorter, dropped_at
 from fleet.ingest.span_cache import DecodedSpans, SpanCache
 from fleet.records.sessions import Revision, StoredSession
-from fleet.records.spans import StoredTrace, Traced
+from fleet.records.spans import StoredTrace, TracedSession
 from fleet.store.database import Connection
 from fleet.store.evals import jobs
 from fleet.store.sessions import batches, expiry, revisions, traces
@@ -25,7 +25,7 @@ class ScoringPlan:
     """What is to be scored of a session. It has no `content` if that is unchanged or postponed."""
 
     seen: StoredSession | None  # None while its spans have nothing of an agent
-    traced: Traced | None
+    traced: TracedSession | None
     through: datetime | None = None  # None if nothing of it is due
     content: Content | None = None
     postponed: bool = False  # because every source was busy with the session
@@ -55,7 +55,7 @@ class Planner:
         self,
         conn: Connection,
         organisation: str,
-        seen: tuple[StoredSession | None, Traced | None],
+        seen: tuple[StoredSession | None, TracedSession | None],
         sources: set[str] | None,
     ) -> ScoringPlan | Moves:
         """Plan for a session and its spans. With no `sources`, take all of it as it stands."""

@@ -22,7 +22,7 @@ from fleet.ingest.planning import Planner, ScoringPlan
 from fleet.ingest.sorting import Moves
 from fleet.records.jobs import HOSTED
 from fleet.records.sessions import StoredSession, not_found, refusal_of
-from fleet.records.spans import Traced
+from fleet.records.spans import TracedSession
 from fleet.scheduling import notifications
 from fleet.scheduling.queue import JobQueue
 from fleet.store.database import Connection, Database
@@ -123,7 +123,7 @@ class Settler:
             return [], [], False
         by_events = sessions.due(conn, organisation, most)
         by_spans = traces.due(conn, organisation, _TRACED_AT_ONCE)
-        waiting: list[StoredSession | Traced] = [*by_events, *by_spans]
+        waiting: list[StoredSession | TracedSession] = [*by_events, *by_spans]
         waiting.sort(key=lambda each: each.due_at or now())
         if not (names := list(dict.fromkeys(each.session_id for each in waiting))):
             return [], [], False
@@ -245,7 +245,7 @@ def _still_true(
     return held
 
 
-def _has_only_grown(plan: ScoringPlan, found: dict[str, Traced]) -> bool:
+def _has_only_grown(plan: ScoringPlan, found: dict[str, TracedSession]) -> bool:
     assert plan.traced
     traced = found.get(plan.traced.session_id)
     return traced is not None and (traced.id, traced.edition) == (

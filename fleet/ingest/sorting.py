@@ -10,12 +10,12 @@ from datetime import datetime
 
 from fleet.core import limits
 from fleet.core.clock import now
-from fleet.ingest.afresh import goes_on_with_an_earlier_turn
 from fleet.ingest.deleted_spans import Deletions, tombstones_for
 from fleet.ingest.due import Patience
+from fleet.ingest.earlier_turns import goes_on_with_an_earlier_turn
 from fleet.ingest.spans import Listing, due_after, store
 from fleet.records.span_chunks import encode, pack, unpack
-from fleet.records.spans import Addition, Chunk, StoredTrace, Traced
+from fleet.records.spans import Addition, Chunk, StoredTrace, TracedSession
 from fleet.store.database import Connection
 from fleet.store.sessions import erasure, sessions, tombstones, traces
 from sandbox.sessions.spans.records.record import Record
@@ -36,7 +36,7 @@ class _Rewrite:
 class Moves:
     """Changes to the spans of some sessions. They hold while each of those is as it was `seen`."""
 
-    seen: dict[str, Traced | None]
+    seen: dict[str, TracedSession | None]
     deletions: Deletions
     rewrites: dict[str, _Rewrite] = field(default_factory=dict)
     additions: list[Addition] = field(default_factory=list)
@@ -59,7 +59,7 @@ class Sorter:
     conn: Connection
     organisation: str
     patience: Patience
-    traced: Traced
+    traced: TracedSession
     stored: dict[str, StoredTrace]
     found: dict[str, Trace]
 
@@ -163,7 +163,7 @@ class Sorter:
                 self._moves.listings.append(listing)
 
     def _rewrite(
-        self, traced: Traced, had: dict[str, Trace], changes: dict[str, Trace | None]
+        self, traced: TracedSession, had: dict[str, Trace], changes: dict[str, Trace | None]
     ) -> _Rewrite:
         stored = traces.of_session(self.conn, traced)
         now_has = {trace_id: changes.get(trace_id, trace) for trace_id, trace in had.items()}
@@ -193,7 +193,7 @@ class Sorter:
         trace = self._traces[name].get(trace_id)
         return trace.records if trace else []
 
-    def _row(self, name: str) -> Traced | None:
+    def _row(self, name: str) -> TracedSession | None:
         if name not in self._moves.seen:
             self._moves.seen[name] = traces.find(self.conn, self.organisation, [name]).get(name)
         return self._moves.seen[name]

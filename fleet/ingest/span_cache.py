@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from fleet.records.span_chunks import Unpacker
-from fleet.records.spans import Traced
+from fleet.records.spans import TracedSession
 from fleet.store.database import Connection
 from fleet.store.sessions import traces
 from sandbox.limits import KIB, MIB
@@ -33,7 +33,7 @@ class DecodedSpans:
         """Return the traces by their ids."""
         return self._unpacker.traces
 
-    def catch_up(self, conn: Connection, traced: Traced) -> "DecodedSpans":
+    def catch_up(self, conn: Connection, traced: TracedSession) -> "DecodedSpans":
         """Return the spans as they are stored now. These are reused if they were only added to."""
         chunks = traces.chunk_numbers(conn, traced)
         if chunks[: len(self._chunks)] != self._chunks:
@@ -65,7 +65,7 @@ class SpanCache:
 
     @contextmanager
     def spans(
-        self, conn: Connection, organisation: str, traced: Traced | None
+        self, conn: Connection, organisation: str, traced: TracedSession | None
     ) -> Iterator[DecodedSpans]:
         """Give a session's spans, which are none if it has no row."""
         if traced is None:

@@ -11,7 +11,7 @@ from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsSer
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
 
 from fleet.core.errors import Invalid
-from fleet.ingest.bodies import refusing_crowds
+from fleet.ingest.bodies import refusing_too_many_parts
 from fleet.records.span_chunks import Encoded, encode
 from sandbox.sessions.parse import BadSession, identifier
 from sandbox.sessions.spans.exports import otlp
@@ -59,7 +59,7 @@ def read_request(decode: Callable[[], Any]) -> tuple[list[Encoded], dict[str, Tr
     rejected = Rejected()
     by_trace = defaultdict[str, list[Record]](list)
     try:
-        with refusing_crowds():
+        with refusing_too_many_parts():
             otlp.check_request(request := decode())
         for record in map(_checked, records_of(otlp.spans_in(request))):
             if isinstance(record, Record):

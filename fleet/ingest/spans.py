@@ -23,13 +23,13 @@ from fleet.ingest.due import Patience
 from fleet.ingest.parts import grouped
 from fleet.ingest.span_requests import Rejected, read_request
 from fleet.records.span_chunks import Encoded, encode, pack
-from fleet.records.spans import Addition, Traced
+from fleet.records.spans import Addition, TracedSession
 from fleet.scheduling.queue import JobQueue
 from fleet.store.database import Connection, Database
 from fleet.store.sessions import attributes, sessions, tombstones, traces
 from sandbox.limits import KIB
 from sandbox.sessions.parse import TOO_LARGE
-from sandbox.sessions.spans.leaders import agent_name, attributes_of
+from sandbox.sessions.spans.outermost_spans import agent_name, attributes_of
 from sandbox.sessions.spans.span import datetime_of
 from sandbox.sessions.spans.trace import Trace
 
@@ -70,11 +70,11 @@ class _Seen:
     """What is stored for some traces. A plan holds for as long as this stays the same."""
 
     homes: dict[str, str]
-    sessions: dict[str, Traced]
+    sessions: dict[str, TracedSession]
 
 
 @dataclass
-class _Plan:
+class _Writes:
     seen: _Seen
     deletions: Deletions
     additions: list[Addition] = field(default_factory=list)
@@ -112,10 +112,10 @@ class Spans:
 
     def _plan(
         self, conn: Connection, organisation: str, spans: list[Encoded], own: Mapping[str, Trace]
-    ) -> _Plan:
+    ) -> _Writes:
         if self.queue.room(conn, organisation) <= 0:
             raise self.queue.backlog_full()
-        plan = _Plan(seen := _look_up(conn, organisation, own), Deletions(organisation))
+        plan = _Writes(seen := _look_up(conn, organisation, own), Deletions(organisation))
         named = (trace.session_id for trace in own.values())
         plan.deletions.look_up(conn, [*named, *own, *map(tombstones.of_part, own), *seen.sessions])
         by_trace = defaultdict[str, list[Encoded]](list)
@@ -140,7 +140,7 @@ class Spans:
                 ids = [trace.trace_id for trace in added]
                 has_agent = any(trace.has_agent for trace in added)
                 plan.additions.append(Addition(home, chunk, dict.fromkeys(ids), due_at, has_agent))
-                # What comes for a deleted session is listed once it is known to start afresh.
+                # What comes for a deleted session is listed once it is known to be a new turn.
                 is_deleted = plan.deletions.get(conn, home)
                 if listing and (not is_deleted or sessions.find(conn, organisation, home)):
                     plan.listings.append(listing)
@@ -148,7 +148,7 @@ class Spans:
         return plan
 
 
-def due_after(traced: Traced | None, patience: Patience, has_agent: bool) -> datetime:
+def due_after(traced: TracedSession | None, patience: Patience, has_agent: bool) -> datetime:
     """Return when to settle a session that gets new spans. Only an agent's put that off."""
     wanted = now() + patience.quiet
     if traced and traced.waiting_since:
@@ -170,7 +170,7 @@ def store(
 
 
 def _not_deleted(
-    conn: Connection, trace: Trace, spans: list[Encoded], plan: _Plan
+    conn: Connection, trace: Trace, spans: list[Encoded], plan: _Writes
 ) -> list[Encoded]:
     """Return what may be stored of these spans of a trace."""
     name, deletions = trace.session_id, plan.deletions
@@ -192,7 +192,9 @@ def _look_up(conn: Connection, organisation: str, own: Mapping[str, Trace]) -> _
     return _Seen(homes, traces.find(conn, organisation, names))
 
 
-def _carry_out(conn: Connection, organisation: str, own: Mapping[str, Trace], plan: _Plan) -> bool:
+def _carry_out(
+    conn: Connection, organisation: str, own: Mapping[str, Trace], plan: _Writes
+) -> bool:
     """Return False, and change nothing, if another writer has been there since the plan."""
     traces.lock(conn, organisation)
     if _look_up(conn, organisation, own) != plan.seen or not plan.deletions.are_unchanged(conn):

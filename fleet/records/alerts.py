@@ -5,9 +5,9 @@ from datetime import datetime, timedelta
 from typing import Any, Literal
 
 SCORE_KINDS = ("phoenix", "langfuse")  # These take scores, and the other kinds take messages.
-type State = Literal["waiting", "delivered", "given_up", "obsolete"]
+type DeliveryState = Literal["waiting", "delivered", "given_up", "obsolete"]
 SCORE, WITHDRAWN = "score", "score.withdrawn"
-type Series = tuple[str, str]  # a kind and a unit
+type KindAndUnit = tuple[str, str]
 MINUTE = timedelta(minutes=1)
 
 
@@ -65,7 +65,7 @@ class StoredMessage:
     session_row: int | None
     details: dict[str, Any]
     created_at: datetime
-    state: State
+    state: DeliveryState
     attempts: int
     next_attempt_at: datetime
     last_attempt_at: datetime | None
@@ -82,6 +82,6 @@ class Minute:
     """The values of one kind and unit, from the sessions that ended within one minute."""
 
     start: datetime
-    series: Series
+    series: KindAndUnit
     count: int
     mean: float

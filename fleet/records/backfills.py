@@ -23,7 +23,7 @@ class Scope:
 
 
 @dataclass(frozen=True)
-class Wanted:
+class BackfilledEval:
     """One eval that a backfill runs. An outside evaluator counts as one."""
 
     source: str

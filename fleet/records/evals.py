@@ -31,7 +31,7 @@ class KeyState:
     sample: float | None
 
 
-class Live(NamedTuple):
+class LiveVersion(NamedTuple):
     """An enabled version, and the share of sessions that it scores."""
 
     row: int

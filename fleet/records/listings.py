@@ -11,7 +11,7 @@ from fleet.records.evaluations import Evaluation
 from fleet.records.sessions import StoredSession
 from sandbox.sessions.parse import FlatEvent
 
-type State = Literal["queued", "running", "scored", "not_scored", "too_large", "incomplete"]
+type SessionState = Literal["queued", "running", "scored", "not_scored", "too_large", "incomplete"]
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class ListedSession:
     """A session, where it stands, and its current scores if it has any."""
 
     session: StoredSession
-    state: State
+    state: SessionState
     current: Evaluation | None
     attributes: dict[str, str]
 
@@ -36,7 +36,7 @@ class ListedSession:
 
 
 @dataclass(frozen=True)
-class Place:
+class PagePosition:
     """Says which part of a numbered listing to show, and in what order.
 
     The order is by a `score`, or else by the sessions' ends. Sessions that were first stored after
@@ -54,7 +54,7 @@ class NumberedPage:
     """One numbered page of the `total` sessions that match. `newer` more have arrived since."""
 
     items: list[ListedSession]
-    place: Place
+    place: PagePosition
     total: int
     newer: int
     evaluations: int | None  # how many match, if the filter is about any evaluation

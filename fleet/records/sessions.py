@@ -7,8 +7,8 @@ from typing import Literal
 from fleet.core.errors import FleetError, NotFound, TooLarge, quoted
 from sandbox.sessions.parse import TOO_LARGE
 
-type Fault = Literal["session_too_large", "session_incomplete"]
-FAULTS: dict[Fault, str] = {
+type SessionFault = Literal["session_too_large", "session_incomplete"]
+FAULTS: dict[SessionFault, str] = {
     "session_too_large": f"{TOO_LARGE}; its events are kept",
     "session_incomplete": (
         "retention took this session's earlier events before it went on, so a score would be of"
@@ -43,7 +43,7 @@ class StoredSession:
     due_at: datetime | None
     awaits_job: bool
     expired: bool
-    fault: Fault | None
+    fault: SessionFault | None
     evaluation_row: int | None
     sample_point: float
     results_expired: bool
@@ -80,7 +80,7 @@ def not_found(organisation: str, session_id: str) -> NotFound:
     return NotFound("session_not_found", message)
 
 
-def refusal_of(fault: Fault) -> FleetError:
+def refusal_of(fault: SessionFault) -> FleetError:
     """Return the error for a caller who wants the content of a session that has this fault."""
     if fault == "session_too_large":
         return TooLarge(fault, FAULTS[fault])

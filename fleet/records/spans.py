@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 
 @dataclass(frozen=True)
-class Traced:
+class TracedSession:
     """A row of `tables.traced_sessions`, where each column is explained."""
 
     id: int

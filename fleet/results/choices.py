@@ -45,7 +45,7 @@ class FilterChoices:
         strange_keys = sorted(named - set(known.keys))
         strange_attributes = sorted(dict(wanted.attributes).keys() - set(known.attributes))
 
-        def look(conn: Connection, organisation: str) -> None:
+        def check_stored_names(conn: Connection, organisation: str) -> None:
             for key in strange_keys:
                 if not choices.has_key(conn, organisation, key):
                     message = not_known("no eval or score is called", key, known.keys)
@@ -54,7 +54,7 @@ class FilterChoices:
                 raise Invalid("invalid_filter", messages[0])
 
         if strange_keys or strange_attributes:
-            await self.database.search(look, _organisation(caller))
+            await self.database.search(check_stored_names, _organisation(caller))
 
 
 def _organisation(caller: Caller) -> str:

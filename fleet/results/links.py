@@ -12,7 +12,7 @@ from fleet.core.attributes import attribute_filters, filter_text
 from fleet.core.clock import now
 from fleet.core.errors import Invalid, quoted
 from fleet.core.filters.fields import STATUSES, Filter
-from fleet.records.listings import Place
+from fleet.records.listings import PagePosition
 from fleet.results.filters import escaped_list, list_text, score_filters, score_filters_text
 from sandbox.sessions.model import time_text
 from sandbox.sessions.parse import BadSession, parse_time
@@ -79,7 +79,7 @@ def sessions_path(wanted: Filter) -> str:
     return _path(_query(wanted))
 
 
-def grid_path(wanted: Filter, period: Period, place: Place) -> str:
+def grid_path(wanted: Filter, period: Period, place: PagePosition) -> str:
     """Return the same with a window that may move with the clock, and a place in the list."""
     order = {
         "sort": place.score,
@@ -143,11 +143,11 @@ def filter_in(query: Mapping[str, str]) -> Filter:
     )
 
 
-def place_in(query: Mapping[str, str]) -> Place:
+def place_in(query: Mapping[str, str]) -> PagePosition:
     """Return the order and the page that the same query asks for, or raise Invalid."""
     rising = _one_of(query, "order", "rising", "falling") == "rising"
     page, newest = _whole_number(query, "page", 9), _whole_number(query, "newest", 18)
-    return Place(query.get("sort", ""), rising, page or 1, newest)
+    return PagePosition(query.get("sort", ""), rising, page or 1, newest)
 
 
 def _check_names(query: Mapping[str, str]) -> None:

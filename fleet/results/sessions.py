@@ -6,10 +6,16 @@ from fleet.core.access import Caller
 from fleet.core.filters.fields import Filter
 from fleet.core.limits import check_filter_size
 from fleet.core.paging import Page, PageRequest
-from fleet.records.listings import EventFilter, ListedSession, NumberedEvent, NumberedPage, Place
+from fleet.records.listings import (
+    EventFilter,
+    ListedSession,
+    NumberedEvent,
+    NumberedPage,
+    PagePosition,
+)
 from fleet.records.sessions import Extent, refusal_of
 from fleet.records.span_chunks import unpack
-from fleet.records.spans import Traced
+from fleet.records.spans import TracedSession
 from fleet.results.filters import check_filter
 from fleet.store.database import Connection, Database
 from fleet.store.scores.unknown_names import page_with_warnings
@@ -36,15 +42,17 @@ class Sessions:
         )
         return replace(page, items=_visible(caller, page.items))
 
-    async def numbered_page(self, caller: Caller, wanted: Filter, place: Place) -> NumberedPage:
+    async def numbered_page(
+        self, caller: Caller, wanted: Filter, place: PagePosition
+    ) -> NumberedPage:
         """Count the same sessions, and return a numbered page of them in a chosen order."""
         organisation = _allowed(caller, wanted)
         if place.score:
             caller.require("evaluations:read")
-        numbered_page = await self.database.search(
+        found = await self.database.search(
             session_listing.numbered_page, organisation, wanted, place
         )
-        return replace(numbered_page, items=_visible(caller, numbered_page.items))
+        return replace(found, items=_visible(caller, found.items))
 
     async def events(
         self, caller: Caller, wanted: EventFilter, request: PageRequest, *, ascending: bool
@@ -87,7 +95,7 @@ def document_of(conn: Connection, organisation: str, session_id: str) -> bytes:
     return document
 
 
-def _of_all_spans(conn: Connection, traced: Traced) -> Session | None:
+def _of_all_spans(conn: Connection, traced: TracedSession) -> Session | None:
     """Return what a session's spans make, with those that are still to be scored."""
     found = unpack(traces.contents(conn, traced)).values()
     try:

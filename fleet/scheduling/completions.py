@@ -25,9 +25,9 @@ class Completions:
 
     async def run(self) -> None:
         """Look for finished evaluations twice a second and whenever woken, until cancelled."""
-        await repeat(self.look, 0.5, self.wake)
+        await repeat(self.tell_waiters, 0.5, self.wake)
 
-    async def look(self) -> None:
+    async def tell_waiters(self) -> None:
         """Tell each waiter which evaluations have finished, or why the rest never will."""
         if watched := set[int]().union(*self._waiting.values()):
             left = await self._database.read(jobs.unfinished_among, list(watched))

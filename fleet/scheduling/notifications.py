@@ -28,8 +28,10 @@ def update_scores(conn: Connection, session: StoredSession) -> list[StoredDestin
     current.refresh(conn, session)
     after = current.runs_by_score(conn, session) if mirrors else {}
     changed = sorted({score for score, _ in before.items() ^ after.items()})
-    new = [_about(session, SCORE if score in after else WITHDRAWN, *score) for score in changed]
-    outbox.add(conn, session.organisation, [(row, each) for row in mirrors for each in new])
+    messages = [
+        _about(session, SCORE if score in after else WITHDRAWN, *score) for score in changed
+    ]
+    outbox.add(conn, session.organisation, [(row, each) for row in mirrors for each in messages])
     return listeners
 
 
@@ -43,8 +45,10 @@ def tell_of_runs(
 ) -> None:
     """Have the destinations that asked for it told of new runs, and of a finished evaluation."""
     if any(each.events for each in listeners):
-        new = list(_of_runs(conn, session, job, added, job_ended))
-        addressed = [(to.id, each) for to in listeners for each in new if each.type in to.events]
+        messages = list(_of_runs(conn, session, job, added, job_ended))
+        addressed = [
+            (to.id, each) for to in listeners for each in messages if each.type in to.events
+        ]
         outbox.add(conn, session.organisation, addressed)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from fleet.core.errors import Exhausted
-from fleet.records.backfills import Wanted
+from fleet.records.backfills import BackfilledEval
 from fleet.records.evaluations import Cause, EvaluationRef
 from fleet.records.jobs import HOSTED, Job, Lane
 from fleet.records.sessions import FAULTS, StoredSession
@@ -94,7 +94,7 @@ class JobQueue:
         self,
         conn: Connection,
         backfill_row: int,
-        lacking: Sequence[tuple[StoredSession, Sequence[Wanted]]],
+        lacking: Sequence[tuple[StoredSession, Sequence[BackfilledEval]]],
     ) -> None:
         """Have each of these sessions scored by only the evals beside it, after live ones."""
         hosted = 0

@@ -16,7 +16,7 @@ from fleet.records.evaluations import SOURCE_UNAVAILABLE
 from fleet.records.jobs import EVALUATOR, Job
 from fleet.scheduling import recording
 from fleet.scorers.attempts import backoff
-from fleet.scorers.evaluator_calls import EvaluatorCalls, Fault
+from fleet.scorers.evaluator_calls import EvaluatorCalls, FailedCall
 from fleet.scorers.evaluator_messages import Answer, Config, Done, Failed, Pending
 from fleet.scorers.evaluator_settings import EvaluatorSettings
 from fleet.scorers.outage import Outage
@@ -90,7 +90,7 @@ class OutsideEvaluator:
                 )
             except ValidationError:
                 logs.warning("the outside evaluator's /config is malformed")
-            await asyncio.sleep(min(seconds, 5) if isinstance(body, Fault) else seconds)
+            await asyncio.sleep(min(seconds, 5) if isinstance(body, FailedCall) else seconds)
 
     async def start_calls(self) -> None:
         """Begin a call for as many due jobs as there are free slots. In an outage there is one."""
@@ -123,14 +123,14 @@ class OutsideEvaluator:
                 began_at, answer = now(), await self._http.ask(job)
                 if isinstance(answer, Done | Pending):
                     self._outage.note_answer()
-                elif isinstance(answer, Fault):
+                elif isinstance(answer, FailedCall):
                     job, answer = await self._judge(job, answer, began_at)
             except asyncio.CancelledError:
                 await self._database.write(_put_back, job)
                 raise
             if seconds := await self._database.write(self._record, job, answer):
                 asyncio.get_running_loop().call_later(seconds + 0.01, self._wake.set)
-            if isinstance(answer, Fault) and answer.is_outage:
+            if isinstance(answer, FailedCall) and answer.is_outage:
                 while await self._database.write(self._give_up_old, answer):
                     pass
         except FleetError:
@@ -138,7 +138,9 @@ class OutsideEvaluator:
         except Exception:
             logs.exception("a call to the outside evaluator raised", job=job.id)
 
-    async def _judge(self, job: Job, fault: Fault, began_at: datetime) -> tuple[Job, Fault]:
+    async def _judge(
+        self, job: Job, fault: FailedCall, began_at: datetime
+    ) -> tuple[Job, FailedCall]:
         """Find out whether a fault is the session's own or an outage, where that matters."""
         outage = self._outage
         others_fail = outage.note_fault(job.id) or outage.is_on
@@ -168,18 +170,18 @@ class OutsideEvaluator:
                 return False
             document = await self._database.read(_scored_document, job)
             if document and not isinstance(
-                await self._http.call("POST", "evaluate", document), Fault
+                await self._http.call("POST", "evaluate", document), FailedCall
             ):
                 outage.note_answer()
             return bool(outage.answered_at and outage.answered_at > failed_at)
 
-    def _give_up_old(self, conn: Connection, fault: Fault) -> int:
+    def _give_up_old(self, conn: Connection, fault: FailedCall) -> int:
         old = jobs.lock_older(conn, self.organisation, EVALUATOR, now() - limits.OUTAGE)
         for job in old:
             _fail(conn, job, f"{fault.text}, and this job has waited a day", SOURCE_UNAVAILABLE)
         return len(old)
 
-    def _record(self, conn: Connection, leased: Job, answer: Answer | Fault) -> float | None:
+    def _record(self, conn: Connection, leased: Job, answer: Answer | FailedCall) -> float | None:
         """Record an answer, and return in how many seconds the job is next due."""
         job = jobs.lock(conn, leased.id)
         if job is None:
@@ -188,9 +190,9 @@ class OutsideEvaluator:
             recording.record(conn, job, _runs(job, answer), finished=True)
         elif job.next_attempt_at != leased.next_attempt_at:
             pass  # another process has taken it over
-        elif isinstance(answer, Fault) and answer.is_outage:
+        elif isinstance(answer, FailedCall) and answer.is_outage:
             seconds = max(self._outage.seconds_to_probe(), min(answer.retry_after, _HOUR))
-            _start_afresh(conn, job, answer.text, now() + timedelta(seconds=seconds))
+            _start_again(conn, job, answer.text, now() + timedelta(seconds=seconds))
             return self._outage.seconds_to_probe()
         elif isinstance(answer, Failed) and self._was_interrupted(job):
             # An evaluator that was restarted has forgotten its jobs, so the session is sent again.
@@ -209,7 +211,7 @@ class OutsideEvaluator:
         taken_at = job.notes["deadline"] - self._settings.max_poll_duration_secs
         return bool(job.notes.get("interrupted") or taken_at < down_at.timestamp())
 
-    def _wait(self, conn: Connection, job: Job, answer: Pending | Fault) -> float | None:
+    def _wait(self, conn: Connection, job: Job, answer: Pending | FailedCall) -> float | None:
         settings, notes = self._settings, dict(job.notes)
         if (down_at := self._outage.last_down_at) and self._was_interrupted(job):
             notes["deadline"] = down_at.timestamp() + settings.max_poll_duration_secs
@@ -251,7 +253,7 @@ def _extend_lease(conn: Connection, leased: Job, until: datetime) -> Job:
     return replace(leased, next_attempt_at=until)
 
 
-def _start_afresh(conn: Connection, job: Job, error: str, due: datetime) -> None:
+def _start_again(conn: Connection, job: Job, error: str, due: datetime) -> None:
     """Give a job all its attempts back, since the outage may have begun before it was noticed."""
     polling = job.status == "polling"
     fresh = {"notes": job.notes | {"failed_polls": 0}} if polling else {"attempts": 0}

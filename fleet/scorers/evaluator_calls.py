@@ -23,7 +23,7 @@ _PLACES = "(the outside evaluator)"  # Its large answers wait for each other, as
 
 
 @dataclass(frozen=True)
-class Fault:
+class FailedCall:
     """Describes a failed call that is worth another try."""
 
     text: str
@@ -47,7 +47,7 @@ class EvaluatorCalls:
             limits=httpx.Limits(max_connections=None),
         )
 
-    async def ask(self, job: Job) -> Answer | Fault:
+    async def ask(self, job: Job) -> Answer | FailedCall:
         """Send a job's session, or poll for it if the evaluator has taken it already."""
         if polled := job.notes.get("job_id"):
             escaped = quote(polled, safe="")
@@ -74,7 +74,7 @@ class EvaluatorCalls:
 
     async def call(
         self, method: str, path: str, body: bytes | None = None
-    ) -> bytes | Failed | Fault:
+    ) -> bytes | Failed | FailedCall:
         """Make one call, and return the body of its answer or why there is none."""
         headers = {"content-type": "application/json"} if body else {}
         try:
@@ -85,7 +85,7 @@ class EvaluatorCalls:
                 said = f"the evaluator answered with HTTP {response.status_code}"
                 if response.status_code == 429 or response.status_code >= 500:
                     wait = response.headers.get("retry-after", "")
-                    return Fault(said, float(wait) if wait.isascii() and wait.isdigit() else 0)
+                    return FailedCall(said, float(wait) if wait.isascii() and wait.isdigit() else 0)
                 if not response.is_success:
                     return Failed(status="error", error=said)
                 async with self._uploads.in_chunks(_PLACES, _limited(response)) as data:
@@ -93,10 +93,10 @@ class EvaluatorCalls:
         except TooLarge as error:
             return Failed(status="error", error=str(error))
         except TimeoutError:
-            return Fault(f"the evaluator gave no answer in {self._timeout:g} s")
+            return FailedCall(f"the evaluator gave no answer in {self._timeout:g} s")
         except httpx.HTTPError as error:
             said = f"the evaluator cannot be reached ({type(error).__name__})"
-            return Fault(said, unreachable=isinstance(error, httpx.ConnectError))
+            return FailedCall(said, unreachable=isinstance(error, httpx.ConnectError))
 
 
 async def _limited(response: httpx.Response) -> AsyncIterator[bytes]:

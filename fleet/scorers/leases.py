@@ -49,7 +49,7 @@ def grant(
             give_up(conn, job, f"no worker finished it in {limits.ATTEMPTS} leases")
             continue
         notes = job.notes
-        if notes.get("catalog") != catalog.revision:  # another release plans afresh what is left
+        if notes.get("catalog") != catalog.revision:  # another release plans the rest again
             recorded = (
                 runs.statuses_of(conn, job.evaluation_row, "customer") if job.attempts else ()
             )

@@ -26,7 +26,7 @@ from sandbox.sessions.parse import TOO_LARGE
 from sandbox.sessions.unrecorded import HOW_TO_RECORD, UNRECORDED
 from sandbox.sessions.views.views import Views
 
-type Message = dict[str, Any]
+type WorkerReply = dict[str, Any]
 
 _SEEN_EVERY = timedelta(minutes=5)
 _TRANSCRIPT_FACTS = "session_id", "agent_id", "environment", "started_at", "ended_at"
@@ -58,7 +58,7 @@ class Workers:
     def _lease_end(self) -> datetime:
         return now() + timedelta(seconds=self.lease_seconds)
 
-    async def register(self, caller: Caller, request: worker_messages.Register) -> Message:
+    async def register(self, caller: Caller, request: worker_messages.Register) -> WorkerReply:
         """Record a worker's catalog, and return the timings and limits that it must follow."""
         source = await self.database.write(_register, caller.require("evaluations:run"), request)
         return {
@@ -71,11 +71,11 @@ class Workers:
             "disabled_definitions": [],
         }
 
-    async def claim(self, caller: Caller, request: worker_messages.Claim) -> Message:
+    async def claim(self, caller: Caller, request: worker_messages.Claim) -> WorkerReply:
         """Lease due jobs to a worker whose catalog is registered, and return the assignments."""
         organisation = caller.require("evaluations:run")
 
-        def claim(conn: Connection) -> list[Message]:
+        def claim(conn: Connection) -> list[WorkerReply]:
             if not (
                 catalog := worker_registrations.find(conn, organisation, request.catalog_revision)
             ):
@@ -115,7 +115,7 @@ class Workers:
             raise TooLarge("transcript_too_large", TOO_LARGE)
         return document
 
-    async def definitions(self, caller: Caller, job_id: str, lease: tuple[str, int]) -> Message:
+    async def definitions(self, caller: Caller, job_id: str, lease: tuple[str, int]) -> WorkerReply:
         """Return the worker's own definitions that a leased job asks it to plan."""
         job = await self._leased(caller, job_id, lease, lambda _, job, __: job)
         own = [each | {"execution_mode": "local"} for each in job.notes["definitions"]]
@@ -125,10 +125,10 @@ class Workers:
             "definitions": own,
         }
 
-    async def plan(self, caller: Caller, job_id: str, request: worker_messages.Plan) -> Message:
+    async def plan(self, caller: Caller, job_id: str, request: worker_messages.Plan) -> WorkerReply:
         """Record a worker's plan, extend its lease, and return the runs still to do."""
 
-        def plan(conn: Connection, job: Job, finished: bool) -> Message:
+        def plan(conn: Connection, job: Job, finished: bool) -> WorkerReply:
             places, replay = leases.plan(conn, job, finished, request)
             jobs.update(conn, job, next_attempt_at=self._lease_end())
             planned = [
@@ -147,7 +147,7 @@ class Workers:
         self.on_finish()
         return answer
 
-    async def heartbeat(self, caller: Caller, request: worker_messages.Heartbeat) -> Message:
+    async def heartbeat(self, caller: Caller, request: worker_messages.Heartbeat) -> WorkerReply:
         """Extend the leases behind these runs, and return which of the runs are known."""
         caller.require("evaluations:run")
         until, accepted = self._lease_end(), set[str]()
@@ -164,7 +164,7 @@ class Workers:
 
     async def submit(
         self, caller: Caller, run_id: str, request: worker_messages.Submission
-    ) -> Message:
+    ) -> WorkerReply:
         """Record one run's result. The same submission may safely be sent again."""
         organisation = caller.require("evaluations:run")
         job_id, _, place = run_id.partition("-")
@@ -226,7 +226,7 @@ def _register(conn: Connection, organisation: str, request: worker_messages.Regi
     return source
 
 
-def _assignment(job: Job) -> Message:
+def _assignment(job: Job) -> WorkerReply:
     address = f"/v1/evaluator/assignments/{job.id}"
     return {
         "assignment_id": str(job.id),
@@ -244,7 +244,7 @@ def _assignment(job: Job) -> Message:
 
 
 def _transcript(job: Job, session: Session) -> bytes:
-    events: list[Message] = [
+    events: list[WorkerReply] = [
         {"id": str(e.id), "ts": e.ts, "event_type": e.event_type, "payload": e.payload}
         for e in session.events
     ]

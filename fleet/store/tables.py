@@ -126,7 +126,7 @@ sessions = _table(
     _column("ended_batch", RowNumber),
     _optional("last_end_at", Time),  # the latest end of any agent
     _optional("released_through", Time),  # how far a silence or a person had it scored
-    _optional("due_at", Time),  # when to look at what has arrived
+    _optional("due_at", Time),  # when to decide how much of it to score
     _column("awaits_job", sa.Boolean),  # it is due again once a job under way has finished
     _column("expired", sa.Boolean),  # retention has taken some of its events
     _optional("fault", Text),  # why its current content cannot be scored

@@ -68,7 +68,7 @@ async def _show_gaps(tab: Tab, caller: Caller) -> None:
 
 
 def _notice_the_first(tab: Tab) -> None:
-    async def look(caller: Caller) -> None:
+    async def show_if_arrived(caller: Caller) -> None:
         if await has_a_session(tab, caller):
             timer.cancel()
             with line.clear():
@@ -81,7 +81,7 @@ def _notice_the_first(tab: Tab) -> None:
         ui.spinner(size="sm")
         text("Waiting for the first session…", "muted")
     gaps = box("stack")
-    timer = tab.every(2, look)
+    timer = tab.every(2, show_if_arrived)
 
 
 def _ways_in(tab: Tab) -> None:

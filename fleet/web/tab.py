@@ -1,4 +1,4 @@
-"""One open page. Its sign-in is checked afresh for everything that it does."""
+"""One open page. Its sign-in is checked again for everything that it does."""
 
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress

@@ -9,7 +9,7 @@ from typing import Protocol
 from sandbox.evals.eval import Program, views_read_by
 from sandbox.jail.handover import SealedSession
 from sandbox.runs.run import Run
-from sandbox.runs.runner import Runner, Turn
+from sandbox.runs.runner import JailSlot, Runner
 from sandbox.sessions.model import Session
 
 
@@ -28,7 +28,7 @@ async def run_each(
     runner: Runner,
     programs: Sequence[Program],
     sessions: Iterable[Session | Sealable],
-    turn: Turn | None = None,
+    turn: JailSlot | None = None,
 ) -> AsyncGenerator[list[Run]]:
     """Yield each session's runs, in the order of the sessions."""
     views = views_read_by(programs)

@@ -20,7 +20,7 @@ from sandbox.runs.run import Run
 from sandbox.runs.skips import KnownSkips
 
 type Isolation = Literal["run", "session"]
-type Turn = Callable[[], AbstractAsyncContextManager[object]]
+type JailSlot = Callable[[], AbstractAsyncContextManager[object]]
 
 
 def cores() -> int:
@@ -51,7 +51,7 @@ class Runner:
         self,
         programs: Sequence[Program],
         session: SealedSession,
-        turn: Turn | None = None,
+        turn: JailSlot | None = None,
         on_run: Callable[[Run], None] = lambda _: None,
         owner: str | None = None,
     ) -> list[Run]:

@@ -99,11 +99,11 @@ def _search(key: str, what: str, where: list[Place], steps: list[str]) -> Measur
     """Return a measure that fails if `steps` add to `found` for any `text` in a `place`."""
     chosen = [place for place in _PLACES if place in where]
     gaps = [gap for place in chosen for gap in _PLACES[place][1]]
-    look = ["found = set()"]
+    search = ["found = set()"]
     for place in chosen:
         step = f"{place} = {_PLACES[place][0]}\nfound |= search({place}, {literal(place)})"
         # Reading a final reply that was not recorded skips the run, so what was found comes first.
-        look.append(f"if not found:\n{indent(step, '    ')}" if place == "final_reply" else step)
+        search.append(f"if not found:\n{indent(step, '    ')}" if place == "final_reply" else step)
     if not all(place.startswith("tool") for place in chosen):
         gaps.append(Skip(" and ".join(f"not {place}" for place in ["found", *chosen]), "no_text"))
     listed = " or ".join(dict.fromkeys(place.replace("_", " ") for place in where))
@@ -112,7 +112,7 @@ def _search(key: str, what: str, where: list[Place], steps: list[str]) -> Measur
         f"no {what} is in the {listed}",
         "not found",
         "fact",
-        steps=look,
+        steps=search,
         gaps=list(dict.fromkeys(gaps)),
         unsettled=IF_PASSED,
         notes=["A session in which nothing is found is skipped if some of that was not recorded."],

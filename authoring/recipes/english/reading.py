@@ -29,7 +29,7 @@ class Interpretation:
     of_each: bool = False  # the largest stands for each, so only an upper bound means the same
 
 
-type Reader = Callable[[Description, Profile], Interpretation]
+type Interpreter = Callable[[Description, Profile], Interpretation]
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,9 @@ class Rule:
 
     recipe: type[Recipe]
     patterns: tuple[str, ...]
-    read: Reader = lambda parsed, profile: Interpretation()  # for a recipe that takes only bounds
+    read: Interpreter = (
+        lambda parsed, profile: Interpretation()
+    )  # for a recipe that takes only bounds
 
     def misfit(self, parsed: Description) -> tuple[int, int]:
         """Return how many concepts its nearest pattern lacks, and how many it cannot place."""
@@ -55,7 +57,7 @@ class Rule:
         return min(distances)
 
 
-def rule(recipe: type[Recipe], *patterns: str) -> Callable[[Reader], Rule]:
+def rule(recipe: type[Recipe], *patterns: str) -> Callable[[Interpreter], Rule]:
     """Return a decorator that makes a Rule of the function that reads a recipe's parameters."""
     return lambda read: Rule(recipe, patterns, read)
 

@@ -11,7 +11,7 @@ from fleet.grpc.messages import eval_fields, eval_message, problem_of
 from sandbox.evals.eval import Eval
 from sandbox.evals.files import EvalFile
 
-type Wanted = list[tuple[EvalFile, Eval]]
+type EvalsInFiles = list[tuple[EvalFile, Eval]]
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class DeployPlan:
     left_alone: list[str] = field(default_factory=list)
 
 
-def conflicts(wanted: Wanted) -> Iterator[str]:
+def conflicts(wanted: EvalsInFiles) -> Iterator[str]:
     """Name the files that disagree about a key, of which a sync could follow only one."""
     first: dict[str, tuple[EvalFile, Eval]] = {}
     for file, eval_ in wanted:
@@ -49,7 +49,7 @@ def conflicts(wanted: Wanted) -> Iterator[str]:
             yield f"{file.path}: error: {other_file.path} holds another {name_of(eval_)}"
 
 
-def make_plan(client: evalfleet.Client, wanted: Wanted, *, sync: bool) -> DeployPlan:
+def make_plan(client: evalfleet.Client, wanted: EvalsInFiles, *, sync: bool) -> DeployPlan:
     """Ask the server all that could refuse a file, and change nothing."""
     plan = DeployPlan()
     enabled = {each.eval.key: each.eval.version for each in client.list_evals(enabled=True)}

@@ -10,7 +10,14 @@ from fleet.cli.files.check import described, sound_programs
 from fleet.cli.options import EvalPaths, Json
 from fleet.cli.output.terminal import Exit, Table, fail, print_json, safe, say
 from fleet.cli.remote.connection import connected, exit_code_of, plain, when
-from fleet.cli.remote.deploy_plan import DeployAction, Wanted, conflicts, make_plan, name_of, take
+from fleet.cli.remote.deploy_plan import (
+    DeployAction,
+    EvalsInFiles,
+    conflicts,
+    make_plan,
+    name_of,
+    take,
+)
 from fleet.grpc.messages import eval_fields, eval_message, problem_of
 from sandbox.evals.files import toml_text, toml_value
 
@@ -55,7 +62,7 @@ def deploy(
     raise typer.Exit(max(code, _one_by_one(wanted, json=json)))
 
 
-def _one_by_one(wanted: Wanted, *, json: bool) -> Exit:
+def _one_by_one(wanted: EvalsInFiles, *, json: bool) -> Exit:
     code = Exit.FINE
     with connected() as client:
         for file, eval_ in wanted:
@@ -80,7 +87,7 @@ def _one_by_one(wanted: Wanted, *, json: bool) -> Exit:
     return code
 
 
-def _by_plan(wanted: Wanted, *, sync: bool, dry_run: bool, json: bool) -> Exit:
+def _by_plan(wanted: EvalsInFiles, *, sync: bool, dry_run: bool, json: bool) -> Exit:
     with connected() as client:
         plan = make_plan(client, wanted, sync=sync)
         for message in plan.refusals + plan.warnings:

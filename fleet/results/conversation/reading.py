@@ -1,4 +1,4 @@
-"""One session's steps and totals, and the stretch of them that a reader asks for."""
+"""One session's steps and totals, and the range of them that a reader asks for."""
 
 import re
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ _LISTED_ATTRIBUTES = 50
 
 
 @dataclass(frozen=True)
-class Wanted:
+class ExcerptRequest:
     """Which steps to read, and what to look for in all of them.
 
     `raw` asks for a step for each event. `portion` is for a session that cannot be read whole.
@@ -35,7 +35,7 @@ class Wanted:
 
 
 @dataclass(frozen=True)
-class Part:
+class StepText:
     """A piece of a step as whole text, and where the searched text first stands in it."""
 
     role: Role
@@ -49,7 +49,7 @@ class ShownStep:
 
     number: int
     step: Step
-    parts: list[Part]
+    parts: list[StepText]
 
 
 @dataclass(frozen=True)
@@ -112,7 +112,7 @@ class Conversation:
         self._totals = _totals_of(session, self._views) if is_whole else None
         self._last_search: tuple[str, bool, list[int]] = "", False, []
 
-    def read(self, wanted: Wanted) -> Excerpt:
+    def read(self, wanted: ExcerptRequest) -> Excerpt:
         """Return the wanted steps, or the last ones if there are not so many."""
         steps = self._raw_steps if wanted.raw else self._steps
         first = wanted.first if wanted.first < len(steps) else max(0, len(steps) - wanted.count)
@@ -131,7 +131,7 @@ class Conversation:
     def _raw_steps(self) -> list[Step]:
         return raw_steps(self._session, self._views, self._steps)
 
-    def _matches(self, steps: list[Step], wanted: Wanted) -> list[int]:
+    def _matches(self, steps: list[Step], wanted: ExcerptRequest) -> list[int]:
         if not (pattern := wanted.pattern):
             return []
         search, raw, found = self._last_search
@@ -157,12 +157,12 @@ def events_text(step: Step) -> str:
     )
 
 
-def _parts_of(step: Step, wanted: Wanted) -> list[Part]:
+def _parts_of(step: Step, wanted: ExcerptRequest) -> list[StepText]:
     parts, pattern = [], wanted.pattern
     for role, value in step.parts:
         text = exact(value) if wanted.raw else readable(value)
         found = pattern.search(text) if pattern else None
-        parts.append(Part(role, text, found.start() if found else None))
+        parts.append(StepText(role, text, found.start() if found else None))
     return parts
 
 

@@ -9,7 +9,7 @@ from fleet.core.errors import Invalid, NotFound, TooLarge
 from fleet.core.paging import PageRequest
 from fleet.records.listings import EventFilter
 from fleet.records.sessions import StoredSession
-from fleet.results.conversation.reading import Conversation, Excerpt, Wanted
+from fleet.results.conversation.reading import Conversation, Excerpt, ExcerptRequest
 from fleet.results.sessions import document_of
 from fleet.store.database import Connection, Database
 from fleet.store.sessions import events, sessions
@@ -49,7 +49,7 @@ class Conversations:
             caller.require("events:read")
         return await self._database.read(sessions.existing, caller.organisation, session_id)
 
-    async def read(self, caller: Caller, session_id: str, wanted: Wanted) -> Excerpt:
+    async def read(self, caller: Caller, session_id: str, wanted: ExcerptRequest) -> Excerpt:
         """Return some steps of a session as it stands.
 
         One that is too large, or of which retention has taken some, is read in portions.
@@ -67,7 +67,7 @@ class Conversations:
                 del self._kept[key]
 
     def _read(
-        self, conn: Connection, organisation: str, session_id: str, wanted: Wanted
+        self, conn: Connection, organisation: str, session_id: str, wanted: ExcerptRequest
     ) -> Excerpt:
         stored = sessions.existing(conn, organisation, session_id)
         key, content = (organisation, session_id), content_of(stored)
@@ -91,7 +91,7 @@ class Conversations:
                 self._kept.popitem(last=False)
 
 
-def _read_portion(conn: Connection, stored: StoredSession, wanted: Wanted) -> Excerpt:
+def _read_portion(conn: Connection, stored: StoredSession, wanted: ExcerptRequest) -> Excerpt:
     """Read one page of the events that are stored, in the order in which they came."""
     request = replace(PageRequest.of(1, wanted.portion), size=_EVENTS_IN_A_PORTION)
     page = events.page(conn, stored.organisation, EventFilter([stored.session_id]), request, True)

@@ -12,7 +12,14 @@ import sqlalchemy as sa
 from fleet.core import limits
 from fleet.core.clock import now
 from fleet.core.paging import Page, PageRequest
-from fleet.records.alerts import SCORE, SCORE_KINDS, WITHDRAWN, NewMessage, State, StoredMessage
+from fleet.records.alerts import (
+    SCORE,
+    SCORE_KINDS,
+    WITHDRAWN,
+    DeliveryState,
+    NewMessage,
+    StoredMessage,
+)
 from fleet.records.sessions import StoredSession
 from fleet.store import tables
 from fleet.store.alerts import destinations
@@ -27,11 +34,11 @@ _RESTING = "it answered 429 Too Many Requests, so calls of this kind are resting
 _MAY_BE_TRIMMED = sa.or_(outbox.c.type != WITHDRAWN, ~outbox.c.urgent, outbox.c.state != "waiting")
 
 
-class Pile(NamedTuple):
+class MessageGroup(NamedTuple):
     """The messages of one destination that share a limit."""
 
     destination_row: int
-    state: State
+    state: DeliveryState
     urgent: bool
 
     @property
@@ -57,16 +64,16 @@ def add(conn: Connection, organisation: str, addressed: Sequence[tuple[int, NewM
 
 
 def add_taken(
-    conn: Connection, organisation: str, destination_row: int, new: NewMessage
+    conn: Connection, organisation: str, destination_row: int, message: NewMessage
 ) -> StoredMessage:
     """Store a message that the caller is about to deliver, and that no server will try again."""
     taken = {"state": "given_up", "attempts": 1, "last_attempt_at": now()}
-    values = _values(organisation, destination_row, new) | taken
+    values = _values(organisation, destination_row, message) | taken
     return StoredMessage(*conn.execute(outbox.insert().returning(*_COLUMNS), values).one())
 
 
-def _values(organisation: str, destination_row: int, new: NewMessage) -> dict[str, Any]:
-    return vars(new) | {
+def _values(organisation: str, destination_row: int, message: NewMessage) -> dict[str, Any]:
+    return vars(message) | {
         "organisation": organisation,
         "destination_row": destination_row,
         "message_id": f"msg_{uuid.uuid4().hex}",
@@ -105,7 +112,9 @@ def take_due(conn: Connection, destination_row: int, most: int) -> list[StoredMe
     return [StoredMessage(*row) for row in sorted(conn.execute(statement.returning(*_COLUMNS)))]
 
 
-def finish(conn: Connection, message: StoredMessage, state: State, error: str | None) -> bool:
+def finish(
+    conn: Connection, message: StoredMessage, state: DeliveryState, error: str | None
+) -> bool:
     """Record how a message ended. Return False if it has gone, or was finished meanwhile."""
     statement = outbox.update().filter_by(id=message.id, state=message.state)
     if message.is_of_erased_session:  # This was the last place that held the session's id.
@@ -189,30 +198,30 @@ def waiting(conn: Connection, destination_row: int) -> int:
     return conn.scalar(query.filter_by(destination_row=destination_row, state="waiting")) or 0
 
 
-def excess(conn: Connection) -> Counter[Pile]:
-    """Return how many messages too many each pile has. A deleted destination may have none."""
+def excess(conn: Connection) -> Counter[MessageGroup]:
+    """Return how many messages too many each group has. A deleted destination may have none."""
     known = set(conn.scalars(sa.select(tables.destinations.c.id)))
-    pile = outbox.c["destination_row", "state", "urgent"]
-    found = Counter[Pile]()
-    sizes = sa.select(*pile, sa.func.count()).group_by(*pile)
+    group = outbox.c["destination_row", "state", "urgent"]
+    found = Counter[MessageGroup]()
+    sizes = sa.select(*group, sa.func.count()).group_by(*group)
     is_orphan = outbox.c.destination_row.not_in(known)
     for *facts, size in conn.execute(sizes.where(_MAY_BE_TRIMMED | is_orphan)):
-        each = Pile(*facts)
+        each = MessageGroup(*facts)
         found[each] = size - each.limit if each.destination_row in known else size
     return +found
 
 
-def trim(conn: Connection, pile: Pile) -> int:
-    """Take some of the oldest messages off a pile that is too high, and return how many."""
-    exists = destinations.lock(conn, id=pile.destination_row)
-    newest = sa.select(outbox.c.id).filter_by(**pile._asdict()).order_by(outbox.c.id.desc())
+def trim(conn: Connection, group: MessageGroup) -> int:
+    """Remove some of the oldest messages of a group that is past its limit, and return how many."""
+    exists = destinations.lock(conn, id=group.destination_row)
+    newest = sa.select(outbox.c.id).filter_by(**group._asdict()).order_by(outbox.c.id.desc())
     if exists:
         newest = newest.where(_MAY_BE_TRIMMED)
-    rows = conn.scalars(newest.offset(pile.limit if exists else 0).limit(_TRIMMED_AT_ONCE)).all()
-    if not (exists and pile.state == "waiting"):
+    rows = conn.scalars(newest.offset(group.limit if exists else 0).limit(_TRIMMED_AT_ONCE)).all()
+    if not (exists and group.state == "waiting"):
         return conn.execute(outbox.delete().where(outbox.c.id.in_(rows))).rowcount
-    error = f"{pile.limit:,} newer messages were waiting, which is the limit"
+    error = f"{group.limit:,} newer messages were waiting, which is the limit"
     statement = outbox.update().where(outbox.c.id.in_(rows)).values(state="given_up", error=error)
     given_up = conn.execute(statement).rowcount
-    destinations.count_given_up(conn, pile.destination_row, given_up)
+    destinations.count_given_up(conn, group.destination_row, given_up)
     return given_up

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from authoring.verdicts.counts import Counts
 from fleet.core.clock import EPOCH
 from fleet.core.filters.fields import Filter
-from fleet.records.alerts import MINUTE, Minute, Series
+from fleet.records.alerts import MINUTE, KindAndUnit, Minute
 from fleet.records.evaluations import key_and_origin, name_of
 from fleet.records.jobs import EVALUATOR
 from fleet.store import filters
@@ -41,9 +41,9 @@ def series_in_use(
     organisation: str,
     wanted: Filter,
     key: str,
-    found: Sequence[Series],
+    found: Sequence[KindAndUnit],
     in_window: Collection[str],
-) -> Series | None:
+) -> KindAndUnit | None:
     """Return the kind and unit that a key has today, or None if the window does not show them.
 
     `found` has those of the window's scores, the latest first, and `in_window` its versions. For a

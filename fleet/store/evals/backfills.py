@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from fleet.core.clock import now
 from fleet.core.filters.fields import Filter
 from fleet.core.paging import Page, PageRequest
-from fleet.records.backfills import Backfill, Preview, Scope, Wanted
+from fleet.records.backfills import Backfill, BackfilledEval, Preview, Scope
 from fleet.records.jobs import EVALUATOR, HOSTED
 from fleet.records.sessions import StoredSession
 from fleet.store import filters
@@ -129,7 +129,7 @@ def evaluator_gave(conn: Connection, organisation: str, key: str) -> bool:
 
 
 def preview(
-    conn: Connection, organisation: str, scope: Scope, wanted: dict[str, Wanted]
+    conn: Connection, organisation: str, scope: Scope, wanted: dict[str, BackfilledEval]
 ) -> Preview:
     """Count what a backfill with these evals, which are given by name, would do."""
     # The LIMIT keeps either planner from merging the queries and so asking each question twice.
@@ -142,8 +142,12 @@ def preview(
 
 
 def next_sessions(
-    conn: Connection, organisation: str, backfill: Backfill, wanted: dict[str, Wanted], count: int
-) -> list[tuple[StoredSession, list[Wanted]]]:
+    conn: Connection,
+    organisation: str,
+    backfill: Backfill,
+    wanted: dict[str, BackfilledEval],
+    count: int,
+) -> list[tuple[StoredSession, list[BackfilledEval]]]:
     """Return the sessions after the cursor, each with the evals that it lacks, if any."""
     ended_at, row = backfill.cursor
     scope = replace(backfill.scope, since=ended_at)
@@ -175,7 +179,7 @@ def _in_window(
     return sa.select(*columns).select_from(sessions).where(*matching, SCORABLE)
 
 
-def _gaps(scope: Scope, wanted: dict[str, Wanted]) -> list[sa.Label[bool]]:
+def _gaps(scope: Scope, wanted: dict[str, BackfilledEval]) -> list[sa.Label[bool]]:
     gaps = []
     for number, each in enumerate(wanted.values()):
         tests = [sessions.c.sample_point < (1.0 if scope.ignore_sample else each.sample)]
@@ -185,7 +189,7 @@ def _gaps(scope: Scope, wanted: dict[str, Wanted]) -> list[sa.Label[bool]]:
     return gaps
 
 
-def _is_settled(wanted: Wanted) -> sa.Exists:
+def _is_settled(wanted: BackfilledEval) -> sa.Exists:
     """Match a session with a current run that running the eval again would not improve on."""
     run = current_runs.c
     origin = "managed" if wanted.source == HOSTED else "customer"
@@ -204,7 +208,7 @@ def _is_settled(wanted: Wanted) -> sa.Exists:
     return has_run.where(run.eval_key == wanted.key, sa.or_(has_answer, failed_by_itself))
 
 
-def _is_coming(wanted: Wanted) -> sa.Exists:
+def _is_coming(wanted: BackfilledEval) -> sa.Exists:
     """Match a session with a job for the eval. A job that names no eval is for all its source's."""
     job = jobs_table.c
     named = sa.type_coerce(job.versions, sa.Text)

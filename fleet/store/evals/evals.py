@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from fleet.core.clock import now
 from fleet.core.paging import Page, PageRequest
-from fleet.records.evals import EvalVersion, KeyState, Live
+from fleet.records.evals import EvalVersion, KeyState, LiveVersion
 from fleet.store.database import Connection
 from fleet.store.paging import newest_first
 from fleet.store.tables import eval_versions as table
@@ -88,10 +88,10 @@ def enabled_rows(conn: Connection, organisation: str) -> dict[str, int]:
     return {key: live.row for key, live in enabled(conn, organisation).items()}
 
 
-def enabled(conn: Connection, organisation: str) -> dict[str, Live]:
+def enabled(conn: Connection, organisation: str) -> dict[str, LiveVersion]:
     """Return each key's live version, in the order of the keys."""
     rows = conn.execute(_ENABLED, {"organisation": organisation})
-    return {key: Live(row, sample or 1.0) for key, row, sample in sorted(rows)}
+    return {key: LiveVersion(row, sample or 1.0) for key, row, sample in sorted(rows)}
 
 
 def keys(conn: Connection, organisation: str) -> frozenset[str]:

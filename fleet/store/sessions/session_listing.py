@@ -11,7 +11,7 @@ from fleet.core import limits
 from fleet.core.filters.fields import Filter
 from fleet.core.paging import Page, PageRequest
 from fleet.records.evaluations import Evaluation
-from fleet.records.listings import ListedSession, NumberedPage, Place, State
+from fleet.records.listings import ListedSession, NumberedPage, PagePosition, SessionState
 from fleet.records.sessions import StoredSession
 from fleet.store import filters
 from fleet.store.database import Connection
@@ -32,7 +32,7 @@ _SCORABLE = (
 _ANY_SCORABLE = _SCORABLE.filter_by(organisation=sa.bindparam("organisation")).limit(
     sa.bindparam("most")
 )
-_FAULTS: dict[str | None, State] = {
+_FAULTS: dict[str | None, SessionState] = {
     "session_too_large": "too_large",
     "session_incomplete": "incomplete",
 }
@@ -65,7 +65,7 @@ def page(
 
 
 def numbered_page(
-    conn: Connection, organisation: str, wanted: Filter, place: Place
+    conn: Connection, organisation: str, wanted: Filter, place: PagePosition
 ) -> NumberedPage:
     """Count the sessions that match, and return one page of them. Past the last is the last."""
     where, row, size = _of_sessions(conn, organisation, wanted), sessions.c.id, limits.GRID_ROWS
@@ -83,7 +83,7 @@ def numbered_page(
     return NumberedPage(items, place, total, matching - total, counted)
 
 
-def _in_order(conn: Connection, organisation: str, query: _Query, place: Place) -> _Query:
+def _in_order(conn: Connection, organisation: str, query: _Query, place: PagePosition) -> _Query:
     direction = sa.asc if place.rising else sa.desc
     if not place.score:
         return query.order_by(direction(sessions.c.ended_at), direction(sessions.c.id))
@@ -127,7 +127,7 @@ def _weight(listed: ListedSession) -> int:
     return len(json_bytes(listed.attributes)) + (listed.current.weight() if listed.current else 0)
 
 
-def _state(session: StoredSession, has_job: bool, current: Evaluation | None) -> State:
+def _state(session: StoredSession, has_job: bool, current: Evaluation | None) -> SessionState:
     if has_job or session.is_due:
         return "queued"
     if session.fault:

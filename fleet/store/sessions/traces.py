@@ -9,7 +9,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from fleet.core.clock import now
-from fleet.records.spans import Addition, Chunk, StoredTrace, Traced
+from fleet.records.spans import Addition, Chunk, StoredTrace, TracedSession
 from fleet.store.database import Connection, insert, lock_name
 from fleet.store.sessions import tombstones
 from fleet.store.tables import sessions, span_chunks, traced_sessions, traces
@@ -17,7 +17,7 @@ from fleet.store.tables import sessions, span_chunks, traced_sessions, traces
 _EXPIRED_AT_ONCE = 20
 
 
-_ALL = sa.select(*(traced_sessions.c[field.name] for field in fields(Traced))).where(
+_ALL = sa.select(*(traced_sessions.c[field.name] for field in fields(TracedSession))).where(
     traced_sessions.c.organisation == sa.bindparam("organisation")
 )
 _NAMED = _ALL.where(traced_sessions.c.session_id.in_(sa.bindparam("names")))
@@ -61,16 +61,18 @@ def homes(conn: Connection, organisation: str, trace_ids: Collection[str]) -> di
     return dict(found)
 
 
-def find(conn: Connection, organisation: str, session_ids: Iterable[str]) -> dict[str, Traced]:
+def find(
+    conn: Connection, organisation: str, session_ids: Iterable[str]
+) -> dict[str, TracedSession]:
     """Return those of these sessions that have had spans."""
     rows = conn.execute(_NAMED, {"organisation": organisation, "names": list(session_ids)})
-    return {row.session_id: Traced(*row) for row in rows}
+    return {row.session_id: TracedSession(*row) for row in rows}
 
 
-def due(conn: Connection, organisation: str, most: int) -> list[Traced]:
+def due(conn: Connection, organisation: str, most: int) -> list[TracedSession]:
     """Return the sessions that have been due the longest."""
     values = {"organisation": organisation, "now": now(), "most": most}
-    return [Traced(*row) for row in conn.execute(_DUE, values)]
+    return [TracedSession(*row) for row in conn.execute(_DUE, values)]
 
 
 def organisations_with_due(conn: Connection) -> Sequence[str]:
@@ -79,14 +81,14 @@ def organisations_with_due(conn: Connection) -> Sequence[str]:
     return conn.scalars(query, {"now": now()}).all()
 
 
-def of_session(conn: Connection, traced: Traced) -> dict[str, StoredTrace]:
+def of_session(conn: Connection, traced: TracedSession) -> dict[str, StoredTrace]:
     """Return a session's traces by their ids."""
     query = sa.select(*traces.c["trace_id", "first_arrived_at", "arrived_at", "scored_spans"])
     rows = conn.execute(query.where(traces.c.traced_row == traced.id))
     return {name: StoredTrace(first, last, frozenset(ids)) for name, first, last, ids in rows}
 
 
-def digests(conn: Connection, some: Iterable[Traced]) -> defaultdict[int, list[Any]]:
+def digests(conn: Connection, some: Iterable[TracedSession]) -> defaultdict[int, list[Any]]:
     """Return, by each session's row, the digests of its chunks in order."""
     query = sa.select(*span_chunks.c["traced_row", "span_digests", "message_digests"])
     query = query.where(span_chunks.c.traced_row.in_([traced.id for traced in some]))
@@ -96,13 +98,13 @@ def digests(conn: Connection, some: Iterable[Traced]) -> defaultdict[int, list[A
     return found
 
 
-def chunk_numbers(conn: Connection, traced: Traced) -> list[int]:
+def chunk_numbers(conn: Connection, traced: TracedSession) -> list[int]:
     """Return the numbers of a session's chunks in order."""
     query = sa.select(span_chunks.c.id).filter_by(traced_row=traced.id)
     return list(conn.scalars(query.order_by(span_chunks.c.id)))
 
 
-def contents(conn: Connection, traced: Traced, after: int = 0) -> Sequence[bytes]:
+def contents(conn: Connection, traced: TracedSession, after: int = 0) -> Sequence[bytes]:
     """Return the contents of a session's chunks in order, from the one after this number."""
     query = sa.select(span_chunks.c.content).filter_by(traced_row=traced.id)
     return conn.scalars(query.where(span_chunks.c.id > after).order_by(span_chunks.c.id)).all()
@@ -154,7 +156,7 @@ def _chunk_values(traced_row: int, chunk: Chunk) -> dict[str, Any]:
 
 def note_settled(
     conn: Connection,
-    seen: Traced,
+    seen: TracedSession,
     scored_spans: Mapping[str, list[str]],
     due_at: datetime | None,
     growing: bool,
@@ -170,13 +172,16 @@ def note_settled(
         conn.execute(_UPDATE, {"row": seen.id, "waiting_since": now(), "due_at": now() + quiet})
 
 
-def _note_scored(conn: Connection, traced: Traced, spans: Mapping[str, list[str]]) -> None:
+def _note_scored(conn: Connection, traced: TracedSession, spans: Mapping[str, list[str]]) -> None:
     if values := [{"row": traced.id, "trace": t, "scored_spans": ids} for t, ids in spans.items()]:
         conn.execute(traces.update().where(*_OF_TRACE), values)
 
 
 def rewrite(
-    conn: Connection, traced: Traced, chunk: Chunk | None, scored: Mapping[str, list[str] | None]
+    conn: Connection,
+    traced: TracedSession,
+    chunk: Chunk | None,
+    scored: Mapping[str, list[str] | None],
 ) -> None:
     """Make one chunk all the spans that a session has, and have it settled again.
 
@@ -188,13 +193,15 @@ def rewrite(
     _replace_chunks(conn, traced, chunk, due_at=now())
 
 
-def replace_by_a_document(conn: Connection, traced: Traced) -> None:
+def replace_by_a_document(conn: Connection, traced: TracedSession) -> None:
     """Delete a session's spans. The ids of its traces stay, for a deletion to know them by."""
     conn.execute(traces.update().filter_by(traced_row=traced.id).values(scored_spans=[]))
     _replace_chunks(conn, traced, None, due_at=None, growing=False, waiting_since=None)
 
 
-def _replace_chunks(conn: Connection, traced: Traced, chunk: Chunk | None, **changes: Any) -> None:
+def _replace_chunks(
+    conn: Connection, traced: TracedSession, chunk: Chunk | None, **changes: Any
+) -> None:
     conn.execute(span_chunks.delete().filter_by(traced_row=traced.id))
     if chunk:
         conn.execute(span_chunks.insert(), _chunk_values(traced.id, chunk))
@@ -202,7 +209,7 @@ def _replace_chunks(conn: Connection, traced: Traced, chunk: Chunk | None, **cha
     conn.execute(_UPDATE.values(edition=traced_sessions.c.edition + 1), changes)
 
 
-def drop(conn: Connection, some: Collection[Traced]) -> None:
+def drop(conn: Connection, some: Collection[TracedSession]) -> None:
     """Delete sessions' spans and traces."""
     if rows := [traced.id for traced in some]:
         for table in span_chunks, traces:
@@ -231,5 +238,5 @@ def expire(conn: Connection, arrived_before: datetime) -> int:
     query = _ALL.where(*is_old).limit(_EXPIRED_AT_ONCE)
     old = conn.execute(query, {"organisation": organisation}).all()
     for row in old:
-        _replace_chunks(conn, Traced(*row), None)
+        _replace_chunks(conn, TracedSession(*row), None)
     return len(old)

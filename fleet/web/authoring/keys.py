@@ -31,7 +31,7 @@ def payload_keys(profile: Profile, insert: Callable[[str], None]) -> None:
             share = f"{'/'.join(key.types)} {percent(key.count, found.count)}"
             common = ", ".join(found.common_values(path)[:20])
             entry(path_text(path), share, access_code(path, view), common)
-        note_the_rest(len(found.keys), bool(found.crowded))
+        note_the_rest(len(found.keys), bool(found.cut_short))
 
     with box("card stack tight", "aside"):
         text("What the sessions hold", tag="h2")

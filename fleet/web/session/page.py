@@ -14,7 +14,7 @@ from fleet.records.sessions import StoredSession
 from fleet.results.conversation.service import content_of
 from fleet.results.explain import EvalExplanation
 from fleet.web.session import facts, scores
-from fleet.web.session.reader import Reader
+from fleet.web.session.reader import ConversationPanel
 from fleet.web.tab import Tab
 from fleet.web.widgets import widgets
 from fleet.web.widgets.widgets import box, text
@@ -81,7 +81,9 @@ class SessionPage:
                 self._byline = _Area("line")
             self._warning, self._figures = _Area(), _Area()
             with box("session-columns"):
-                self._reader = Reader(self._tab, self._id) if self._tab.may("events:read") else None
+                self._reader = (
+                    ConversationPanel(self._tab, self._id) if self._tab.may("events:read") else None
+                )
                 if not self._reader:
                     with box("card"):
                         widgets.empty("The conversation is hidden", "This key lacks events:read.")

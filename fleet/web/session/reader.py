@@ -1,4 +1,4 @@
-"""The conversation: a stretch of its steps, and the ways to move through all of them."""
+"""The conversation: a range of its steps, and the ways to move through all of them."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
@@ -10,7 +10,7 @@ from urllib.parse import urlencode
 from nicegui import ui
 
 from fleet.core.access import Caller
-from fleet.results.conversation.reading import Excerpt, ShownStep, Wanted
+from fleet.results.conversation.reading import Excerpt, ExcerptRequest, ShownStep
 from fleet.results.conversation.service import SEARCH_CHARACTERS
 from fleet.results.links import session_path
 from fleet.web.session.steps import Setting, draw_step, facts_of
@@ -26,7 +26,7 @@ _BEFORE_A_TARGET = 10
 _SCRIPT = Path(__file__).with_name("marks.js").read_text(encoding="utf-8")
 
 
-class Reader:
+class ConversationPanel:
     """Holds only the steps that are on the page. The address keeps the search and the place."""
 
     def __init__(self, tab: Tab, session_id: str) -> None:
@@ -35,7 +35,7 @@ class Reader:
         step = query.get("step", "")
         is_number = step.isascii() and step.isdigit() and len(step) < 10
         self._current = max(0, int(step) - 1) if is_number else None
-        self._wanted = Wanted(
+        self._wanted = ExcerptRequest(
             first=max(0, (self._current or 0) - _BEFORE_A_TARGET),
             count=_AT_ONCE,
             search=query.get("find", "")[:SEARCH_CHARACTERS],
@@ -175,7 +175,7 @@ class Reader:
     def _note_place(self) -> None:
         ui.navigate.history.replace(_address(self._id, self._wanted, self._current))
 
-    async def _read(self, caller: Caller, wanted: Wanted) -> None:
+    async def _read(self, caller: Caller, wanted: ExcerptRequest) -> None:
         reading = await self._tab.fleet.conversations.read(caller, self._id, wanted)
         if self._steps.is_deleted:
             return
@@ -190,13 +190,13 @@ class Reader:
         reading, wanted = self.reading, self._wanted
         setting, drawn = Setting(reading.agent_id, wanted.raw, reading.totals is None), {}
         for shown in reading.steps:
-            looks = _looks_of(shown), setting
-            if shown.number in self._drawn and self._drawn[shown.number][0] == looks:
+            appearance = _appearance_of(shown), setting
+            if shown.number in self._drawn and self._drawn[shown.number][0] == appearance:
                 drawn[shown.number] = self._drawn[shown.number]
             else:
                 address = _address(self._id, replace(wanted, search=""), shown.number)
                 with self._steps:
-                    drawn[shown.number] = looks, draw_step(self._tab, shown, setting, address)
+                    drawn[shown.number] = appearance, draw_step(self._tab, shown, setting, address)
         self._drawn = drawn
         elements = [element for _, element in drawn.values()]
         for stale in set(self._steps.default_slot.children).difference(elements):
@@ -257,7 +257,7 @@ def next_among(numbers: Sequence[int], current: int | None, direction: int) -> i
     return next(onward, ordered[0] if ordered else None)
 
 
-def _looks_of(shown: ShownStep) -> object:
+def _appearance_of(shown: ShownStep) -> object:
     """Return what a step's drawing shows, without the payloads, which are slow to compare."""
     step = shown.step
     facts = step.kind, step.name, step.failed, step.agent_id, step.offset_ms, len(step.within)
@@ -265,7 +265,7 @@ def _looks_of(shown: ShownStep) -> object:
     return facts, step.unrecorded, shown.parts, step.call and facts_of(step.call), times
 
 
-def _address(session_id: str, wanted: Wanted, number: int | None) -> str:
+def _address(session_id: str, wanted: ExcerptRequest, number: int | None) -> str:
     query = {
         "portion": wanted.portion,
         "view": "raw" if wanted.raw else "",

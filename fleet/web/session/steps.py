@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from nicegui import ui
 
 from fleet.core.access import Caller
-from fleet.results.conversation.reading import Part, ShownStep, events_text
+from fleet.results.conversation.reading import ShownStep, StepText, events_text
 from fleet.web.session.long_text import LongText
 from fleet.web.session.times import duration
 from fleet.web.tab import Tab
@@ -119,7 +119,7 @@ def _place(shown: ShownStep, address: str) -> None:
     widgets.link(label, address).props["title"] = hint
 
 
-def _part(step: Step, part: Part) -> None:
+def _part(step: Step, part: StepText) -> None:
     if part.role == "text":
         LongText(part.text, "said", 20_000, 500, part.found_at)
         return

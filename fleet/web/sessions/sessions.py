@@ -9,7 +9,7 @@ from fleet.core import limits
 from fleet.core.access import Caller
 from fleet.core.errors import Invalid
 from fleet.core.filters.fields import Filter
-from fleet.records.listings import NumberedPage, Place
+from fleet.records.listings import NumberedPage, PagePosition
 from fleet.results.links import Period, filter_in, grid_path, period_in, place_in
 from fleet.web import connect
 from fleet.web.sessions import session_rows
@@ -31,7 +31,7 @@ class SessionsPage:
 
     def __init__(self, tab: Tab) -> None:
         self._tab = tab
-        self._period, self._place = Period(), Place()
+        self._period, self._place = Period(), PagePosition()
         self._loads = 0
 
     async def show(self) -> None:
@@ -75,7 +75,7 @@ class SessionsPage:
     def _show_order(self) -> None:
         async def sort(caller: Caller) -> None:
             score, rising = orders[order.value]
-            self._place = Place(score, rising)
+            self._place = PagePosition(score, rising)
             await self._from_the_top(caller)
 
         keys = sorted({*(each.key for each in self._choices.series), self._place.score} - {""})
@@ -94,12 +94,12 @@ class SessionsPage:
     async def _from_the_top(self, caller: Caller) -> None:
         await self._go(replace(self._place, page=1, newest=None), caller)
 
-    async def _go(self, place: Place, caller: Caller) -> None:
+    async def _go(self, place: PagePosition, caller: Caller) -> None:
         self._place = place
         if address := await self._load(caller):
             ui.navigate.history.replace(address)
 
-    async def _turn(self, place: Place, caller: Caller) -> None:
+    async def _turn(self, place: PagePosition, caller: Caller) -> None:
         await self._go(place, caller)
         ui.run_javascript("scrollTo(0, 0)")
 
@@ -110,7 +110,7 @@ class SessionsPage:
         try:
             wanted = self._wanted()
             await fleet.choices.check(caller, self._choices, wanted, [place.score])
-            numbered_page = await fleet.sessions.numbered_page(caller, wanted, place)
+            listing = await fleet.sessions.numbered_page(caller, wanted, place)
         except Invalid as error:
             if own == self._loads:
                 with self._list.clear():
@@ -118,44 +118,44 @@ class SessionsPage:
             return ""
         if own != self._loads:
             return ""
-        self._list.props["data-pinned"] = grid_path(wanted, self._period, numbered_page.place)
+        self._list.props["data-pinned"] = grid_path(wanted, self._period, listing.place)
         with self._list.clear():
-            self._show_count(numbered_page)
-            if numbered_page.items:
-                session_rows.table(numbered_page.items, wanted, place.score)
-                self._show_pager(numbered_page)
+            self._show_count(listing)
+            if listing.items:
+                session_rows.table(listing.items, wanted, place.score)
+                self._show_pager(listing)
             else:
                 widgets.empty("No session matches", "Remove a filter, or widen the range.")
         return grid_path(wanted, self._period, place)
 
-    def _show_count(self, numbered_page: NumberedPage) -> None:
-        count = counted(numbered_page.total, "session")
-        if numbered_page.evaluations is not None and not numbered_page.newer:
-            count = f"{counted(numbered_page.evaluations, 'evaluation')} of {count}"
+    def _show_count(self, listing: NumberedPage) -> None:
+        count = counted(listing.total, "session")
+        if listing.evaluations is not None and not listing.newer:
+            count = f"{counted(listing.evaluations, 'evaluation')} of {count}"
         with box("line count"):
             text(count, tag="h2").props("role=status")
             if self._period.since or self._period.until:
                 text(f"ended {periods.span(*self._period.bounds())}", "muted")
-            if numbered_page.evaluations is not None:
+            if listing.evaluations is not None:
                 text("Each row shows its current scores, which may be from a later one.", "muted")
-            if numbered_page.newer:
+            if listing.newer:
                 self._tab.button(
-                    f"Show {numbered_page.newer:,} more that arrived since", self._from_the_top
+                    f"Show {listing.newer:,} more that arrived since", self._from_the_top
                 )
 
-    def _show_pager(self, numbered_page: NumberedPage) -> None:
-        if numbered_page.total <= limits.GRID_ROWS:
+    def _show_pager(self, listing: NumberedPage) -> None:
+        if listing.total <= limits.GRID_ROWS:
             return
-        number = numbered_page.place.page
+        number = listing.place.page
         before = (number - 1) * limits.GRID_ROWS
-        last = before + len(numbered_page.items)
+        last = before + len(listing.items)
         with box("line pager"):
-            text(f"{before + 1:,} to {last:,} of {numbered_page.total:,}", "muted wide")
+            text(f"{before + 1:,} to {last:,} of {listing.total:,}", "muted wide")
             for label, page, exists in (
                 ("Previous", number - 1, number > 1),
-                ("Next", number + 1, last < numbered_page.total),
+                ("Next", number + 1, last < listing.total),
             ):
-                turn = partial(self._turn, replace(numbered_page.place, page=page))
+                turn = partial(self._turn, replace(listing.place, page=page))
                 self._tab.button(label, turn).set_enabled(exists)
 
 

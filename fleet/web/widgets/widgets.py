@@ -114,7 +114,7 @@ def icon_button(icon: str, label: str) -> ui.button:
 
 
 def field[E: ui.element](element: E, width: str = "field") -> E:
-    """Give a control the look that all have."""
+    """Give a control the style that all have."""
     return element.props("outlined dense options-dense stack-label").classes(width)
 
 

@@ -9,7 +9,7 @@ from sandbox.sessions.logs.entries import (
     Call,
     Context,
     Entry,
-    Fault,
+    ErrorEntry,
     Gap,
     LostLine,
     Pause,
@@ -105,7 +105,7 @@ def _fail_background_calls(agent: Agent) -> None:
 
 def is_last_word(entry: Entry | None) -> bool:
     """Tell whether an agent has nothing more to do after this entry."""
-    if isinstance(entry, Fault):
+    if isinstance(entry, ErrorEntry):
         return "retryAttempt" not in entry.source
     if not isinstance(entry, Reply):
         return False
@@ -116,7 +116,9 @@ def is_last_word(entry: Entry | None) -> bool:
 
 def is_at_rest(agent: Agent) -> bool:
     """Tell whether the last turn is over."""
-    acts = (entry for entry in reversed(agent.entries) if isinstance(entry, Said | Reply | Fault))
+    acts = (
+        entry for entry in reversed(agent.entries) if isinstance(entry, Said | Reply | ErrorEntry)
+    )
     return bool(agent.outcome) or is_last_word(next(acts, None))
 
 
@@ -134,7 +136,7 @@ def pauses_in(lead: Agent, side_calls: list[Reply]) -> Iterator[Pause]:
             yield Pause(ts=entry.ts)
         if isinstance(entry, Call) and entry.name in _ASKS_THE_PERSON:
             questions.add(entry.id)
-        if isinstance(entry, Said | Reply | Fault) and entry not in by_program:
+        if isinstance(entry, Said | Reply | ErrorEntry) and entry not in by_program:
             at_rest, stopped_at = is_last_word(entry), None
 
 
@@ -144,12 +146,12 @@ def mark_printed_turns(lead: Agent) -> None:
     is_open = is_woken = False
     for entry in lead.entries:
         has_failed = isinstance(entry, Totals) and entry.source.get("is_error") is True
-        if not (is_open or is_woken) and (has_failed or isinstance(entry, Reply | Fault)):
+        if not (is_open or is_woken) and (has_failed or isinstance(entry, Reply | ErrorEntry)):
             entries += [Said(""), Gap(_REPLAY, ("messages",))]
         if has_failed and not (is_open and _has_worked(entries)):
-            entries.append(Fault(word(entry.source, "outcome"), None))
+            entries.append(ErrorEntry(word(entry.source, "outcome"), None))
         entries.append(entry)
-        if isinstance(entry, Said | Reply | Fault):
+        if isinstance(entry, Said | Reply | ErrorEntry):
             is_open, is_woken = True, False
         elif isinstance(entry, Totals):
             is_open = False

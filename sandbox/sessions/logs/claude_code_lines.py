@@ -3,7 +3,15 @@
 import re
 from dataclasses import dataclass
 
-from sandbox.sessions.logs.entries import Context, Entry, Fault, Pause, Reply, ResultEntry, Said
+from sandbox.sessions.logs.entries import (
+    Context,
+    Entry,
+    ErrorEntry,
+    Pause,
+    Reply,
+    ResultEntry,
+    Said,
+)
 from sandbox.sessions.logs.log_fields import Fields, first, rest, small, time_of, word
 from sandbox.sessions.logs.log_messages import after_tags, entries_of, stamp
 from sandbox.sessions.parse import BadSession
@@ -84,7 +92,7 @@ def entries_in(line: Fields) -> list[Entry]:
     elif attachment.get("type") == "max_turns_reached":
         entries = [Context(source={"outcome": "error_max_turns"})]
     elif subtype == "api_error":
-        entries = [Fault("api_error", word(as_object(line.get("error")), "message", "status"))]
+        entries = [ErrorEntry("api_error", word(as_object(line.get("error")), "message", "status"))]
     elif subtype == "compact_boundary":
         return [Compacted()]
     elif subtype == "task_notification":
@@ -185,7 +193,7 @@ def _model(line: Fields, message: Fields, printed: bool) -> list[Entry]:
     if line.get("isApiErrorMessage") is True or message.get("model") == "<synthetic>":
         text = text_of(message.get("content")) or ""
         if line.get("isApiErrorMessage") or line.get("error") or text.startswith("API Error"):
-            return [Fault(word(line, "error") or "api_error", text or None)]
+            return [ErrorEntry(word(line, "error") or "api_error", text or None)]
         return [Context(source={"text": text})]
     entries = entries_of(message | {"role": "assistant", "type": "message"})
     reply = entries[0]

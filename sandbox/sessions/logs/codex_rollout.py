@@ -13,7 +13,7 @@ from sandbox.sessions.logs.entries import (
     Call,
     Context,
     Entry,
-    Fault,
+    ErrorEntry,
     Gap,
     LostLine,
     Pause,
@@ -197,7 +197,7 @@ class Rollout:
 
     def _fault(self, error: Fields, ts: str | None) -> None:
         kind = word(error, "codex_error_info", "type")
-        self._entries.append(Fault(kind, word(error, "message"), ts=ts))
+        self._entries.append(ErrorEntry(kind, word(error, "message"), ts=ts))
 
     def _end_turn(self, outcome: str | None, ts: str | None) -> None:
         self.outcome, self.under_way, self._turn_ended_at = outcome, False, ts

@@ -103,7 +103,7 @@ class ResultEntry(_Entry):
 
 
 @dataclass(slots=True, eq=False)
-class Fault(_Entry):
+class ErrorEntry(_Entry):
     """A failure that is not a tool's."""
 
     kind: str | None
@@ -122,7 +122,7 @@ class Agent(_Entry):
     how_to_flag: str | None = None  # how to record tools' failures, if the usual advice is wrong
 
 
-type Entry = Said | Context | Reply | Call | ResultEntry | Fault | Agent
+type Entry = Said | Context | Reply | Call | ResultEntry | ErrorEntry | Agent
 
 
 def session_of(
@@ -274,7 +274,7 @@ def _write(transcript: Transcript, agent: Agent, parent: str | None, timed: bool
                     duration_ms=entry.duration_ms,
                     unrecorded=[fact for fact, is_shown in shown.items() if not is_shown],
                 )
-            case Fault():
+            case ErrorEntry():
                 transcript.error(here, entry.kind, entry.message)
             case Agent():
                 _write(transcript, entry, agent.name or "agent", timed)

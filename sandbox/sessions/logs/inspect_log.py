@@ -6,7 +6,7 @@ from typing import Any
 
 from sandbox import limits
 from sandbox.sessions.fields import Fields, rest, word
-from sandbox.sessions.logs.entries import Agent, Fault, session_of
+from sandbox.sessions.logs.entries import Agent, ErrorEntry, session_of
 from sandbox.sessions.logs.inspect_sample import entries_of_sample
 from sandbox.sessions.logs.log_fields import objects_in, time_of
 from sandbox.sessions.model import Session
@@ -72,7 +72,7 @@ def _session(run: Fields, sample: Fields) -> Session:
     elif sample.get("model_usage") and not sample.get("events"):
         lacks = dict.fromkeys(("model_calls", "tool_calls"), _NO_EVENTS)
     if error := sample.get("error"):
-        lead.entries.append(Fault(None, word(as_object(error), "message"), ts=lead.ended_at))
+        lead.entries.append(ErrorEntry(None, word(as_object(error), "message"), ts=lead.ended_at))
         lead.outcome = "failed"
     scores = as_object(sample.get("scores"))
     own = {

@@ -9,7 +9,15 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from sandbox.sessions.fields import Fields, word
-from sandbox.sessions.logs.entries import Agent, Call, Context, Entry, Fault, Reply, ResultEntry
+from sandbox.sessions.logs.entries import (
+    Agent,
+    Call,
+    Context,
+    Entry,
+    ErrorEntry,
+    Reply,
+    ResultEntry,
+)
 from sandbox.sessions.logs.log_fields import objects_in, time_of
 from sandbox.sessions.logs.log_messages import entries_of, stamp
 from sandbox.sessions.messages.tools import error_of
@@ -118,7 +126,7 @@ class _Sample:
             self.add_messages(next(given, len(self.messages)), self._started_at or began)
         if not message or event.get("error"):
             failure = word(event, "error") or word(output, "error") or "the model gave no response"
-            self._agent(scope).entries.append(Fault("model_error", failure, ts=ended))
+            self._agent(scope).entries.append(ErrorEntry("model_error", failure, ts=ended))
             return
         position = None if scope.agents else self._position_of(message)
         if position is not None:

@@ -8,7 +8,7 @@ from typing import Any
 from sandbox.sessions.fields import Fields, rest, word
 from sandbox.sessions.files.lookalikes import refuse_hidden_calls
 from sandbox.sessions.logs.chat import Chat
-from sandbox.sessions.logs.entries import Agent, Fault, ResultEntry, session_of
+from sandbox.sessions.logs.entries import Agent, ErrorEntry, ResultEntry, session_of
 from sandbox.sessions.logs.log_fields import objects_in
 from sandbox.sessions.messages.tools import error_of
 from sandbox.sessions.model import Session
@@ -44,7 +44,7 @@ class TauBenchReader(Reader):
         info = as_object(value.get("info"))
         lead = Agent("", chat.entries, source=rest(value, "traj", "task_id", "trial", "reward"))
         if crash := word(info, "error", "traceback"):
-            lead.entries.append(Fault(None, crash))
+            lead.entries.append(ErrorEntry(None, crash))
             lead.outcome = "failed"
         attributes = {key: value[key] for key in ("task_id", "trial", "reward") if key in value}
         # The files of two models, or of two domains, have the same tasks and trials.

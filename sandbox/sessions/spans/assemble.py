@@ -1,6 +1,6 @@
 """Puts the records of one session's spans together.
 
-A session is built stretch by stretch. A stretch is a run of traces that belong together, and most
+A session is built group by group. A group is a series of traces that belong together, and most
 often one turn. A conversation that has gained a turn therefore costs only that turn's work.
 """
 
@@ -14,11 +14,11 @@ from typing import Any
 from sandbox.sessions.model import Event, Session, json_bytes
 from sandbox.sessions.parse import BadSession
 from sandbox.sessions.payloads import Usage
-from sandbox.sessions.spans.leaders import agent_name
 from sandbox.sessions.spans.ordering import in_order
+from sandbox.sessions.spans.outermost_spans import agent_name
 from sandbox.sessions.spans.records.record import Record
 from sandbox.sessions.spans.to_events.gaps import declare_missing_models
-from sandbox.sessions.spans.to_events.stretch import Earlier, Written, write_stretch
+from sandbox.sessions.spans.to_events.trace_groups import EarlierGroups, WrittenGroup, write_group
 from sandbox.sessions.spans.trace import Trace
 from sandbox.sessions.transcript import Transcript
 
@@ -72,53 +72,53 @@ def session_of_traces(traces: Iterable[Trace]) -> Session:
 
 
 class Assembler:
-    """Assembles one session again and again, and reuses the stretches that have not changed."""
+    """Assembles one session again and again, and reuses the groups that have not changed."""
 
     def __init__(self) -> None:
-        self._stretches: list[list[Trace]] = []
-        self._written: list[tuple[Written, Piece]] = []
-        # What had been learnt before the last stretch and after it, by the number of stretches.
-        self._checkpoints: dict[int, Earlier] = {}
+        self._groups: list[list[Trace]] = []
+        self._written: list[tuple[WrittenGroup, Piece]] = []
+        # What had been learnt before the last group and after it, by the number of groups.
+        self._checkpoints: dict[int, EarlierGroups] = {}
 
     def assemble(self, traces: Iterable[Trace]) -> Assembled:
         """Return the session of these traces. Raises BadSession as `session_of` does."""
         ordered = in_order(trace for trace in traces if trace.has_agent)
         if not ordered:
             raise BadSession("no span is of an agent, a model or a tool")
-        stretches = list(_stretches(ordered))
-        earlier = Earlier(ordered[0].session_id, agent_name(ordered))
+        groups = list(_groups(ordered))
+        earlier = EarlierGroups(ordered[0].session_id, agent_name(ordered))
         done = 0
         for count, known in sorted(self._checkpoints.items()):
             is_same = (known.session_id, known.agent) == (earlier.session_id, earlier.agent)
-            if is_same and self._stretches[:count] == stretches[:count]:
+            if is_same and self._groups[:count] == groups[:count]:
                 done, earlier = count, known
         written, checkpoints = self._written[:done], {done: earlier}
         earlier = earlier.copy()
-        for number, stretch in enumerate(stretches[done:], done):
-            if number == len(stretches) - 1:
+        for number, group in enumerate(groups[done:], done):
+            if number == len(groups) - 1:
                 checkpoints = {number: earlier.copy()}
-            part = write_stretch(stretch, earlier)
+            part = write_group(group, earlier)
             written.append((part, Piece(part.session.events)))
-        self._stretches, self._written = stretches, written
-        self._checkpoints = checkpoints | {len(stretches): earlier}
+        self._groups, self._written = groups, written
+        self._checkpoints = checkpoints | {len(groups): earlier}
         return _joined(written, earlier)
 
 
-def _stretches(traces: list[Trace]) -> Iterator[list[Trace]]:
+def _groups(traces: list[Trace]) -> Iterator[list[Trace]]:
     """Cut between two traces wherever nothing that began before the cut goes on after it."""
-    stretch: list[Trace] = []
+    group: list[Trace] = []
     busy_until = 0
     for trace in traces:
         is_apart = bool(busy_until) and (trace.start or 0) > busy_until
-        if is_apart and not stretch[-1].leaves_a_call_open and trace.can_begin_a_turn:
-            yield stretch
-            stretch = []
-        stretch.append(trace)
+        if is_apart and not group[-1].leaves_a_call_open and trace.can_begin_a_turn:
+            yield group
+            group = []
+        group.append(trace)
         busy_until = max(busy_until, trace.end or 0)
-    yield stretch
+    yield group
 
 
-def _joined(written: list[tuple[Written, Piece]], earlier: Earlier) -> Assembled:
+def _joined(written: list[tuple[WrittenGroup, Piece]], earlier: EarlierGroups) -> Assembled:
     parts = [part for part, _ in written]
     # The end, and what holds only of the whole, are written anew each time.
     closing = Transcript()
@@ -151,7 +151,7 @@ def _joined(written: list[tuple[Written, Piece]], earlier: Earlier) -> Assembled
     return Assembled(head, [piece for piece in pieces if piece.events])
 
 
-def _stated_totals(parts: list[Written]) -> Usage | None:
+def _stated_totals(parts: list[WrittenGroup]) -> Usage | None:
     """Return the session's tokens, where some are known only from a span around several calls."""
     if not any(part.states_totals for part in parts):
         return None

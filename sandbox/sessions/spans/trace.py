@@ -84,11 +84,11 @@ class Trace:
         return next((node.agent for node in self.nodes if node.agent and node.is_top_level), None)
 
     @cached_property
-    def leaders(self) -> list[Node]:
+    def outermost_work(self) -> list[Node]:
         """Return the outermost spans of agents and chains, in order of time."""
         outermost = (node for node in self.nodes if not node.in_work)
-        leaders = (node for node in outermost if node.record.kind in ("agent", "step"))
-        return sorted(leaders, key=lambda node: node.record.order)
+        work = (node for node in outermost if node.record.kind in ("agent", "step"))
+        return sorted(work, key=lambda node: node.record.order)
 
     @property
     def session_id(self) -> str:
@@ -125,7 +125,7 @@ class Trace:
     def can_begin_a_turn(self) -> bool:
         """Tell whether this is more than tools' spans, or log records that may repeat a span."""
         return (
-            bool(self.leaders)
+            bool(self.outermost_work)
             or any("log" not in call.traits for call in self.own_calls)
             or any("prompt" in record.traits for record in self.records)
         )
@@ -190,7 +190,9 @@ class Trace:
         top_of: dict[Node | None, Record] = {}
         for node in self.nodes:
             top_of[node] = top_of.get(node.parent, node.record)
-        turns = {top_of[node].span_id for node in self.leaders if top_of[node].order[1] <= until}
+        turns = {
+            top_of[node].span_id for node in self.outermost_work if top_of[node].order[1] <= until
+        }
         inside = {node.record.span_id for node in self.nodes if top_of[node].span_id in turns}
         return frozenset(r.span_id for r in self.records if {r.span_id, r.parent_id} & inside)
 
@@ -207,7 +209,7 @@ class Trace:
         if self._goes_on_after_its_root:
             return False
         return bool(naming) and all(
-            node in self.leaders or (node.record.kind == "other" and not node.in_work)
+            node in self.outermost_work or (node.record.kind == "other" and not node.in_work)
             for node in naming
         )
 
@@ -253,7 +255,8 @@ class Trace:
         return any(
             top.parent_id and top.order[0] > self.root.end
             for top in tops
-            if "remote_parent" not in top.traits and not ("log" in top.traits and self.leaders)
+            if "remote_parent" not in top.traits
+            and not ("log" in top.traits and self.outermost_work)
         )
 
     @cached_property

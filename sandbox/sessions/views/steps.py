@@ -183,12 +183,12 @@ def _nesting(session: Session, views: Views) -> Iterator[tuple[int, ...]]:
 
 def _untangled(steps: list[Step], depth: int) -> Iterator[Step]:
     """Gather each sub-agent's steps, without moving any past a step of its parent's."""
-    for is_deeper, stretch in groupby(steps, lambda step: len(step.within) > depth):
+    for is_deeper, adjacent in groupby(steps, lambda step: len(step.within) > depth):
         if not is_deeper:
-            yield from stretch
+            yield from adjacent
             continue
         by_run = defaultdict[int, list[Step]](list)
-        for step in stretch:
+        for step in adjacent:
             by_run[step.within[depth]].append(step)
         for own in by_run.values():
             yield from _untangled(own, depth + 1)

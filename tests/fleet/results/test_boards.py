@@ -7,7 +7,7 @@ import pytest
 from fleet.core import limits
 from fleet.core.access import Caller
 from fleet.core.filters.fields import Filter, ScoreFilter
-from fleet.records.listings import Place
+from fleet.records.listings import PagePosition
 from fleet.results.dashboards import View
 from fleet.results.links import Period, filter_in, sessions_path
 from tests.support.common import document, event
@@ -27,7 +27,7 @@ def submit(local, n, day, session_id="", environment="production", **attributes)
 
 
 def numbered_page(local, wanted, **place):
-    return local.do(local.services.sessions.numbered_page, wanted, Place(**place))
+    return local.do(local.services.sessions.numbered_page, wanted, PagePosition(**place))
 
 
 def ids(local, wanted, **place):
@@ -138,7 +138,10 @@ def test_every_figure_links_to_exactly_its_sessions(local, new_local):
 
     reader = Caller(local.caller.organisation, frozenset(["events:read"]))
     assert local.call(choices.of(reader)).keys == []
-    for wanted, place in (Filter(), Place("wait")), (Filter(skipped=["odd"]), Place()):
+    for wanted, place in (Filter(), PagePosition("wait")), (
+        Filter(skipped=["odd"]),
+        PagePosition(),
+    ):
         with refusal("missing_permission"):
             local.call(local.services.sessions.numbered_page(reader, wanted, place))
     local.work()

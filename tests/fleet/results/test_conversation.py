@@ -5,7 +5,7 @@ import pytest
 
 from fleet.core.access import Caller
 from fleet.results.conversation.readable import exact, readable
-from fleet.results.conversation.reading import Wanted
+from fleet.results.conversation.reading import ExcerptRequest
 from fleet.web.session.facts import figures_of, warning_for
 from tests.support.common import document, event, flat
 from tests.support.local import refusal
@@ -14,7 +14,7 @@ DAY = 86_400
 
 
 def read(local, **wanted):
-    return local.do(local.services.conversations.read, "s1", Wanted(**wanted))
+    return local.do(local.services.conversations.read, "s1", ExcerptRequest(**wanted))
 
 
 def texts(reading):
@@ -48,10 +48,10 @@ def test_it_follows_late_events_a_replacement_and_a_deletion_and_is_no_one_elses
 
     service, stranger = local.services.conversations, new_local().caller
     with refusal("session_not_found"):
-        local.call(service.read(stranger, "s1", Wanted()))
+        local.call(service.read(stranger, "s1", ExcerptRequest()))
     scores_only = replace(local.caller, permissions=frozenset(["evaluations:read"]))
     with refusal("missing_permission"):
-        local.call(service.read(scores_only, "s1", Wanted()))
+        local.call(service.read(scores_only, "s1", ExcerptRequest()))
     with refusal("missing_permission"):
         local.call(service.stored(Caller(local.caller.organisation, frozenset()), "s1"))
     with refusal("invalid_filter"):

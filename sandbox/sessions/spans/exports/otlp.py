@@ -8,11 +8,10 @@ from itertools import chain
 from typing import Any
 
 from sandbox import limits
-from sandbox.sessions.crowding import Crowded, marks_in
 from sandbox.sessions.model import json_bytes
 from sandbox.sessions.parse import BadSession, check_nesting, identifier
 from sandbox.sessions.payloads import as_object, count_of, decoded
-from sandbox.sessions.spans.exports.otlp_crowding import too_many_parts
+from sandbox.sessions.spans.exports.otlp_limits import too_many_parts
 from sandbox.sessions.spans.log_records import derived_id
 from sandbox.sessions.spans.span import (
     BadSpan,
@@ -24,6 +23,7 @@ from sandbox.sessions.spans.span import (
     nanoseconds_in,
     objects_in,
 )
+from sandbox.sessions.value_limit import TooManyParts, marks_in
 
 _RESOURCE_KEYS = ("resourceSpans", "resource_spans", "batches")
 _SCOPE_KEYS = (
@@ -88,7 +88,7 @@ def spans_in(request: Any) -> Iterator[Span | BadSession]:
 
 
 def check_request(request: Any) -> None:
-    """Raise Crowded if a decoded request has too many parts, or repeats too much on them.
+    """Raise TooManyParts if a decoded request has too many parts, or repeats too much on them.
 
     Each span and log record is read with its own copy of its resource and its scope's name.
     """
@@ -109,7 +109,7 @@ def check_request(request: Any) -> None:
             values += len(items) * marks
             size += len(items) * (len(resource) + len(as_label(scope.get("name")) or ""))
     if values > limits.REQUEST_VALUES or size > limits.REPEATED_BYTES:
-        raise Crowded(
+        raise TooManyParts(
             "its resources, counted once for each of their spans and log records, are past the"
             f" limit of {limits.REQUEST_VALUES:,} values or"
             f" {limits.REPEATED_BYTES // limits.MIB} MiB"

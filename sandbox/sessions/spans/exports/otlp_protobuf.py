@@ -7,7 +7,7 @@ from typing import Any, Literal, get_args
 
 from sandbox import limits
 from sandbox.sessions.parse import BadSession
-from sandbox.sessions.spans.exports.otlp_crowding import check_protobuf
+from sandbox.sessions.spans.exports.otlp_limits import check_protobuf
 
 Signal = Literal["traces", "logs"]
 
@@ -20,7 +20,7 @@ def requests_in(data: bytes) -> list[Any] | None:
     """Return the export requests in a file, or None if it holds no spans or log records.
 
     The file is one request, or several that each follow their length, as the Collector's file
-    exporter writes them. Raises BadSession if it is crowded.
+    exporter writes them. Raises BadSession if it has too many parts.
     """
     check_file(data, len(data), max(limits.REQUEST_PARTS, len(data) // _LEAST_PART_BYTES))
     for chunks in _ways_to_split(data):
@@ -31,7 +31,7 @@ def requests_in(data: bytes) -> list[Any] | None:
 
 
 def check_file(data: bytes, most_values: int, most_parts: int) -> None:
-    """Raise Crowded if a file, read as either signal, is past one of these limits."""
+    """Raise TooManyParts if a file, read as either signal, is past one of these limits."""
     for chunks in _ways_to_split(data):
         for signal in get_args(Signal):
             check_protobuf(b"".join(chunks), _kind(signal).DESCRIPTOR, most_values, most_parts)

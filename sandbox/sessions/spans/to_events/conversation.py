@@ -70,9 +70,9 @@ class Conversation:
         """Tell whether a trace begins a turn even if it shows no new message of the user's."""
         if self._busy_until is None:
             return True
-        if (trace.start or 0) < self._busy_until and not trace.leaders:
+        if (trace.start or 0) < self._busy_until and not trace.outermost_work:
             return False
-        if trace.leaders:
+        if trace.outermost_work:
             return True
         if is_shown or not any(node.record.kind == "model" for node in trace.nodes):
             return False

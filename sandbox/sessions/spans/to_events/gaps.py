@@ -52,7 +52,7 @@ def declare_missing_models(transcript: Transcript, shows_tools: bool) -> None:
 
 
 class Gaps:
-    """The facts that a stretch of a session lacks. It adds its own replies to `replies`."""
+    """The facts that a group of traces lacks. It adds its own replies to `replies`."""
 
     def __init__(
         self, traces: list[Trace], calls: list[Node], tools: list[ToolCall], replies: Replies

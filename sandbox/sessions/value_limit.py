@@ -18,13 +18,13 @@ _MARKS = ",", "[", "{", "u00"
 _NESTED = re.compile(r'"(?:[\snrt]|\\[^u"])*+(?:[\[{]|\\u|\\?\Z)[^"]*+')
 
 
-class Crowded(BadSession):
+class TooManyParts(BadSession):
     """Input has more parts than a limit allows."""
 
 
-def too_many_values(most: int) -> Crowded:
+def too_many_values(most: int) -> TooManyParts:
     """Return the error that names the limit."""
-    return Crowded(f"it is past the limit of {most:,} values, counting those in JSON text")
+    return TooManyParts(f"it is past the limit of {most:,} values, counting those in JSON text")
 
 
 def marks_in(text: str) -> int:
@@ -33,11 +33,11 @@ def marks_in(text: str) -> int:
 
 
 def check_json(data: bytes, most: int) -> None:
-    """Raise Crowded if JSON or JSON Lines has over `most` values. Prose counts as one value."""
+    """Raise TooManyParts if JSON or JSON Lines has over `most` values. Prose counts as one."""
     if len(data) <= most:
         return
     if data.count(b"\n") > most:
-        raise Crowded(f"it is past the limit of {most:,} lines")
+        raise TooManyParts(f"it is past the limit of {most:,} lines")
     source = io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data), "replace", newline="")
     count, carried = 0, ""
     while piece := source.read(_PIECE):

@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 
 from benchmarks.crowded import attribute, collectors_batch, field, request_of, span
 from sandbox.limits import REQUEST_PARTS, REQUEST_VALUES
-from sandbox.sessions import crowding
-from sandbox.sessions.crowding import Crowded, check_json
+from sandbox.sessions import value_limit
 from sandbox.sessions.payloads import decoded
 from sandbox.sessions.spans.exports.otlp import check_request
 from sandbox.sessions.spans.exports.otlp_protobuf import check_file
+from sandbox.sessions.value_limit import TooManyParts, check_json
 
 TEXTS = st.text('a ,"\\\n[{é😀', max_size=8)
 VALUES = st.recursive(
@@ -31,8 +31,8 @@ def values_within(value):
 
 @given(VALUES, st.integers(1, 40), st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]))
 def test_no_value_is_missed_wherever_the_pieces_end(value, piece, encoding):
-    with pytest.MonkeyPatch.context() as patch, pytest.raises(Crowded):
-        patch.setattr(crowding, "_PIECE", piece)
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(TooManyParts):
+        patch.setattr(value_limit, "_PIECE", piece)
         check_json(json.dumps([value]).encode(encoding), values_within([value]) - 1)
 
 
@@ -47,7 +47,7 @@ def test_no_value_is_missed_wherever_the_pieces_end(value, piece, encoding):
     ids=["after blanks", "quoted twice", "escaped", "after a damaged line"],
 )
 def test_values_are_counted_however_they_are_wrapped(text):
-    with pytest.raises(Crowded, match="limit of 100 values"):
+    with pytest.raises(TooManyParts, match="limit of 100 values"):
         check_json(text.encode(), 100)
 
 
@@ -78,5 +78,5 @@ def test_a_collectors_largest_batch_is_within_the_limits():
     ids=["attributes", "padded tags", "array", "JSON text", "a log's body", "resource"],
 )
 def test_protobuf_is_counted_at_every_depth(data):
-    with pytest.raises(Crowded, match="limit of 100 values"):
+    with pytest.raises(TooManyParts, match="limit of 100 values"):
         check_file(data, 100, 100)

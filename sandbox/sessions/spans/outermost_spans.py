@@ -33,7 +33,7 @@ def attributes_of(traces: list[Trace]) -> dict[str, Any]:
     return attributes
 
 
-def status_bearers(trace: Trace) -> list[Record]:
+def deciding_spans(trace: Trace) -> list[Record]:
     """Return the spans whose status is the turn's.
 
     Those are the last top-level agent's and the outermost span around it. The root speaks only
@@ -47,13 +47,13 @@ def status_bearers(trace: Trace) -> list[Record]:
         if node.begins_agent and not node.outer_agent and node.is_top_level
         if node.record.kind not in ("model", "tool")
     ]
-    outermost = [node.record for node in trace.leaders]
+    outermost = [node.record for node in trace.outermost_work]
     lasts = (max(each, key=lambda r: r.order[1], default=None) for each in (agents, outermost))
-    bearers = [record for record in lasts if record]
-    if (root := trace.root or trace.remote_root) and not any(record.status for record in bearers):
-        if not (bearers and "request" in root.traits):
-            bearers.append(root)
-    return bearers
+    deciding = [record for record in lasts if record]
+    if (root := trace.root or trace.remote_root) and not any(record.status for record in deciding):
+        if not (deciding and "request" in root.traits):
+            deciding.append(root)
+    return deciding
 
 
 def outcome_of(records: list[Record]) -> str | None:
@@ -67,15 +67,15 @@ def outcome_of(records: list[Record]) -> str | None:
 def give_answer(trace: Trace, calls: list[Node]) -> None:
     """Give a turn's last call the agent's answer, where only the agent's span has it."""
     own = [call.record for call in calls if call.is_top_level and call.record.kind != "embedding"]
-    leaders = [record for record in status_bearers(trace) if record.kind in ("agent", "step")]
-    answers = [record for record in leaders if record.answer is not None]
+    outermost = [record for record in deciding_spans(trace) if record.kind in ("agent", "step")]
+    answers = [record for record in outermost if record.answer is not None]
     for call in calls:
         if call.record.kind == "agent" and call.record.reply is None:
             call.record.reply = said("assistant", call.record.answer)
         call.record.answer = None
     if not own:
         return
-    replies = [record.reply for record in leaders if record.kind == "agent" and record.reply]
+    replies = [record.reply for record in outermost if record.kind == "agent" and record.reply]
     if replies and not any(record.reply for record in own):
         own[-1].reply = replies[0]
     elif answers and (sender_of(answers[-1].scope).uses_templates or own[-1].reply is None):

@@ -1,4 +1,4 @@
-"""Writes the traces of one stretch of a session, which is most often one turn, as events."""
+"""Writes one group of a session's traces, which is most often one turn, as events."""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -8,7 +8,12 @@ from typing import Any
 
 from sandbox.sessions.model import Session
 from sandbox.sessions.payloads import Usage
-from sandbox.sessions.spans.leaders import attributes_of, give_answer, outcome_of, status_bearers
+from sandbox.sessions.spans.outermost_spans import (
+    attributes_of,
+    deciding_spans,
+    give_answer,
+    outcome_of,
+)
 from sandbox.sessions.spans.records.record import Record
 from sandbox.sessions.spans.span import time_of
 from sandbox.sessions.spans.to_events.conversation import Conversation, Opening
@@ -23,8 +28,8 @@ _STARTS, _ACTS, _ENDS = range(3)
 
 
 @dataclass
-class Earlier:
-    """What the stretches so far have shown, and the next one goes on from."""
+class EarlierGroups:
+    """What the groups so far have shown, and the next one goes on from."""
 
     session_id: str
     agent: str
@@ -33,7 +38,7 @@ class Earlier:
     replies: Replies = field(default_factory=Replies)
     system_prompts: set[str] = field(default_factory=set)
 
-    def copy(self) -> "Earlier":
+    def copy(self) -> "EarlierGroups":
         """Return a copy that can be added to."""
         return replace(
             self,
@@ -44,29 +49,28 @@ class Earlier:
 
 
 @dataclass(frozen=True)
-class Written:
-    """A stretch as a session of its own, with what the whole session needs to know of it."""
+class WrittenGroup:
+    """A group as a session of its own, with what the whole session needs to know of it."""
 
     session: Session
     has_models: bool
     shows_tools: bool
     totals: Usage
     states_totals: bool
-    end: (
-        Occurrence | None
-    )  # the session's end if this is its last stretch; None while the turn is open
+    # The session's end, if this is its last group. It is None while the turn is open.
+    end: Occurrence | None
     outcome: str | None
 
 
-def write_stretch(traces: list[Trace], earlier: Earlier) -> Written:
+def write_group(traces: list[Trace], earlier: EarlierGroups) -> WrittenGroup:
     """Write traces that are in order as events, and add what they show to `earlier`."""
-    return _Stretch(traces, earlier).written()
+    return _GroupWriter(traces, earlier).written()
 
 
-class _Stretch:
+class _GroupWriter:
     """Collects the steps with their times, and then writes them in that order."""
 
-    def __init__(self, traces: list[Trace], earlier: Earlier) -> None:
+    def __init__(self, traces: list[Trace], earlier: EarlierGroups) -> None:
         self._earlier = earlier
         self._found = model_calls_in(traces)
         self._calls = defaultdict[str, list[Node]](list)
@@ -86,7 +90,7 @@ class _Stretch:
             if call.tool and call.agent == call.tool.agent and call.record.kind != "embedding"
         }
 
-    def written(self) -> Written:
+    def written(self) -> WrittenGroup:
         earlier = self._earlier
         conversation = earlier.conversation = earlier.conversation.continued()
         for trace in self._traces:
@@ -108,7 +112,7 @@ class _Stretch:
         environment = next(filter(None, (record.environment for record in records)), "")
         attributes = attributes_of(self._traces)
         is_whole = self._found.has_sums or "model_calls" not in self._transcript.lacking
-        return Written(
+        return WrittenGroup(
             self._transcript.session(earlier.session_id, self._agent, environment, attributes),
             any(call.record.kind != "embedding" for call in self._found.calls),
             bool(tools) or any(node.has_tool_spans for t in self._traces for node in t.nodes),
@@ -189,7 +193,7 @@ class _Stretch:
             self._at(node.record.order[1], _ENDS, self._transcript.end, step, outcome)
 
     def _add_failure(self, trace: Trace, calls: list[Node]) -> None:
-        failed = [record for record in status_bearers(trace) if record.status == "error"]
+        failed = [record for record in deciding_spans(trace) if record.status == "error"]
         # A failed model call or tool has its own event, and a model's failure is often passed up.
         told = {call.record.error for call in calls if call.record.status == "error"}
         if failed and failed[0].kind not in ("model", "tool") and failed[0].error not in told:
@@ -255,13 +259,15 @@ class _Stretch:
 
     def _end(self) -> tuple[Occurrence | None, str | None]:
         """Return the end and the outcome of the last turn, unless that is still under way."""
-        last = next((trace for trace in reversed(self._traces) if trace.leaders), self._traces[-1])
+        last = next(
+            (trace for trace in reversed(self._traces) if trace.outermost_work), self._traces[-1]
+        )
         if (last.end or 0) < (self._traces[-1].start or 0):
             last = self._traces[-1]
-        if not (bearers := status_bearers(last)):
+        if not (deciding := deciding_spans(last)):
             return None, None
         end = max(trace.end or 0 for trace in self._traces) or None
-        return Occurrence(time_of(end), source=bearers[0].source()), outcome_of(bearers)
+        return Occurrence(time_of(end), source=deciding[0].source()), outcome_of(deciding)
 
 
 def _is_only_calls(trace: Trace) -> bool:

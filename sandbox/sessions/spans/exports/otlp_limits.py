@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
-from sandbox.sessions.crowding import Crowded, marks_in, too_many_values
+from sandbox.sessions.value_limit import TooManyParts, marks_in, too_many_values
 
 _VARINT, _HAS_LENGTH = 0, 2
 _FIXED_BYTES = {1: 8, 5: 4}  # by wire type
@@ -20,20 +20,20 @@ _JSON_TEXT = re.compile(rb'[\s\x1c-\x1f\x80-\xff]*+["\[{]')
 
 @dataclass
 class _Shape:
-    """What a field holds. `inner` has the fields that are worth a look, by their numbers."""
+    """What a field holds. `inner` has the fields that need counting, by their numbers."""
 
     is_part: bool = False
     is_text: bool = False
     inner: dict[int, "_Shape"] = field(default_factory=dict)
 
 
-def too_many_parts(most: int) -> Crowded:
+def too_many_parts(most: int) -> TooManyParts:
     """Return the error that names the limit."""
-    return Crowded(f"it is past the limit of {most:,} spans, log records, events and links")
+    return TooManyParts(f"it is past the limit of {most:,} spans, log records, events and links")
 
 
 def check_protobuf(data: bytes, descriptor: Any, most_values: int, most_parts: int) -> None:
-    """Raise Crowded if a message has too many fields, or too many of OTLP's larger parts.
+    """Raise TooManyParts if a message has too many fields, or too many of OTLP's larger parts.
 
     Whether it is well formed is left to the parser.
     """
