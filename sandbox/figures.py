@@ -38,6 +38,11 @@ def share(value: float, marks: Iterable[float] = ()) -> str:
     return number(settled(value * 100), [100, *(settled(m * 100) for m in marks)], digits=3) + "%"
 
 
+def exact_share(value: float) -> str:
+    """Write a share that the user chose, such as a sample, with all its digits."""
+    return share(value, [value])
+
+
 def percent(part: int, whole: int) -> str:
     """Write a part of a whole in per cent, as in "99.7%" for 300 of 301."""
     return share(part / whole)

@@ -16,7 +16,7 @@ from authoring.repair.formatting import sources_of
 from authoring.trials.trying import AuthoringContext
 from sandbox.guest.results import clean_text
 from sandbox.language.check import field_problems
-from sandbox.runs.run import RESULT_KINDS
+from sandbox.runs.result_kinds import RESULT_KINDS
 
 DOUBT = "It may not measure what you asked."
 

@@ -9,9 +9,10 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from authoring.model.languages import rules
-from authoring.profiles.profile import SESSION, Profile, path_text, percent
+from authoring.profiles.profile import SESSION, Profile, path_text
 from authoring.trials.trying import TryOut
 from sandbox.evals.eval import Language
+from sandbox.figures import percent
 from sandbox.language import vocabulary as words
 from sandbox.language.check import language_of
 from sandbox.language.likely_faults import PARAMETERS

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from itertools import islice
 
 from authoring.profiles.accesses import Accesses, Thing
-from authoring.profiles.profile import DEPTH, SESSION, Profile, Records, Values, literal, percent
+from authoring.profiles.profile import DEPTH, SESSION, Profile, Records, Values, literal
 from sandbox import limits
 from sandbox.evals.eval import Language
+from sandbox.figures import percent
 from sandbox.language.problems import Problem, nearest
 from sandbox.language.syntax import BadSource, parse_expression, parse_source, place_of
 from sandbox.sessions.unrecorded import VIEW_OF_EVENT

@@ -291,12 +291,6 @@ def path_text(path: KeyPath) -> str:
     return "".join("[]" if name is None else f".{name}" for name in path).removeprefix(".")
 
 
-def percent(part: int, whole: int) -> str:
-    """Write a share, which is never rounded to none or all."""
-    share = round(100 * part / whole)
-    return "<1%" if part and not share else ">99%" if part < whole and share == 100 else f"{share}%"
-
-
 def access_code(path: KeyPath, view: str | None = None) -> str:
     """Return an expression that reads this key, or the list that it lies in.
 

@@ -11,6 +11,7 @@ from authoring.recipes.gaps import Skip
 from authoring.recipes.recipe import IF_PASSED, Bounded, Measure, Recipe
 from authoring.recipes.source import among, skip_if, within
 from sandbox.guest.results import clean_text
+from sandbox.runs.result_kinds import KINDS
 
 FIRST_VERSION = "1.0.0"
 _VARIABLES = {"amount": "amount", "count": "count", "rate": "share", "fact": "passed"}
@@ -136,9 +137,9 @@ def _result(key: str, measure: Measure, test: str, unsettled: str) -> tuple[str,
     if is_bounded or measure.steps or measure.definitions:
         steps, value = _steps(measure, is_bounded, unsettled)
     if measure.shape == "fact":
-        kind, leading = "assertion", f"assertions={{{literal(key)}: {value}}}"
+        kind = "assertion"
     elif test:
-        kind, leading = "assertion", f"assertions={{{literal(key)}: {test}}}"
+        kind, value = "assertion", test
         noun = measure.noun.replace("{", "{{").replace("}", "}}")
         why = why or "f" + literal(
             {
@@ -150,10 +151,10 @@ def _result(key: str, measure: Measure, test: str, unsettled: str) -> tuple[str,
         if unsettled:
             why += ' + (", as far as was recorded" if gap else "")'
     elif measure.shape == "rate":
-        kind, leading = "score", f"score=Score({value})"
+        kind = "score"
     else:
-        metric = f"Metric({value}, unit={literal(measure.unit)})"
-        kind, leading = "metric", f"metrics={{{literal(key)}: {metric}}}"
+        kind, value = "metric", f"Metric({value}, unit={literal(measure.unit)})"
+    leading = KINDS[kind].leading(key, value)
     arguments = f"{leading}, reasoning={why}" if why else leading
     if measure.summary:
         arguments += f", summary={measure.summary}"

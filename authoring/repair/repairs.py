@@ -29,6 +29,7 @@ from sandbox.language.likely_faults import (
 from sandbox.language.policy import Policy
 from sandbox.language.problems import nearest
 from sandbox.language.syntax import BadSource, parse_module, parse_source
+from sandbox.runs.result_kinds import KINDS
 
 _FENCE = re.compile(r"```[\w+-]*[ \t]*\n(.*?)\n?[ \t]*```|\A\s*`+([^`]+)`+\s*\Z", re.DOTALL)
 _ROUNDS = 10
@@ -257,10 +258,8 @@ def _bare_values(
             value = f"bool({value})"
         elif kind != "assertion" and _is_bool(end):
             value = f"float({value})"
-        if kind == "score":
-            inside = f"score={value if callee(end) == 'Score' else f'Score({value})'}"
-        else:
-            inside = f"{kind}s={{{literal(key)}: {value}}}"
+        is_wrapped = kind == "score" and callee(end) == "Score"
+        inside = f"score={value}" if is_wrapped else KINDS[kind].leading(key, value)
         yield whole.replacing(end, f"EvalResult({inside})", "put the value in an EvalResult")
 
 

@@ -17,7 +17,8 @@ from authoring.verdicts.verdict import (
     rounded_up,
     snapped,
 )
-from sandbox.figures import counted, from_to, signed
+from sandbox.figures import counted, exact_share, exactly, from_to, signed
+from sandbox.runs.result_kinds import KINDS
 
 
 def difference_of(old: Mean, new: Mean) -> Difference | None:
@@ -38,11 +39,12 @@ def baseline_verdicts(
     verdicts = []
     for name, after in new.items():
         before = old[name]
+        is_metric = after.leading.count and not KINDS[after.leading.kind].is_bounded
         gave_nothing = not any(each.counts.scored + each.counts.failed for each in (before, after))
         if gave_nothing and _as_in(before, allowed).leave_out_unseen(after.counts):
             reason = "it skipped every session, in the baseline too"
             verdicts.append(Verdict("not applied", name, reason))
-        elif after.leading.is_metric and key_of(name) in bounded and not before.first_failure:
+        elif is_metric and key_of(name) in bounded and not before.first_failure:
             reason = "this metric is held to its --require, and not to the baseline"
             verdicts.append(Verdict("not applied", name, reason))
         else:
@@ -100,7 +102,7 @@ def _check_move(
     allowed: Allowances,
     whole: Mean,
 ) -> None:
-    is_metric = new.mean.is_metric
+    is_metric = not KINDS[new.mean.kind].is_bounded
     scale = abs(old.mean.value) if is_metric else 1.0
     slack = allowed.max_drop * scale
 
@@ -110,9 +112,9 @@ def _check_move(
 
     judgement.facts += _move_in_words(old, new, difference, slack)
     if is_metric:
-        judgement.facts.append(f"a metric may move by {100 * allowed.max_drop:.10g}% either way")
+        judgement.facts.append(f"a metric may move by {exact_share(allowed.max_drop)} either way")
     else:
-        judgement.facts.append(f"it may drop by {allowed.max_drop:.10g}")
+        judgement.facts.append(f"it may drop by {exactly(allowed.max_drop)}")
     judgement.name("tasks that fell" if is_metric else "worse tasks", difference.worse)
     judgement.name("tasks that rose" if is_metric else "better tasks", difference.better)
     if not allowed.leave_out_unseen(new.counts):
@@ -147,7 +149,7 @@ def _move_in_words(old: Results, new: Results, difference: Difference, slack: fl
         f"the difference{over} is {move}{interval}",
     ]
     if difference.interval and difference.within_chance:
-        if new.mean.is_metric and difference.mean:
+        if difference.mean and not KINDS[new.mean.kind].is_bounded:
             facts.append("that move is within chance")
         elif difference.mean < 0:
             facts.append("that drop is within chance")

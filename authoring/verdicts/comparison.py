@@ -87,11 +87,7 @@ class Comparison:
             self.flipped = [*self.flipped, pair][:LISTED]
         self._old.add(old, pair.session_id, None)
         self._new.add(new, pair.session_id, None)
-        if (
-            measure_of(old) == measure_of(new)
-            and old.result_kind != "assertion"
-            and _distance(pair)
-        ):
+        if measure_of(old) == measure_of(new) and not old.kind.is_pass_or_fail and _distance(pair):
             self.moved_most = sorted([*self.moved_most, pair], key=_distance, reverse=True)[:LISTED]
 
     @property

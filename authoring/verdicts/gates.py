@@ -18,9 +18,10 @@ from authoring.verdicts.verdict import (
     rounded_up,
     snapped,
 )
-from sandbox.figures import counted, number
+from sandbox.figures import counted, exactly, number
 from sandbox.guest.results import is_key
 from sandbox.language.problems import did_you_mean
+from sandbox.runs.result_kinds import KINDS
 
 EVERY_RESULT = "--fail-on-not-passed"
 _COMPARISONS = {
@@ -49,7 +50,7 @@ class Requirement:
         return cls(parts[0], parts[1], bound)
 
     def __str__(self) -> str:
-        return f"{self.key}{self.sign}{self.bound:.10g}"
+        return f"{self.key}{self.sign}{exactly(self.bound).replace(',', '')}"
 
     def verdicts(
         self, tallies: Tallies, allowed: Allowances, baseline: Tallies | None = None
@@ -92,7 +93,7 @@ class Requirement:
         judgement.name_extremes(results, too_low=too_low)
 
     def _check_unseen(self, judgement: Judgement, results: Results) -> None:
-        if results.mean.is_metric:
+        if not KINDS[results.mean.kind].is_bounded:
             judgement.unseen_fault(results, NO_WORST_METRIC)
             return
         mean, counts = results.mean.value, results.counts

@@ -2,6 +2,8 @@
 
 import math
 
+from sandbox.runs.result_kinds import KINDS
+
 type Interval = tuple[float, float]
 
 Z = 1.959964
@@ -20,12 +22,13 @@ def interval(kind: str, count: int, mean: float, variance: float) -> Interval | 
     stays honest when all of them agree; so do scores that are all equal, or all 0 or 1. The rest
     get Student's.
     """
-    if kind != "metric" and (variance < 1e-18 or math.isclose(variance, mean * (1 - mean))):
+    is_bounded = KINDS[kind].is_bounded
+    if is_bounded and (variance < 1e-18 or math.isclose(variance, mean * (1 - mean))):
         return wilson(count, mean)
     if count < 2 or not math.isfinite(variance):
         return None
     margin = student(count - 1) * math.sqrt(variance / (count - 1))
-    if kind == "metric":
+    if not is_bounded:
         return mean - margin, mean + margin
     return max(0.0, mean - margin), min(1.0, mean + margin)
 

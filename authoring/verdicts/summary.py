@@ -27,7 +27,7 @@ class KeySummary:
     def pass_k(self) -> dict[int, float]:
         """Return pass^k for each k. Only an assertion that was scored on tasks has any."""
         mean = self.new.mean
-        return pass_k(mean.tasks.values()) if mean.exists and mean.kind == "assertion" else {}
+        return pass_k(mean.kind, mean.tasks.values()) if mean.exists else {}
 
     def to_plain(self) -> dict[str, Any]:
         """Return the figures for JSON. One that does not exist is None."""

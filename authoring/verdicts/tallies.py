@@ -39,7 +39,7 @@ class Mean:
         value = Fraction(result.number)
         self.count += 1
         self.kind = result.result_kind
-        self.unit = (result.unit or "") if self.is_metric else ""
+        self.unit = result.kind.unit_of(result.unit)
         self._total += value
         self._squares += value * value
         if len(self.measures) < FEW:
@@ -52,11 +52,6 @@ class Mean:
             self._by_task[task] = count + 1, total + value
         elif task is not None:
             self._without_task.append(Task(1, result.number))
-
-    @property
-    def is_metric(self) -> bool:
-        """Tell whether the results are metrics, which have no worst value."""
-        return self.kind == "metric"
 
     @property
     def exists(self) -> bool:
@@ -164,8 +159,8 @@ class Results:
 
 def measure_of(result: Result) -> str:
     """Return a result's kind, with a metric's unit. Only results that agree in it have a mean."""
-    unit = f" in {result.unit}" if result.result_kind == "metric" and result.unit else ""
-    return f"{result.result_kind}s{unit}"
+    unit = result.kind.unit_of(result.unit)
+    return f"{result.result_kind}s" + (f" in {unit}" if unit else "")
 
 
 def key_of(name: str) -> str:

@@ -9,6 +9,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from authoring.verdicts.intervals import Interval, Z, same_number, student, wilson
+from sandbox.runs.result_kinds import KINDS
 
 
 @dataclass(frozen=True)
@@ -45,24 +46,30 @@ def interval_over_tasks(kind: str, tasks: Collection[Task]) -> Interval | None:
     A metric gets Student's. A score or a pass rate gets Wilson's, for the effective sample size:
     the number of independent trials that would make the mean as certain as these tasks do.
     """
-    if not tasks or (kind == "metric" and len(tasks) < 2):
+    is_bounded = KINDS[kind].is_bounded
+    if not tasks or (not is_bounded and len(tasks) < 2):
         return None
     trials = sum(task.count for task in tasks)
     mean = sum(task.count / trials * task.mean for task in tasks)
-    if kind != "metric" and all(same_number(task.mean, mean) for task in tasks):
+    if is_bounded and all(same_number(task.mean, mean) for task in tasks):
         return wilson(len(tasks), min(1.0, mean))
     spread = math.hypot(*(task.count / trials * (task.mean - mean) for task in tasks))
     margin = student(len(tasks) - 1) * spread * math.sqrt(len(tasks) / (len(tasks) - 1))
-    if kind == "metric":
+    if not is_bounded:
         return _around(mean, margin)
     effective = mean * (1 - mean) * (Z / margin) ** 2
-    if kind == "assertion":
+    if KINDS[kind].is_pass_or_fail:
         effective = min(effective, trials)
     return wilson(max(1.0, effective), mean)
 
 
-def pass_k(tasks: Collection[Task]) -> dict[int, float]:
-    """Return the chance that k trials of a task all pass, for k up to the fewest trials of any."""
+def pass_k(kind: str, tasks: Collection[Task]) -> dict[int, float]:
+    """Return the chance that k trials of a task all pass, for k up to the fewest trials of any.
+
+    There are no such chances for a kind whose results do not just pass or fail.
+    """
+    if not KINDS[kind].is_pass_or_fail:
+        return {}
     sums = [0.0] * min((task.count for task in tasks), default=0)
     for task in tasks:
         passes, chance = round(task.count * task.mean), 1.0
@@ -99,13 +106,13 @@ def _interval_of_moves(kind: str, moves: Collection[float], mean: float) -> Inte
     The sum of squares gains 1, as if one more task had moved as far as a score can. A metric has
     no such limit, so its largest move stands in.
     """
-    count = len(moves)
+    count, is_bounded = len(moves), KINDS[kind].is_bounded
     if count < 2:
-        return None if kind == "metric" else (-1.0, 1.0)
-    furthest = max(map(abs, moves)) if kind == "metric" else 1.0
+        return (-1.0, 1.0) if is_bounded else None
+    furthest = 1.0 if is_bounded else max(map(abs, moves))
     spread = math.hypot(furthest, *(move - mean for move in moves))
     margin = student(count - 1) * spread / math.sqrt(count * (count - 1))
-    if kind == "metric":
+    if not is_bounded:
         return _around(mean, margin)
     return max(-1.0, mean - margin), min(1.0, mean + margin)
 

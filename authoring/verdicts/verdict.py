@@ -7,7 +7,7 @@ from typing import Literal
 from authoring.verdicts.counts import Counts
 from authoring.verdicts.intervals import same_number
 from authoring.verdicts.tallies import Results
-from sandbox.figures import counted, number
+from sandbox.figures import counted, exact_share, number
 
 MIN_SCORED = 0.5
 _SHOWN_NAMES = 20
@@ -115,7 +115,7 @@ class Judgement:
         part = counts.share(counts.scored) / usual
         if snapped(min(part, paired), min_scored) >= min_scored:
             return
-        bound = f"{100 * min_scored:g}%"
+        bound = exact_share(min_scored)
         if paired < part:
             fact = f"those tasks hold less than {bound} of the baseline's scored sessions"
         else:

@@ -126,7 +126,7 @@ def _langfuse(destination: StoredDestination, url: httpx.URL, score: Score | Non
         "sessionId": score.session_id,
         "name": score.name,
         "value": result.number,
-        "dataType": "BOOLEAN" if result.result_kind == "assertion" else "NUMERIC",
+        "dataType": "BOOLEAN" if result.kind.is_pass_or_fail else "NUMERIC",
         "comment": result.reasoning
         or run.summary
         or "",  # Left out, the comment of the score before would stay.

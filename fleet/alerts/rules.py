@@ -10,13 +10,12 @@ from fleet.core import limits
 from fleet.core.filters.fields import ANY_EVAL, Filter
 from fleet.core.forms import Name
 from fleet.results.filters import Line, SavedFilter, score_filters
-from sandbox.figures import counted, is_at
+from sandbox.figures import counted, exactly, is_at, settled
+from sandbox.runs.result_kinds import KINDS
 
 Statistic = Literal["mean", "failure_rate", "count"]
 State = Literal["pending", "ok", "firing", "blind", "too_few_sessions"]
 MessageType = Literal["alert.firing", "alert.resolved", "alert.blind", "alert.seeing"]
-
-_BOUNDED = {"score": "score", "assertion": "pass rate"}
 
 
 class Rule(SavedFilter):
@@ -65,7 +64,7 @@ class Rule(SavedFilter):
     def in_words(self) -> str:
         """Say when it fires, and for which sessions."""
         statistic, window = self.statistic.replace("_", " "), counted(self.window_minutes, "minute")
-        text = f"{statistic} of {self.key} {self.direction} {self.threshold:,.12g} over {window}"
+        text = f"{statistic} of {self.key} {self.direction} {exactly(self.threshold)} over {window}"
         given = self.agent_id, *self.environments, self.attributes, self.status, self.score_filters
         return f"{text} ({', '.join(filter(None, given))})" if any(given) else text
 
@@ -77,11 +76,11 @@ class Rule(SavedFilter):
 
     def threshold_fault(self, kind: str) -> str:
         """Say why a mean of this kind of result could never cross the threshold, or always must."""
-        low, high = (0.0, 1.0) if kind in _BOUNDED else (-math.inf, math.inf)
+        low, high = (0.0, 1.0) if KINDS[kind].is_bounded else (-math.inf, math.inf)
         if self.is_past(low) == self.is_past(high):
-            reason = f"{self.key} is a {_BOUNDED[kind]}, which runs from 0 to 1"
+            reason = f"{self.key} is a {KINDS[kind].noun}, which runs from 0 to 1"
             example = self.threshold / 100 if 1 < self.threshold < 100 else 0.9
-            advice = f"give a threshold such as {example:.12g}"
+            advice = f"give a threshold such as {exactly(settled(example))}"
         else:
             for each in score_filters(self.score_filters):
                 if each.name == self.key:
@@ -89,10 +88,10 @@ class Rule(SavedFilter):
                     high = high if each.high is None else min(high, each.high)
             if self.is_past(low) != self.is_past(high):
                 return ""
-            reason = f"`score_filters` keeps {self.key} from {low:g} to {high:g}"
+            reason = f"`score_filters` keeps {self.key} from {exactly(low)} to {exactly(high)}"
             advice = "change the filter or the threshold"
         outcome = "always" if self.is_past(low) else "never"
-        bound = f"{self.direction} {self.threshold:,.12g}"
+        bound = f"{self.direction} {exactly(self.threshold)}"
         return f"{reason}, so its mean is {outcome} {bound}; {advice}"
 
 

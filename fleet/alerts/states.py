@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from authoring.verdicts.counts import Counts, mean_at_worst
 from fleet.alerts.rules import MessageType, Rule, State
+from sandbox.runs.result_kinds import KINDS
 
 
 @dataclass(frozen=True)
@@ -58,9 +59,9 @@ def _measure(rule: Rule, window: Window) -> tuple[float | None, int, float | Non
     if rule.statistic == "count":
         most = float(window.scores + runs.unknown) if fires_above and runs.unknown else None
         return float(window.scores), window.scores, most
-    if window.mean is None or window.kind == "metric" or not runs.unknown:
+    worst = KINDS[window.kind].worst(must_stay_low=fires_above)
+    if window.mean is None or worst is None or not runs.unknown:
         return window.mean, window.size, None
-    worst = 1.0 if fires_above else 0.0
     return window.mean, window.size, mean_at_worst(window.mean, window.size, runs.unknown, worst)
 
 

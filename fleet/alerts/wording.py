@@ -3,7 +3,7 @@
 from authoring.verdicts.counts import Counts
 from fleet.alerts.rules import Change, Reading, State, Statistic
 from fleet.records.evaluations import Evaluation
-from sandbox.figures import counted, told_apart
+from sandbox.figures import counted, exactly, told_apart
 from sandbox.runs.run import Run
 
 _VERBS = {
@@ -27,7 +27,7 @@ def change_in_words(change: Change) -> str:
     found = reading_in_words(change.key, change.statistic, change.threshold, change.reading)
     return (
         f"{change.name} {verb}. In the last {counted(change.window_minutes, 'minute')}, {found}."
-        f" It fires {change.direction} {change.threshold:,.12g}.{_caveats(change)}"
+        f" It fires {change.direction} {exactly(change.threshold)}.{_caveats(change)}"
     )
 
 

@@ -20,12 +20,6 @@ def difference_words(
     return f"{signed(difference)} ({signed(low)} to {signed(high)}){chance}"
 
 
-def moves(kind: str) -> dict[str, str]:
-    """Return the words for each list of tasks. Nothing says which way is better for a metric."""
-    up, down = ("higher", "lower") if kind == "metric" else ("better", "worse")
-    return {"worse": down, "better": up, "missing": "not scored now"}
-
-
 def pass_k_words[K: (int, str)](chances: Mapping[K, float], write: Callable[[float], str]) -> str:
     """Write pass^k for the first few k, and for the last."""
     shown = [k for k in sorted(chances, key=int) if int(k) <= _SHOWN_K or int(k) == len(chances)]

@@ -1,7 +1,7 @@
 """What a dashboard says of each key. Every figure comes with the filter of its sessions."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from fleet.core.filters.fields import Filter, ScoreFilter
@@ -10,6 +10,7 @@ from fleet.records.jobs import EVALUATOR
 from fleet.records.listings import Series
 from fleet.results.thresholds import USUAL_THRESHOLD, Threshold
 from sandbox import figures
+from sandbox.runs.result_kinds import KINDS, Kind
 
 type Stats = ScoreStats | GroupStats
 
@@ -37,6 +38,11 @@ class Topic:
     misfit: bool
 
     @property
+    def kind(self) -> Kind:
+        """Return how its results are judged and written."""
+        return KINDS[self.series.kind]
+
+    @property
     def title(self) -> str:
         """Return the key, and what tells it from the key's other cards."""
         key, kind, unit = self.series
@@ -44,7 +50,8 @@ class Topic:
 
     def write(self, value: float) -> str:
         """Write a value on this card's scale, in digits that agree with its colour."""
-        return written(self.series, value, self.threshold.marks if self.threshold else ())
+        marks = self.threshold.marks if self.threshold else ()
+        return self.kind.write_mean(value, self.series.unit, marks)
 
     def colour(self, value: float | None) -> str:
         """Return green, amber or red, or nothing if there is no value or no threshold."""
@@ -71,13 +78,6 @@ class Card:
         return any((self.failed.number, self.unseen.number, self.skipped.number, self.out_of_scope))
 
 
-def written(series: Series, value: float, marks: Iterable[float] = ()) -> str:
-    """Write a share passed in per cent, and any other value with its unit."""
-    if series.kind == "assertion":
-        return figures.share(value, marks)
-    return figures.amount(value, series.unit, marks)
-
-
 def topics(
     stats: Sequence[Stats],
     runs: Sequence[RunCounts],
@@ -94,7 +94,7 @@ def topics(
         # Thresholds that name no scale could be meant for any of a mixed key's scales.
         fits = own and own.fits(series.kind, series.unit) and (own.kind or not mixed)
         threshold = own if fits else None
-        if not own and series.kind in ("score", "assertion"):
+        if not own and KINDS[series.kind].is_bounded:
             threshold = USUAL_THRESHOLD
         misfit = bool(own and series.kind and not fits)
         made.append(Topic(series, _eval_behind(series.key, runs), mixed, threshold, misfit))
@@ -115,7 +115,7 @@ def card(topic: Topic, stats: Sequence[Stats], runs: Sequence[RunCounts], among:
     if failed > tally.counts.failed:  # The rest are an outside evaluator's, under its own name.
         failing.append(EVALUATOR)
     scored = ScoreFilter(key, kind=kind, unit=unit) if topic.mixed else ScoreFilter(key)
-    not_passed = round(own.count * (1 - own.mean)) if own and kind == "assertion" else 0
+    not_passed = round(own.count * (1 - own.mean)) if own and topic.kind.is_pass_or_fail else 0
 
     def having(one: ScoreFilter) -> Filter:
         return replace(among, score_filters=[*among.score_filters, one])

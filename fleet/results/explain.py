@@ -12,6 +12,7 @@ from fleet.store.database import Connection, Database
 from fleet.store.evals import evals, jobs
 from fleet.store.scores import evaluations, runs
 from fleet.store.sessions import revisions, sessions, traces
+from sandbox.figures import exact_share
 from sandbox.runs.run import Run
 
 type State = Literal[
@@ -155,7 +156,7 @@ def _why_unscored(
     if not state.enabled:
         return "disabled", "the eval is disabled"
     if state.sample and session.sample_point >= state.sample:
-        share = f"the eval scores {state.sample * 100:g}% of sessions"
+        share = f"the eval scores {exact_share(state.sample)} of sessions"
         return "not_sampled", f"not sampled: {share}; backfill with --ignore-sample to score it"
     if was_unsampled:
         return "not_sampled", f"not sampled when it arrived, as the sample was smaller; {cure}"

@@ -5,6 +5,7 @@ from typing import Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, model_validator
 
 from fleet.results.filters import Line
+from sandbox.runs.result_kinds import KINDS, SCORE
 
 
 def _is_unset(value: object) -> bool:
@@ -47,7 +48,7 @@ class Threshold(BaseModel):
         """Tell whether it can be meant for results of this kind and unit."""
         if self.kind and (self.kind, self.unit or "") != (kind, unit):
             return False
-        return kind == "metric" or all(0 <= mark <= 1 for mark in self.marks)
+        return KINDS[kind].allows(*self.marks)
 
     def colour(self, value: float) -> str:
         """Return green, amber or red. A value on a threshold gets the better colour."""
@@ -57,4 +58,4 @@ class Threshold(BaseModel):
         return "amber" if sign * value >= sign * self.amber else "red"
 
 
-USUAL_THRESHOLD = Threshold(green=0.8, amber=0.5, better="higher")
+USUAL_THRESHOLD = Threshold(green=SCORE.marks[0], amber=SCORE.marks[1], better="higher")

@@ -21,6 +21,7 @@ from fleet.scorers import worker_messages
 from fleet.store.database import Connection
 from fleet.store.evals import jobs, worker_registrations
 from fleet.store.scores import runs
+from sandbox.runs.result_kinds import KINDS
 from sandbox.runs.run import Result, Run
 from sandbox.sessions.model import json_bytes
 
@@ -167,8 +168,9 @@ def _run(job: Job, definition: Definition, request: worker_messages.Submission) 
     if len({item.result_key for item in items}) < len(items):
         raise Invalid("invalid_request", "results: a result_key is used twice")
     for item in items:
-        value = item.bool_value if item.result_kind == "assertion" else item.numeric_value
-        if value is None or (item.result_kind == "score" and not 0 <= value <= 1):
+        kind = KINDS[item.result_kind]
+        value = item.bool_value if kind.is_pass_or_fail else item.numeric_value
+        if value is None or not kind.allows(value):
             raise Invalid("invalid_request", f"results: {item.result_key} has no sound value")
     return Run(
         job.session_id,

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, BaseModel, Field, FiniteFloat, StrictBool, StrictInt
 
 from sandbox.guest import results as rules
+from sandbox.runs.result_kinds import ResultKind
 
 VERSION = "2"
 
@@ -16,7 +17,6 @@ def _text(limit: int) -> AfterValidator:
 Key = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$", max_length=rules.KEY_BYTES)]
 Name = Annotated[str, Field(pattern=r"^[^\x00-\x1f\x7f]+$", max_length=128)]
 Labels = Annotated[list[Annotated[str, _text(rules.LABEL_BYTES)]], Field(max_length=rules.LABELS)]
-Kind = Literal["score", "metric", "assertion"]
 
 
 class Request(BaseModel):
@@ -48,7 +48,7 @@ class Definition(Selection):
     """Describes one eval in a worker's catalog."""
 
     display_name: Annotated[str, _text(128)]
-    result_kind: Kind
+    result_kind: ResultKind
     labels: Labels = []
 
 
@@ -97,7 +97,7 @@ class Item(BaseModel):
     """Holds one score, metric or assertion of a submission."""
 
     result_key: Key
-    result_kind: Kind
+    result_kind: ResultKind
     numeric_value: Annotated[FiniteFloat, Field(strict=True)] | None = None
     bool_value: StrictBool | None = None
     unit: Annotated[str, _text(rules.UNIT_BYTES)] = ""

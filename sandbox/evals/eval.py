@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from sandbox import limits
-from sandbox.runs.run import ResultKind
+from sandbox.runs.result_kinds import ResultKind
 
 type Language = Literal["expression", "function"]
 

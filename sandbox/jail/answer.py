@@ -20,14 +20,9 @@ from sandbox.guest.results import (
 )
 from sandbox.jail.errors import JailBroke
 from sandbox.language.problems import character_column, excerpt
+from sandbox.runs.result_kinds import KINDS
 from sandbox.runs.run import Result, Run
 from sandbox.sessions.unrecorded import FACTS, NOT_RECORDED, explanation
-
-_HOW_TO_LEAD = {
-    "score": "score=Score(...)",
-    "metric": 'metrics={{"{key}": ...}}',
-    "assertion": 'assertions={{"{key}": ...}}',
-}
 
 
 def read_answer(answer: bytes, program: Program, blank: Run, advice: Mapping[str, str]) -> Run:
@@ -122,7 +117,7 @@ def _with_results(blank: Run, plain: dict[str, Any], eval_: Eval) -> Run:
             labels=list(plain["labels"]),
         )
     if eval_.key not in results or results[eval_.key].result_kind != eval_.result:
-        needed = _HOW_TO_LEAD[eval_.result].format(key=eval_.key)
+        needed = KINDS[eval_.result].leading(eval_.key)
         message = f"{eval_.key} is declared as {eval_.result!r}, so its EvalResult needs {needed}"
         return failed(blank, "invalid_result", message)
     return replace(blank, results=list(results.values()), summary=plain["summary"])

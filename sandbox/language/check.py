@@ -13,7 +13,7 @@ from sandbox.guest.results import KEY_RULE, InvalidResult, checked_labels, is_ke
 from sandbox.language.checker import CPU_SECONDS, Checker, TooComplex
 from sandbox.language.compiler import Compiled, compile_field
 from sandbox.language.problems import Problem, did_you_mean
-from sandbox.runs.run import RESULT_KINDS
+from sandbox.runs.result_kinds import RESULT_KINDS
 
 FIELD_NAMES = [field.name for field in fields_of(Eval)]
 SOURCE_BYTES = {"condition": limits.CONDITION_BYTES, "code": limits.CODE_BYTES}

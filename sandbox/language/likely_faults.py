@@ -8,6 +8,7 @@ from sandbox.guest.results import KEY_RULE, is_key
 from sandbox.language import vocabulary as words
 from sandbox.language.kinds import Kinds
 from sandbox.language.problems import did_you_mean
+from sandbox.runs.result_kinds import KINDS
 
 type LikelyFault = tuple[ast.AST, str, str]  # place, code, message
 
@@ -139,7 +140,7 @@ def leading_result_faults(tree: ast.Expression, key: str, kind: str) -> Iterator
     """Yield a warning wherever the code surely gives no result of the eval's key and kind."""
     for outcome in outcomes(tree.body):
         if is_bare_value(outcome):
-            message = f"the code must give `EvalResult({_needed(key, kind)})`"
+            message = f"the code must give `EvalResult({KINDS[kind].leading(key)})`"
             yield outcome, "not_a_result", message
         yield from lead_faults(outcome, key, kind)
 
@@ -149,17 +150,13 @@ def lead_faults(outcome: ast.expr, key: str, kind: str) -> Iterator[LikelyFault]
     if isinstance(outcome, ast.Call) and callee(outcome) == "EvalResult":
         arguments = arguments_of(outcome)
         if arguments is not None and _lacks_lead(arguments, key, kind):
-            needed = _needed(key, kind)
+            needed = KINDS[kind].leading(key)
             message = f"this eval is declared as {kind!r}, so its EvalResult needs `{needed}`"
             yield outcome, "no_leading_result", message
 
 
-def _needed(key: str, kind: str) -> str:
-    return "score=Score(...)" if kind == "score" else f'{kind}s={{"{key}": ...}}'
-
-
 def _lacks_lead(arguments: dict[str, ast.expr], key: str, kind: str) -> bool:
-    entries = arguments.get("score" if kind == "score" else f"{kind}s")
+    entries = arguments.get(KINDS[kind].argument)
     if isinstance(entries, ast.Dict) and kind != "score":
         return all(isinstance(k, ast.Constant) and k.value != key for k in entries.keys)
     return entries is None

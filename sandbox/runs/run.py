@@ -3,9 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-type ResultKind = Literal["score", "metric", "assertion"]
+from sandbox.figures import amount
+from sandbox.runs.result_kinds import KINDS, Kind, ResultKind
+
 type Status = Literal["succeeded", "skipped", "failed", "timed_out", "cancelled"]
-RESULT_KINDS: tuple[ResultKind, ...] = ("score", "metric", "assertion")
 STATUSES: tuple[Status, ...] = ("succeeded", "skipped", "failed", "timed_out", "cancelled")
 
 
@@ -24,6 +25,11 @@ class Result:
     labels: list[str] = field(default_factory=list)
 
     @property
+    def kind(self) -> Kind:
+        """Return how results of its kind are judged and written."""
+        return KINDS[self.result_kind]
+
+    @property
     def number(self) -> float:
         """Return the value as a number, which for an assertion is 1 or 0."""
         return float(bool(self.bool_value)) if self.numeric_value is None else self.numeric_value
@@ -34,10 +40,7 @@ class Result:
         verdict = {True: "passed", False: "not passed", None: ""}[self.bool_value]
         if self.numeric_value is None:
             return verdict
-        number = self.numeric_value
-        digits = f"{number:,.0f}" if 1000 <= abs(number) < 1e15 else f"{number:.4g}"
-        unit = self.unit if self.unit not in (None, "ratio") else ""
-        value = self.display_value or f"{digits} {unit}".strip()
+        value = self.display_value or amount(self.numeric_value, self.unit or "", self.kind.marks)
         return f"{value} ({verdict})" if verdict else value
 
 

@@ -35,7 +35,9 @@ def test_only_counts_that_are_not_zero_are_written():
 def test_pass_k_is_the_share_of_draws_in_which_all_pass():
     tasks = [[1, 1, 0], [1, 1, 1, 1, 0], [0, 0, 0, 0], [1, 1, 1]]
     drawn = {k: fmean(fmean(map(all, combinations(t, k))) for t in tasks) for k in (1, 2, 3)}
-    assert pass_k([Task(len(each), fmean(each)) for each in tasks]) == pytest.approx(drawn)
+    assert pass_k("assertion", [Task(len(each), fmean(each)) for each in tasks]) == pytest.approx(
+        drawn
+    )
 
 
 def test_more_trials_that_agree_add_no_certainty():

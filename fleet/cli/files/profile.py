@@ -7,14 +7,13 @@ from typing import Annotated
 import typer
 
 from authoring.profiles.gaps import Gap, in_sentences
-from authoring.profiles.profile import percent
 from evalfleet.v1.authoring_pb2 import GetProfileResponse, KeyProfile, ToolProfile
 from fleet.cli.files.file_authoring import Survey
 from fleet.cli.options import Json
 from fleet.cli.output.terminal import Exit, Table, print_json, safe
 from fleet.cli.remote.connection import connected, plain
 from fleet.grpc.authoring_messages import profile_message
-from sandbox.figures import counted
+from sandbox.figures import counted, percent
 
 _SHOWN_VALUES = 8
 _CUT_SHORT = "  (this list is cut short)"

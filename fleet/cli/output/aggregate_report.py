@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from fleet.cli.output.terminal import Table, print_json, safe, say
-from fleet.core.comparisons import difference_words, moves, pass_k_words
-from sandbox.figures import counted
+from fleet.core.comparisons import difference_words, pass_k_words
+from sandbox.figures import counted, number, settled
+from sandbox.runs.result_kinds import KINDS
 
 _ALWAYS = "skipped", "failed", "timed_out"
 _UNLESS_ZERO = "unseen", "out_of_scope"
@@ -38,7 +39,8 @@ def _keys(found: dict[str, Any], others: list[str]) -> None:
     numbers = "mean", "median", "min", "max"
     with Table("key", "kind", "count", *numbers, *_headings(others)) as table:
         for each in found["score_stats"]:
-            figures = [*(f"{each[name]:.6g}" for name in numbers), *map(each.get, others)]
+            values = settled(each["mean"]), each["median"], each["min"], each["max"]
+            figures = [*map(number, values), *map(each.get, others)]
             table.add(each["key"], _kind(each), each["count"], *figures)
         for each in found["run_counts"]:
             if not each["succeeded"]:
@@ -50,8 +52,9 @@ def _groups(found: dict[str, Any], group_by: str, others: list[str]) -> None:
     for group in found["groups"]:
         label = _label(group)
         for each in group["score_stats"]:
-            bounds = "-" if each["low"] is None else f"{each['low']:.4g} to {each['high']:.4g}"
-            figures = each["count"], f"{each['mean']:.6g}", bounds, *map(each.get, others)
+            ends = each["low"], each["high"]
+            bounds = "-" if each["low"] is None else " to ".join(map(_figure, ends))
+            figures = each["count"], _figure(each["mean"]), bounds, *map(each.get, others)
             rows.append((each["key"], _kind(each), label, *figures))
             if lines := list(_comparison(each, group["baseline"])):
                 comparisons.append((each["key"], label, lines))
@@ -75,19 +78,23 @@ def _groups(found: dict[str, Any], group_by: str, others: list[str]) -> None:
 
 def _comparison(stats: dict[str, Any], baseline: str | None) -> Iterator[str]:
     if stats["tasks"]:
-        chances = pass_k_words(stats["pass_k"], "{:.3f}".format)
+        chances = pass_k_words(stats["pass_k"], _figure)
         yield counted(stats["tasks"], "task") + (f": {chances}" if chances else "")
     if stats["without_task"]:
         yield f"not paired, for lack of a task: {counted(stats['without_task'], 'session')}"
     if stats["difference"] is not None:
-        words = difference_words(stats["difference"], stats["difference_interval"], "{:.3g}".format)
+        words = difference_words(stats["difference"], stats["difference_interval"], _figure)
         yield f"against {baseline}: {words}"
     elif stats["missing"]:
         yield f"against {baseline}: no task was scored in both"
-    for name, word in moves(stats["kind"]).items():
+    for name, word in KINDS[stats["kind"]].moves.items():
         if tasks := stats[name]:
             more = ", and more in --json" if len(tasks) > _NAMED_TASKS else ""
             yield f"{len(tasks):,} {word}: {', '.join(tasks[:_NAMED_TASKS])}{more}"
+
+
+def _figure(value: float) -> str:
+    return number(settled(value))
 
 
 def _label(group: dict[str, Any]) -> str:

@@ -10,6 +10,7 @@ from fleet.core import limits
 from fleet.grpc.messages import eval_fields, eval_message, problem_of
 from sandbox.evals.eval import Eval
 from sandbox.evals.files import EvalFile
+from sandbox.figures import exactly
 
 type EvalsInFiles = list[tuple[EvalFile, Eval]]
 
@@ -72,7 +73,7 @@ def make_plan(client: evalfleet.Client, wanted: EvalsInFiles, *, sync: bool) -> 
         if sync and last and not eval_.sample and (last.sample or 1) < 1:
             plan.warnings.append(
                 f"{file.path}: warning: it gives no sample, so {eval_.key} keeps the server's"
-                f" sample of {last.sample:g}; write `sample = 1` to score every session"
+                f" sample of {exactly(last.sample)}; write `sample = 1` to score every session"
             )
         if step.action in ("deploy", "enable"):
             if last and last.result != eval_.result:

@@ -20,6 +20,7 @@ from fleet.cli.remote.deploy_plan import (
 )
 from fleet.grpc.messages import eval_fields, eval_message, problem_of
 from sandbox.evals.files import toml_text, toml_value
+from sandbox.figures import exact_share
 
 evals = typer.Typer()
 Name = Annotated[
@@ -145,7 +146,7 @@ def list_(
                 print_json(plain(version))
                 continue
             eval_ = version.eval
-            share = f"{eval_.sample * 100:g}%" if eval_.sample else "all"
+            share = exact_share(eval_.sample) if eval_.sample else "all"
             facts = _state(version), eval_fields(eval_)["result"], share, when(version.deployed_at)
             table.add(_name(version), *facts, ",".join(eval_.labels), eval_.name)
 

@@ -19,6 +19,7 @@ from fleet.cli.output.run_report import eval_name, outcome
 from fleet.cli.output.terminal import Exit, Table, fail, print_json, safe, say
 from fleet.cli.remote.connection import attribute_text, connected, plain, when
 from fleet.grpc.messages import enum_value, run_of
+from sandbox.figures import number
 from sandbox.language.problems import did_you_mean
 from sandbox.runs.run import STATUSES, Result, Run
 
@@ -221,7 +222,7 @@ def _sessions(messages: Iterable[Session], json: bool) -> None:
 
 
 def _scores(scores: dict[str, float]) -> str:
-    return ", ".join(f"{key}={value:.6g}" for key, value in scores.items())
+    return ", ".join(f"{key}={number(value)}" for key, value in scores.items())
 
 
 def _environments(client: evalfleet.Client, json: bool) -> None:

@@ -19,6 +19,7 @@ from fleet.store.scores.run_counts import RunTally
 from fleet.store.scores.tallies import tally
 from fleet.store.tables import current_runs, eval_versions, runs
 from fleet.store.tables import scores as stored_scores
+from sandbox.runs.result_kinds import KINDS
 
 _RECENT_RUNS = 1000
 
@@ -53,7 +54,7 @@ def series_in_use(
     eval_key = stored_key.partition(".")[0]
     live = evals.find(conn, organisation, eval_key) if origin == "managed" else None
     declared = live.eval.result if live and key == eval_key else None
-    if declared and declared != "metric":
+    if declared and KINDS[declared].is_bounded:
         return declared, ""
     if len(found) == 1 and (not live or set(in_window) <= {live.eval.version}):
         return found[0]
@@ -73,7 +74,7 @@ def series_in_use(
     if found and (latest := conn.execute(query.limit(1)).first()):
         return latest.kind, latest.unit
     # The live version has yet to give the key. Only what has no unit is safe to go on with.
-    return found[0] if found and not declared and found[0][0] != "metric" else None
+    return found[0] if found and not declared and KINDS[found[0][0]].is_bounded else None
 
 
 def kind_of(conn: Connection, organisation: str, key: str) -> str:

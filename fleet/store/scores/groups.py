@@ -133,7 +133,7 @@ def _stats(
     low, high = bounds or (None, None)
     stats = GroupStats(key, row.kind, row.unit, row.size, mean, low, high, versions)
     if paired:
-        chances = pass_k(paired.tasks.values()) if row.kind == "assertion" else {}
+        chances = pass_k(row.kind, paired.tasks.values())
         by_k = {str(k): chance for k, chance in chances.items()}
         stats = replace(stats, tasks=len(paired.tasks), without_task=len(paired.alone), pass_k=by_k)
     return replace(stats, **runs.left_out)  # type: ignore[arg-type]

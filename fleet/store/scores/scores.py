@@ -26,7 +26,7 @@ def add(conn: Connection, evaluation_row: int, origin: str, runs: Sequence[Run])
             "origin": origin,
             "key": key_of(run, result),
             "kind": result.result_kind,
-            "unit": (result.unit or "") if result.result_kind == "metric" else "",
+            "unit": result.kind.unit_of(result.unit),
             "value": result.number,
         }
         for run in runs

@@ -13,7 +13,7 @@ from fleet.web.widgets import widgets
 from fleet.web.widgets.widgets import box, field, text
 from sandbox.evals.eval import LANGUAGES
 from sandbox.language.problems import Problem
-from sandbox.runs.run import RESULT_KINDS
+from sandbox.runs.result_kinds import RESULT_KINDS
 
 _SHOWN_PROBLEMS = 20
 _HINTS = {

@@ -64,7 +64,7 @@ class Panels:
             with box("line tight unfold"):
                 self._offer("keys", f"Show all {len(board.trends):,} keys", trends != board.trends)
                 has_means = any(
-                    t.card.stats and t.card.topic.series.kind != "assertion" for t in trends
+                    t.card.stats and not t.card.topic.kind.is_pass_or_fail for t in trends
                 )
                 self._offer("medians", "Show medians", has_means and "cards" in view.panels)
             if board.columns:
@@ -126,7 +126,7 @@ class Panels:
             with box("line notes small"):
                 if card.mean is None and not card.has_runs_left_out:
                     text("No run gave this result in the window.", "muted")
-                elif topic.series.kind == "assertion":
+                elif topic.kind.is_pass_or_fail:
                     passed = f"{count - card.not_passed.number:,} of {count:,} passed"
                     count_link(frame, card.scored, passed, "muted")
                 elif count:
@@ -144,8 +144,8 @@ class Panels:
             for trend in trends:
                 topic = trend.card.topic
                 if "charts" in panels and trend.dots:
-                    key, kind, unit = topic.series
-                    shown = "share passed" if kind == "assertion" else "mean"
+                    key, _, unit = topic.series
+                    shown = "share passed" if topic.kind.is_pass_or_fail else "mean"
                     with _chart_card(f"{key}: {shown}" + (f", in {unit}" if unit else "")):
                         lines = {key: trend.dots}
                         charts.over_time(frame, topic.series, lines, trend.changes, topic.threshold)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from fleet.core import limits
-from fleet.core.comparisons import difference_words, moves, pass_k_words
+from fleet.core.comparisons import difference_words, pass_k_words
 from fleet.records.aggregates import GroupStats
 from fleet.results.boards import Board, Column
 from fleet.results.cards import Card, Topic
@@ -84,11 +84,11 @@ def _comparison(frame: Frame, group: Column, topic: Topic, stats: GroupStats) ->
     if stats.without_task:
         text(f"{counted(stats.without_task, 'session')} without a task", "amber small")
     if stats.difference is not None:
-        write = partial(_amount_of_change, topic)
+        write = partial(topic.kind.write_change, unit=topic.series.unit)
         text(difference_words(stats.difference, stats.difference_interval, write), "difference")
     elif stats.missing:
         text("No task was scored in both", "amber small")
-    for name, word in moves(stats.kind).items():
+    for name, word in topic.kind.moves.items():
         if tasks := getattr(stats, name):
             title = f"{len(tasks):,} {word}"
             with box("line notes small tasks"):
@@ -97,13 +97,6 @@ def _comparison(frame: Frame, group: Column, topic: Topic, stats: GroupStats) ->
                 if len(tasks) > _TASKS_IN_A_CELL:
                     heading = f"{topic.title} in {group.value}: {title}"
                     widgets.button("All", partial(_show_all, frame, group, heading, tasks))
-
-
-def _amount_of_change(topic: Topic, value: float) -> str:
-    """Write a change of a pass rate in percentage points, and any other in its unit."""
-    if topic.series.kind == "assertion":
-        return f"{figures.share(value).removesuffix('%')} pts"
-    return figures.amount(figures.settled(value), topic.series.unit)
 
 
 def _task_links(frame: Frame, group: Column, tasks: Sequence[str]) -> None:

@@ -13,6 +13,7 @@ from fleet.web.widgets import widgets
 from fleet.web.widgets.filter_picker import series_label
 from fleet.web.widgets.widgets import box, field, text
 from sandbox.figures import settled
+from sandbox.runs.result_kinds import KINDS
 
 _DIRECTIONS = {"higher": "Higher is better", "lower": "Lower is better"}
 
@@ -61,10 +62,10 @@ class ThresholdForm:
 
 class _Row:
     def __init__(self, series: Series, saved: Threshold | None) -> None:
-        self.series = series
-        self._factor = 100 if series.kind == "assertion" else 1
+        self.series, self._kind = series, KINDS[series.kind]
+        self._factor = 100 if self._kind.is_pass_or_fail else 1
         better = ("lower" if saved.lower_is_better else "higher") if saved else None
-        if not saved and series.kind != "metric":
+        if not saved and self._kind.is_bounded:
             better = "higher"
         with box("line threshold") as self.line:
             text(series.key, "mono wide prose")
@@ -74,7 +75,7 @@ class _Row:
                 for level in (saved.marks if saved else (None, None))
             ]
         for control in self._levels:
-            control.props["suffix"] = "%" if series.kind == "assertion" else series.unit
+            control.props["suffix"] = "%" if self._kind.is_pass_or_fail else series.unit
         self._label_levels()
         self._better.on_value_change(self._label_levels)
 
@@ -99,10 +100,8 @@ class _Row:
             raise _fault(f"say whether higher or lower is better for `{key}`")
         if green is None or not (math.isfinite(green) and math.isfinite(amber)):
             raise _fault(f"say which values of `{key}` are good")
-        if kind in ("score", "assertion") and not all(
-            0 <= n <= self._factor for n in (green, amber)
-        ):
-            top = "100%" if kind == "assertion" else "1"
+        if not self._kind.allows(green / self._factor, amber / self._factor):
+            top = self._kind.write_mean(1, "")
             raise _fault(f"the thresholds of `{key}` must lie between 0 and {top}")
         if green != amber and (better == "lower") != (green < amber):
             side = "above" if better == "lower" else "below"

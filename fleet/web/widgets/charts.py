@@ -14,12 +14,12 @@ from nicegui import ui
 
 from fleet.records.aggregates import VersionChange
 from fleet.records.listings import Series
-from fleet.results.cards import written
 from fleet.results.links import sessions_path
 from fleet.results.thresholds import Threshold
 from fleet.results.timelines import Dot
 from fleet.web.widgets import periods
 from sandbox.figures import counted
+from sandbox.runs.result_kinds import KINDS
 
 _PALETTE = [f"var(--series-{number})" for number in range(1, 7)]
 _MUTED, _LINE = "var(--muted)", "var(--line)"
@@ -84,8 +84,9 @@ def over_time(
         "label": {"formatter": "{b}", "color": _MUTED, "width": 120, "overflow": "truncate"},
     }
     options = _options(frame, series)
-    options["yAxis"] |= {"min": 0, "max": 1} if scale.kind != "metric" else _reaching(lines, marks)
-    if scale.kind == "assertion":
+    kind = KINDS[scale.kind]
+    options["yAxis"] |= {"min": 0, "max": 1} if kind.is_bounded else _reaching(lines, marks)
+    if kind.is_pass_or_fail:
         options["yAxis"]["axisLabel"] |= {":formatter": "share => Math.round(share * 100) + '%'"}
     _show(frame, options, f"{scale.key} over time").classes("chart")
 
@@ -119,7 +120,7 @@ def sparkline(
     options["grid"] = {"left": 3, "right": 3, "top": 4, "bottom": 4}
     options["tooltip"]["confine"] = False
     options["xAxis"]["show"] = options["yAxis"]["show"] = False
-    options["yAxis"] |= {"min": 0, "max": 1} if scale.kind != "metric" else {}
+    options["yAxis"] |= {"min": 0, "max": 1} if KINDS[scale.kind].is_bounded else {}
     _show(frame, options, f"{scale.key} in brief").classes("sparkline")
 
 
@@ -127,7 +128,8 @@ def _mean_in_words(
     frame: Frame, name: str, scale: Series, marks: Sequence[float]
 ) -> Callable[[Dot], str]:
     def words(dot: Dot) -> str:
-        figure = f"{written(scale, dot.value, marks)} over {counted(dot.count, frame.noun)}"
+        mean = KINDS[scale.kind].write_mean(dot.value, scale.unit, marks)
+        figure = f"{mean} over {counted(dot.count, frame.noun)}"
         if dot.left_out:
             figure += f" ({dot.left_out})"
         return f"{name}: {figure}" if name else figure

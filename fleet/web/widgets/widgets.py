@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from datetime import datetime
 from typing import Any
 from urllib.parse import quote, urlencode
@@ -180,21 +179,12 @@ def status(name: str) -> TextElement:
     return tag(name.replace("_", " "), colour)
 
 
-def score_colour(value: float) -> str:
-    """Return the colour of a score that has no thresholds of its own."""
-    return USUAL_THRESHOLD.colour(value)
-
-
 def result(found: Result, name: str = "") -> TextElement:
     """Show a result with its unit, in digits that agree with its colour."""
-    if found.numeric_value is not None and not found.display_value:
-        marks = USUAL_THRESHOLD.marks if found.result_kind == "score" else ()
-        written = figures.amount(found.numeric_value, found.unit or "", marks)
-        found = replace(found, display_value=written)
     if found.bool_value is not None:
         colour = "green" if found.bool_value else "red"
     else:
-        colour = score_colour(found.number) if found.result_kind == "score" else "muted"
+        colour = USUAL_THRESHOLD.colour(found.number) if found.kind.is_bounded else "muted"
     return tag(f"{name} {found.shown.removesuffix(f' {name}')}".strip(), colour)
 
 
