@@ -75,7 +75,7 @@ def fill(conn: Connection, numbers: range) -> None:
 def _session(n: int) -> dict[str, Any]:
     facts: dict[str, Any] = dict.fromkeys(_TIMES, _START + 20_000_000 * n)
     facts |= dict.fromkeys(("id", "session_row", "revision_row", "evaluation_row"), n)
-    facts |= dict.fromkeys(_ZEROS, 0) | {"indexed": True}
+    facts |= dict.fromkeys(_ZEROS, 0)
     facts |= {"organisation": "default", "session_id": f"s{n}", "agent_id": f"a{n % 5}"}
     facts |= {"environment": "production", "revision": "r", "evaluation_id": str(n), "tags": ""}
     return facts | {"cause": "arrival", "outcome": 3, "origin": "managed"}

@@ -35,7 +35,6 @@ from fleet.ingest.documents import Documents
 from fleet.ingest.due import Patience
 from fleet.ingest.events import Events
 from fleet.ingest.files import Files
-from fleet.ingest.indexing import Indexer
 from fleet.ingest.planning import Planner
 from fleet.ingest.retention import Retention
 from fleet.ingest.settling import Settler
@@ -149,7 +148,6 @@ class Services:
             self.settler.catch_up: 0.25,
             self.backfills.feed: 0.25,
             self.deleter.follow_deletions: 1,
-            Indexer(database).index_old_sessions: 60,
             retention.apply: 5,
             RollUps(database).roll_up: 5,
             self.deliverer.trim_outbox: 5,

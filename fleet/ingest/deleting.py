@@ -8,7 +8,7 @@ from fleet.core import limits, logs
 from fleet.core.access import Caller
 from fleet.core.attributes import Pairs
 from fleet.core.clock import now
-from fleet.core.errors import Invalid, Unavailable
+from fleet.core.errors import Invalid
 from fleet.ingest.deleted_spans import is_in_a_turn, tombstones_for
 from fleet.ingest.settling import Settler
 from fleet.ingest.span_cache import DecodedSpans
@@ -16,7 +16,7 @@ from fleet.records.sessions import StoredSession, not_found
 from fleet.records.spans import TracedSession
 from fleet.store.database import Connection, Database
 from fleet.store.scores.unknown_names import unknown_attributes
-from fleet.store.sessions import attributes, batches, erasure, expiry, sessions, tombstones, traces
+from fleet.store.sessions import batches, erasure, expiry, sessions, tombstones, traces
 from fleet.store.sessions.tombstones import Tombstone
 from sandbox.sessions.views.agents import top_level_flags
 
@@ -129,8 +129,5 @@ def _is_in_a_turn(conn: Connection, session: StoredSession) -> bool:
 
 
 def _matches(conn: Connection, organisation: str, wanted: Pairs) -> Matches:
-    if attributes.unindexed(conn, 1, organisation):
-        message = "the attributes of sessions from before the upgrade are still being indexed"
-        raise Unavailable("still_indexing", message, retry_after=10)
     total, session_ids = erasure.that_ever_had(conn, organisation, wanted, limits.DELETED_AT_ONCE)
     return Matches(total, session_ids, unknown_attributes(conn, organisation, dict(wanted)))

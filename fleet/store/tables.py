@@ -158,9 +158,7 @@ revisions = _table(
     _optional("through", Time),
     # Its row in `documents` then lists the batches of the events that its spans make.
     _column("has_spans", sa.Boolean, default=False),
-    _column("indexed", sa.Boolean),  # its attributes are in `attributes`
     sa.UniqueConstraint("session_row", "revision"),
-    _partial_index("revisions_unindexed", "organisation", where="NOT indexed"),
 )
 
 # The attributes that filters can find. Revision 0 is what has arrived before any is scored.

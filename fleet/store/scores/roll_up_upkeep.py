@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import product
@@ -14,9 +14,9 @@ from fleet.core.clock import MICROSECOND, now
 from fleet.core.filters.fields import ANY_EVAL, Filter
 from fleet.store.database import Connection, lock_name
 from fleet.store.scores import group_tallies, tallies
-from fleet.store.scores.roll_ups import HOUR, RELEASE, TABLES, hour_of
+from fleet.store.scores.roll_ups import HOUR, RELEASE, TABLES
 from fleet.store.scores.tallies import Counted
-from fleet.store.tables import revisions, sessions, stale_hours
+from fleet.store.tables import stale_hours
 
 _MARKS_AT_ONCE = 2000
 
@@ -42,15 +42,6 @@ def stale(conn: Connection) -> dict[Hour, int]:
     hour = stale_hours.c["organisation", "start"]
     query = sa.select(*hour, sa.func.max(stale_hours.c.id)).where(hour.start <= now() - HOUR)
     return {Hour(*row[:2]): row[2] for row in conn.execute(query.group_by(*hour))}
-
-
-def mark_stale(conn: Connection, revision_rows: Collection[int]) -> None:
-    """Mark the hours of these revisions' sessions, for a change that no trigger sees."""
-    query = sa.select(sessions.c.organisation, sessions.c.ended_at)
-    query = query.join(revisions, revisions.c.session_row == sessions.c.id)
-    found = conn.execute(query.where(revisions.c.id.in_(revision_rows)))
-    for hour in {Hour(organisation, hour_of(ended_at)) for organisation, ended_at in found}:
-        conn.execute(stale_hours.insert(), hour._asdict())
 
 
 def merge_marks(conn: Connection, hour: Hour) -> bool:

@@ -9,11 +9,10 @@ import sqlalchemy as sa
 
 from fleet.core.attributes import Pairs
 from fleet.store.database import Connection, insert
-from fleet.store.tables import attributes, revisions, sessions
+from fleet.store.tables import attributes, sessions
 
 AS_ARRIVED = 0  # stands for the revision of a session that has none yet
 CURRENT_REVISION = sa.func.coalesce(sessions.c.revision_row, AS_ARRIVED)
-_UNINDEXED = sa.text("NOT indexed")  # It is spelt as in the partial index.
 
 
 def put(conn: Connection, session_row: int, revision_row: int, found: Mapping[str, str]) -> None:
@@ -90,19 +89,3 @@ def current(conn: Connection, session_rows: Collection[int]) -> defaultdict[int,
     ):
         found[row][name] = value
     return found
-
-
-def unindexed(conn: Connection, most: int, organisation: str | None = None) -> list[int]:
-    """Return some revisions that an earlier release stored, and that are not indexed yet."""
-    query = sa.select(revisions.c.id).where(_UNINDEXED)
-    if organisation:
-        query = query.filter_by(organisation=organisation)
-    return list(conn.scalars(query.limit(most)))
-
-
-def catch_up(conn: Connection, by_revision: Mapping[int, Mapping[str, str]]) -> None:
-    """Index revisions that `unindexed` gave, except those that have been deleted since."""
-    for row, found in sorted(by_revision.items()):
-        done = revisions.update().filter_by(id=row).values(indexed=True)
-        if session_row := conn.scalar(done.returning(revisions.c.session_row)):
-            put(conn, session_row, row, found)

@@ -53,7 +53,7 @@ def add(
     """
     owner = {"organisation": session.organisation, "session_row": session.id}
     values = owner | {"revision": name, "event_count": event_count, "arrived_at": now()}
-    row = int(conn.execute(_ADD, values | {"indexed": True}).scalar_one())
+    row = int(conn.execute(_ADD, values).scalar_one())
     attributes.put(conn, session.id, row, indexed)
     return row
 

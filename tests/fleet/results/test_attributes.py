@@ -10,9 +10,6 @@ from fleet.core import limits
 from fleet.core.attributes import attribute_filters, filter_text, indexable
 from fleet.core.filters.fields import Filter
 from fleet.evals.authoring import Pick
-from fleet.ingest.indexing import Indexer
-from fleet.results.rolling_up import RollUps
-from fleet.store import tables
 from tests.support.common import document, event, fields, flat
 from tests.support.local import refusal
 
@@ -118,26 +115,3 @@ def test_intervals_agree_with_published_values():
     assert interval("assertion", 100, 0.5, 0.25) == pytest.approx((0.4038, 0.5962), abs=1e-4)
     for count, t in (7, 2.447), (11, 2.228), (31, 2.042):
         assert interval("metric", count, 0, count - 1)[1] == pytest.approx(t, abs=2e-3)
-
-
-def test_sessions_of_an_earlier_release_are_indexed_in_the_background(local):
-    def as_after_the_upgrade(conn):
-        own = tables.revisions.update().filter_by(organisation=local.caller.organisation)
-        rows = conn.scalars(own.values(indexed=False).returning(tables.revisions.c.id)).all()
-        conn.execute(tables.attributes.delete().where(tables.attributes.c.revision_row.in_(rows)))
-
-    start = flat("agent_start", metadata={"user_id": "u7", "release": "1"})
-    local.deploy()
-    local.send(start, flat("agent_end", 1))
-    while local.run_jobs():
-        pass
-    local.call(local.database.write(as_after_the_upgrade))
-    with refusal("still_indexing"):
-        local.do(local.services.deleter.matches, [("user_id", "u7")])
-    # Its hour is rolled up before the release is known.
-    rolling, current = RollUps(local.database), {"latest_per_session": True, "by_session_end": True}
-    local.call(rolling.roll_up()), local.call(rolling.roll_up())
-    assert list(local.groups("release", **current)) == [None]
-    local.call(Indexer(local.database).index_old_sessions())
-    assert list(local.groups("release", **current)) == ["1"]
-    assert local.do(local.services.deleter.matches, [("user_id", "u7")]).total == 1

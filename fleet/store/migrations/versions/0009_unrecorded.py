@@ -4,6 +4,9 @@ Until format 8, a trace without content read as an agent that said nothing and c
 rules here are about the events that the readers of that release wrote, so they import none of
 today's. They only add keys. A revision keeps its name, so nothing becomes due, and a sender that
 repeats the old content does not undo them.
+
+The same pass indexes the attributes of what format 2 stored. Format 8 did that in the background,
+and may not have finished.
 """
 
 import json
@@ -23,6 +26,19 @@ down_revision = "8"
 type Fields = dict[str, Any]
 
 DOCUMENTS = sa.table("documents", sa.column("revision_row"), sa.column("content", sa.LargeBinary))
+REVISIONS = sa.table("revisions", *map(sa.column, ["id", "session_row", "indexed"]))
+ATTRIBUTES = sa.table(
+    "attributes", *map(sa.column, ["session_row", "revision_row", "name", "value"])
+)
+# The flat events of the sessions that have no revision yet, and no attribute in the index.
+OPEN_BATCHES = """FROM sessions s JOIN event_batches b ON b.session_row = s.id
+    WHERE s.revision_row IS NULL AND b.content IS NOT NULL
+    AND b.id BETWEEN s.first_batch AND s.last_batch
+    AND NOT EXISTS (SELECT 1 FROM attributes WHERE session_row = s.id)"""
+MARK_STALE = """INSERT INTO stale_hours (organisation, start)
+    SELECT DISTINCT s.organisation, s.ended_at / 3600000000 * 3600000000
+    FROM sessions s JOIN revisions r ON r.session_row = s.id
+    WHERE NOT r.indexed AND s.completed_at IS NOT NULL"""
 ROWS_AT_ONCE = 500
 BYTES_AT_ONCE = 2**20
 # A document that has none of these was not made of a trace or a log, and need not be decoded.
@@ -50,15 +66,55 @@ ADVICE |= {"model_calls": SPANS_ADVICE, "failed": FLAG_ADVICE}
 def upgrade() -> None:
     conn = op.get_bind()
     update = DOCUMENTS.update().where(DOCUMENTS.c.revision_row == sa.bindparam("row"))
+    documents = sa.select(DOCUMENTS, *REVISIONS.c["session_row", "indexed"])
+    documents = documents.join(REVISIONS, REVISIONS.c.id == DOCUMENTS.c.revision_row)
     for rows in _groups_of_rows(conn):
-        found = conn.execute(sa.select(DOCUMENTS).where(DOCUMENTS.c.revision_row.in_(rows))).all()
-        changes = [
-            {"row": row, "content": zlib.compress(new, 1)}
-            for row, content in found
-            if (new := amended(zlib.decompress(content)))
-        ]
+        changes, attributes = [], []
+        found = conn.execute(documents.where(DOCUMENTS.c.revision_row.in_(rows))).all()
+        for row, compressed, session_row, is_indexed in found:
+            content = zlib.decompress(compressed)
+            if new := amended(content):
+                changes.append({"row": row, "content": zlib.compress(new, 1)})
+            if not is_indexed and (b'"metadata"' in content or b'"attributes"' in content):
+                attributes += _index_rows(session_row, row, json.loads(content)["events"])
         if changes:
             conn.execute(update, changes)
+        if attributes:
+            conn.execute(ATTRIBUTES.insert(), attributes)
+    _index_open_sessions(conn)
+    op.execute(MARK_STALE)  # An hour's roll-up is kept by the attribute `release`.
+    op.drop_index("revisions_unindexed", "revisions")
+    op.execute("ALTER TABLE revisions DROP COLUMN indexed")
+
+
+def _index_open_sessions(conn: sa.Connection) -> None:
+    """Index sessions that have not been scored yet, for which 0 stands in place of a revision."""
+    batches = sa.text(f"SELECT b.content {OPEN_BATCHES} AND s.id = :row ORDER BY b.id")
+    for row in conn.scalars(sa.text(f"SELECT DISTINCT s.id {OPEN_BATCHES}")).all():
+        events = [
+            {"ts": ts, "event_type": event_type, "payload": payload}
+            for content in conn.scalars(batches, {"row": row}).all()
+            for _, _, ts, event_type, payload in json.loads(zlib.decompress(content))
+        ]
+        if attributes := _index_rows(row, 0, events):
+            conn.execute(ATTRIBUTES.insert(), attributes)
+
+
+def _index_rows(session_row: int, revision_row: int, events: list[Fields]) -> list[Fields]:
+    """Return what the top-level agent's starts attached, within the limits of format 8's index."""
+    attached: Fields = {}
+    for start in _of(sorted(events, key=lambda event: event["ts"]), "agent_start"):
+        for key in "metadata", "attributes":
+            if isinstance(start.get(key), dict) and not start.get("parent_id"):
+                attached |= start[key]
+    owner, rows = {"session_row": session_row, "revision_row": revision_row}, []
+    for name in sorted(attached, key=lambda name: (name not in ("release", "user_id"), name)):
+        if isinstance(value := attached[name], int | float):
+            value = json.dumps(value)
+        fits = isinstance(value, str) and 0 < len(name) <= 128 and len(value) <= 256
+        if fits and not re.search("[\0\ud800-\udfff]", name + value):
+            rows.append(owner | {"name": name, "value": value})
+    return rows[:64]
 
 
 def _groups_of_rows(conn: sa.Connection) -> Iterator[list[int]]:
