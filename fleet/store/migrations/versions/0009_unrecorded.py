@@ -30,11 +30,15 @@ REVISIONS = sa.table("revisions", *map(sa.column, ["id", "session_row", "indexed
 ATTRIBUTES = sa.table(
     "attributes", *map(sa.column, ["session_row", "revision_row", "name", "value"])
 )
-# The flat events of the sessions that have no revision yet, and no attribute in the index.
-OPEN_BATCHES = """FROM sessions s JOIN event_batches b ON b.session_row = s.id
-    WHERE s.revision_row IS NULL AND b.content IS NOT NULL
-    AND b.id BETWEEN s.first_batch AND s.last_batch
-    AND NOT EXISTS (SELECT 1 FROM attributes WHERE session_row = s.id)"""
+# The flat events of sessions that are not indexed and have no document, because they are still
+# open or retention took it. The number 0 stands for the revision of one that has none yet.
+BATCHES = """FROM sessions s JOIN event_batches b ON b.session_row = s.id
+    LEFT JOIN revisions r ON r.id = s.revision_row
+    WHERE (r.id IS NULL OR NOT r.indexed) AND b.content IS NOT NULL
+    AND b.id BETWEEN s.first_batch AND COALESCE(r.last_batch, s.last_batch)
+    AND NOT EXISTS (SELECT 1 FROM documents WHERE revision_row = r.id)
+    AND NOT EXISTS (
+        SELECT 1 FROM attributes WHERE session_row = s.id AND revision_row = COALESCE(r.id, 0))"""
 MARK_STALE = """INSERT INTO stale_hours (organisation, start)
     SELECT DISTINCT s.organisation, s.ended_at / 3600000000 * 3600000000
     FROM sessions s JOIN revisions r ON r.session_row = s.id
@@ -81,22 +85,22 @@ def upgrade() -> None:
             conn.execute(update, changes)
         if attributes:
             conn.execute(ATTRIBUTES.insert(), attributes)
-    _index_open_sessions(conn)
+    _index_flat_events(conn)
     op.execute(MARK_STALE)  # An hour's roll-up is kept by the attribute `release`.
     op.drop_index("revisions_unindexed", "revisions")
     op.execute("ALTER TABLE revisions DROP COLUMN indexed")
 
 
-def _index_open_sessions(conn: sa.Connection) -> None:
-    """Index sessions that have not been scored yet, for which 0 stands in place of a revision."""
-    batches = sa.text(f"SELECT b.content {OPEN_BATCHES} AND s.id = :row ORDER BY b.id")
-    for row in conn.scalars(sa.text(f"SELECT DISTINCT s.id {OPEN_BATCHES}")).all():
+def _index_flat_events(conn: sa.Connection) -> None:
+    sessions = sa.text(f"SELECT DISTINCT s.id, COALESCE(r.id, 0) {BATCHES}")
+    batches = sa.text(f"SELECT b.content {BATCHES} AND s.id = :row ORDER BY b.id")
+    for row, revision_row in conn.execute(sessions).all():
         events = [
             {"ts": ts, "event_type": event_type, "payload": payload}
             for content in conn.scalars(batches, {"row": row}).all()
             for _, _, ts, event_type, payload in json.loads(zlib.decompress(content))
         ]
-        if attributes := _index_rows(row, 0, events):
+        if attributes := _index_rows(row, revision_row, events):
             conn.execute(ATTRIBUTES.insert(), attributes)
 
 
