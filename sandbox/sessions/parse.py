@@ -65,15 +65,15 @@ class FlatEvent(NamedTuple):
         return hashlib.blake2b(content, digest_size=FINGERPRINT_BYTES).digest()
 
 
-def decode_json(data: bytes) -> Any:
+def decode_json(data: bytes, encoding: str | None = None) -> Any:
     """Return the JSON value in these bytes, or raise BadSession saying what is wrong."""
     try:
-        return loaded(data)
+        return loaded(data.decode(encoding, "surrogatepass") if encoding else data)
     except json.JSONDecodeError as error:
         raise BadSession(f"not JSON: {error.msg} (column {error.colno})", error.lineno) from None
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        raise BadSession("not Unicode text; save it as UTF-8", line) from None
+        raise BadSession("not UTF-8 text; save it as UTF-8", line) from None
     except RecursionError:
         raise BadSession(_TOO_DEEP) from None
     except ValueError:

@@ -38,7 +38,12 @@ def check_json(data: bytes, most: int) -> None:
         return
     if data.count(b"\n") > most:
         raise TooManyParts(f"it is past the limit of {most:,} lines")
-    source = io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data), "replace", newline="")
+    # A file's lines are read as UTF-8, whatever `json.loads` would take the whole for.
+    for encoding in {"utf-8", json.detect_encoding(data).removesuffix("-sig")}:
+        _check_text(io.TextIOWrapper(io.BytesIO(data), encoding, "replace", newline=""), most)
+
+
+def _check_text(source: io.TextIOWrapper, most: int) -> None:
     count, carried = 0, ""
     while piece := source.read(_PIECE):
         # With these escapes out of the way, every quote begins or ends a text.

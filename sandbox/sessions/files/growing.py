@@ -8,7 +8,7 @@ from typing import BinaryIO
 from sandbox import limits
 from sandbox.paths import Unreadable
 from sandbox.sessions.files.reading import LINE_SUFFIXES, UNKNOWN_FORMAT, Readers
-from sandbox.sessions.files.values import NOT_UTF8_LINES, Value, decoded_value, is_packed
+from sandbox.sessions.files.values import Value, decoded_part, is_packed
 from sandbox.sessions.model import Session
 from sandbox.sessions.parse import BLANK, BadSession
 
@@ -99,13 +99,13 @@ def _has_lines(path: Path, file: BinaryIO) -> bool:
     line = file.readline(limits.JSON_VALUE_BYTES + 1)
     if path.name.lower().endswith(LINE_SUFFIXES):
         return line.strip(BLANK) != b"{"
-    return line.endswith(b"\n") and not isinstance(decoded_value(line), BadSession)
+    return line.endswith(b"\n") and not isinstance(decoded_part(line), BadSession)
 
 
 def _new_lines(file: BinaryIO, progress: _Progress) -> Iterator[Value]:
     file.seek(progress.offset)
     while line := file.readline(limits.JSON_VALUE_BYTES + 1):
-        content = BadSession(NOT_UTF8_LINES) if b"\0" in line else decoded_value(line)
+        content = decoded_part(line)
         is_whole = line.endswith(b"\n") or len(line) > limits.JSON_VALUE_BYTES
         if isinstance(content, BadSession) and not is_whole:
             return  # It is still being written.

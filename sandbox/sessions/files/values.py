@@ -1,7 +1,6 @@
 """The values in a file: one JSON value, JSON Lines, indented objects in a row, or protobuf."""
 
 import io
-import json
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
@@ -14,7 +13,6 @@ _VALUE_TOO_LARGE = (
     f"one JSON value may take {limits.JSON_VALUE_BYTES // limits.MIB} MiB and one session"
     f" {limits.SESSION_BYTES // limits.MIB} MiB; give many sessions as JSON Lines"
 )
-NOT_UTF8_LINES = "JSON Lines must be saved as UTF-8"
 GZIP_START = b"\x1f\x8b"
 ZSTD_START = b"\x28\xb5\x2f\xfd"
 ZIP_START = b"PK\x03\x04"
@@ -49,7 +47,7 @@ def values_in(file: IO[bytes], named_as_lines: bool) -> Iterator[Value]:
             return
         blank_lines.append(line)
     head, first_line = b"".join([*blank_lines, line]), len(blank_lines) + 1
-    first = decoded_value(head)
+    first = decoded_part(head)
     if not isinstance(first, BadSession):
         yield Value(first_line, len(head), first)
         yield from _lines(_bounded_lines(file), first_line + 1)
@@ -62,21 +60,17 @@ def values_in(file: IO[bytes], named_as_lines: bool) -> Iterator[Value]:
         yield from (Value(None, len(whole), request) for request in requests)
     elif len(whole) <= limits.JSON_VALUE_BYTES and (objects := _indented_objects(whole)):
         yield from objects
-    elif named_as_lines and b"\x00" in head[:4]:
-        yield Value(1, 0, BadSession(NOT_UTF8_LINES))
     elif named_as_lines:
         whole += file.readline(limits.JSON_VALUE_BYTES)
         yield from _lines(chain(io.BytesIO(whole), _bounded_lines(file)), 1)
     else:
-        yield Value(value.line, 0, value)
+        fault = decoded_part(whole)
+        yield Value(fault.line, 0, fault)
 
 
 def _indented_objects(data: bytes) -> Iterator[Value] | None:
     """Return the indented objects that a program printed in a row, if there are several."""
-    try:
-        before, *pieces = _OBJECT_START.split(data.decode(json.detect_encoding(data)))
-    except UnicodeDecodeError:
-        return None
+    before, *pieces = _OBJECT_START.split(data.decode("utf-8-sig", "surrogateescape"))
     if len(pieces) < 2 or before.strip() == "[" or before.startswith('{"'):
         return None
     return _printed_values(before, pieces)
@@ -89,8 +83,8 @@ def _printed_values(before: str, pieces: list[str]) -> Iterator[Value]:
         closing = piece is not before and _OBJECT_END.search(piece)
         end = 0 if piece is before else closing.end() if closing else len(piece)
         if end:
-            data = piece[:end].encode(errors="surrogatepass")
-            yield Value(line, len(data), decoded_value(data))
+            data = piece[:end].encode(errors="surrogateescape")
+            yield Value(line, len(data), decoded_part(data))
         if (stray := piece.find('": ', end)) >= 0:
             fault = BadSession("not JSON: this is no whole indented object")
             yield Value(line + piece.count("\n", 0, stray), 0, fault)
@@ -118,14 +112,19 @@ def _bounded_lines(file: IO[bytes]) -> Iterator[bytes]:
 def _lines(lines: Iterable[bytes], start: int) -> Iterator[Value]:
     for number, line in enumerate(lines, start):
         if line.strip(BLANK):
-            yield Value(number, len(line), decoded_value(line))
+            yield Value(number, len(line), decoded_part(line))
 
 
-def decoded_value(data: bytes) -> Any:
+def decoded_part(data: bytes) -> Any:
+    """Decode one of a file's several values. Only UTF-8 can be split at the byte of a newline."""
+    return decoded_value(data, "utf-8-sig")
+
+
+def decoded_value(data: bytes, encoding: str | None = None) -> Any:
     """Return the JSON value, or the BadSession that says why this is none."""
     if len(data) > limits.JSON_VALUE_BYTES:
         return BadSession(_VALUE_TOO_LARGE)
     try:
-        return decode_json(data)
+        return decode_json(data, encoding)
     except BadSession as error:
         return error

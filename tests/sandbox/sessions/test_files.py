@@ -40,6 +40,16 @@ def test_every_way_of_saving_reads_the_same(tmp_path, name, content):
     assert read(tmp_path / name) == [session_from_document(each) for each in DOCUMENTS]
 
 
+@pytest.mark.parametrize("name", ["a.json", "a.jsonl"])
+@pytest.mark.parametrize("indent", [None, 2])
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_several_values_in_utf_16_get_one_message_that_says_so(tmp_path, name, indent, encoding):
+    text = "".join(json.dumps(each, indent=indent) + "\n" for each in DOCUMENTS)
+    (tmp_path / name).write_text("\ufeff" + text, encoding, newline="\r\n")
+    [found] = read(tmp_path / name)
+    assert "save it as UTF-8" in found.message
+
+
 def test_a_whole_number_with_a_point_is_the_same_id():
     def with_id(number):
         return session_from_document(document(number, event("a") | {"id": number}))

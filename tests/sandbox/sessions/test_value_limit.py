@@ -51,6 +51,11 @@ def test_values_are_counted_however_they_are_wrapped(text):
         check_json(text.encode(), 100)
 
 
+def test_lines_are_counted_after_a_first_line_in_another_encoding():
+    with pytest.raises(TooManyParts, match="limit of 100 values"):
+        check_json("{}\n".encode("utf-16") + MANY.encode(), 100)
+
+
 def test_prose_is_one_value_whatever_its_commas():
     table = 'id,"name",[1,2]\n' * 100_000
     check_json(json.dumps({"output": table}).encode(), 100)

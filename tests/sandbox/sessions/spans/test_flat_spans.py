@@ -55,11 +55,11 @@ FRAME = {
     "data",
     [
         "".join(PRINTED).encode(),
-        "".join(PRINTED).replace("\n", "\r\n").encode("utf-16"),
+        "".join(PRINTED).replace("\n", "\r\n").encode("utf-8-sig"),
         f"Starting\n{PRINTED[0]}The agent said: done\n{PRINTED[1]}".encode(),
         json.dumps(CONSOLE, indent=2).encode(),
     ],
-    ids=["plain", "PowerShell", "among other output", "array"],
+    ids=["plain", "Windows", "among other output", "array"],
 )
 @pytest.mark.parametrize("name", ["a.json", "a.jsonl"])
 def test_the_console_exporters_spans(tmp_path, name, data):
