@@ -16,7 +16,7 @@ from sandbox.guest.results import (
     clean_text,
     plain_result,
 )
-from sandbox.guest.session import NotRecorded, facts_missed
+from sandbox.guest.skips import NotRecorded, facts_missed, skip_by_condition
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -64,17 +64,8 @@ def _answer(
         session = load_session()
         if condition is not None:
             test, scope = marshal.loads(condition)
-            verdict = _evaluate(test, session)
-            if isinstance(verdict, bool):
-                verdict = ConditionResult(verdict)
-            if not isinstance(verdict, ConditionResult):
-                raise InvalidResult(
-                    "a condition must give True, False or a ConditionResult, not a value of type"
-                    f" {type(verdict).__name__}; wrap it in bool(...)"
-                )
-            if not verdict.applicable:
-                by = "scope" if _rules_out(scope, session) else "condition"
-                return _json({"reason_code": verdict.reason_code, "by": by}).encode()
+            if skip := skip_by_condition(test, scope, lambda part: _evaluate(part, session)):
+                return _json(skip).encode()
         field = "code"
         if lead is None:
             return _json({"result": plain_result(_evaluate(marshal.loads(code), session))}).encode()
@@ -93,14 +84,6 @@ def _answer(
 
 def _evaluate(code: "CodeType", session: object) -> object:
     return eval(code, {"__builtins__": {}, "session": session, **_NAMES})
-
-
-def _rules_out(scope: "CodeType | None", session: object) -> bool:
-    """Tell whether the agent and the environment alone are enough to skip the session."""
-    try:
-        return scope is not None and not _evaluate(scope, session)
-    except Exception:  # A part may raise when it is run without the parts that guard it.
-        return False
 
 
 def _call_evaluate(compiled: bytes, session: object) -> object:

@@ -12,7 +12,7 @@ from sandbox.guest.results import (
     Record,
     Score,
 )
-from sandbox.guest.session import NotRecorded
+from sandbox.guest.skips import NotRecorded
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -8,6 +8,8 @@ reaches for it. An ellipsis stands for a value that was not recorded.
 import marshal
 import posix
 
+from sandbox.guest.skips import NotRecorded
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
@@ -21,18 +23,6 @@ COLUMNS = ("id", "ts", "offset_ms", "payload", "agent_id")
 # Deployed evals compare, hash and print items, so fields that were added later take no part.
 _LATER_FIELDS = ("unrecorded", "cache_write_tokens")
 _FACT_OF_FIELD = {"error": "failed"}
-# The unrecorded facts that the current run has reached for.
-facts_missed: list[str] = []
-
-
-class NotRecorded(BaseException):
-    """Ends a run that read a fact which the session's source does not show.
-
-    A generator that is collected drops any exception, so the fact is also kept in `facts_missed`.
-    """
-
-    def __init__(self, fact: str) -> None:
-        facts_missed.append(fact)
 
 
 class Event:

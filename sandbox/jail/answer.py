@@ -10,7 +10,6 @@ from sandbox.evals.eval import Eval, Program
 from sandbox.guest.results import (
     ERROR_MESSAGE_BYTES,
     Assertion,
-    ConditionResult,
     EvalResult,
     InvalidResult,
     Metric,
@@ -22,7 +21,7 @@ from sandbox.jail.errors import JailBroke
 from sandbox.language.problems import character_column, excerpt
 from sandbox.runs.result_kinds import KINDS
 from sandbox.runs.run import Result, Run
-from sandbox.sessions.unrecorded import FACTS, NOT_RECORDED, explanation
+from sandbox.runs.skips import skipped_run
 
 
 def read_answer(answer: bytes, program: Program, blank: Run, advice: Mapping[str, str]) -> Run:
@@ -35,11 +34,8 @@ def read_answer(answer: bytes, program: Program, blank: Run, advice: Mapping[str
         match json.loads(answer):
             case {"result": dict(fields)}:
                 return _with_results(blank, _checked_again(fields), eval_)
-            case {"reason_code": reason, **rest}:
-                reason = ConditionResult(False, reason).reason_code
-                return skipped(blank, reason, advice, by_scope=rest.get("by") == "scope")
-            case {"unrecorded": str(fact)} if fact in FACTS:
-                return replace(skipped(blank, NOT_RECORDED, {}), summary=explanation(fact, advice))
+            case {"reason_code": _} | {"unrecorded": _} as skip:
+                return skipped_run(blank, skip, advice)
             case {"error_code": "memory_limit"}:
                 size = limits.MEMORY_BYTES // limits.MIB
                 return failed(blank, "memory_limit", f"the eval needed more than {size} MiB")
@@ -58,19 +54,6 @@ def read_answer(answer: bytes, program: Program, blank: Run, advice: Mapping[str
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError, InvalidResult):
         pass
     raise JailBroke("the jail's answer was malformed")
-
-
-def is_the_conditions_skip(answer: bytes) -> bool:
-    """Tell whether a skip came from the condition, and not from a function that read on."""
-    return bool(json.loads(answer).get("by") in ("condition", "scope"))
-
-
-def skipped(blank: Run, reason: str, advice: Mapping[str, str], *, by_scope: bool = False) -> Run:
-    """Return `blank` as a skipped run. A reason such as `not_recorded_tokens` is explained."""
-    if reason.startswith(NOT_RECORDED):
-        summary = explanation(reason.removeprefix(f"{NOT_RECORDED}_"), advice)
-        return replace(blank, status="skipped", reason_code=reason, summary=summary)
-    return replace(blank, status="skipped", reason_code=reason, out_of_scope=by_scope)
 
 
 def failed(blank: Run, error_code: str, message: str) -> Run:

@@ -16,7 +16,7 @@ import sandbox.guest
 PREFIX = "/python"
 GUEST = "/guest.pyc"
 # Each imports only earlier ones.
-_GUEST_MODULES = ("results", "session", "functions", "evaluate", "main")
+_GUEST_MODULES = ("results", "skips", "session", "functions", "evaluate", "main")
 _BOOT = """
 import marshal, sys
 for name, code in {modules!r}:

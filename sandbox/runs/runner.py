@@ -11,7 +11,7 @@ from dataclasses import replace
 from typing import Literal, Self
 
 from sandbox.evals.eval import Program
-from sandbox.jail.answer import failed, is_the_conditions_skip, read_answer, skipped
+from sandbox.jail.answer import failed, read_answer
 from sandbox.jail.errors import JailBroke, StackOverflow
 from sandbox.jail.handover import SealedSession
 from sandbox.jail.jail import Jail
@@ -68,7 +68,7 @@ class Runner:
             jail = None
             try:
                 for position, program in queue:
-                    if known := self._known_skip(owner, program, session):
+                    if owner is not None and (known := self._skips.find(owner, program, session)):
                         runs[position] = known
                         on_run(known)
                         continue
@@ -92,15 +92,6 @@ class Runner:
             raise errors.exceptions[0] from None
         return [runs[position] for position in range(len(programs))]
 
-    def _known_skip(
-        self, owner: str | None, program: Program, session: SealedSession
-    ) -> Run | None:
-        if owner is None or not (known := self._skips.find(owner, program, session)):
-            return None
-        blank = Run(session.session_id, program.eval.key, program.eval.version, "skipped")
-        reason, by_scope = known
-        return skipped(blank, reason, session.how_to_record, by_scope=by_scope)
-
     async def _run_in(
         self, jail: Jail, program: Program, session: SealedSession, owner: str | None
     ) -> tuple[Run, bool]:
@@ -116,8 +107,8 @@ class Runner:
             async with asyncio.timeout(eval_.timeout):
                 answer = await jail.exchange(session, request, program.libraries)
             run, sound = read_answer(answer, program, blank, session.how_to_record), True
-            if owner is not None and run.reason_code and is_the_conditions_skip(answer):
-                self._skips.learn(owner, program, session, (run.reason_code, run.out_of_scope))
+            if owner is not None and run.status == "skipped":
+                self._skips.learn(owner, program, session, answer)
         except TimeoutError:
             run = failed(blank, "eval_timeout", f"the eval was stopped after {eval_.timeout:g} s")
         except StackOverflow:
