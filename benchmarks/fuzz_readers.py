@@ -30,8 +30,9 @@ from sandbox.sessions.spans.assemble import session_of, session_of_traces
 from sandbox.sessions.spans.exports import otlp
 from sandbox.sessions.spans.exports.otlp_protobuf import request_in
 from sandbox.sessions.spans.records.reduce import record_of
+from sandbox.sessions.views.items import VIEWS
 from sandbox.sessions.views.steps import steps_of
-from sandbox.sessions.views.views import VIEWS, Views
+from sandbox.sessions.views.views import Views
 from tests.sandbox.sessions.logs import (
     test_atif,
     test_chat,

@@ -9,7 +9,7 @@ from authoring.profiles.profile import SESSION, KeyPath
 from sandbox.language.likely_faults import callee
 from sandbox.language.syntax import COMPREHENSIONS
 from sandbox.sessions.unrecorded import UNRECORDED
-from sandbox.sessions.views.views import SEQUENCES, VIEWS
+from sandbox.sessions.views.items import SEQUENCES, VIEWS
 
 
 @dataclass(frozen=True)

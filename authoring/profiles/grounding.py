@@ -14,7 +14,7 @@ from sandbox.figures import percent
 from sandbox.language.problems import Problem, nearest
 from sandbox.language.syntax import BadSource, parse_expression, parse_source, place_of
 from sandbox.sessions.unrecorded import VIEW_OF_EVENT
-from sandbox.sessions.views.views import SEQUENCES
+from sandbox.sessions.views.items import SEQUENCES
 
 _NOUNS = {
     SESSION: "session",

@@ -12,7 +12,8 @@ from authoring.profiles.gaps import Gap, gaps_in
 from sandbox.sessions.model import Session
 from sandbox.sessions.payloads import decoded, failure_of
 from sandbox.sessions.unrecorded import UNRECORDED
-from sandbox.sessions.views.views import SEQUENCES, VIEWS, ToolCall, Views, is_recorded
+from sandbox.sessions.views.items import SEQUENCES, VIEWS, ToolCall
+from sandbox.sessions.views.views import Views, is_recorded
 
 type KeyPath = tuple[str | None, ...]  # None stands for the items of a list
 

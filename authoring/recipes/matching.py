@@ -17,7 +17,7 @@ from authoring.recipes.english.suggesting import suggestions
 from authoring.recipes.recipe import Recipe
 from authoring.recipes.writing import write
 from sandbox.language.problems import nearest
-from sandbox.sessions.views.views import VIEWS
+from sandbox.sessions.views.items import VIEWS
 
 RULES = [*tools.RULES, *health.RULES, *cost.RULES, *replies.RULES]
 

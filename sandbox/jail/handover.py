@@ -15,7 +15,8 @@ from sandbox.guest.session import REPEATS, TRAILER_BYTES
 from sandbox.limits import MIB
 from sandbox.sessions.model import REPEAT, Event, Session
 from sandbox.sessions.unrecorded import EVENTS_OF_VIEW
-from sandbox.sessions.views.views import SEQUENCES, Views
+from sandbox.sessions.views.items import SEQUENCES
+from sandbox.sessions.views.views import Views
 
 # From linux/fcntl.h; some builds of Python leave the names out.
 _ADD_SEALS = 1033

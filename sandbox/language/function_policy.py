@@ -19,7 +19,7 @@ from sandbox.language.policy import views_given_to
 from sandbox.language.problems import nearest
 from sandbox.language.refusals import DICTS, SESSION, PolicyRefusal, unknown_attribute, unknown_name
 from sandbox.language.syntax import own_nodes
-from sandbox.sessions.views.views import VIEWS
+from sandbox.sessions.views.items import VIEWS
 
 _IN_ANNOTATIONS = ast.Subscript, ast.Tuple, ast.List, ast.BinOp, ast.BitOr, ast.Constant, ast.Load
 _NAMES_IN_REACH = "docs/language.md lists the builtins and libraries that a function eval has"

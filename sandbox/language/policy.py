@@ -12,7 +12,7 @@ from sandbox.language import vocabulary as words
 from sandbox.language.kinds import Kinds
 from sandbox.language.refusals import DICTS, SESSION, PolicyRefusal, unknown_attribute, unknown_name
 from sandbox.language.syntax import COMPREHENSIONS
-from sandbox.sessions.views.views import SEQUENCES, VIEWS
+from sandbox.sessions.views.items import SEQUENCES, VIEWS
 
 type Scope = frozenset[str]
 

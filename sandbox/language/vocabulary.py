@@ -3,7 +3,7 @@
 import ast
 
 from sandbox.guest.evaluate import BUILTINS, RESULT_TYPES
-from sandbox.sessions.views.views import SEQUENCES, VIEWS
+from sandbox.sessions.views.items import SEQUENCES, VIEWS
 
 GLOBAL_NAMES = frozenset(["session", *BUILTINS, *(kind.__name__ for kind in RESULT_TYPES)])
 

@@ -11,9 +11,10 @@ from datetime import datetime, timedelta
 
 from sandbox.sessions.model import REPEAT, Event, Session, time_text
 from sandbox.sessions.unrecorded import EVENTS_OF_VIEW
+from sandbox.sessions.views.items import ToolCall
 from sandbox.sessions.views.pairing import Pair
 from sandbox.sessions.views.turns import end_of
-from sandbox.sessions.views.views import ToolCall, Views
+from sandbox.sessions.views.views import Views
 
 # Flat events that are further than this from every span are of a turn that has no spans.
 _NEAR = timedelta(minutes=1)

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from sandbox.sessions.files.formats import READERS
 from sandbox.sessions.parse import BadSession
-from sandbox.sessions.views.views import VIEWS, Views
+from sandbox.sessions.views.items import VIEWS
+from sandbox.sessions.views.views import Views
 
 LOG = Path("log.jsonl")
 _WRONG_VALUES = [None, True, 0, -1, 1e400, 10**30, "", "x", "\ud800", [], [None], [[]], [{}], {}]

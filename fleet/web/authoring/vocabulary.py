@@ -12,7 +12,7 @@ from fleet.web.recipes.suggestions import suggested
 from sandbox.guest.results import clean_text
 from sandbox.language import function_vocabulary, vocabulary
 from sandbox.language.vocabulary import EVENT_FIELDS, SESSION_FIELDS, SESSION_METHODS
-from sandbox.sessions.views.views import SEQUENCES
+from sandbox.sessions.views.items import SEQUENCES
 
 type Option = dict[str, Any]
 

@@ -12,8 +12,8 @@ from fleet.web.session.times import duration
 from fleet.web.tab import Tab
 from fleet.web.widgets import widgets
 from fleet.web.widgets.widgets import box, text
+from sandbox.sessions.views.items import ModelCall, ToolCall
 from sandbox.sessions.views.steps import Step
-from sandbox.sessions.views.views import ModelCall, ToolCall
 
 _TITLES = {
     "user": "User",

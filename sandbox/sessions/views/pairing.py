@@ -1,11 +1,13 @@
-"""Finds the result that belongs to each `tool_use`."""
+"""Finds the events of each tool call: a `tool_use`, and the result that belongs to it."""
 
 from collections import defaultdict, deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from sandbox.sessions.model import Event
+from sandbox.sessions.model import TIME_UNKNOWN, Event
+from sandbox.sessions.unrecorded import UNRECORDED
+from sandbox.sessions.views.exchanges import Exchange
 
 
 @dataclass(eq=False)
@@ -69,3 +71,37 @@ def paired(events: Iterable[Event]) -> list[Pair]:
         else:
             pairs.append(Pair(None, event))
     return pairs
+
+
+def calls_in_responses(exchanges: Iterable[Exchange]) -> list[Pair]:
+    """Return the calls that models asked for, in a session that has no events of tools."""
+    pairs = []
+    for exchange in exchanges:
+        seen = set()  # The responses to one request may repeat each other.
+        for response in exchange.responses:
+            for use in _tool_uses_in(response):
+                if call_id(use) is None or call_id(use) not in seen:
+                    seen.add(call_id(use))
+                    pairs.append(Pair(use))
+    return pairs
+
+
+def _tool_uses_in(response: Event) -> Iterator[Event]:
+    """Give a `tool_use` for each tool block of a response. What came of it is not shown."""
+    payload = response.payload
+    if not (isinstance(payload.get("content"), list) or payload.get("tool_calls")):
+        return
+    # Most sessions never need the parser of providers' messages, so it is loaded only here.
+    from sandbox.sessions.messages import message_in
+
+    blocks = {key: payload.get(key) for key in ("content", "tool_calls")}
+    message = message_in(blocks | {"role": "assistant"})
+    for request in message["requests"] if message else ():
+        use = {
+            "tool_name": request["name"],
+            "tool_call_id": request["id"],
+            "input": request["arguments"],
+            TIME_UNKNOWN: payload.get(TIME_UNKNOWN),
+            UNRECORDED: ["failed", "output"],
+        }
+        yield response._replace(event_type="tool_use", payload=use)

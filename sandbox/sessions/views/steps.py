@@ -9,8 +9,9 @@ from typing import Any, Literal
 from sandbox.sessions.model import TIME_UNKNOWN, WAITED_MS, Event, Session
 from sandbox.sessions.payloads import FAILED_STATUSES, decoded, text_of
 from sandbox.sessions.unrecorded import HOW_TO_RECORD, UNRECORDED
+from sandbox.sessions.views.items import ModelCall, ToolCall
 from sandbox.sessions.views.pairing import Pair
-from sandbox.sessions.views.views import ModelCall, ToolCall, Views
+from sandbox.sessions.views.views import Views
 
 type Kind = Literal["user", "assistant", "model", "tool", "start", "end", "error", "wait", "event"]
 type Role = Literal["text", "arguments", "result", "error", "data"]

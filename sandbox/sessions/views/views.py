@@ -10,7 +10,7 @@ from datetime import datetime
 from functools import cached_property
 from itertools import zip_longest
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import Any
 
 from sandbox.sessions.model import (
     MILLISECOND,
@@ -43,62 +43,9 @@ from sandbox.sessions.unrecorded import (
 )
 from sandbox.sessions.views.agents import top_level_flags
 from sandbox.sessions.views.exchanges import Exchange, exchanges_in
-from sandbox.sessions.views.pairing import Pair, call_id, paired, tool_name
+from sandbox.sessions.views.items import Message, ModelCall, ToolCall
+from sandbox.sessions.views.pairing import Pair, call_id, calls_in_responses, paired, tool_name
 from sandbox.sessions.views.turns import Turn, turns_in
-
-
-class ToolCall(NamedTuple):
-    """A `tool_use` with its result."""
-
-    name: str | None
-    id: str | None
-    arguments: Any
-    output: Any
-    error: str | None
-    failed: bool
-    answered: bool
-    duration_ms: float | None
-    agent_id: str
-    offset_ms: float | None
-    unrecorded: tuple[str, ...] = ()
-
-
-class ModelCall(NamedTuple):
-    """The `model_response` events of one request."""
-
-    model: str | None
-    text: str | None
-    input_tokens: int | None
-    output_tokens: int | None
-    cached_tokens: int | None
-    stop_reason: str | None
-    cut_off: bool | None
-    duration_ms: float | None
-    agent_id: str
-    offset_ms: float | None
-    cache_write_tokens: int | None = None
-    unrecorded: tuple[str, ...] = ()
-
-
-class Message(NamedTuple):
-    """Something that the user or the assistant said."""
-
-    role: str
-    text: str
-    agent_id: str
-
-
-# The views that are sequences, with the type of their items; and then all of them.
-SEQUENCES: dict[str, type[ToolCall | ModelCall | Message]] = {
-    "tool_calls": ToolCall,
-    "model_calls": ModelCall,
-    "messages": Message,
-}
-VIEWS = (
-    *SEQUENCES,
-    *("final_reply", "input_tokens", "output_tokens", "outcome", "attributes"),
-    *("active_ms", "unrecorded"),
-)
 
 
 class Views:
@@ -175,7 +122,7 @@ class Views:
     @cached_property
     def tool_pairs(self) -> list[Pair]:
         """Return the events behind `tool_calls`, in the same order."""
-        return paired(self.events) or self._calls_in_responses()
+        return paired(self.events) or calls_in_responses(self._exchanges)
 
     @cached_property
     def tool_calls(self) -> tuple[ToolCall, ...]:
@@ -318,18 +265,6 @@ class Views:
     def _exchanges(self) -> list[Exchange]:
         return exchanges_in(self._flagged_events())
 
-    def _calls_in_responses(self) -> list[Pair]:
-        """Return the calls that models asked for, in a session that has no events of tools."""
-        pairs = []
-        for exchange in self._exchanges:
-            seen = set()  # The responses to one request may repeat each other.
-            for response in exchange.responses:
-                for use in _tool_uses_in(response):
-                    if call_id(use) is None or call_id(use) not in seen:
-                        seen.add(call_id(use))
-                        pairs.append(Pair(use))
-        return pairs
-
     def _tool_call(self, pair: Pair) -> ToolCall:
         use, result = pair.use, pair.result
         first = use or result
@@ -389,27 +324,6 @@ class Views:
 def is_recorded(value: object) -> bool:
     """Tell whether a view's value holds anything. Empty text and a count of 0 do."""
     return value is not None and value != () and value != {}
-
-
-def _tool_uses_in(response: Event) -> Iterator[Event]:
-    """Give a `tool_use` for each tool block of a response. What came of it is not shown."""
-    payload = response.payload
-    if not (isinstance(payload.get("content"), list) or payload.get("tool_calls")):
-        return
-    # Most sessions never need the parser of providers' messages, so it is loaded only here.
-    from sandbox.sessions.messages import message_in
-
-    blocks = {key: payload.get(key) for key in ("content", "tool_calls")}
-    message = message_in(blocks | {"role": "assistant"})
-    for request in message["requests"] if message else ():
-        use = {
-            "tool_name": request["name"],
-            "tool_call_id": request["id"],
-            "input": request["arguments"],
-            TIME_UNKNOWN: payload.get(TIME_UNKNOWN),
-            UNRECORDED: ["failed", "output"],
-        }
-        yield response._replace(event_type="tool_use", payload=use)
 
 
 def _first_known(counts: Iterable[int | None]) -> int | None:

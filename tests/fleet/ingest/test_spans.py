@@ -12,7 +12,8 @@ from fleet.core import clock, limits
 from fleet.store.tables import traced_sessions
 from sandbox.sessions.files.reading import read_sessions
 from sandbox.sessions.parse import session_from_document
-from sandbox.sessions.views.views import VIEWS, Views
+from sandbox.sessions.views.items import VIEWS
+from sandbox.sessions.views.views import Views
 from tests.support.common import document
 from tests.support.conversations import Conversation, Reply, Turn, conversations
 from tests.support.local import refusal

@@ -2,7 +2,7 @@ import json
 from datetime import UTC, datetime, timedelta
 
 from evalfleet.v1.backfills_pb2 import BackfillScope
-from sandbox.sessions.views.views import VIEWS
+from sandbox.sessions.views.items import VIEWS
 from tests.support.common import (
     an_eval,
     cli,

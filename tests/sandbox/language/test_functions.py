@@ -22,7 +22,7 @@ from sandbox.language.check import check_eval
 from sandbox.language.checker import Checker
 from sandbox.language.function_vocabulary import ATTRIBUTES, LIBRARY_NAMES
 from sandbox.sessions.parse import session_from_document
-from sandbox.sessions.views.views import VIEWS
+from sandbox.sessions.views.items import VIEWS
 from tests.support.common import document, event, fields
 
 

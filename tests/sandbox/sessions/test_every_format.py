@@ -7,7 +7,8 @@ from hypothesis import given, settings
 
 from sandbox.sessions.files.reading import read_sessions
 from sandbox.sessions.parse import parse_document
-from sandbox.sessions.views.views import VIEWS, Views
+from sandbox.sessions.views.items import VIEWS
+from sandbox.sessions.views.views import Views
 from tests.support import log_writers, trace_writers
 from tests.support.conversations import conversations, moment
 

@@ -6,7 +6,8 @@ import pytest
 from sandbox.jail.handover import SealedSession
 from sandbox.sessions.model import Session
 from sandbox.sessions.parse import flat_event, session_from_document, session_from_flat_events
-from sandbox.sessions.views.views import SEQUENCES, VIEWS, Views
+from sandbox.sessions.views.items import SEQUENCES, VIEWS
+from sandbox.sessions.views.views import Views
 from tests.support.common import TIME, document, event, flat
 
 

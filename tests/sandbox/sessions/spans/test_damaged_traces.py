@@ -12,7 +12,8 @@ from sandbox.sessions.parse import BadSession
 from sandbox.sessions.payloads import decoded
 from sandbox.sessions.spans.exports.langfuse import LangfuseReader
 from sandbox.sessions.spans.exports.traces import TraceReader
-from sandbox.sessions.views.views import VIEWS, Views
+from sandbox.sessions.views.items import VIEWS
+from sandbox.sessions.views.views import Views
 from tests.support import trace_writers
 from tests.support.conversations import Conversation, Reply, Tool, Turn
 
