@@ -18,9 +18,9 @@ _PARTS = "ResourceSpans ScopeSpans Span Event Link ResourceLogs ScopeLogs LogRec
 _JSON_TEXT = re.compile(rb'[\s\x1c-\x1f\x80-\xff]*+["\[{]')
 
 
-@dataclass
+@dataclass(slots=True)
 class _Shape:
-    """What a field holds. `inner` has the fields that need counting, by their numbers."""
+    """What a field holds. `inner` has the fields that need counting, by their tags."""
 
     is_part: bool = False
     is_text: bool = False
@@ -58,22 +58,25 @@ def check_protobuf(data: bytes, descriptor: Any, most_values: int, most_parts: i
         else:
             tag, after_tag = _varint(data, position)
             number, position = _varint(data, after_tag)
-        if (wire_type := tag & 7) != _HAS_LENGTH:
-            if wire_type != _VARINT:
+        if tag not in fields:
+            if (wire_type := tag & 7) == _HAS_LENGTH:
+                position += number
+            elif wire_type != _VARINT:
                 position = after_tag + _FIXED_BYTES.get(wire_type, 0)
             continue
-        if (shape := fields.get(tag >> 3)) and position + number <= end:
+        shape, field_end = fields[tag], position + number
+        if field_end <= end:
             if shape.is_part and (parts := parts + 1) > most_parts:
                 raise too_many_parts(most_parts)
             if not number:
                 values += 1  # An empty message counts twice, as it does in JSON.
             elif shape.inner and len(outer) < _DEEPEST:
                 outer.append((end, fields))
-                end, fields = position + number, shape.inner
+                end, fields = field_end, shape.inner
                 continue
-            elif shape.is_text and _JSON_TEXT.match(data, position, position + number):
-                values += marks_in(data[position : position + number].decode("latin-1"))
-        position += number
+            elif shape.is_text and _JSON_TEXT.match(data, position, field_end):
+                values += marks_in(data[position:field_end].decode("latin-1"))
+        position = field_end
     raise too_many_values(most_values)
 
 
@@ -86,10 +89,11 @@ def _shape(descriptor: Any, only_parts: bool) -> _Shape:
         if kind not in known:
             known[kind] = shape = _Shape(is_part=kind.name in _PARTS)
             for each in kind.fields:
+                tag = each.number << 3 | _HAS_LENGTH
                 if each.message_type and (each.message_type.name in _PARTS or not only_parts):
-                    shape.inner[each.number] = shape_of(each.message_type)
+                    shape.inner[tag] = shape_of(each.message_type)
                 elif each.name == "string_value":
-                    shape.inner[each.number] = _Shape(is_text=True)
+                    shape.inner[tag] = _Shape(is_text=True)
         return known[kind]
 
     return shape_of(descriptor)
