@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from sandbox.sessions.parse import BadSession
+
 type Fields = dict[str, Any]
 
 
@@ -20,6 +22,15 @@ def first(fields: Fields, *keys: str) -> Any:
         if (value := fields.get(key)) is not None:
             return value
     return None
+
+
+def objects_in(value: object, name: str) -> list[Fields]:
+    """Return an array of objects, which may be absent. Raises BadSession for anything else."""
+    if value is None:
+        return []
+    if not (isinstance(value, list) and all(isinstance(item, dict) for item in value)):
+        raise BadSession(f"{name} must be an array of objects")
+    return value
 
 
 def rest(fields: Fields, *taken: str) -> Fields:

@@ -3,6 +3,7 @@
 import json
 import math
 import re
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from sandbox import limits
@@ -236,6 +237,15 @@ def decoded(value: Any) -> Any:
     except (ValueError, RecursionError):
         return value
     return value if is_too_deep([found]) else found
+
+
+def from_json(value: Any) -> Any:
+    """Return whatever a JSON text holds, a number or a text too, and any other value as it is."""
+    if isinstance(value, str):
+        with suppress(ValueError, RecursionError):
+            found = loaded(value)
+            return value if is_too_deep([[found]]) else found
+    return value
 
 
 def loaded(text: str | bytes) -> Any:

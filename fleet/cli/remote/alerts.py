@@ -6,10 +6,10 @@ from typing import Annotated, Literal
 import typer
 
 from authoring.verdicts.counts import Counts
-from evalfleet.v1.alerts_pb2 import Alert, AlertRule, PreviewAlertResponse
+from evalfleet.v1.alerts_pb2 import Alert, AlertChange, AlertRule, PreviewAlertResponse
 from fleet.cli.options import Agent, Attributes, Environments, Json, Latest
 from fleet.cli.output.terminal import Table, print_json, safe, say
-from fleet.cli.remote.connection import attribute_text, connected, plain, when
+from fleet.cli.remote.connection import attribute_text, connected, plain, show_list, when
 from sandbox.figures import counted, told_apart
 
 alerts = typer.Typer(no_args_is_help=True, help="Be told when a score drops.")
@@ -82,25 +82,21 @@ def create(
 def list_(json: Json = False) -> None:
     """List the alerts, and where each stands."""
     headings = "name", "state", "value", "sessions", "rule"
-    with connected() as client, Table(*headings, empty="" if json else "No alerts.") as table:
-        for alert in client.list_alerts():
-            if json:
-                print_json(plain(alert))
-            else:
-                table.add(*_cells(alert))
+    with connected() as client:
+        show_list(client.list_alerts(), headings, _cells, json, "No alerts.")
 
 
 @alerts.command()
 def history(name: str, limit: Latest = 50, json: Json = False) -> None:
     """List an alert's changes of state, newest first."""
-    empty = "" if json else "It has not been checked yet."
-    with connected() as client, Table("when", "state", "what", empty=empty) as table:
-        for change in islice(client.list_alert_changes(name), limit):
-            if json:
-                print_json(plain(change))
-            else:
-                what = f"{change.text}\n{change.reading.link}" if change.type else change.text
-                table.add(when(change.reading.until), change.state, what)
+    with connected() as client:
+        changes = islice(client.list_alert_changes(name), limit)
+        show_list(changes, ("when", "state", "what"), _change, json, "It has not been checked yet.")
+
+
+def _change(change: AlertChange) -> tuple[str, ...]:
+    what = f"{change.text}\n{change.reading.link}" if change.type else change.text
+    return when(change.reading.until), change.state, what
 
 
 @alerts.command()

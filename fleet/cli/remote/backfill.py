@@ -9,7 +9,7 @@ import evalfleet
 from evalfleet.v1.backfills_pb2 import BACKFILL_STATE_RUNNING, Backfill, BackfillScope
 from fleet.cli.options import Agent, Attributes, Environments, Json, Since, Until
 from fleet.cli.output.terminal import Exit, Table, fail, print_json, progress, say
-from fleet.cli.remote.connection import attribute_text, connected, plain, when
+from fleet.cli.remote.connection import attribute_text, connected, plain, show_list, when
 from fleet.grpc.messages import timestamp
 from sandbox.figures import counted
 
@@ -74,15 +74,14 @@ def _start(
 def list_(json: Json = False) -> None:
     """List backfills, newest first."""
     headings = "id", "state", "since", "until", "eval", "progress"
-    with connected() as client, Table(*headings, empty="" if json else "No backfills.") as table:
-        for each in client.list_backfills():
-            if json:
-                print_json(plain(each))
-                continue
-            scope = each.scope
-            what = (scope.eval_key or "all") + (" (rescore)" if scope.rescore else "")
-            window = when(scope.since), when(scope.until)
-            table.add(each.backfill_id, plain(each)["state"], *window, what, _progress(each))
+    with connected() as client:
+        show_list(client.list_backfills(), headings, _cells, json, "No backfills.")
+
+
+def _cells(each: Backfill) -> tuple[str, ...]:
+    what = (each.scope.eval_key or "all") + (" (rescore)" if each.scope.rescore else "")
+    window = when(each.scope.since), when(each.scope.until)
+    return each.backfill_id, plain(each)["state"], *window, what, _progress(each)
 
 
 @backfill.command()

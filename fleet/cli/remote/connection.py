@@ -1,7 +1,7 @@
 """Connects a command to a server, and unpacks the answers for printing."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC
 from typing import Any
@@ -14,7 +14,7 @@ from grpc import StatusCode
 
 import evalfleet
 from fleet.cli.options import attribute_pairs
-from fleet.cli.output.terminal import Exit, fail, say
+from fleet.cli.output.terminal import Exit, Table, fail, print_json, say
 from fleet.core.attributes import filter_text
 from fleet.grpc.messages import enum_word
 from sandbox.sessions.model import time_text
@@ -63,6 +63,22 @@ def attribute_text(given: list[str] | None) -> str:
 def when(stamp: Timestamp) -> str:
     """Return a timestamp as UTC text, to the second."""
     return stamp.ToDatetime(UTC).strftime("%Y-%m-%d %H:%M:%SZ")
+
+
+def show_list[M: Message](
+    messages: Iterable[M],
+    headings: Sequence[str],
+    cells: Callable[[M], Iterable[object]],
+    json: bool,
+    empty: str,
+) -> None:
+    """Print a line of JSON for each message, or else a table, saying `empty` if it has no rows."""
+    with Table(*headings, empty="" if json else empty) as table:
+        for message in messages:
+            if json:
+                print_json(plain(message))
+            else:
+                table.add(*cells(message))
 
 
 def plain(message: Message) -> Any:

@@ -5,10 +5,15 @@ from typing import Annotated, Literal
 
 import typer
 
-from evalfleet.v1.alerts_pb2 import CreateDestinationResponse, DestinationTarget
+from evalfleet.v1.alerts_pb2 import (
+    CreateDestinationResponse,
+    Delivery,
+    Destination,
+    DestinationTarget,
+)
 from fleet.cli.options import Json, Latest
-from fleet.cli.output.terminal import Exit, Table, fail, print_json, safe, say
-from fleet.cli.remote.connection import connected, plain, when
+from fleet.cli.output.terminal import Exit, fail, print_json, safe, say
+from fleet.cli.remote.connection import connected, plain, show_list, when
 
 destinations = typer.Typer(no_args_is_help=True, help="Say where alerts and scores are sent.")
 
@@ -57,13 +62,13 @@ def create(
 def list_(json: Json = False) -> None:
     """List the destinations, with how many messages wait and how many were given up."""
     headings = "name", "kind", "origin", "waiting", "given up", "events"
-    with connected() as client, Table(*headings, empty="" if json else "No destinations.") as table:
-        for each in client.list_destinations():
-            if json:
-                print_json(plain(each))
-            else:
-                counts = f"{each.waiting:,}", f"{each.given_up:,}"
-                table.add(each.name, each.kind, each.origin, *counts, ",".join(each.events))
+    with connected() as client:
+        show_list(client.list_destinations(), headings, _cells, json, "No destinations.")
+
+
+def _cells(each: Destination) -> tuple[str, ...]:
+    counts = f"{each.waiting:,}", f"{each.given_up:,}"
+    return each.name, each.kind, each.origin, *counts, ",".join(each.events)
 
 
 @destinations.command()
@@ -87,17 +92,16 @@ def deliveries(
 ) -> None:
     """List a destination's waiting and recent messages with their errors, newest first."""
     headings = "made", "type", "about", "state", "attempts", "error"
-    with connected() as client, Table(*headings, empty="" if json else "No messages.") as table:
-        for each in islice(client.list_deliveries(name, state=state), limit):
-            if json:
-                print_json(plain(each))
-                continue
-            error = each.error
-            if error and each.state == "waiting":
-                error += f"; next attempt at {when(each.next_attempt_at)}"
-            table.add(
-                when(each.created_at), each.type, each.about, each.state, each.attempts, error
-            )
+    with connected() as client:
+        found = islice(client.list_deliveries(name, state=state), limit)
+        show_list(found, headings, _delivery, json, "No messages.")
+
+
+def _delivery(each: Delivery) -> tuple[object, ...]:
+    error = each.error
+    if error and each.state == "waiting":
+        error += f"; next attempt at {when(each.next_attempt_at)}"
+    return when(each.created_at), each.type, each.about, each.state, each.attempts, error
 
 
 @destinations.command()

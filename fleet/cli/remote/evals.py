@@ -8,8 +8,8 @@ import evalfleet
 from evalfleet.v1.evals_pb2 import EvalVersion
 from fleet.cli.files.check import described, sound_programs
 from fleet.cli.options import EvalPaths, Json
-from fleet.cli.output.terminal import Exit, Table, fail, print_json, safe, say
-from fleet.cli.remote.connection import connected, exit_code_of, plain, when
+from fleet.cli.output.terminal import Exit, fail, print_json, safe, say
+from fleet.cli.remote.connection import connected, exit_code_of, plain, show_list, when
 from fleet.cli.remote.deploy_plan import (
     DeployAction,
     EvalsInFiles,
@@ -140,15 +140,16 @@ def list_(
 ) -> None:
     """List versions, newest first."""
     headings = "eval", "state", "result", "sample", "deployed", "labels", "name"
-    with connected() as client, Table(*headings, empty="" if json else "No evals.") as table:
-        for version in client.list_evals(search=search, enabled=enabled):
-            if json:
-                print_json(plain(version))
-                continue
-            eval_ = version.eval
-            share = exact_share(eval_.sample) if eval_.sample else "all"
-            facts = _state(version), eval_fields(eval_)["result"], share, when(version.deployed_at)
-            table.add(_name(version), *facts, ",".join(eval_.labels), eval_.name)
+    with connected() as client:
+        versions = client.list_evals(search=search, enabled=enabled)
+        show_list(versions, headings, _cells, json, "No evals.")
+
+
+def _cells(version: EvalVersion) -> tuple[str, ...]:
+    eval_ = version.eval
+    share = exact_share(eval_.sample) if eval_.sample else "all"
+    facts = _state(version), eval_fields(eval_)["result"], share, when(version.deployed_at)
+    return _name(version), *facts, ",".join(eval_.labels), eval_.name
 
 
 @evals.command()

@@ -4,10 +4,10 @@ from typing import Annotated
 
 import typer
 
-from evalfleet.v1.keys_pb2 import CreateKeyResponse, CreateOrganisationResponse
+from evalfleet.v1.keys_pb2 import CreateKeyResponse, CreateOrganisationResponse, Key
 from fleet.cli.options import Json
-from fleet.cli.output.terminal import Table, print_json, say
-from fleet.cli.remote.connection import connected, plain, when
+from fleet.cli.output.terminal import print_json, say
+from fleet.cli.remote.connection import connected, plain, show_list, when
 from fleet.core.access import PERMISSIONS
 
 keys = typer.Typer(no_args_is_help=True, help="Make, list and revoke keys; make organisations.")
@@ -34,16 +34,14 @@ def create(
 def list_(organisation: Organisation = "", json: Json = False) -> None:
     """List keys, newest first."""
     headings = "id", "name", "created", "state", "permissions"
-    with connected() as client, Table(*headings, empty="" if json else "No keys.") as table:
-        for key in client.list_keys(organisation=organisation):
-            if json:
-                print_json(plain(key))
-                continue
-            state = "revoked" if key.HasField("revoked_at") else "active"
-            allowed = (
-                "all" if len(key.permissions) == len(PERMISSIONS) else ",".join(key.permissions)
-            )
-            table.add(key.key_id, key.name, when(key.created_at), state, allowed)
+    with connected() as client:
+        show_list(client.list_keys(organisation=organisation), headings, _cells, json, "No keys.")
+
+
+def _cells(key: Key) -> tuple[str, ...]:
+    state = "revoked" if key.HasField("revoked_at") else "active"
+    allowed = "all" if len(key.permissions) == len(PERMISSIONS) else ",".join(key.permissions)
+    return key.key_id, key.name, when(key.created_at), state, allowed
 
 
 @keys.command()

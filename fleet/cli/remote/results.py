@@ -17,7 +17,7 @@ from fleet.cli.options import Agent, Attributes, Environments, Json, Since, Unti
 from fleet.cli.output.aggregate_report import show_aggregate
 from fleet.cli.output.run_report import eval_name, outcome
 from fleet.cli.output.terminal import Exit, Table, fail, print_json, safe, say
-from fleet.cli.remote.connection import attribute_text, connected, plain, when
+from fleet.cli.remote.connection import attribute_text, connected, plain, show_list, when
 from fleet.grpc.messages import enum_value, run_of
 from sandbox.figures import number
 from sandbox.language.problems import did_you_mean
@@ -25,6 +25,9 @@ from sandbox.runs.run import STATUSES, Result, Run
 
 _ROWS_FOR_A_PERSON = 50
 _STATUSES: dict[str, tuple[str, ...]] = {"runs": STATUSES, "jobs": ("pending", "polling")}
+_JOB_HEADINGS = "session", "source", "status", "attempts", "next attempt", "last error"
+_SESSION_HEADINGS = "ended", "session", "agent", "state", "scores"
+_EVALUATION_HEADINGS = "completed", "session", "status", "scores"
 _RUN_COLUMNS = "completed_at session_id evaluation_id origin eval_key eval_version status".split()
 _RESULT_COLUMNS = "result_key result_kind numeric_value bool_value unit reasoning".split()
 _LAST_COLUMNS = "summary reason_code error_code error_message duration_ms".split()
@@ -126,7 +129,8 @@ def results(
             rows = client.list_runs(**filters, **more)
             (_csv if as_csv else _runs)(islice(rows, most), json)
         elif view == "jobs":
-            _jobs(islice(rows := client.list_jobs(session_id=session, status=status), most), json)
+            rows = client.list_jobs(session_id=session, status=status)
+            show_list(islice(rows, most), _JOB_HEADINGS, _job, json, "No job is unfinished.")
         elif view == "environments":
             _environments(client, json)
         else:
@@ -142,9 +146,13 @@ def results(
                 )
                 show_aggregate(plain(found), group_by, json)
             elif view == "sessions":
-                _sessions(islice(rows := client.list_sessions(wanted), most), json)
+                rows = client.list_sessions(wanted)
+                show_list(
+                    islice(rows, most), _SESSION_HEADINGS, _session, json, "No session matches."
+                )
             else:
-                _evaluations(islice(rows := client.list_evaluations(wanted), most), json)
+                rows = client.list_evaluations(wanted)
+                show_list(islice(rows, most), _EVALUATION_HEADINGS, _evaluation, json, "None.")
         if not limit and any(rows):
             say("There are more; give --limit, or --json for all.")
 
@@ -197,28 +205,15 @@ def _as_text(cell: str) -> str:
     return f"'{kept}" if is_formula else kept
 
 
-def _evaluations(messages: Iterable[pb.Evaluation], json: bool) -> None:
-    with Table("completed", "session", "status", "scores", empty="" if json else "None.") as table:
-        for message in messages:
-            row = plain(message)
-            if json:
-                print_json(row)
-            else:
-                scores = _scores(row["scores"])
-                table.add(when(message.completed_at), message.session_id, row["status"], scores)
+def _evaluation(each: pb.Evaluation) -> tuple[str, ...]:
+    row = plain(each)
+    return when(each.completed_at), each.session_id, row["status"], _scores(row["scores"])
 
 
-def _sessions(messages: Iterable[Session], json: bool) -> None:
-    headings = "ended", "session", "agent", "state", "scores"
-    with Table(*headings, empty="" if json else "No session matches.") as table:
-        for message in messages:
-            row = plain(message)
-            if json:
-                print_json(row)
-            else:
-                state = row["status"] if message.state == "scored" else message.state
-                facts = message.session_id, message.agent_id, state
-                table.add(when(message.ended_at), *facts, _scores(row["scores"]))
+def _session(each: Session) -> tuple[str, ...]:
+    row = plain(each)
+    state = row["status"] if each.state == "scored" else each.state
+    return when(each.ended_at), each.session_id, each.agent_id, state, _scores(row["scores"])
 
 
 def _scores(scores: dict[str, float]) -> str:
@@ -233,12 +228,6 @@ def _environments(client: evalfleet.Client, json: bool) -> None:
             print(safe(name))
 
 
-def _jobs(messages: Iterable[pb.Job], json: bool) -> None:
-    headings = "session", "source", "status", "attempts", "next attempt", "last error"
-    with Table(*headings, empty="" if json else "No job is unfinished.") as table:
-        for job in messages:
-            if json:
-                print_json(plain(job))
-            else:
-                facts = job.session_id, job.source, job.status, job.attempt_count
-                table.add(*facts, when(job.next_attempt_at), job.last_error)
+def _job(job: pb.Job) -> tuple[object, ...]:
+    facts = job.session_id, job.source, job.status, job.attempt_count
+    return *facts, when(job.next_attempt_at), job.last_error

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+from sandbox.sessions.fields import word
 from sandbox.sessions.logs.claude_code_lines import TaskEnded, Totals
 from sandbox.sessions.logs.entries import (
     Agent,
@@ -19,7 +20,6 @@ from sandbox.sessions.logs.entries import (
     entries_within,
     take_totals,
 )
-from sandbox.sessions.logs.log_fields import word
 from sandbox.sessions.logs.log_messages import absorb
 from sandbox.sessions.payloads import Usage, as_object, usage_of
 

@@ -5,6 +5,7 @@ from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from sandbox.sessions.fields import Fields, word
 from sandbox.sessions.logs.claude_code_agents import (
     agent_of,
     is_at_rest,
@@ -26,7 +27,7 @@ from sandbox.sessions.logs.entries import (
     Said,
     entries_within,
 )
-from sandbox.sessions.logs.log_fields import Fields, time_of, word
+from sandbox.sessions.logs.log_fields import time_of
 from sandbox.sessions.payloads import as_object, count_of, usage_of
 
 AGENT = "claude-code"

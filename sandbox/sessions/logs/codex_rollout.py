@@ -8,6 +8,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
 
+from sandbox.sessions.fields import Fields, rest, word
 from sandbox.sessions.logs.codex_tools import ToolCalls
 from sandbox.sessions.logs.entries import (
     Call,
@@ -21,7 +22,7 @@ from sandbox.sessions.logs.entries import (
     ResultEntry,
     Said,
 )
-from sandbox.sessions.logs.log_fields import Fields, rest, small, word
+from sandbox.sessions.logs.log_fields import small
 from sandbox.sessions.logs.log_messages import absorb, after_tags, entries_of, stamp
 from sandbox.sessions.payloads import Usage, as_object, text_of, usage_of
 

@@ -4,9 +4,10 @@ import json
 from collections import deque
 from dataclasses import dataclass, field
 
+from sandbox.sessions.fields import Fields, first, rest, word
 from sandbox.sessions.logs.codex_outputs import exit_error, shown_by
 from sandbox.sessions.logs.entries import Call, Entry, Pause, ResultEntry
-from sandbox.sessions.logs.log_fields import Fields, first, rest, small, word
+from sandbox.sessions.logs.log_fields import small
 from sandbox.sessions.logs.log_messages import error_of
 from sandbox.sessions.model import milliseconds_between
 from sandbox.sessions.payloads import as_object, decoded, duration_of

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import Any
 
-from sandbox.sessions.logs.log_fields import Fields
+from sandbox.sessions.fields import Fields
 from sandbox.sessions.model import WAITED_MS, Event, Session, milliseconds_between
 from sandbox.sessions.payloads import Usage
 from sandbox.sessions.transcript import Occurrence, Transcript

@@ -8,7 +8,7 @@ from collections import defaultdict, deque
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from sandbox.sessions.fields import Fields, word
+from sandbox.sessions.fields import Fields, objects_in, word
 from sandbox.sessions.logs.entries import (
     Agent,
     Call,
@@ -18,7 +18,7 @@ from sandbox.sessions.logs.entries import (
     Reply,
     ResultEntry,
 )
-from sandbox.sessions.logs.log_fields import objects_in, time_of
+from sandbox.sessions.logs.log_fields import time_of
 from sandbox.sessions.logs.log_messages import entries_of, stamp
 from sandbox.sessions.messages.tools import error_of
 from sandbox.sessions.payloads import Usage, as_object, count_of, text_of

@@ -2,24 +2,13 @@
 
 from datetime import UTC, datetime
 
-from sandbox.sessions.fields import Fields, first, rest, word
+from sandbox.sessions.fields import Fields
 from sandbox.sessions.model import time_text
 from sandbox.sessions.parse import BadSession, parse_time
-
-__all__ = ["Fields", "first", "objects_in", "rest", "small", "time_of", "word"]
 
 _SHORT_TEXT = 200
 # Unix times from 2001 to 2286. A smaller number is more likely an offset than a date.
 _UNIX_SECONDS = (10**9, 10**10)
-
-
-def objects_in(value: object, name: str) -> list[Fields]:
-    """Return an optional array of objects. Raises BadSession for anything else."""
-    if value is None:
-        return []
-    if not (isinstance(value, list) and all(isinstance(item, dict) for item in value)):
-        raise BadSession(f"{name} must be an array of objects")
-    return value
 
 
 def time_of(value: object) -> str | None:

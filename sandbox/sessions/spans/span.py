@@ -96,15 +96,6 @@ def nanoseconds_in(value: object, name: str, unit: int = 1) -> int | None:
     raise BadSession(f"{name} must be a number of {'nano' if unit == 1 else 'micro'}seconds")
 
 
-def objects_in(value: object, name: str) -> list[dict[str, Any]]:
-    """Return an array of objects, which may be absent. Raises BadSession for anything else."""
-    if value is None:
-        return []
-    if not isinstance(value, list) or not all(isinstance(item, dict) for item in value):
-        raise BadSession(f"{name} must be an array of objects")
-    return value
-
-
 def as_label(value: object) -> str | None:
     """Return a name or an id as text, or None if it is empty or cannot be one."""
     return str(value) if type(value) in (str, int) and value != "" else None
@@ -116,11 +107,3 @@ def unquoted(value: Any) -> Any:
         with suppress(ValueError):
             return json.loads(value)
     return value
-
-
-def first_of(fields: dict[str, Any], *keys: str) -> Any:
-    """Return the value of the first of these keys that has one."""
-    for key in keys:
-        if (value := fields.get(key)) is not None:
-            return value
-    return None

@@ -6,12 +6,13 @@ The dialects are those of OpenLLMetry, pydantic-ai, Google ADK, Strands, Sentry 
 import re
 from typing import Any
 
+from sandbox.sessions.fields import first
 from sandbox.sessions.messages import ChatMessage, history_in, reply_in, requests_in
 from sandbox.sessions.payloads import Usage, as_object, decoded
 from sandbox.sessions.spans.records.attributes import Attributes
 from sandbox.sessions.spans.records.record import Kind, Record
 from sandbox.sessions.spans.records.tokens import offer_tokens
-from sandbox.sessions.spans.span import as_label, first_of
+from sandbox.sessions.spans.span import as_label
 
 # These read a response that is stored with the provider, and repeat its usage.
 FETCHES = ("fetch_response", "get_response", "retrieve_response")
@@ -102,7 +103,7 @@ def read_messages(record: Record, attributes: Attributes) -> None:
     histories = (
         attributes.value(*_HISTORY_KEYS),
         attributes.listed("gen_ai.prompt"),
-        first_of(details, *_HISTORY_KEYS),
+        first(details, *_HISTORY_KEYS),
         [
             {**fields, "role": match[1]}
             for name, fields in events
@@ -115,7 +116,7 @@ def read_messages(record: Record, attributes: Attributes) -> None:
         attributes.value("gen_ai.output.messages", "gen_ai.completion"),
         attributes.listed("gen_ai.completion"),
         attributes.value("gcp.vertex.agent.llm_response"),
-        first_of(details, "gen_ai.output.messages", "gen_ai.completion"),
+        first(details, "gen_ai.output.messages", "gen_ai.completion"),
         next((_choice(fields) for name, fields in events if name == "gen_ai.choice"), None),
     )
     for value in filter(None, replies):
@@ -168,7 +169,7 @@ def _traceloop_arguments(value: Any) -> Any:
     """Take the arguments out of OpenLLMetry's record of the whole Python call."""
     fields = as_object(decoded(value))
     if "input_str" in fields:
-        return first_of(fields, "inputs", "input_str")
+        return first(fields, "inputs", "input_str")
     return value
 
 

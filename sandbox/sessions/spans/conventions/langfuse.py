@@ -1,11 +1,12 @@
 """The `langfuse.observation.*` attributes, which Langfuse's SDKs send and its exports map to."""
 
+from sandbox.sessions.fields import first
 from sandbox.sessions.messages import history_in, reply_in
 from sandbox.sessions.payloads import Usage, as_object, count_of, decoded, usage_of
 from sandbox.sessions.spans.records.attributes import Attributes
 from sandbox.sessions.spans.records.record import Kind, Record
 from sandbox.sessions.spans.records.tokens import offer_tokens
-from sandbox.sessions.spans.span import as_label, first_of
+from sandbox.sessions.spans.span import as_label
 
 TYPE = "langfuse.observation.type"
 INPUT = "langfuse.observation.input"
@@ -46,7 +47,7 @@ def read_call(record: Record, attributes: Attributes) -> None:
     # Cached and reasoning tokens are counted apart, unless the total shows that they are inside.
     if counts.get("total") != (input_tokens or 0) + (output_tokens or 0):
         input_tokens, output_tokens = _sum_of(counts, "input"), _sum_of(counts, "output")
-    reads, writes = first_of(counts, *_CACHE_READS), first_of(counts, *_CACHE_WRITES)
+    reads, writes = first(counts, *_CACHE_READS), first(counts, *_CACHE_WRITES)
     offer_tokens(record, Usage(input_tokens, output_tokens, reads, writes), counts.get("total"))
 
 

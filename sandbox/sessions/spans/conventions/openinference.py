@@ -2,13 +2,13 @@
 
 import re
 
-from sandbox.sessions.fields import word
+from sandbox.sessions.fields import first, word
 from sandbox.sessions.messages import ChatMessage, history_in, reply_in, said
 from sandbox.sessions.payloads import Usage, as_object, decoded
 from sandbox.sessions.spans.records.attributes import Attributes
 from sandbox.sessions.spans.records.record import Kind, Record
 from sandbox.sessions.spans.records.tokens import offer_tokens
-from sandbox.sessions.spans.span import as_label, first_of
+from sandbox.sessions.spans.span import as_label
 
 _KINDS: dict[str, Kind] = {
     "LLM": "model",
@@ -31,7 +31,7 @@ def read_call(record: Record, attributes: Attributes) -> None:
     parameters = as_object(decoded(attributes.peek("llm.invocation_parameters")))
     record.offer(
         model=attributes.label("llm.model_name", "embedding.model_name")
-        or as_label(first_of(parameters, "model", "model_name")),
+        or as_label(first(parameters, "model", "model_name")),
         provider=attributes.label("llm.provider", "llm.system"),
         stop_reason=attributes.label("llm.finish_reason"),
     )

@@ -1,12 +1,9 @@
 """MLflow's traces. It writes every attribute but the GenAI ones as JSON text."""
 
-import json
-from contextlib import suppress
 from dataclasses import replace
-from typing import Any
 
 from sandbox.sessions.fields import word
-from sandbox.sessions.payloads import as_object, is_too_deep
+from sandbox.sessions.payloads import as_object, from_json
 from sandbox.sessions.spans.dialects.writing import stating
 from sandbox.sessions.spans.span import Span
 
@@ -25,7 +22,7 @@ def sent(span: Span) -> bool:
 
 def translated(span: Span) -> Span:
     """Rewrite a span."""
-    fields = {key: _decoded(key, value) for key, value in span.attributes.items()}
+    fields = {k: v if k.startswith("gen_ai.") else from_json(v) for k, v in span.attributes.items()}
     inputs, outputs = fields.pop("mlflow.spanInputs", None), fields.pop("mlflow.spanOutputs", None)
     span = replace(span, attributes=fields)
     if not (kind := word(fields, "mlflow.spanType")):
@@ -47,11 +44,3 @@ def translated(span: Span) -> Span:
         cache_reads=usage.get("cache_read_input_tokens"),
         cache_writes=usage.get("cache_creation_input_tokens"),
     )
-
-
-def _decoded(key: str, value: Any) -> Any:
-    if isinstance(value, str) and not key.startswith("gen_ai."):
-        with suppress(ValueError, RecursionError):
-            found = json.loads(value)
-            return value if is_too_deep([[found]]) else found
-    return value

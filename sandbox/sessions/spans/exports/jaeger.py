@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
+from sandbox.sessions.fields import first, objects_in
 from sandbox.sessions.parse import BadSession, identifier
 from sandbox.sessions.payloads import as_object, count_of
-from sandbox.sessions.spans.span import Span, Status, as_label, first_of, nanoseconds_in, objects_in
+from sandbox.sessions.spans.span import Span, Status, as_label, nanoseconds_in
 
 _MICROSECOND = 1000
 
@@ -13,8 +14,8 @@ _MICROSECOND = 1000
 def is_export(value: Any) -> bool:
     """Tell whether this is a Jaeger trace, or several under `data`."""
     traces = as_object(value).get("data")
-    first = as_object(traces[0] if isinstance(traces, list) and traces else value)
-    return "spans" in first and ("traceID" in first or "processes" in first)
+    trace = as_object(traces[0] if isinstance(traces, list) and traces else value)
+    return "spans" in trace and ("traceID" in trace or "processes" in trace)
 
 
 def spans_in(export: dict[str, Any]) -> Iterator[Span | BadSession]:
@@ -53,7 +54,7 @@ def _span(fields: dict[str, Any], trace: object, resources: dict[str, dict[str, 
         tags,
         [_event(_tags(log.get("fields"))) for log in objects_in(fields.get("logs"), "logs")],
         resource or _tags(as_object(fields.get("process")).get("tags")),
-        as_label(first_of(tags, "otel.scope.name", "otel.library.name")),
+        as_label(first(tags, "otel.scope.name", "otel.library.name")),
         bool(count_of(tags.pop("otel.dropped_attributes_count", None))),
     )
 

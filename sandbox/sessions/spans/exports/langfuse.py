@@ -5,19 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from sandbox.sessions.fields import first, objects_in
 from sandbox.sessions.model import Session
 from sandbox.sessions.parse import BadSession, identifier, parse_time
 from sandbox.sessions.payloads import as_object, decoded
 from sandbox.sessions.spans.conventions import langfuse as keys
 from sandbox.sessions.spans.exports.gathering import SpanReader
-from sandbox.sessions.spans.span import (
-    Span,
-    as_label,
-    first_of,
-    nanoseconds_at,
-    objects_in,
-    unquoted,
-)
+from sandbox.sessions.spans.span import Span, as_label, nanoseconds_at, unquoted
 
 # Langfuse keeps these parts of an OpenTelemetry span in the metadata.
 _SPAN_PARTS = ("attributes", "resourceAttributes", "scope")
@@ -44,7 +38,7 @@ def _rows(value: Any) -> list[dict[str, Any]]:
     fields = as_object(value)
     if isinstance(trace := fields.get("trace"), dict) and "observations" in fields:
         return [trace | {"observations": fields["observations"] or trace.get("observations")}]
-    rows = first_of(fields, "data", "traces")
+    rows = first(fields, "data", "traces")
     if rows is None and "timestamp" not in fields:
         rows = fields.get("observations")
     return list(map(as_object, rows)) if isinstance(rows, list) else [fields]
@@ -119,19 +113,19 @@ def _observation(row: dict[str, Any], trace_id: str | None) -> Span:
         keys.TYPE: as_label(row.get("type")) or "span",
         keys.INPUT: _unquoted_json(row.get("input")),
         keys.OUTPUT: _unquoted_json(row.get("output")),
-        keys.MODEL: first_of(row, "model", "providedModelName", "provided_model_name"),
+        keys.MODEL: first(row, "model", "providedModelName", "provided_model_name"),
         keys.USAGE: _usage(row),
     }
-    parent = first_of(row, "parentObservationId", "parent_observation_id")
+    parent = first(row, "parentObservationId", "parent_observation_id")
     return Span(
-        trace_id or identifier(first_of(row, "traceId", "trace_id"), "traceId"),
+        trace_id or identifier(first(row, "traceId", "trace_id"), "traceId"),
         identifier(row.get("id"), "id"),
         identifier(parent, "parentObservationId", required=False) or None,
         as_label(row.get("name")) or "",
         _time(row, "startTime", "start_time"),
         _time(row, "endTime", "end_time"),
         "error" if row.get("level") == "ERROR" else None,
-        as_label(first_of(row, "statusMessage", "status_message")),
+        as_label(first(row, "statusMessage", "status_message")),
         attributes,
         resource=_resource(row, metadata),
         scope=as_label(as_object(metadata.get("scope")).get("name")),
@@ -139,12 +133,12 @@ def _observation(row: dict[str, Any], trace_id: str | None) -> Span:
 
 
 def _usage(row: dict[str, Any]) -> dict[str, Any]:
-    if details := as_object(decoded(first_of(row, "usageDetails", "usage_details"))):
+    if details := as_object(decoded(first(row, "usageDetails", "usage_details"))):
         return details
     usage = as_object(row.get("usage"))
     if usage.get("unit") not in (None, "TOKENS"):
         return {}
-    return {name: usage.get(name, first_of(row, *older)) for name, older in _OLDER_COUNTS.items()}
+    return {name: usage.get(name, first(row, *older)) for name, older in _OLDER_COUNTS.items()}
 
 
 def _metadata(row: dict[str, Any]) -> dict[str, Any]:
@@ -153,8 +147,8 @@ def _metadata(row: dict[str, Any]) -> dict[str, Any]:
 
 def _session_attributes(row: dict[str, Any]) -> dict[str, Any]:
     found = {
-        "session.id": first_of(row, "sessionId", "session_id"),
-        "user.id": first_of(row, "userId", "user_id"),
+        "session.id": first(row, "sessionId", "session_id"),
+        "user.id": first(row, "userId", "user_id"),
     }
     return {key: value for key, value in found.items() if value}
 
@@ -169,7 +163,7 @@ def _resource(row: dict[str, Any], metadata: dict[str, Any]) -> dict[str, Any]:
 
 
 def _time(row: dict[str, Any], *names: str) -> int | None:
-    value = first_of(row, *names)
+    value = first(row, *names)
     if value is None:
         return None
     nanoseconds = nanoseconds_at(parse_time(value, names[0]))

@@ -8,21 +8,13 @@ from itertools import chain
 from typing import Any
 
 from sandbox import limits
+from sandbox.sessions.fields import first, objects_in
 from sandbox.sessions.model import json_bytes
 from sandbox.sessions.parse import BadSession, check_nesting, identifier
 from sandbox.sessions.payloads import as_object, count_of, decoded
 from sandbox.sessions.spans.exports.otlp_limits import too_many_parts
 from sandbox.sessions.spans.log_records import derived_id
-from sandbox.sessions.spans.span import (
-    BadSpan,
-    Span,
-    Status,
-    Trait,
-    as_label,
-    first_of,
-    nanoseconds_in,
-    objects_in,
-)
+from sandbox.sessions.spans.span import BadSpan, Span, Status, Trait, as_label, nanoseconds_in
 from sandbox.sessions.value_limit import TooManyParts, marks_in
 
 _RESOURCE_KEYS = ("resourceSpans", "resource_spans", "batches")
@@ -59,7 +51,7 @@ def _has_scopes(fields: dict[str, Any]) -> bool:
 def _unwrapped(value: Any) -> dict[str, Any]:
     """Take off the wrapper of Tempo's second API, or of Jaeger's third."""
     fields = as_object(value)
-    inner = as_object(first_of(fields, "trace", "result"))
+    inner = as_object(first(fields, "trace", "result"))
     return inner if any(key in inner for key in _RESOURCE_KEYS) else fields
 
 
@@ -71,14 +63,14 @@ def spans_in(request: Any) -> Iterator[Span | BadSession]:
     if not isinstance(request, dict):
         raise BadSession("an OTLP request must be a JSON object with resourceSpans or resourceLogs")
     fields = _unwrapped(request)
-    groups = [fields] if _has_scopes(fields) else first_of(fields, *_RESOURCE_KEYS)
+    groups = [fields] if _has_scopes(fields) else first(fields, *_RESOURCE_KEYS)
     spans = _items(objects_in(groups, "resourceSpans"), _SCOPE_KEYS, ("spans",))
     for number, (span, resource, scope) in enumerate(spans, 1):
         try:
             yield _span(span, resource, scope)
         except BadSession as error:
             yield BadSpan(f"span {number}: {error}", _trace_of(span))
-    groups = objects_in(first_of(fields, *_LOG_KEYS), "resourceLogs")
+    groups = objects_in(first(fields, *_LOG_KEYS), "resourceLogs")
     logs = _items(groups, _LOG_SCOPE_KEYS, _LOG_RECORD_KEYS)
     for number, (log, resource, scope) in enumerate(logs, 1):
         try:
@@ -100,7 +92,7 @@ def check_request(request: Any) -> None:
         marks = marks_in(resource)
         for scoped in [None, *_listed(group, *_SCOPE_KEYS), *_listed(group, *_LOG_SCOPE_KEYS)]:
             items = [*_listed(scoped, "spans"), *_listed(scoped, *_LOG_RECORD_KEYS)]
-            scope = as_object(first_of(as_object(scoped), "scope", "instrumentationLibrary"))
+            scope = as_object(first(as_object(scoped), "scope", "instrumentationLibrary"))
             parts += 1 + len(items)
             if parts <= limits.REQUEST_PARTS:
                 parts += sum(len(_listed(each, "events")) for each in items)
@@ -117,7 +109,7 @@ def check_request(request: Any) -> None:
 
 
 def _listed(fields: object, *keys: str) -> list[Any]:
-    found = first_of(as_object(fields), *keys)
+    found = first(as_object(fields), *keys)
     return found if isinstance(found, list) else []
 
 
@@ -127,15 +119,15 @@ def _items(
     """Give each item of these resources, with its resource's attributes and its scope's name."""
     for group in groups:
         resource = _attributes(as_object(group.get("resource")).get("attributes"))
-        for scoped in objects_in(first_of(group, *scope_keys), scope_keys[0]):
-            scope = as_object(first_of(scoped, "scope", "instrumentationLibrary"))
-            for item in objects_in(first_of(scoped, *item_keys), item_keys[0]):
+        for scoped in objects_in(first(group, *scope_keys), scope_keys[0]):
+            scope = as_object(first(scoped, "scope", "instrumentationLibrary"))
+            for item in objects_in(first(scoped, *item_keys), item_keys[0]):
                 yield item, resource, as_label(scope.get("name"))
 
 
 def _trace_of(fields: dict[str, Any]) -> str | None:
     with suppress(BadSession):
-        return _id(first_of(fields, "traceId", "trace_id"), "traceId", 16)
+        return _id(first(fields, "traceId", "trace_id"), "traceId", 16)
     return None
 
 
@@ -146,15 +138,15 @@ def _log_record(
     attributes = _attributes(fields.get("attributes"))
     body = _value(fields.get("body"), 0)
     check_nesting([attributes, {"body": body}])
-    name = as_label(attributes.get("event.name") or first_of(fields, "eventName", "event_name"))
-    written = first_of(fields, "timeUnixNano", "time_unix_nano")
-    observed = first_of(fields, "observedTimeUnixNano", "observed_time_unix_nano")
+    name = as_label(attributes.get("event.name") or first(fields, "eventName", "event_name"))
+    written = first(fields, "timeUnixNano", "time_unix_nano")
+    observed = first(fields, "observedTimeUnixNano", "observed_time_unix_nano")
     time = nanoseconds_in(written, "timeUnixNano") or nanoseconds_in(
         observed, "observedTimeUnixNano"
     )
-    parent_id = _id(first_of(fields, "spanId", "span_id"), "spanId", 8)
+    parent_id = _id(first(fields, "spanId", "span_id"), "spanId", 8)
     return Span(
-        _id(first_of(fields, "traceId", "trace_id"), "traceId", 16) or "",
+        _id(first(fields, "traceId", "trace_id"), "traceId", 16) or "",
         derived_id(8, parent_id, name, time, attributes, body),
         parent_id,
         name or "",
@@ -170,18 +162,18 @@ def _log_record(
 
 
 def _span(fields: dict[str, Any], resource: dict[str, Any], scope: str | None) -> Span:
-    trace_id = _id(first_of(fields, "traceId", "trace_id"), "traceId", 16)
-    span_id = _id(first_of(fields, "spanId", "span_id"), "spanId", 8)
+    trace_id = _id(first(fields, "traceId", "trace_id"), "traceId", 16)
+    span_id = _id(first(fields, "spanId", "span_id"), "spanId", 8)
     if not trace_id or not span_id:
         raise BadSession(f"{'spanId' if trace_id else 'traceId'} is missing")
-    start = first_of(fields, "startTimeUnixNano", "start_time_unix_nano")
-    end = first_of(fields, "endTimeUnixNano", "end_time_unix_nano")
+    start = first(fields, "startTimeUnixNano", "start_time_unix_nano")
+    end = first(fields, "endTimeUnixNano", "end_time_unix_nano")
     status = as_object(fields.get("status"))
     code = str(count_of(status.get("code")) or as_label(status.get("code"))).upper()
     return Span(
         trace_id,
         span_id,
-        _id(first_of(fields, "parentSpanId", "parent_span_id"), "parentSpanId", 8),
+        _id(first(fields, "parentSpanId", "parent_span_id"), "parentSpanId", 8),
         as_label(fields.get("name")) or "",
         nanoseconds_in(start, "startTimeUnixNano") or None,
         nanoseconds_in(end, "endTimeUnixNano") or None,
@@ -197,7 +189,7 @@ def _span(fields: dict[str, Any], resource: dict[str, Any], scope: str | None) -
         ],
         resource,
         scope,
-        bool(count_of(first_of(fields, "droppedAttributesCount", "dropped_attributes_count"))),
+        bool(count_of(first(fields, "droppedAttributesCount", "dropped_attributes_count"))),
         _PARENTS.get((count_of(fields.get("flags")) or 0) & _REMOTE_BITS, []),
     )
 

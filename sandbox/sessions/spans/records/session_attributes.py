@@ -1,11 +1,9 @@
 """Finds the attributes that a sender attached to its session, among those of its libraries."""
 
-import json
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any
 
-from sandbox.sessions.payloads import as_object, decoded, is_too_deep
+from sandbox.sessions.payloads import as_object, decoded, from_json
 from sandbox.sessions.spans.records.record import Record
 
 # Each library's place for its caller's attributes, and whether it writes the values as JSON text.
@@ -61,12 +59,4 @@ def _in_places(fields: dict[str, Any]) -> Iterator[tuple[str, Any]]:
     for key, value in fields.items():
         for prefix, is_encoded in _PLACES.items():
             if key.startswith(prefix) and not key.startswith(_LANGSMITHS_OWN, len(prefix)):
-                yield key.removeprefix(prefix), _from_json(value) if is_encoded else decoded(value)
-
-
-def _from_json(value: Any) -> Any:
-    if isinstance(value, str):
-        with suppress(ValueError, RecursionError):
-            found = json.loads(value)
-            return value if is_too_deep([[found]]) else found
-    return value
+                yield key.removeprefix(prefix), from_json(value) if is_encoded else decoded(value)
