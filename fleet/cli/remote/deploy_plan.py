@@ -70,7 +70,7 @@ def make_plan(client: evalfleet.Client, wanted: EvalsInFiles, *, sync: bool) -> 
             plan.refusals += refusals
             continue
         last = _stored(client, eval_.key)
-        if sync and last and not eval_.sample and (last.sample or 1) < 1:
+        if sync and last and last.sample and last.sample < 1 and not eval_.sample:
             plan.warnings.append(
                 f"{file.path}: warning: it gives no sample, so {eval_.key} keeps the server's"
                 f" sample of {exactly(last.sample)}; write `sample = 1` to score every session"
