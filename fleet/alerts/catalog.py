@@ -13,6 +13,7 @@ from fleet.core import limits
 from fleet.core.access import Caller
 from fleet.core.clock import now
 from fleet.core.errors import AlreadyExists, Invalid, NotFound, WrongState, quoted
+from fleet.core.filters.fields import ANY_EVAL
 from fleet.core.forms import check_revision
 from fleet.core.paging import Page, PageRequest
 from fleet.records.alerts import SCORE_KINDS, StoredAlert
@@ -94,7 +95,7 @@ class Alerts:
             stored = _existing(conn, organisation, name)
             check_revision("alert", revision, stored.revision)
             _check(conn, organisation, rule, name)
-            if rule.model_dump() != stored.rule:
+            if rule != Rule(**stored.rule):
                 changes.tell_newcomers(conn, stored, rule)
                 alerts.replace(conn, stored, rule.name, rule.model_dump())
             return _alert(conn, _existing(conn, organisation, rule.name))
@@ -119,6 +120,7 @@ class Alerts:
         organisation = caller.require("alerts:read", "evaluations:read")
 
         def preview(conn: Connection, _: str) -> Preview:
+            _check_filter(rule)
             _check_threshold(conn, organisation, rule)
             found = previews.replay(conn, organisation, rule, now(), self.site)
             return found.model_copy(update={"warning": _warning(conn, organisation, rule)})
@@ -133,7 +135,7 @@ def _existing(conn: Connection, organisation: str, name: str) -> StoredAlert:
 
 
 def _check(conn: Connection, organisation: str, rule: Rule, old_name: str | None) -> None:
-    rule.window_until(now())  # This refuses filters that cannot be read.
+    _check_filter(rule)
     if rule.name != old_name and alerts.find(conn, organisation, rule.name):
         raise AlreadyExists("alert_exists", f"there is already an alert {quoted(rule.name)}")
     if rule.statistic == "failure_rate" and _is_a_further_result(conn, organisation, rule.key):
@@ -150,6 +152,15 @@ def _check(conn: Connection, organisation: str, rule: Rule, old_name: str | None
         if kinds[name] in SCORE_KINDS:
             message = f"{quoted(name)} takes scores; an alert goes to a webhook or to Slack"
             raise Invalid("unknown_destination", message)
+
+
+def _check_filter(rule: Rule) -> None:
+    wanted = rule.ended(None)  # This refuses filters that cannot be read.
+    own = {ANY_EVAL, rule.key, rule.key.rpartition(".")[0]}
+    for name in set().union(*wanted.evals_by_standing):
+        if name in own or name.partition(".")[0] in own - {"customer"}:
+            message = f"a filter on how {quoted(name)} went would hide runs of {rule.key}"
+            raise Invalid("invalid_filter", f"{message}; name another eval")
 
 
 def _check_threshold(conn: Connection, organisation: str, rule: Rule) -> None:

@@ -62,9 +62,9 @@ def read(
     )
     tried = replace(tried, only_completed=True)
     if runs.unseen > runs.failed:
-        reading.unscored_link = site.sessions(replace(tried, unseen=sorted(evals)))
+        reading.unscored_link = site.sessions(tried.narrowed(unseen=sorted(evals)))
     elif runs.failed:
-        reading.unscored_link = site.sessions(replace(tried, failed=sorted(evals)))
+        reading.unscored_link = site.sessions(tried.narrowed(failed=sorted(evals)))
     return reading, verdict
 
 
@@ -83,7 +83,7 @@ def sessions_behind(rule: Rule, evals: Collection[str], moment: datetime) -> Fil
     """Match the sessions that have the score or, for a failure rate, those whose run failed."""
     wanted = replace(rule.window_until(moment), only_completed=True)
     if rule.statistic == "failure_rate":
-        return replace(scored_or_not(wanted, rule.key, evals), failed=sorted(evals))
+        return scored_or_not(wanted, rule.key, evals).narrowed(failed=sorted(evals))
     return replace(wanted, score_filters=[*wanted.score_filters, ScoreFilter(rule.key)])
 
 

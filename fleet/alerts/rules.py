@@ -8,8 +8,9 @@ from pydantic import BaseModel, Field, FiniteFloat, model_validator
 
 from fleet.core import limits
 from fleet.core.filters.fields import ANY_EVAL, Filter
+from fleet.core.filters.saved import Line, SavedFilter
+from fleet.core.filters.surfaces import parts
 from fleet.core.forms import Name
-from fleet.results.filters import Line, SavedFilter, score_filters
 from sandbox.figures import counted, exactly, is_at, settled
 from sandbox.runs.result_kinds import KINDS
 
@@ -65,8 +66,8 @@ class Rule(SavedFilter):
         """Say when it fires, and for which sessions."""
         statistic, window = self.statistic.replace("_", " "), counted(self.window_minutes, "minute")
         text = f"{statistic} of {self.key} {self.direction} {exactly(self.threshold)} over {window}"
-        given = self.agent_id, *self.environments, self.attributes, self.status, self.score_filters
-        return f"{text} ({', '.join(filter(None, given))})" if any(given) else text
+        given = ", ".join(words for words, _ in parts(self.ended(None)))
+        return f"{text} ({given})" if given else text
 
     def is_past(self, value: float) -> bool:
         """Tell whether a value is past the threshold by more than a mean's rounding error."""
@@ -82,7 +83,7 @@ class Rule(SavedFilter):
             example = self.threshold / 100 if 1 < self.threshold < 100 else 0.9
             advice = f"give a threshold such as {exactly(settled(example))}"
         else:
-            for each in score_filters(self.score_filters):
+            for each in self.ended(None).score_filters:
                 if each.name == self.key:
                     low = low if each.low is None else max(low, each.low)
                     high = high if each.high is None else min(high, each.high)

@@ -51,22 +51,20 @@ def _fits(name: str, value: str) -> bool:
 def attribute_filters(text: str) -> Pairs:
     """Read a filter such as `release:1.4.0,user_id:u7`. A backslash escapes what follows it."""
     entries = [entry.lstrip(" ") for entry in _ENTRY.findall(text)]
-    if len(entries) > limits.FILTER_VALUES:
-        raise Invalid("invalid_filter", f"attributes may have {limits.FILTER_VALUES} entries")
     return tuple(_pair(entry) for entry in entries if entry)
 
 
 def _pair(entry: str) -> tuple[str, str]:
     if not (found := _PAIR.fullmatch(entry)):
         message = (
-            f"attributes: {quoted(entry)} is not NAME:VALUE, such as release:1.4.0; write a comma"
+            f"{quoted(entry)} is not NAME:VALUE, such as release:1.4.0; write a comma"
             " within a value as \\,"
         )
         raise Invalid("invalid_filter", message)
     name, value = (re.sub(r"(?s)\\(.)", r"\1", part) for part in found.groups())
     if not _fits(name, value):
         message = (
-            f"attributes: {quoted(entry)} cannot be searched for; only names of up to"
+            f"{quoted(entry)} cannot be searched for; only names of up to"
             f" {limits.ATTRIBUTE_NAME_CHARACTERS} characters with values of up to"
             f" {limits.ATTRIBUTE_VALUE_CHARACTERS} are indexed"
         )

@@ -106,7 +106,7 @@ class Authoring:
 
     async def sessions(self, caller: Caller, pick: Pick) -> list[StoredSession]:
         """List the sessions that an author can choose from."""
-        organisation = caller.require("events:read")
+        organisation = caller.require("events:read", *pick.among.permissions)
         return await self.database.search(
             session_listing.scorable, organisation, pick.among, pick.limit
         )
@@ -185,9 +185,8 @@ class Authoring:
         organisation = caller.require("evals:write", "events:read")
 
         async def recent(agent_id: str, environment: str) -> Sessions:
-            pick = Pick(
-                Filter(agent_id=agent_id, environments=[environment] if environment else [])
-            )
+            agents, places = ([name] if name else [] for name in (agent_id, environment))
+            pick = Pick(Filter(agent_ids=agents, environments=places))
             return await self._chosen(caller, pick, DRAFT_SESSIONS, DRAFT_SESSIONS)
 
         async with self._contexts.turn(organisation):
@@ -204,6 +203,7 @@ class Authoring:
 
     async def _chosen(self, caller: Caller, pick: Pick, usual: int, most: int) -> Sessions:
         """Return the sessions that the pick names, or else the candidates to choose among."""
+        caller.require(*pick.among.permissions)
         if not 0 <= pick.limit <= most or len(pick.among.session_ids) > most:
             raise Invalid("too_many_sessions", f"choose at most {most} sessions")
         pick = replace(pick, limit=pick.limit or len(pick.among.session_ids) or usual)

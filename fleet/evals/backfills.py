@@ -7,7 +7,6 @@ from fleet.core import limits
 from fleet.core.access import Caller
 from fleet.core.clock import now
 from fleet.core.errors import Invalid, NotFound, WrongState, quoted
-from fleet.core.limits import check_filter_size
 from fleet.core.paging import Page, PageRequest
 from fleet.evals.catalog import existing
 from fleet.records.backfills import Backfill, BackfilledEval, Preview, Scope
@@ -37,8 +36,7 @@ class Backfills:
 
         `any_span` lifts the limit on the window, for a person who is shown the count first.
         """
-        organisation = caller.require("evaluations:trigger")
-        check_filter_size(scope.environments)
+        organisation = caller.require("evaluations:trigger", *scope.among.permissions)
         if not scope.since < scope.until:
             raise Invalid("invalid_window", "the window must start before it ends")
         if not any_span and scope.until - scope.since > limits.BACKFILL_WINDOW + _SLACK:
@@ -136,7 +134,7 @@ class Backfills:
 
     def _preview(self, conn: Connection, organisation: str, scope: Scope) -> Preview:
         if wanted := self._wanted(conn, organisation, scope):
-            warnings = unknown_attributes(conn, organisation, dict(scope.attributes))
+            warnings = unknown_attributes(conn, organisation, dict(scope.among.attributes))
             return replace(backfills.preview(conn, organisation, scope, wanted), warnings=warnings)
         if scope.eval_key:
             existing(conn, organisation, scope.eval_key)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from google.protobuf.message import Message
 from pydantic import BaseModel
 
+from evalfleet import with_filter
 from evalfleet.v1 import alerts_pb2 as pb
 from fleet.alerts.catalog import Alert, Alerts
 from fleet.alerts.destinations import Destinations, Target
@@ -12,16 +13,18 @@ from fleet.alerts.rules import Rule
 from fleet.core.access import Caller
 from fleet.core.forms import filled
 from fleet.core.paging import PageRequest
+from fleet.grpc.filters import given_in
 
 
 def _form[M: BaseModel](kind: type[M], message: Message) -> M:
     """Read the fields that are set, which have the same names in the form."""
-    given = {f.name: list(value) if f.is_repeated else value for f, value in message.ListFields()}
-    return filled(kind, given)
+    return filled(kind, given_in(message))
 
 
 def _alert(alert: Alert) -> pb.Alert:
-    return pb.Alert(rule=pb.AlertRule(**alert.rule.model_dump()), **alert.standing.model_dump())
+    return pb.Alert(
+        rule=with_filter(pb.AlertRule, **dict(alert.rule)), **alert.standing.model_dump()
+    )
 
 
 @dataclass

@@ -9,13 +9,13 @@ from authoring.recipes.catalog import Suggestion
 from evalfleet.v1 import authoring_pb2 as pb
 from evalfleet.v1.evals_pb2 import Eval
 from fleet.core.access import Caller
-from fleet.core.attributes import attribute_filters
-from fleet.core.filters.fields import Filter
+from fleet.core.filters.syntax import one_or_listed
 from fleet.evals.authoring import Authoring, Pick
 from fleet.evals.recipes import Recipes
 from fleet.grpc import authoring_messages as messages
 from fleet.grpc.authoring_recipes import recipe_message
-from fleet.grpc.messages import eval_fields, moment, problem_message
+from fleet.grpc.filters import filter_of
+from fleet.grpc.messages import eval_fields, problem_message
 
 
 @dataclass
@@ -90,14 +90,9 @@ class AuthoringServicer:
 
 
 def _pick(message: pb.SessionPick) -> Pick:
-    among = Filter(
-        session_ids=list(message.session_ids),
-        agent_id=message.agent_id,
-        environments=[message.environment] if message.environment else [],
-        since=moment(message, "since"),
-        until=moment(message, "until"),
-        attributes=attribute_filters(message.attributes),
-    )
+    named = {"session_ids": list(message.session_ids)}
+    named["environments"] = one_or_listed(message.environment) if message.environment else []
+    among = filter_of(message).narrowed(**{name: ids for name, ids in named.items() if ids})
     return Pick(among, message.limit)
 
 

@@ -1,16 +1,16 @@
 """Translates the calls of evalfleet.v1.BackfillService."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from typing import Any
 
+from evalfleet import with_filter
 from evalfleet.v1 import backfills_pb2 as pb
 from fleet.core.access import Caller
-from fleet.core.attributes import attribute_filters, filter_text
 from fleet.core.clock import now
 from fleet.core.paging import PageRequest
 from fleet.evals.backfills import Backfills
-from fleet.grpc.messages import enum_value, moment, timestamp
+from fleet.grpc.filters import filter_fields, filter_of
+from fleet.grpc.messages import enum_value, timestamp
 from fleet.records.backfills import Backfill, Scope
 
 
@@ -61,26 +61,18 @@ class BackfillServicer:
 
 
 def _scope(message: pb.BackfillScope) -> Scope:
-    since = moment(message, "since") or datetime.min.replace(tzinfo=UTC)  # too long a window
-    return Scope(
-        since,
-        moment(message, "until") or now(),
-        message.eval_key,
-        message.rescore,
-        message.agent_id,
-        list(message.environments),
-        attribute_filters(message.attributes),
-        message.ignore_sample,
-    )
+    among = filter_of(message)
+    since = among.since or datetime.min.replace(tzinfo=UTC)  # too long a window
+    until, among = among.until or now(), replace(among, since=None, until=None)
+    return Scope(since, until, message.eval_key, message.rescore, among, message.ignore_sample)
 
 
 def _message(backfill: Backfill) -> pb.Backfill:
-    scope: dict[str, Any] = vars(backfill.scope) | {
-        "attributes": filter_text(backfill.scope.attributes)
-    }
+    scope = vars(backfill.scope) | filter_fields(backfill.scope.among)
+    del scope["among"]
     return pb.Backfill(
         backfill_id=backfill.backfill_id,
-        scope=pb.BackfillScope(**scope),
+        scope=with_filter(pb.BackfillScope, **scope),
         state=enum_value(pb.BackfillState, backfill.state),
         sessions_total=backfill.total,
         sessions_done=backfill.done,

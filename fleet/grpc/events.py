@@ -6,12 +6,10 @@ from datetime import datetime
 from evalfleet.v1 import events_pb2 as pb
 from fleet.core import limits
 from fleet.core.access import Caller
-from fleet.core.attributes import attribute_filters
 from fleet.core.paging import PageRequest
-from fleet.grpc.messages import moment
+from fleet.grpc.filters import filter_of
 from fleet.ingest.events import Events
 from fleet.records.listings import EventFilter, NumberedEvent
-from fleet.results.filters import one_or_listed
 from fleet.results.sessions import Sessions
 from sandbox.sessions.model import json_bytes
 
@@ -29,16 +27,8 @@ class EventServicer:
     async def ListEvents(
         self, caller: Caller, request: pb.ListEventsRequest
     ) -> pb.ListEventsResponse:
-        wanted = EventFilter(
-            one_or_listed(request.session_id),
-            one_or_listed(request.agent_id),
-            list(request.event_types),
-            list(request.environments),
-            moment(request, "since"),
-            moment(request, "until"),
-            [text for text in request.search if text],
-            attribute_filters(request.attributes),
-        )
+        search = [text for text in request.search if text]
+        wanted = EventFilter(filter_of(request), list(request.event_types), search)
         paging = PageRequest.of(request.page_size, request.page_token, limits.EVENT_PAGE_SIZE)
         page = await self.sessions.events(caller, wanted, paging, ascending=request.ascending)
         return pb.ListEventsResponse(

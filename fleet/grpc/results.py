@@ -3,20 +3,17 @@
 from collections.abc import AsyncIterator
 from contextlib import aclosing
 from dataclasses import asdict, dataclass, replace
-from typing import Any
 
 from evalfleet.v1 import results_pb2 as pb
 from evalfleet.v1.evals_pb2 import ResultKind
 from fleet.core.access import Caller
-from fleet.core.attributes import attribute_filters
 from fleet.core.errors import Invalid
-from fleet.core.filters.fields import Filter
 from fleet.core.paging import PageRequest
-from fleet.grpc.messages import enum_value, enum_word, moment, run_message
+from fleet.grpc.filters import filter_of
+from fleet.grpc.messages import enum_value, enum_word, run_message
 from fleet.records.evaluations import Evaluation
 from fleet.records.jobs import Job
 from fleet.records.listings import RunFilter
-from fleet.results.filters import score_filters
 from fleet.results.listings import Results
 
 
@@ -27,7 +24,7 @@ class ResultServicer:
     results: Results
 
     async def ListRuns(self, caller: Caller, request: pb.ListRunsRequest) -> pb.ListRunsResponse:
-        among = Filter(**_shared_fields(request))
+        among = filter_of(request, "status")  # Its own status is that of the run.
         status = enum_word(pb.RunStatus, request.status)
         wanted = RunFilter(among, request.eval_key, request.eval_version, status)
         page = await self.results.runs(
@@ -105,27 +102,6 @@ def _message(evaluation: Evaluation) -> pb.Evaluation:
     }
     same = set(pb.Evaluation.DESCRIPTOR.fields_by_name) - set(changed)
     return pb.Evaluation(**changed, **{name: getattr(evaluation, name) for name in same})
-
-
-def filter_of(message: pb.EvaluationFilter) -> Filter:
-    """Translate the filter that listings and aggregates share."""
-    status = enum_word(pb.EvaluationStatus, message.status)
-    return Filter(**_shared_fields(message), status=status, by_session_end=message.by_session_end)
-
-
-def _shared_fields(message: pb.EvaluationFilter | pb.ListRunsRequest) -> dict[str, Any]:
-    return {
-        "session_ids": [message.session_id] if message.session_id else [],
-        "agent_id": message.agent_id,
-        "environments": list(message.environments),
-        "since": moment(message, "since"),
-        "until": moment(message, "until"),
-        "score_filters": score_filters(message.score_filters),
-        "failed": list(message.failed),
-        "not_passed": list(message.not_passed),
-        "attributes": attribute_filters(message.attributes),
-        "latest_per_session": message.latest_per_session,
-    }
 
 
 def _job(job: Job) -> pb.Job:

@@ -7,11 +7,10 @@ from datetime import timedelta
 from evalfleet.v1 import sessions_pb2 as pb
 from evalfleet.v1.results_pb2 import EvaluationStatus
 from fleet.core.access import Caller
-from fleet.core.attributes import attribute_filters
 from fleet.core.errors import FleetError
 from fleet.core.paging import PageRequest
+from fleet.grpc.filters import filter_of
 from fleet.grpc.messages import enum_value, run_message, timestamp
-from fleet.grpc.results import filter_of
 from fleet.grpc.status import code_of
 from fleet.ingest.deleting import Deleter
 from fleet.ingest.documents import Documents, Receipt
@@ -97,7 +96,7 @@ class SessionServicer:
     async def PreviewDeletion(
         self, caller: Caller, request: pb.PreviewDeletionRequest
     ) -> pb.PreviewDeletionResponse:
-        matches = await self.deleter.matches(caller, attribute_filters(request.attributes))
+        matches = await self.deleter.matches(caller, filter_of(request))
         return pb.PreviewDeletionResponse(**vars(matches))
 
 

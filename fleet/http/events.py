@@ -8,11 +8,10 @@ from fastapi import Query, Request, Response
 from pydantic import BaseModel, Field
 
 from fleet.core import limits
-from fleet.core.attributes import attribute_filters
-from fleet.http.queries import Attributes, CommaList, Moment, Pages, moment
+from fleet.core.filters.syntax import escaped_list
+from fleet.http.queries import CommaList, Pages, WantedSessions
 from fleet.http.routing import ApiRoute, Fleet, Json, Who, router
 from fleet.records.listings import EventFilter
-from fleet.results.filters import listed, one_or_listed
 
 
 class LargeRoute(ApiRoute):
@@ -86,21 +85,13 @@ async def list_events(
     fleet: Fleet,
     who: Who,
     pages: Pages,
-    session_id: CommaList = "",
-    agent_id: CommaList = "",
+    among: WantedSessions,
     event_type: CommaList = "",
-    environment: CommaList = "",
-    ts_from: Moment = "",
-    ts_to: Moment = "",
     order: str = "desc",
     search: Annotated[list[str] | None, Query(description=_SEARCH)] = None,
-    attributes: Attributes = None,
 ) -> Response:
     """List at most 1,000 events, in the order of arrival or its reverse. It needs events:read."""
-    window = moment("ts_from", ts_from), moment("ts_to", ts_to)
-    names = one_or_listed(session_id), one_or_listed(agent_id), listed(event_type)
-    texts, pairs = list(filter(None, search or ())), attribute_filters(",".join(attributes or ()))
-    wanted = EventFilter(*names, listed(environment), *window, texts, pairs)
+    wanted = EventFilter(among, escaped_list(event_type), list(filter(None, search or ())))
     request = pages.request(limits.EVENT_PAGE_SIZE)
     page = await fleet.sessions.events(who, wanted, request, ascending=order == "asc")
     events = [{"id": each.id, **each.event._asdict()} for each in page.items]

@@ -6,6 +6,7 @@ from fastapi import Query, Response
 from pydantic import BaseModel
 
 from fleet.core import limits
+from fleet.core.filters.syntax import escaped_list
 from fleet.http.aggregates import AggregateOut, aggregate_out
 from fleet.http.queries import (
     CommaList,
@@ -20,7 +21,6 @@ from fleet.http.queries import (
 from fleet.http.routing import Fleet, Who, router
 from fleet.records.evaluations import Evaluation
 from fleet.records.jobs import Job
-from fleet.results.filters import listed
 from sandbox.runs.run import Run
 from sandbox.sessions.model import time_text
 
@@ -116,9 +116,9 @@ async def aggregate(
     `featured_keys`. Giving `keys` leaves all other scores out, which is quicker.
     """
     found = await fleet.results.grouped(
-        who, wanted, listed(keys), group_by, pair_by=pair_by, median=median
+        who, wanted, escaped_list(keys), group_by, pair_by=pair_by, median=median
     )
-    return aggregate_out(found, wanted, listed(featured_keys))
+    return aggregate_out(found, wanted, escaped_list(featured_keys))
 
 
 @routes.get("/evaluations/environments")

@@ -6,9 +6,9 @@ from itertools import batched
 
 from fleet.core import limits, logs
 from fleet.core.access import Caller
-from fleet.core.attributes import Pairs
 from fleet.core.clock import now
 from fleet.core.errors import Invalid
+from fleet.core.filters.fields import Filter
 from fleet.ingest.deleted_spans import is_in_a_turn, tombstones_for
 from fleet.ingest.settling import Settler
 from fleet.ingest.span_cache import DecodedSpans
@@ -23,7 +23,7 @@ from sandbox.sessions.views.agents import top_level_flags
 
 @dataclass(frozen=True)
 class Matches:
-    """How many sessions have some attributes, and the ids of the first of them."""
+    """How many sessions match, and the ids of the first of them."""
 
     total: int
     session_ids: Sequence[str]
@@ -48,11 +48,11 @@ class Deleter:
         self.forget(organisation)
         logs.info("deleted a session", organisation=organisation)
 
-    async def matches(self, caller: Caller, wanted: Pairs) -> Matches:
-        """Find the sessions that have, or ever had, these attributes."""
-        organisation = caller.require("events:delete")
-        if not wanted:
-            raise Invalid("invalid_filter", "name at least one attribute, such as user_id:u7")
+    async def matches(self, caller: Caller, wanted: Filter) -> Matches:
+        """Find the sessions that match. An attribute matches if they ever had it."""
+        organisation = caller.require("events:delete", *wanted.permissions)
+        if not any(wanted.given()):
+            raise Invalid("invalid_filter", "give a filter, such as the attribute user_id:u7")
         return await self.database.search(_matches, organisation, wanted)
 
     async def follow_deletions(self) -> None:
@@ -128,6 +128,8 @@ def _is_in_a_turn(conn: Connection, session: StoredSession) -> bool:
     return bool(own) and own[-1].event_type != "agent_end"
 
 
-def _matches(conn: Connection, organisation: str, wanted: Pairs) -> Matches:
-    total, session_ids = erasure.that_ever_had(conn, organisation, wanted, limits.DELETED_AT_ONCE)
-    return Matches(total, session_ids, unknown_attributes(conn, organisation, dict(wanted)))
+def _matches(conn: Connection, organisation: str, wanted: Filter) -> Matches:
+    total, session_ids = erasure.matching(conn, organisation, wanted, limits.DELETED_AT_ONCE)
+    return Matches(
+        total, session_ids, unknown_attributes(conn, organisation, dict(wanted.attributes))
+    )

@@ -1,11 +1,11 @@
 """Describes backfills: what they cover, and how far they have come."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
-from fleet.core.attributes import Pairs
+from fleet.core.filters.fields import Filter
 
 
 @dataclass(frozen=True)
@@ -16,9 +16,7 @@ class Scope:
     until: datetime
     eval_key: str = ""
     rescore: bool = False
-    agent_id: str = ""
-    environments: Sequence[str] = ()
-    attributes: Pairs = ()
+    among: Filter = field(default_factory=Filter)
     ignore_sample: bool = False
 
 

@@ -2,10 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
-from fleet.core.attributes import Pairs
 from fleet.core.filters.fields import Filter
 from fleet.records.evaluations import Evaluation
 from fleet.records.sessions import StoredSession
@@ -105,13 +103,11 @@ class RunFilter:
 
 @dataclass(frozen=True)
 class EventFilter:
-    """An event must fit every field that is set, and in a list any one value."""
+    """An event must fit every field that is set, and in a list any one value.
 
-    session_ids: Sequence[str] = ()
-    agent_ids: Sequence[str] = ()
+    The agent, the environment and the window of `among` are the event's own.
+    """
+
+    among: Filter = field(default_factory=Filter)
     event_types: Sequence[str] = ()
-    environments: Sequence[str] = ()
-    since: datetime | None = None
-    until: datetime | None = None
     search: Sequence[str] = ()  # text within the payload's JSON, in any letter case
-    attributes: Pairs = ()  # of its session

@@ -80,7 +80,7 @@ class Boards:
         grouped = await self.results.grouped(
             caller, wanted, keys, view.group_by, pair_by=view.pair_by, median=medians
         )
-        whole, failing = grouped.whole, replace(wanted, failed=[ANY_EVAL])
+        whole, failing = grouped.whole, wanted.narrowed(failed=[ANY_EVAL])
         width = timelines.width_for(until - since, timedelta(seconds=whole.bucket_seconds))
         may_have_failed = bool(keys) or any(r.failed or r.timed_out for r in whole.run_counts)
 
@@ -161,7 +161,7 @@ def _column(view: View, group: Group, topics: list[Topic], wanted: Filter) -> Co
     if group.baseline and name == "environment":
         both = replace(among, environments=[*among.environments, group.baseline])
     elif group.baseline and name in GROUP_COLUMNS:
-        both = wanted  # A filter names only one agent.
+        both = replace(among, agent_ids=[*among.agent_ids, group.baseline])
     elif group.baseline:
         both = replace(among, attributes=[*among.attributes, (name, group.baseline)])
     own = [cards.card(topic, group.score_stats, group.run_counts, among) for topic in topics]
@@ -171,11 +171,11 @@ def _column(view: View, group: Group, topics: list[Topic], wanted: Filter) -> Co
 
 def _within(wanted: Filter, name: str, value: str | None) -> Filter:
     if value is None or (name in GROUP_COLUMNS and not value):
-        return replace(wanted, lacks=[name])
+        return replace(wanted, lacks=[*wanted.lacks, name])
     if name == "environment":
         return replace(wanted, environments=[value])
     if name in GROUP_COLUMNS:
-        return replace(wanted, agent_id=value)
+        return replace(wanted, agent_ids=[value])
     # Any of a name's values will do in a filter, so the dashboard's own must make way.
     others = [pair for pair in wanted.attributes if pair[0] != name]
     return replace(wanted, attributes=[*others, (name, value)])

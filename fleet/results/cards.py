@@ -126,8 +126,8 @@ def card(topic: Topic, stats: Sequence[Stats], runs: Sequence[RunCounts], among:
         mean=figures.settled(own.mean) if own else None,
         scored=Count(own.count if own else 0, having(scored)),
         not_passed=Count(not_passed, having(replace(scored, high=0.0))),
-        failed=Count(failed, replace(among, failed=failing)),
-        skipped=Count(tally.skipped, replace(among, skipped=[topic.eval_key])),
-        unseen=Count(tally.unseen, replace(among, unseen=[topic.eval_key])),
+        failed=Count(failed, among.narrowed(failed=failing)),
+        skipped=Count(tally.skipped, among.narrowed(skipped=[topic.eval_key])),
+        unseen=Count(tally.unseen, among.narrowed(unseen=[topic.eval_key])),
         out_of_scope=tally.out_of_scope,
     )

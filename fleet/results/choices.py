@@ -7,7 +7,6 @@ from fleet.core.access import Caller
 from fleet.core.errors import Invalid
 from fleet.core.filters.fields import ANY_EVAL, Filter
 from fleet.records.listings import Choices
-from fleet.results.filters import check_filter
 from fleet.store.database import Connection, Database
 from fleet.store.scores import choices
 from fleet.store.scores.unknown_names import not_known, unknown_attributes
@@ -37,7 +36,6 @@ class FilterChoices:
 
         A name that is not among the `known` ones is looked for in all that is stored.
         """
-        check_filter(wanted)
         named = set(keys).union(*wanted.evals_by_standing) - {"", ANY_EVAL}
         named |= {each.name for each in wanted.score_filters} | dict(wanted.versions).keys()
         if named:

@@ -11,8 +11,9 @@ from fleet.core.access import Caller
 from fleet.core.clock import now
 from fleet.core.errors import Invalid, NotFound, WrongState, quoted
 from fleet.core.filters.fields import Filter
+from fleet.core.filters.saved import Line, Lines, SavedFilter
 from fleet.core.forms import check_revision
-from fleet.results.filters import Line, Lines, SavedFilter, check_pairing
+from fleet.results.listings import check_pairing
 from fleet.results.thresholds import Threshold
 from fleet.store.accounts import keys
 from fleet.store.database import Connection, Database

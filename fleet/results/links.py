@@ -2,20 +2,17 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from difflib import get_close_matches
 from urllib.parse import quote, urlencode
 
-from fleet.core import limits
-from fleet.core.attributes import attribute_filters, filter_text
 from fleet.core.clock import now
 from fleet.core.errors import Invalid, quoted
-from fleet.core.filters.fields import STATUSES, Filter
+from fleet.core.filters.fields import FIELDS, Filter
+from fleet.core.filters.surfaces import name_on, read_filter, written
 from fleet.records.listings import PagePosition
-from fleet.results.filters import escaped_list, list_text, score_filters, score_filters_text
 from sandbox.sessions.model import time_text
-from sandbox.sessions.parse import BadSession, parse_time
 
 
 @dataclass
@@ -68,7 +65,8 @@ class Period:
 def period_in(query: Mapping[str, str]) -> Period:
     """Return the window that a query names, or raise Invalid."""
     hours = _whole_number(query, "hours", 5) or 0
-    period = Period(hours, None if hours else _moment(query, "from"), _moment(query, "to"))
+    window = read_filter("link", {name: query.get(name) for name in ("from", "to")})
+    period = Period(hours, None if hours else window.since, window.until)
     if period.since and period.until and period.since > period.until:
         raise Invalid("invalid_filter", "the range ends before it begins")
     return period
@@ -97,22 +95,12 @@ def _path(query: Mapping[str, str]) -> str:
 
 def _query(wanted: Filter) -> dict[str, str]:
     counted = "completed" if wanted.only_completed else ""
-    return {
-        "session": wanted.session_ids[0] if wanted.session_ids else "",
-        "search": wanted.id_part,
-        "agent": wanted.agent_id,
-        "environment": list_text(wanted.environments),
-        "status": wanted.status,
-        "attributes": filter_text(wanted.attributes),
-        "lacks": list_text(wanted.lacks),
-        "scores": score_filters_text(wanted.score_filters),
-        "failed": list_text(wanted.failed),
-        "not_passed": list_text(wanted.not_passed),
-        "skipped": list_text(wanted.skipped),
-        "unseen": list_text(wanted.unseen),
-        "versions": list_text(f"{key}@{version}" for key, version in wanted.versions),
-        "among": "evaluations" if wanted.any_evaluation else counted,
-    } | Period(0, wanted.since, wanted.until).query()
+    also = written("link", wanted.also or Filter())
+    return (
+        written("link", wanted)
+        | {f"and_{name}": text for name, text in also.items()}
+        | {"among": "evaluations" if wanted.any_evaluation else counted}
+    )
 
 
 def filter_in(query: Mapping[str, str]) -> Filter:
@@ -120,24 +108,13 @@ def filter_in(query: Mapping[str, str]) -> Filter:
     _check_names(query)
     since, until = period_in(query).bounds()
     among = _one_of(query, "among", "completed", "evaluations")
-    versions = (entry.partition("@") for entry in escaped_list(query.get("versions", "")))
-    return Filter(
-        session_ids=[query["session"]] if query.get("session") else [],
-        id_part=query.get("search", ""),
-        agent_id=query.get("agent", ""),
-        environments=escaped_list(query.get("environment", "")),
-        status=_one_of(query, "status", *STATUSES),
+    also = {name.removeprefix("and_"): query[name] for name in query if name.startswith("and_")}
+    return replace(
+        # A figure's link adds one value to those of its dashboard or alert.
+        read_filter("link", query, spare=1),
         since=since,
         until=until,
-        # A figure's link adds one range to those of its dashboard or alert.
-        score_filters=score_filters(query.get("scores", ""), limits.SCORE_FILTERS + 1),
-        failed=escaped_list(query.get("failed", "")),
-        not_passed=escaped_list(query.get("not_passed", "")),
-        skipped=escaped_list(query.get("skipped", "")),
-        unseen=escaped_list(query.get("unseen", "")),
-        versions=[(key, version) for key, _, version in versions],
-        attributes=attribute_filters(query.get("attributes", "")),
-        lacks=escaped_list(query.get("lacks", "")),
+        also=read_filter("link", also) if also else None,
         only_completed=among == "completed",
         any_evaluation=among == "evaluations",
     )
@@ -152,8 +129,9 @@ def place_in(query: Mapping[str, str]) -> PagePosition:
 
 def _check_names(query: Mapping[str, str]) -> None:
     """Refuse a misspelt parameter. Others pass, since mail programs add their own to a link."""
-    known = [*_query(Filter()), "sort", "order", "page", "newest"]
-    for name in query:
+    fields = [name_on("link", name) for name in FIELDS]
+    known = [*fields, "among", "hours", "sort", "order", "page", "newest"]
+    for name in (each.removeprefix("and_") for each in query):
         if name not in known and (close := get_close_matches(name.lower()[:40], known, 1, 0.75)):
             message = f"there is no filter {quoted(name)}; did you mean {quoted(close[0])}?"
             raise Invalid("invalid_filter", message)
@@ -171,10 +149,3 @@ def _whole_number(query: Mapping[str, str], name: str, digits: int) -> int | Non
     if not (value.isascii() and value.isdigit() and len(value) <= digits):
         raise Invalid("invalid_filter", f"{name} must be a whole number of up to {digits} digits")
     return int(value)
-
-
-def _moment(query: Mapping[str, str], name: str) -> datetime | None:
-    try:
-        return datetime.fromisoformat(parse_time(query[name], name)) if query.get(name) else None
-    except BadSession as error:
-        raise Invalid("invalid_filter", str(error)) from None

@@ -9,7 +9,7 @@ from datetime import datetime
 from fleet.core import limits
 from fleet.core.access import Caller
 from fleet.core.errors import Invalid, NotFound, quoted
-from fleet.core.filters.fields import Filter
+from fleet.core.filters.fields import GROUP_COLUMNS, Filter
 from fleet.core.limits import check_filter_size
 from fleet.core.paging import Page, PageRequest
 from fleet.records.aggregates import (
@@ -21,7 +21,6 @@ from fleet.records.aggregates import (
 from fleet.records.evaluations import Evaluation
 from fleet.records.jobs import Job
 from fleet.records.listings import RunFilter
-from fleet.results.filters import check_filter, check_pairing
 from fleet.scheduling.completions import Completions
 from fleet.store.database import Connection, Database
 from fleet.store.evals import jobs
@@ -50,7 +49,6 @@ class Results:
     async def runs(self, caller: Caller, wanted: RunFilter, request: PageRequest) -> Page[Run]:
         """List runs, the newest first."""
         organisation = caller.require("evaluations:read")
-        check_filter(wanted.among)
         return await self.database.search(
             page_with_warnings, organisation, wanted.among, runs.page, wanted, request
         )
@@ -60,7 +58,6 @@ class Results:
     ) -> Page[Evaluation]:
         """List evaluations, the last to complete first."""
         organisation = caller.require("evaluations:read")
-        check_filter(wanted)
         return await self.database.search(
             page_with_warnings, organisation, wanted, evaluations.page, wanted, request
         )
@@ -86,7 +83,6 @@ class Results:
         Sessions with one value of the attribute `pair_by` are trials of one task.
         """
         organisation = caller.require("evaluations:read")
-        check_filter(wanted)
         check_filter_size(keys)
         check_pairing(wanted, group_by, pair_by)
 
@@ -162,6 +158,21 @@ class Results:
         if unknown := [each for each in ids if each not in rows]:
             raise NotFound("evaluation_not_found", f"there is no evaluation {quoted(unknown[0])}")
         return list(rows.values())
+
+
+def check_pairing(wanted: Filter, group_by: str, pair_by: str) -> None:
+    """Refuse a pairing by tasks that could not be read rightly."""
+    if not pair_by:
+        return
+    if not group_by:
+        fault = "compares groups, so it needs something to group by, such as release"
+    elif pair_by == group_by or pair_by in GROUP_COLUMNS:
+        fault = "needs an attribute that names the task, other than the one to group by"
+    elif not wanted.latest_per_session:
+        fault = "takes each session as one trial, so it cannot count every evaluation"
+    else:
+        return
+    raise Invalid("invalid_filter", f"pairing {fault}")
 
 
 def _mixed_versions(found: Sequence[Group]) -> Iterator[str]:

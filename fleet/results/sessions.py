@@ -16,7 +16,6 @@ from fleet.records.listings import (
 from fleet.records.sessions import Extent, refusal_of
 from fleet.records.span_chunks import unpack
 from fleet.records.spans import TracedSession
-from fleet.results.filters import check_filter
 from fleet.store.database import Connection, Database
 from fleet.store.scores.unknown_names import page_with_warnings
 from fleet.store.sessions import batches, events, revisions, session_listing, sessions, traces
@@ -36,7 +35,7 @@ class Sessions:
         self, caller: Caller, wanted: Filter, request: PageRequest
     ) -> Page[ListedSession]:
         """List sessions by their end. Their scores, and filters on those, need evaluations:read."""
-        organisation = _allowed(caller, wanted)
+        organisation = caller.require("events:read", *wanted.permissions)
         page = await self.database.search(
             page_with_warnings, organisation, wanted, session_listing.page, wanted, request
         )
@@ -46,7 +45,7 @@ class Sessions:
         self, caller: Caller, wanted: Filter, place: PagePosition
     ) -> NumberedPage:
         """Count the same sessions, and return a numbered page of them in a chosen order."""
-        organisation = _allowed(caller, wanted)
+        organisation = caller.require("events:read", *wanted.permissions)
         if place.score:
             caller.require("evaluations:read")
         found = await self.database.search(
@@ -58,9 +57,8 @@ class Sessions:
         self, caller: Caller, wanted: EventFilter, request: PageRequest, *, ascending: bool
     ) -> Page[NumberedEvent]:
         """List events in the order of their arrival, or its reverse."""
-        organisation = caller.require("events:read")
-        check_filter_size(wanted.event_types, wanted.environments, wanted.search)
-        check_filter_size(wanted.session_ids[1:], wanted.agent_ids[1:])
+        organisation = caller.require("events:read", *wanted.among.permissions)
+        check_filter_size(wanted.event_types, wanted.search)
         return await self.database.search(events.page, organisation, wanted, request, ascending)
 
     async def export(self, caller: Caller, session_id: str) -> bytes:
@@ -103,14 +101,6 @@ def _of_all_spans(conn: Connection, traced: TracedSession) -> Session | None:
     except BadSession:
         return None
     return replace(own, session_id=traced.session_id)
-
-
-def _allowed(caller: Caller, wanted: Filter) -> str:
-    organisation = caller.require("events:read")
-    if wanted.status or wanted.tests_runs or wanted.any_evaluation:
-        caller.require("evaluations:read")
-    check_filter(wanted)
-    return organisation
 
 
 def _visible(caller: Caller, listed: list[ListedSession]) -> list[ListedSession]:

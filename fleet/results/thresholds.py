@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, model_validator
 
-from fleet.results.filters import Line
+from fleet.core.filters.saved import Line
 from sandbox.runs.result_kinds import KINDS, SCORE
 
 

@@ -1,7 +1,7 @@
 """Translates a filter to SQL."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
@@ -69,8 +69,8 @@ def conditions(conn: Connection, organisation: str, wanted: Filter) -> list[Any]
     """Translate a filter to conditions on the rows of its subject."""
     subject, column = subject_of(wanted), subject_of(wanted).rows.c
     found: list[Any] = [_owned(organisation, wanted)]
-    if wanted.agent_id:
-        found.append(column.agent_id == wanted.agent_id)
+    if wanted.agent_ids:
+        found.append(column.agent_id.in_(wanted.agent_ids))
     if wanted.environments:
         found.append(column.environment.in_(wanted.environments))
     if wanted.status:
@@ -89,6 +89,9 @@ def conditions(conn: Connection, organisation: str, wanted: Filter) -> list[Any]
         found.append(value == "" if name in GROUP_COLUMNS else value.is_(None))
     if wanted.tests_runs:
         found += _on_runs(wanted, evals.keys(conn, organisation))
+    if wanted.also:
+        also = replace(wanted.also, latest_per_session=wanted.latest_per_session)
+        found += conditions(conn, organisation, also)
     return found
 
 

@@ -2,5 +2,6 @@
 
 from evalfleet._client import Client
 from evalfleet._errors import Error
+from evalfleet._filters import with_filter
 
-__all__ = ["Client", "Error"]
+__all__ = ["Client", "Error", "with_filter"]

@@ -2,10 +2,10 @@
 
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 from evalfleet._connection import Connection
+from evalfleet._filters import with_filter
 from evalfleet.v1 import (
     backfills_pb2,
     results_pb2,
@@ -39,35 +39,18 @@ class ResultCalls(Connection):
     def list_runs(
         self,
         *,
-        session_id: str = "",
-        agent_id: str = "",
-        environments: Sequence[str] = (),
         eval_key: str = "",
         eval_version: str = "",
         status: Literal["succeeded", "skipped", "failed", "timed_out", "cancelled"] | None = None,
-        since: datetime | None = None,
-        until: datetime | None = None,
-        score_filters: str = "",
-        latest_per_session: bool = False,
-        failed: Sequence[str] = (),
-        not_passed: Sequence[str] = (),
-        attributes: str = "",
+        **filters: Any,
     ) -> Iterator[results_pb2.Run]:
-        """Yield every matching run, the newest first."""
-        request = results_pb2.ListRunsRequest(
-            session_id=session_id,
-            agent_id=agent_id,
-            environments=environments,
+        """Yield every matching run, the newest first. `filters` are an EvaluationFilter's."""
+        request = with_filter(
+            results_pb2.ListRunsRequest,
             eval_key=eval_key,
             eval_version=eval_version,
-            status=status and f"RUN_STATUS_{status.upper()}",  # type: ignore[arg-type]
-            since=since,  # type: ignore[arg-type]
-            until=until,  # type: ignore[arg-type]
-            score_filters=score_filters,
-            latest_per_session=latest_per_session,
-            failed=failed,
-            not_passed=not_passed,
-            attributes=attributes,
+            status=status and f"RUN_STATUS_{status.upper()}",
+            **filters,
         )
         for page in self._pages(self._results.ListRuns, request):
             yield from page.runs

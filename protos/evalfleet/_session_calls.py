@@ -2,11 +2,11 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from datetime import datetime
 from typing import Any
 
 from evalfleet._connection import Connection
 from evalfleet._errors import Error, from_refusal
+from evalfleet._filters import with_filter
 from evalfleet.v1 import (
     events_pb2,
     results_pb2,
@@ -71,9 +71,13 @@ class SessionCalls(Connection):
         request = sessions_pb2.DeleteSessionRequest(session_id=session_id)
         self._call(self._sessions.DeleteSession, request)
 
-    def preview_deletion(self, attributes: str) -> sessions_pb2.PreviewDeletionResponse:
-        """Find the sessions that have, or ever had, attributes such as `user_id:u7`."""
-        request = sessions_pb2.PreviewDeletionRequest(attributes=attributes)
+    def preview_deletion(
+        self, attributes: str = "", **filters: Any
+    ) -> sessions_pb2.PreviewDeletionResponse:
+        """Find the sessions that ever had attributes such as `user_id:u7`, and pass `filters`."""
+        request = sessions_pb2.PreviewDeletionRequest(
+            filter=results_pb2.EvaluationFilter(attributes=attributes, **filters)
+        )
         return self._call(self._sessions.PreviewDeletion, request)
 
     def add_events(
@@ -86,28 +90,17 @@ class SessionCalls(Connection):
     def list_events(
         self,
         *,
-        session_id: str = "",
-        agent_id: str = "",
         event_types: Sequence[str] = (),
-        environments: Sequence[str] = (),
-        since: datetime | None = None,
-        until: datetime | None = None,
-        ascending: bool = False,
         search: Sequence[str] = (),
-        attributes: str = "",
+        ascending: bool = False,
+        **filters: Any,
     ) -> Iterator[events_pb2.Event]:
-        """Yield the matching events, the latest to arrive first unless `ascending` is set."""
-        request = events_pb2.ListEventsRequest(
-            session_id=session_id,
-            agent_id=agent_id,
-            event_types=event_types,
-            environments=environments,
-            since=since,  # type: ignore[arg-type]
-            until=until,  # type: ignore[arg-type]
-            ascending=ascending,
-            search=search,
-            attributes=attributes,
-        )
+        """Yield the matching events, the latest to arrive first unless `ascending` is set.
+
+        `filters` are the fields of an EvaluationFilter.
+        """
+        own = {"event_types": event_types, "search": search, "ascending": ascending}
+        request = with_filter(events_pb2.ListEventsRequest, **own, **filters)
         for page in self._pages(self._events.ListEvents, request):
             yield from page.events
 

@@ -79,8 +79,10 @@ class Local:
     def re_evaluate(self, session_id="s1"):
         return self.do(self.services.settler.re_evaluate, session_id)
 
-    def backfill(self, eval_key="", rescore=False, **more):
-        scope = Scope(MAY, MAY + timedelta(days=30), eval_key, rescore, **more)
+    def backfill(self, eval_key="", rescore=False, ignore_sample=False, **among):
+        scope = Scope(
+            MAY, MAY + timedelta(days=30), eval_key, rescore, Filter(**among), ignore_sample
+        )
         return self.do(self.services.backfills.start, scope).backfill_id
 
     def chores(self):

@@ -1,7 +1,6 @@
 """Implements `fix` and `try`."""
 
 from dataclasses import replace
-from datetime import datetime
 from pathlib import Path
 from typing import Annotated
 
@@ -10,10 +9,12 @@ import typer
 from authoring.repair import fix as fixing
 from authoring.trials.trying import DRAFT_SESSIONS, TRY_OUT_SESSIONS
 from fleet.cli.files.file_authoring import Survey, configured_model, eval_file, save, show_try_out
-from fleet.cli.options import Agent, Attributes, Json, SessionPaths, Since, Until, attribute_pairs
+from fleet.cli.filter_options import filtered
+from fleet.cli.options import Json, SessionPaths
 from fleet.cli.output.terminal import Exit, fail, print_json, safe, say
 from fleet.cli.remote.connection import plain
-from fleet.core.attributes import all_hold, indexed_attributes
+from fleet.core.attributes import indexed_attributes
+from fleet.core.filters.fields import FIELDS, Filter
 from fleet.grpc.authoring_messages import try_out_message
 from sandbox.language.problems import did_you_mean
 from sandbox.sessions.model import Session
@@ -46,17 +47,11 @@ def fix(
     raise typer.Exit(max(code, show_try_out(now, fixed.tried)))
 
 
+@filtered(*(name for name, field in FIELDS.items() if not field.on_file))
 def try_(
+    wanted: Filter,
     path: EvalPath,
     sessions: SessionPaths,
-    session: Annotated[
-        list[str] | None, typer.Option(metavar="ID", help="May be repeated.")
-    ] = None,
-    agent: Agent = "",
-    environment: Annotated[str, typer.Option(help="Only this environment.")] = "",
-    attribute: Attributes = None,
-    since: Since = None,
-    until: Until = None,
     json: Json = False,
 ) -> None:
     """Try an eval on up to 10 sessions and the edge sessions, with warnings from the profile.
@@ -64,25 +59,20 @@ def try_(
     Unless you name sessions, it chooses among the latest 300: first those that it applies to and
     that call the tools that it names, with both outcomes if there are any.
     """
-    pairs, names_seen = attribute_pairs(attribute), set[str]()
+    pairs, names_seen = wanted.attributes, set[str]()
 
-    def wanted(each: Session) -> bool:
-        names_seen.update(attributes := indexed_attributes(each) if pairs else {})
-        if not all_hold(pairs, attributes):
-            return False
-        ended = datetime.fromisoformat(each.ended_at)
-        named = each.session_id in (session or [each.session_id])
-        fits = agent in ("", each.agent_id) and environment in ("", each.environment)
-        return named and fits and (since or ended) <= ended <= (until or ended)
+    def fits(each: Session) -> bool:
+        names_seen.update(indexed_attributes(each) if pairs else ())
+        return all(f.on_file(value, each) for _, f, value in wanted.given() if f.on_file)
 
-    file, survey = eval_file(path), Survey(sessions, wanted)
+    file, survey = eval_file(path), Survey(sessions, fits)
     candidates = survey.candidates(TRY_OUT_SESSIONS)
     if not candidates.sessions:
         for name in sorted(dict(pairs).keys() - names_seen):
             advice = did_you_mean(name, names_seen, "`evalfleet profile` lists those there are")
             say(f"no session has an attribute called {name}; {advice}")
         fail(Exit.BAD_INPUT, "no session fits those filters")
-    chosen = candidates.sessions[:TRY_OUT_SESSIONS] if session else candidates
+    chosen = candidates.sessions[:TRY_OUT_SESSIONS] if wanted.session_ids else candidates
     tried = survey.work(lambda context: context.try_out(file.fields, chosen))
     if json:
         print_json(plain(try_out_message(tried)))

@@ -6,17 +6,23 @@ from typing import Annotated, Literal
 import typer
 
 from authoring.verdicts.counts import Counts
+from evalfleet import with_filter
 from evalfleet.v1.alerts_pb2 import Alert, AlertChange, AlertRule, PreviewAlertResponse
-from fleet.cli.options import Agent, Attributes, Environments, Json, Latest
+from fleet.cli.filter_options import filtered
+from fleet.cli.options import Json, Latest
 from fleet.cli.output.terminal import Table, print_json, safe, say
-from fleet.cli.remote.connection import attribute_text, connected, plain, show_list, when
+from fleet.cli.remote.connection import connected, plain, show_list, when
+from fleet.core.filters.fields import Filter
+from fleet.core.filters.surfaces import written
 from sandbox.figures import counted, told_apart
 
 alerts = typer.Typer(no_args_is_help=True, help="Be told when a score drops.")
 
 
 @alerts.command()
+@filtered("since", "until")
 def create(
+    wanted: Filter,
     name: str,
     key: Annotated[str, typer.Option("--key", help="The score, or the eval, to watch.")],
     statistic: Annotated[
@@ -33,11 +39,6 @@ def create(
     destination: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Whom to tell; may be repeated.")
     ] = None,
-    agent: Agent = "",
-    environment: Environments = None,
-    attribute: Attributes = None,
-    status: Annotated[str, typer.Option(help="Only done, error or timeout.")] = "",
-    score_filters: Annotated[str, typer.Option(help="Such as cost:..3,tone:0.5..")] = "",
     preview: Annotated[
         bool, typer.Option("--preview", help="Only say when it would have fired in the last week.")
     ] = False,
@@ -47,7 +48,8 @@ def create(
     json: Json = False,
 ) -> None:
     """Make an alert, or preview one."""
-    rule = AlertRule(
+    rule = with_filter(
+        AlertRule,
         name=name,
         key=key,
         statistic=statistic,
@@ -56,11 +58,7 @@ def create(
         window_minutes=window_minutes,
         min_sessions=min_sessions,
         destinations=destination,
-        agent_id=agent,
-        environments=environment,
-        attributes=attribute_text(attribute),
-        status=status,
-        score_filters=score_filters,
+        **written("message", wanted),
     )
     with connected() as client:
         if preview:

@@ -7,20 +7,22 @@ import typer
 
 import evalfleet
 from evalfleet.v1.backfills_pb2 import BACKFILL_STATE_RUNNING, Backfill, BackfillScope
-from fleet.cli.options import Agent, Attributes, Environments, Json, Since, Until
+from fleet.cli.filter_options import filtered
+from fleet.cli.options import Json
 from fleet.cli.output.terminal import Exit, Table, fail, print_json, progress, say
-from fleet.cli.remote.connection import attribute_text, connected, plain, show_list, when
-from fleet.grpc.messages import timestamp
+from fleet.cli.remote.connection import connected, plain, show_list, when
+from fleet.core.filters.fields import Filter
+from fleet.grpc.filters import filter_fields
 from sandbox.figures import counted
 
 backfill = typer.Typer()
 
 
 @backfill.callback(invoke_without_command=True)
+@filtered()
 def _start(
     context: typer.Context,
-    since: Since = None,
-    until: Until = None,
+    wanted: Filter,
     eval_: Annotated[
         str,
         typer.Option("--eval", metavar="KEY", help="Only this eval, a worker's, or `evaluator`."),
@@ -28,9 +30,6 @@ def _start(
     rescore: Annotated[
         bool, typer.Option("--rescore", help="Every session, not only gaps. Old results stay.")
     ] = False,
-    agent: Agent = "",
-    environment: Environments = None,
-    attribute: Attributes = None,
     ignore_sample: Annotated[
         bool, typer.Option("--ignore-sample", help="Also the sessions that a sample leaves out.")
     ] = False,
@@ -41,22 +40,15 @@ def _start(
     """Score stored sessions that ended in a window of up to 90 days, and lack a run."""
     if context.invoked_subcommand:
         return
-    if not since:
+    if not wanted.since:
         fail(Exit.BAD_INPUT, "give the window's start, such as --since 7d")
-    scope = BackfillScope(
-        since=timestamp(since),
-        until=timestamp(until),
-        eval_key=eval_,
-        rescore=rescore,
-        agent_id=agent,
-        environments=environment,
-        attributes=attribute_text(attribute),
-        ignore_sample=ignore_sample,
-    )
+    own = {"eval_key": eval_, "rescore": rescore, "ignore_sample": ignore_sample}
+    scope = evalfleet.with_filter(BackfillScope, **own, **filter_fields(wanted))
     with connected() as client:
         counts = client.preview_backfill(scope)
         in_window = counted(counts.sessions_in_window, "session")
-        fitting = " and fit the filters" if agent or environment or attribute else ""
+        others = filter_fields(wanted).keys() - {"since", "until"}
+        fitting = " and fit the filters" if others else ""
         say(f"{in_window} ended in this window{fitting}; {counts.sessions_to_score:,} to score")
         if not json:
             with Table("eval", "runs to make") as table:

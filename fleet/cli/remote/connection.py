@@ -13,9 +13,7 @@ from google.protobuf.timestamp_pb2 import Timestamp
 from grpc import StatusCode
 
 import evalfleet
-from fleet.cli.options import attribute_pairs
 from fleet.cli.output.terminal import Exit, Table, fail, print_json, say
-from fleet.core.attributes import filter_text
 from fleet.grpc.messages import enum_word
 from sandbox.sessions.model import time_text
 
@@ -53,11 +51,6 @@ def connected() -> Iterator[evalfleet.Client]:
         fail(exit_code_of(error), f"{error}\n{hint}".strip())
     except UnicodeEncodeError:
         fail(Exit.BAD_INPUT, "an argument is not UTF-8 text")
-
-
-def attribute_text(given: list[str] | None) -> str:
-    """Write the `--attribute` options as the server's filter."""
-    return filter_text(attribute_pairs(given))
 
 
 def when(stamp: Timestamp) -> str:

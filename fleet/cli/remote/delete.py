@@ -7,38 +7,43 @@ from typing import Annotated
 import typer
 
 import evalfleet
-from fleet.cli.options import Attributes, Json
+from fleet.cli.filter_options import filtered
+from fleet.cli.options import Json
 from fleet.cli.output.terminal import Exit, fail, print_json, safe, say
-from fleet.cli.remote.connection import attribute_text, connected, plain
+from fleet.cli.remote.connection import connected, plain
+from fleet.core.filters.fields import Filter
+from fleet.grpc.filters import filter_fields
 from sandbox.figures import counted
 
 _SHOWN = 20
 
 
+@filtered("session_ids")
 def delete(
+    wanted: Filter,
     session_ids: Annotated[list[str] | None, typer.Argument(metavar="[SESSION...]")] = None,
-    attribute: Attributes = None,
     preview: Annotated[
-        bool, typer.Option("--preview", help="Only show what --attribute matches.")
+        bool, typer.Option("--preview", help="Only show what the filters match.")
     ] = False,
     yes: Annotated[
-        bool, typer.Option("--yes", "-y", help="Delete what --attribute matches without asking.")
+        bool, typer.Option("--yes", "-y", help="Delete what the filters match without asking.")
     ] = False,
     json: Json = False,
 ) -> None:
     """Delete sessions with their events and results, for good."""
-    if bool(session_ids) == bool(attribute):
-        fail(Exit.BAD_INPUT, "name sessions, or else give --attribute, such as user_id=u7")
+    if bool(session_ids) == any(wanted.given()):
+        fail(Exit.BAD_INPUT, "name sessions, or else filter, such as by --attribute user_id=u7")
     if preview and session_ids:
-        fail(Exit.BAD_INPUT, "--preview goes with --attribute; nothing was deleted")
+        fail(
+            Exit.BAD_INPUT, "--preview goes with --attribute or another filter; nothing was deleted"
+        )
     with connected() as client:
         if session_ids:
             unknown = _delete_each(client, dict.fromkeys(session_ids), json)
             for error in unknown:
                 say(error)
             raise typer.Exit(Exit.BAD_INPUT if unknown else Exit.FINE)
-        wanted = attribute_text(attribute)
-        found = client.preview_deletion(wanted)
+        found = client.preview_deletion(**filter_fields(wanted))
         say(f"{counted(found.total, 'session')} to delete")
         if preview and json:
             print_json(plain(found))
@@ -55,7 +60,7 @@ def delete(
             _delete_each(client, found.session_ids, json)
             if found.total == len(found.session_ids):
                 return
-            found = client.preview_deletion(wanted)
+            found = client.preview_deletion(**filter_fields(wanted))
 
 
 def _delete_each(

@@ -13,11 +13,14 @@ import evalfleet
 from authoring.profiles.gaps import SkipMessages
 from evalfleet.v1 import results_pb2 as pb
 from evalfleet.v1.sessions_pb2 import Session
-from fleet.cli.options import Agent, Attributes, Environments, Json, Since, Until
+from fleet.cli.filter_options import filtered
+from fleet.cli.options import Json
 from fleet.cli.output.aggregate_report import show_aggregate
 from fleet.cli.output.run_report import eval_name, outcome
 from fleet.cli.output.terminal import Exit, Table, fail, print_json, safe, say
-from fleet.cli.remote.connection import attribute_text, connected, plain, show_list, when
+from fleet.cli.remote.connection import connected, plain, show_list, when
+from fleet.core.filters.fields import Filter
+from fleet.grpc.filters import filter_fields
 from fleet.grpc.messages import enum_value, run_of
 from sandbox.figures import number
 from sandbox.language.problems import did_you_mean
@@ -33,24 +36,17 @@ _RESULT_COLUMNS = "result_key result_kind numeric_value bool_value unit reasonin
 _LAST_COLUMNS = "summary reason_code error_code error_message duration_ms".split()
 
 
+@filtered("status")
 def results(
+    wanted: Filter,
     view: Annotated[
         Literal["runs", "evaluations", "sessions", "aggregate", "jobs", "environments"],
         typer.Argument(),
     ] = "runs",
-    session: Annotated[str, typer.Option(metavar="ID", help="Only this session.")] = "",
     eval_: Annotated[
         str, typer.Option("--eval", metavar="KEY[@VERSION]", help="Only this eval.")
     ] = "",
-    agent: Agent = "",
-    environment: Environments = None,
-    attribute: Attributes = None,
     status: Annotated[str, typer.Option(help="Of a run, an evaluation or a job.")] = "",
-    since: Since = None,
-    until: Until = None,
-    score: Annotated[
-        list[str] | None, typer.Option(metavar="KEY:LOW..HIGH", help="May be repeated.")
-    ] = None,
     latest: Annotated[
         bool, typer.Option("--latest", help="Each session's current scores, as in an aggregate.")
     ] = False,
@@ -58,12 +54,6 @@ def results(
         bool,
         typer.Option("--every-evaluation", help="Sum up every evaluation, not each session once."),
     ] = False,
-    failed: Annotated[
-        list[str] | None, typer.Option(metavar="KEY", help="This eval, or any with '*', failed.")
-    ] = None,
-    not_passed: Annotated[
-        list[str] | None, typer.Option(metavar="KEY", help="This eval, or any, did not pass.")
-    ] = None,
     group_by: Annotated[
         str, typer.Option(metavar="NAME", help="Sum up each agent, environment or attribute value.")
     ] = "",
@@ -80,18 +70,7 @@ def results(
     ] = False,
 ) -> None:
     """List stored runs, newest first; or evaluations, sessions, sums, jobs or environments."""
-    filters: dict[str, Any] = {
-        "session_id": session,
-        "agent_id": agent,
-        "environments": [name for listed in environment or () for name in listed.split(",")],
-        "since": since,
-        "until": until,
-        "score_filters": ",".join(score or ()),
-        "latest_per_session": latest,
-        "failed": failed or (),
-        "not_passed": not_passed or (),
-        "attributes": attribute_text(attribute),
-    }
+    filters = filter_fields(wanted) | {"latest_per_session": latest}
     statuses = _STATUSES.get(view, ("done", "error", "timeout"))
     if status not in ("", *statuses):
         fail(Exit.BAD_INPUT, f"--status is one of {', '.join(statuses)}")
@@ -106,14 +85,14 @@ def results(
     if latest and every_evaluation:
         fail(Exit.BAD_INPUT, "give --latest or --every-evaluation, not both")
     key, _, version = eval_.partition("@")
-    given = [eval_, status, *filters.values()]
     unused = {
         "evaluations": [eval_],
         "sessions": [eval_],
         "aggregate": [version],
-        "environments": given,
+        "environments": [eval_, status, *filters.values()],
+        "jobs": [eval_, *(value for name, value in filters.items() if name != "session_id")],
     }
-    if any((unused | {"jobs": [eval_, *given[3:]]}).get(view, ())):
+    if any(unused.get(view, ())):
         fail(Exit.BAD_INPUT, f"one of these filters does not apply to {view}")
     most = limit or (None if json or as_csv else _ROWS_FOR_A_PERSON)
     with connected() as client:
@@ -129,16 +108,18 @@ def results(
             rows = client.list_runs(**filters, **more)
             (_csv if as_csv else _runs)(islice(rows, most), json)
         elif view == "jobs":
+            ids = wanted.session_ids or [""]
+            rows = (job for each in ids for job in client.list_jobs(session_id=each, status=status))
             rows = client.list_jobs(session_id=session, status=status)
             show_list(islice(rows, most), _JOB_HEADINGS, _job, json, "No job is unfinished.")
         elif view == "environments":
             _environments(client, json)
         else:
             state = enum_value(pb.EvaluationStatus, status or "unspecified")
-            wanted = pb.EvaluationFilter(**filters, status=state)
+            message = pb.EvaluationFilter(**filters, status=state)
             if view == "aggregate":
                 found = client.aggregate(
-                    wanted,
+                    message,
                     keys=[key] if key else [],
                     group_by=group_by,
                     pair_by=pair_by,
@@ -146,12 +127,12 @@ def results(
                 )
                 show_aggregate(plain(found), group_by, json)
             elif view == "sessions":
-                rows = client.list_sessions(wanted)
+                rows = client.list_sessions(message)
                 show_list(
                     islice(rows, most), _SESSION_HEADINGS, _session, json, "No session matches."
                 )
             else:
-                rows = client.list_evaluations(wanted)
+                rows = client.list_evaluations(message)
                 show_list(islice(rows, most), _EVALUATION_HEADINGS, _evaluation, json, "None.")
         if not limit and any(rows):
             say("There are more; give --limit, or --json for all.")

@@ -7,9 +7,12 @@ from typing import Annotated
 
 import typer
 
-from fleet.cli.options import Agent, Attributes, Environments, Json, Since, Until
+from fleet.cli.filter_options import filtered
+from fleet.cli.options import Json
 from fleet.cli.output.terminal import Table, print_json, safe
-from fleet.cli.remote.connection import attribute_text, connected, plain, when
+from fleet.cli.remote.connection import connected, plain, when
+from fleet.core.filters.fields import Filter
+from fleet.grpc.filters import filter_fields
 
 
 def explain(session_id: str, json: Json = False) -> None:
@@ -28,16 +31,15 @@ def explain(session_id: str, json: Json = False) -> None:
         print(safe(note))
 
 
+@filtered()
 def events(
-    session: Annotated[str, typer.Option(metavar="ID", help="Only this session.")] = "",
-    agent: Agent = "",
-    event_type: Annotated[list[str] | None, typer.Option("--type", help="May be repeated.")] = None,
-    environment: Environments = None,
-    attribute: Attributes = None,
-    since: Since = None,
-    until: Until = None,
+    wanted: Filter,
+    event_type: Annotated[
+        list[str] | None, typer.Option("--type", help="Of several, any must match.")
+    ] = None,
     search: Annotated[
-        list[str] | None, typer.Option(metavar="TEXT", help="Text in the payload; may be repeated.")
+        list[str] | None,
+        typer.Option(metavar="TEXT", help="Text in the payload. Of several, any will do."),
     ] = None,
     oldest_first: Annotated[bool, typer.Option("--oldest-first")] = False,
     limit: Annotated[
@@ -50,15 +52,10 @@ def events(
     headings = "time", "session", "type", "payload"
     with connected() as client, Table(*headings, empty="" if json else "No events.") as table:
         found = client.list_events(
-            session_id=session,
-            agent_id=agent,
             event_types=event_type or (),
-            environments=environment or (),
-            since=since,
-            until=until,
-            ascending=oldest_first,
             search=search or (),
-            attributes=attribute_text(attribute),
+            ascending=oldest_first,
+            **filter_fields(wanted),
         )
         for event in islice(found, limit or (None if json else 50)):
             if json:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from fleet.core.access import Caller
 from fleet.core.errors import Invalid, NotFound, TooLarge
+from fleet.core.filters.fields import Filter
 from fleet.core.paging import PageRequest
 from fleet.records.listings import EventFilter
 from fleet.records.sessions import StoredSession
@@ -94,7 +95,9 @@ class Conversations:
 def _read_portion(conn: Connection, stored: StoredSession, wanted: ExcerptRequest) -> Excerpt:
     """Read one page of the events that are stored, in the order in which they came."""
     request = replace(PageRequest.of(1, wanted.portion), size=_EVENTS_IN_A_PORTION)
-    page = events.page(conn, stored.organisation, EventFilter([stored.session_id]), request, True)
+    page = events.page(
+        conn, stored.organisation, EventFilter(Filter([stored.session_id])), request, True
+    )
     if not page.items:
         return Excerpt()
     portion = session_from_flat_events(each.event for each in page.items)

@@ -8,7 +8,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from fleet.core.clock import now
-from fleet.core.filters.fields import Filter
+from fleet.core.filters.surfaces import read_filter, written
 from fleet.core.paging import Page, PageRequest
 from fleet.records.backfills import Backfill, BackfilledEval, Preview, Scope
 from fleet.records.jobs import EVALUATOR, HOSTED
@@ -22,7 +22,6 @@ from fleet.store.sessions.sessions import COLUMNS, SCORABLE
 from fleet.store.tables import backfills, current_runs, eval_versions, evaluations, runs, sessions
 from fleet.store.tables import jobs as jobs_table
 
-_CHOICES = "agent_id", "environments", "attributes", "ignore_sample"
 _WAITING = sa.select(sa.func.count(jobs_table.c.evaluation_row.distinct())).where(
     jobs_table.c.backfill_row == backfills.c.id, jobs.UNFINISHED
 )
@@ -35,10 +34,14 @@ _RUNNING = backfills.c.finished_at.is_(None)
 
 
 def _backfill(row: sa.Row[*tuple[Any, ...]]) -> Backfill:
+    choices = dict(row.choices)
+    attributes = [tuple(pair) for pair in choices.pop("attributes", ())]
+    among = replace(read_filter("message", choices), attributes=attributes)
+    ignore_sample = choices.get("ignore_sample", False)
     return Backfill(
         row.id,
         row.backfill_id,
-        Scope(row.since, row.until, row.eval_key, row.rescore, **row.choices),
+        Scope(row.since, row.until, row.eval_key, row.rescore, among, ignore_sample),
         row.state,
         max(row.total, row.queued),
         row.queued,
@@ -59,7 +62,8 @@ def add(conn: Connection, organisation: str, scope: Scope, total: int) -> str:
     values = vars(scope) | {"organisation": organisation, "backfill_id": backfill_id}
     values |= {"state": "running", "total": total, "created_at": now()}
     values |= dict.fromkeys(("queued", "scored", "skipped", "failed"), 0)
-    values["choices"] = {name: values.pop(name) for name in _CHOICES}
+    choices = {"attributes": scope.among.attributes, "ignore_sample": values.pop("ignore_sample")}
+    values["choices"] = written("message", values.pop("among")) | choices
     conn.execute(backfills.insert(), values | {"cursor_time": scope.since, "cursor_row": 0})
     return backfill_id
 
@@ -166,15 +170,8 @@ def next_sessions(
 def _in_window(
     conn: Connection, organisation: str, scope: Scope, *columns: Any
 ) -> sa.Select[*tuple[Any, ...]]:
-    wanted = Filter(
-        agent_id=scope.agent_id,
-        environments=scope.environments,
-        attributes=scope.attributes,
-        since=scope.since,
-        until=scope.until,
-        latest_per_session=True,
-        by_session_end=True,
-    )
+    window = replace(scope.among, since=scope.since, until=scope.until)
+    wanted = replace(window, latest_per_session=True, by_session_end=True)
     matching = filters.conditions(conn, organisation, wanted)
     return sa.select(*columns).select_from(sessions).where(*matching, SCORABLE)
 

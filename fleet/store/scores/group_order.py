@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import sqlalchemy as sa
@@ -18,13 +18,17 @@ _VERSION_NUMBER = re.compile(r"v?[0-9]+(\.[0-9]+)*")
 
 
 def by_age(
-    conn: Connection, organisation: str, agent_id: str, name: str, values: Collection[str]
+    conn: Connection,
+    organisation: str,
+    agent_ids: Sequence[str],
+    name: str,
+    values: Collection[str],
 ) -> list[str]:
     """Sort values by when their first session ended, and then by which arrived first.
 
     No window applies, since two releases that run at once both begin at a window's start.
     """
-    ever = Filter(agent_id=agent_id, latest_per_session=True, by_session_end=True)
+    ever = Filter(agent_ids=agent_ids, latest_per_session=True, by_session_end=True)
     parts = roll_ups.plan(conn, organisation, ever, name).parts(conn, "sessions")
     rows = conn.execute(group_tallies.by_value(conn, parts, name, []))
     firsts = dict.fromkeys(values, EPOCH)

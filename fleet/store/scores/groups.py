@@ -109,7 +109,7 @@ def _choose(
     totals = {row.value: row.size for row in conn.execute(largest)}
     by_age = []
     if (is_paired or name == RELEASE) and (values := [value for value in totals if value]):
-        by_age = group_order.by_age(conn, plan.organisation, plan.wanted.agent_id, name, values)
+        by_age = group_order.by_age(conn, plan.organisation, plan.wanted.agent_ids, name, values)
     succession = group_order.in_succession(by_age)
     kept = set(list(dict.fromkeys([*by_age[-1:], *succession[-2:], *totals]))[: limits.GROUPS])
     return (

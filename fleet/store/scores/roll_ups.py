@@ -30,7 +30,7 @@ TABLES: dict[Counted, tuple[sa.Table, list[str]]] = {
     "scores": (hourly_scores, ["key", "origin", "kind", "unit"]),
 }
 _REQUIRED = {"latest_per_session", "by_session_end"}
-_ALLOWED = _REQUIRED | {"agent_id", "environments", "status", "since", "until", "only_completed"}
+_ALLOWED = _REQUIRED | {"agent_ids", "environments", "status", "since", "until", "only_completed"}
 _ALLOWED |= {"attributes", "lacks"}
 RELEASE = "release"  # the one attribute that roll-ups know
 _GROUPS = GROUP_COLUMNS | {RELEASE: RELEASE}
@@ -68,7 +68,7 @@ class SplitWindow:
 
     def with_a_failed_run(self, conn: Connection) -> int:
         """Count the matches that have a run which failed or timed out."""
-        failing = [replace(gap, failed=[ANY_EVAL]) for gap in self.gaps]
+        failing = [gap.narrowed(failed=[ANY_EVAL]) for gap in self.gaps]
         parts = [tallies.stored(conn, self.organisation, each, "sessions") for each in failing]
         if self.rolled:
             size = tallies.total(hourly_sessions.c.failing)
@@ -80,8 +80,8 @@ class SplitWindow:
         column = table.c
         by_release = bool(self.group_by == RELEASE or wanted.attributes or wanted.lacks)
         where = [column.organisation == self.organisation, column.by_release == by_release]
-        if wanted.agent_id:
-            where.append(column.agent_id == wanted.agent_id)
+        if wanted.agent_ids:
+            where.append(column.agent_id.in_(wanted.agent_ids))
         elif _GROUPS.get(self.group_by) == "agent_id":
             where.append(column.agent_id.is_not(None))
         else:

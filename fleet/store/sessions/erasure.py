@@ -2,15 +2,16 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
 import sqlalchemy as sa
 
-from fleet.core.attributes import Pairs
+from fleet.core.filters.fields import Filter
 from fleet.records.jobs import HOSTED, Lane
 from fleet.records.sessions import StoredSession
-from fleet.store import tables
+from fleet.store import filters, tables
 from fleet.store.accounts import keys
 from fleet.store.alerts import outbox
 from fleet.store.database import Connection
@@ -102,12 +103,14 @@ def count(conn: Connection, organisation: str) -> int:
     return conn.scalar(_ERASURES, {"name": organisation}) or 0
 
 
-def that_ever_had(
-    conn: Connection, organisation: str, wanted: Pairs, most: int
+def matching(
+    conn: Connection, organisation: str, wanted: Filter, most: int
 ) -> tuple[int, Sequence[str]]:
-    """Count the sessions that have had these attributes at any time, and name the first few."""
+    """Count the sessions that match, and name the first few. Any past attribute counts too."""
     column = tables.sessions.c
-    where = column.organisation == organisation, *attributes.matching(wanted, column.id, None)
+    rest = replace(wanted, attributes=(), latest_per_session=True, by_session_end=True)
+    where = filters.conditions(conn, organisation, rest)
+    where += attributes.matching(wanted.attributes, column.id, None)
     total = conn.execute(sa.select(sa.func.count(column.id)).where(*where)).scalar_one()
     names = sa.select(column.session_id).where(*where).order_by(column.id).limit(most)
     return total, conn.scalars(names).all()

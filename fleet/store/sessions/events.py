@@ -1,16 +1,16 @@
 """Listing events. An event's number is its batch's, and then its place there."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from fleet.core import limits
 from fleet.core.paging import Page, PageRequest
 from fleet.records.listings import EventFilter, NumberedEvent
+from fleet.store import filters
 from fleet.store.database import Connection
-from fleet.store.sessions import attributes
 from fleet.store.sessions.batches import INDEX, IS_CURRENT, tagged, unpacked
 from fleet.store.tables import event_batches as batches
-from fleet.store.tables import sessions
 from sandbox.sessions.model import json_bytes, time_text
 from sandbox.sessions.parse import FlatEvent
 
@@ -22,18 +22,18 @@ def page(
     conn: Connection, organisation: str, wanted: EventFilter, request: PageRequest, ascending: bool
 ) -> Page[NumberedEvent]:
     """Return one page. A search stops after a fixed amount of text, so its page may be empty."""
-    cursor = request.before
+    cursor, among = request.before, wanted.among
     needles = [json_bytes(text).decode()[1:-1].casefold() for text in wanted.search]
-    since = time_text(wanted.since) if wanted.since else ""
-    until = time_text(wanted.until) if wanted.until else "~"
+    since = time_text(among.since) if among.since else ""
+    until = time_text(among.until) if among.until else "~"
     stopped_at: list[int] = []
 
     def fits(event: FlatEvent) -> bool:
         return (
             since <= event.ts <= until
             and event.event_type in (wanted.event_types or [event.event_type])
-            and event.agent_id in (wanted.agent_ids or [event.agent_id])
-            and event.environment in (wanted.environments or [event.environment])
+            and event.agent_id in (among.agent_ids or [event.agent_id])
+            and event.environment in (among.environments or [event.environment])
         )
 
     def matching() -> Iterator[tuple[int, NumberedEvent]]:
@@ -61,21 +61,20 @@ def page(
 def _batches(
     conn: Connection, organisation: str, wanted: EventFilter, cursor: int | None, ascending: bool
 ) -> Iterator[Any]:
-    query = INDEX.where(IS_CURRENT)
-    if wanted.session_ids:
-        named = sessions.c.session_id.in_(wanted.session_ids)
-        query = query.where(sessions.c.organisation == organisation, named)
-    else:
-        query = query.where(batches.c.organisation == organisation)
-    tags = {"t": wanted.event_types, "a": wanted.agent_ids, "e": wanted.environments}
-    query = query.where(*(tagged(kind, names) for kind, names in tags.items() if names))
-    query = query.where(
-        *attributes.matching(wanted.attributes, sessions.c.id, attributes.CURRENT_REVISION)
+    among = wanted.among
+    of_session = replace(among, agent_ids=(), environments=(), since=None, until=None)
+    owned, *others = filters.conditions(
+        conn, organisation, replace(of_session, latest_per_session=True)
     )
-    if wanted.since:
-        query = query.where(batches.c.last_ts >= wanted.since)
-    if wanted.until:
-        query = query.where(batches.c.first_ts <= wanted.until)
+    # Unless sessions are named, the batches' own index is the better one.
+    owned = owned if among.session_ids else batches.c.organisation == organisation
+    query = INDEX.where(IS_CURRENT, owned, *others)
+    tags = {"t": wanted.event_types, "a": among.agent_ids, "e": among.environments}
+    query = query.where(*(tagged(kind, names) for kind, names in tags.items() if names))
+    if among.since:
+        query = query.where(batches.c.last_ts >= among.since)
+    if among.until:
+        query = query.where(batches.c.first_ts <= among.until)
     query = rest = query.order_by(batches.c.id if ascending else batches.c.id.desc())
     if cursor is not None:
         first = cursor // _PLACES

@@ -10,11 +10,13 @@ from fleet.alerts.previews import Preview
 from fleet.alerts.rules import Rule
 from fleet.core.access import Caller
 from fleet.core.errors import Invalid
+from fleet.core.filters.saved import to_save
 from fleet.core.forms import filled
 from fleet.core.paging import PageRequest
 from fleet.records.alerts import SCORE_KINDS
 from fleet.web.tab import Tab, Work
 from fleet.web.widgets import widgets
+from fleet.web.widgets.filter_picker import FilterPicker
 from fleet.web.widgets.widgets import box, cell, field, text
 from sandbox.figures import counted, told_apart
 
@@ -29,7 +31,7 @@ def own_path(link: str) -> str:
 
 
 class RuleForm:
-    """Makes an alert, or edits `existing`. What the form has no field for is kept."""
+    """Makes an alert, or edits `existing`."""
 
     def __init__(self, tab: Tab, saved: Work, existing: Alert | None = None) -> None:
         self._tab, self._saved, self._existing = tab, saved, existing
@@ -37,11 +39,11 @@ class RuleForm:
         self._controls: dict[str, Any] = {}
 
     async def open(self, caller: Caller) -> None:
-        """Open the dialog, with the evals, environments and destinations that exist on offer."""
+        """Open the dialog, with the evals, filters and destinations that exist on offer."""
         fleet, rule = self._tab.fleet, self._rule
         evals = await fleet.catalog.page(caller, PageRequest(200), enabled=True)
         keys = sorted(each.eval.key for each in evals.items)
-        places, _ = await fleet.results.environments(caller)
+        choices = await fleet.choices.of(caller)
         known = await fleet.destinations.all(caller)
         names = [each.name for each in known if each.kind not in SCORE_KINDS]
         with widgets.dialog("Edit the alert" if self._existing else "New alert") as dialog:
@@ -57,16 +59,16 @@ class RuleForm:
                 self._add("window_minutes", ui.number("Window, in minutes"))
                 self._add("min_sessions", ui.number("Fewest sessions"))
                 self._add("destinations", _choice("Tell", names, rule.destinations), "wide")
-            with box("line"):
-                self._add("agent_id", ui.input("Agent", placeholder="Any"))
-                self._add("environments", _choice("Environments", places, rule.environments))
-                self._add("attributes", ui.input("Attributes", placeholder="release:1.4.0"))
+            self._picker = FilterPicker(self._tab, choices, rule.ended(None), self._outdate)
             with box("line"):
                 self._tab.button("Preview the last week", self._preview)
             self._outlook = box("stack tight")
             self._tab.save_button(dialog, self._save)
         for control in *self._controls.values(), self._direction, self._threshold:
             control.on_value_change(lambda: self._outlook.classes("stale"))
+
+    async def _outdate(self, _: Caller) -> None:
+        self._outlook.classes("stale")
 
     def _add(self, name: str, control: Any, width: str = "field") -> ui.element:
         value = getattr(self._rule, name)
@@ -84,7 +86,7 @@ class RuleForm:
                 "invalid_request", "give the threshold, the window and the fewest sessions"
             )
         bounds = {"below": None, "above": None, str(self._direction.value): self._threshold.value}
-        return filled(Rule, dict(self._rule) | values | bounds)
+        return filled(Rule, to_save(self._picker.wanted) | values | bounds)
 
     async def _preview(self, caller: Caller) -> None:
         rule = self._typed(name="preview")

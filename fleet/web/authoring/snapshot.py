@@ -54,12 +54,13 @@ class Choices(BaseModel):
     environment: str = ""
     hours: int = 0
     attributes: str = ""
+    address: str = ""  # of the sessions' page, whose filters apply as well
     sessions: list[str] = []
 
     @property
     def narrows_sessions(self) -> bool:
         """Tell whether the author has said anything about which sessions to try."""
-        return any((self.agent, self.environment, self.hours, self.attributes, self.sessions))
+        return any(value for name, value in self if name != "description")
 
 
 class Snapshot(BaseModel):

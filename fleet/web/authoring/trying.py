@@ -1,7 +1,9 @@
 """Choosing sessions, and what a try-out or a comparison gave on them."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import timedelta
+from urllib.parse import parse_qsl
 
 from authoring.profiles.profile import Profile
 from authoring.trials.trying import TRY_OUT_SESSIONS, TryOut
@@ -9,9 +11,10 @@ from authoring.verdicts.comparison import Comparison
 from fleet.core import clock
 from fleet.core.access import Caller
 from fleet.core.attributes import attribute_filters
+from fleet.core.errors import Invalid
 from fleet.core.filters.fields import Filter
 from fleet.evals.authoring import Pick
-from fleet.results.links import session_path
+from fleet.results.links import filter_in, session_path
 from fleet.web.authoring.browser_draft import DraftInput
 from fleet.web.authoring.form import in_words
 from fleet.web.authoring.snapshot import Snapshot
@@ -35,6 +38,8 @@ class SessionPicker:
                 field(DraftInput(name, name.capitalize(), options))
             field(DraftInput("hours", "Ended", {0: "Any time"} | widgets.WINDOWS))
             field(DraftInput("attributes", "Attributes")).props("placeholder=release:1.4.0")
+        address = field(DraftInput("address", "Other filters: an address of the Sessions page"), "")
+        address.props('placeholder="/sessions?not_passed=tone"')
         label = f"Sessions: those that matter to the eval, or pick or type up to {TRY_OUT_SESSIONS}"
         self._ids = field(DraftInput("sessions", label, {}), "")
         self._ids.props("multiple use-chips use-input new-value-mode=add-unique")
@@ -53,12 +58,18 @@ class SessionPicker:
 def filtered_sessions(draft: Snapshot, limit: int = 0) -> Pick:
     """Return the sessions that fit a draft's filters."""
     chosen = draft.choices
-    among = Filter(
-        agent_id=chosen.agent,
-        environments=[chosen.environment] if chosen.environment else [],
-        since=clock.now() - timedelta(hours=chosen.hours) if chosen.hours else None,
-        attributes=attribute_filters(chosen.attributes),
-    )
+    own = {
+        "agent_ids": [chosen.agent] if chosen.agent else [],
+        "environments": [chosen.environment] if chosen.environment else [],
+        "attributes": attribute_filters(chosen.attributes),
+    }
+    if chosen.address.strip() and "=" not in chosen.address:
+        raise Invalid("invalid_filter", "that address has no filters; copy it from Sessions")
+    among = filter_in(dict(parse_qsl(chosen.address.strip().split("?", 1)[-1])))
+    among = among.narrowed(**{name: value for name, value in own.items() if value})
+    if chosen.hours:
+        since = clock.now() - timedelta(hours=chosen.hours)
+        among = replace(among, since=max(since, among.since or since))
     return Pick(among, limit)
 
 

@@ -6,13 +6,12 @@ from typing import Any
 from nicegui import ui
 
 from fleet.core.access import Caller
-from fleet.core.attributes import filter_text
 from fleet.core.errors import Invalid, NotFound, WrongState
 from fleet.core.filters.fields import GROUP_COLUMNS, Filter
+from fleet.core.filters.saved import LINE_CHARACTERS, to_save
 from fleet.core.forms import filled
 from fleet.records.listings import Choices
 from fleet.results.dashboards import PANELS, Dashboard, View
-from fleet.results.filters import LINE_CHARACTERS, score_filters_text
 from fleet.web.dashboards.threshold_form import ThresholdForm
 from fleet.web.tab import Tab, Work
 from fleet.web.widgets import periods, widgets
@@ -88,7 +87,7 @@ class DashboardForm:
             ):
                 self._controls[name] = field(control, width)
                 control.value = getattr(view, name)
-        self._picker = FilterPicker(self._tab, self._choices, view.ended(None), savable=True)
+        self._picker = FilterPicker(self._tab, self._choices, view.ended(None))
         featured = ui.select(
             keys,
             label="Featured keys (none: all)",
@@ -108,15 +107,10 @@ class DashboardForm:
         )
 
     def _typed(self) -> dict[str, Any]:
-        wanted = self._picker.wanted
         return {name: control.value for name, control in self._controls.items()} | {
             "name": (self._controls["name"].value or "").strip(),
             "featured_keys": list(self._controls["featured_keys"].value or ()),
-            "agent_id": wanted.agent_id,
-            "environments": list(wanted.environments),
-            "status": wanted.status,
-            "score_filters": score_filters_text(wanted.score_filters),
-            "attributes": filter_text(wanted.attributes),
+            **to_save(self._picker.wanted),
             "thresholds": self._thresholds.typed(),
             "panels": [panel for panel, control in self._panels.items() if control.value],
         }
@@ -127,7 +121,7 @@ class DashboardForm:
             raise Invalid("invalid_request", "a dashboard needs a name")
         if not (values["panels"] or values["group_by"]):
             raise Invalid("invalid_request", "choose at least one panel")
-        if max(len(values["score_filters"]), len(values["attributes"])) > LINE_CHARACTERS:
+        if max(map(len, to_save(self._picker.wanted).values())) > LINE_CHARACTERS:
             raise Invalid("invalid_request", "these filters are too long to save; remove one")
         new_keys = set(values["featured_keys"]) - set(self._at_first["featured_keys"])
         await self._tab.fleet.choices.check(caller, self._choices, Filter(), new_keys)

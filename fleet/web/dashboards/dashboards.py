@@ -6,12 +6,13 @@ from nicegui import ui
 
 from fleet.core.access import Caller
 from fleet.core.errors import Invalid, NotFound
+from fleet.core.filters.surfaces import parts
 from fleet.results.dashboards import Dashboard, View
 from fleet.results.links import Period, period_in, sessions_path
 from fleet.web.dashboards.dashboard_form import DashboardForm, group_options, pair_options
 from fleet.web.dashboards.dashboard_panels import Panels
 from fleet.web.tab import Tab
-from fleet.web.widgets import filter_words, periods, widgets
+from fleet.web.widgets import periods, widgets
 from fleet.web.widgets.widgets import box, field, text
 
 _FOLLOW_SECONDS, _REFRESH_SECONDS = 3, 60
@@ -190,7 +191,7 @@ class _OpenDashboard:
 
 def _scope(view: View, *first: str) -> None:
     saved = view.ended(None)
-    names = [*first, *(words for words, _ in filter_words.parts(saved))]
+    names = [*first, *(words for words, _ in parts(saved))]
     if not view.latest_per_session:
         names.append("Counts every evaluation")
     if names:

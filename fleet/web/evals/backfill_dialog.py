@@ -7,11 +7,13 @@ from nicegui import ui
 from fleet.core.access import Caller
 from fleet.core.clock import now
 from fleet.core.errors import FleetError
+from fleet.core.filters.fields import Filter
 from fleet.core.paging import PageRequest
 from fleet.records.backfills import Backfill, Preview, Scope
 from fleet.results.links import Period
 from fleet.web.tab import Tab, Work
 from fleet.web.widgets import widgets
+from fleet.web.widgets.filter_picker import FilterPicker
 from fleet.web.widgets.periods import PeriodPicker, span
 from fleet.web.widgets.widgets import box, text
 from sandbox.figures import counted
@@ -39,10 +41,12 @@ class BackfillDialog:
     async def open(self, caller: Caller) -> None:
         """Open the dialog, on the backfill that is running if there is one."""
         tab, title = self._tab, f"Score past sessions with {self._key or 'every enabled eval'}"
+        known = await tab.fleet.choices.of(caller)
         with widgets.dialog(title) as dialog:
             with box("line") as self._choices:
                 PeriodPicker(self._period, self._choose, any_time=True)
                 self._rescore = ui.checkbox("Also those that have a score").props("dense")
+                self._picker = FilterPicker(tab, known, Filter(), self._preview)
             self._says = text("Counting…").props("role=status")
             self._bar = ui.linear_progress(0, show_value=False).props("rounded")
             with widgets.dialog_buttons(dialog, "Close"):
@@ -62,7 +66,8 @@ class BackfillDialog:
 
     def _scope(self) -> Scope:
         since, until = self._period.bounds()
-        return Scope(since or EARLIEST, until or now(), self._key, bool(self._rescore.value))
+        rescore, among = bool(self._rescore.value), self._picker.wanted
+        return Scope(since or EARLIEST, until or now(), self._key, rescore, among)
 
     async def _preview(self, caller: Caller) -> None:
         self._previews = number = self._previews + 1

@@ -70,7 +70,8 @@ class SessionsPage:
             self._search.on_value_change(lambda: tab.do(self._from_the_top))
             periods.PeriodPicker(self._period, set_period, any_time=True)
             self._show_order()
-        self._picker = FilterPicker(tab, self._choices, wanted, self._from_the_top)
+        rest = replace(wanted, id_part="", since=None, until=None)
+        self._picker = FilterPicker(tab, self._choices, rest, self._from_the_top, without="id_part")
 
     def _show_order(self) -> None:
         async def sort(caller: Caller) -> None:

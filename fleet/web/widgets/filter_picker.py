@@ -4,16 +4,19 @@ import math
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from nicegui import ui
 
 from fleet.core import limits
 from fleet.core.access import Caller
 from fleet.core.errors import Invalid
-from fleet.core.filters.fields import ANY_EVAL, STATUSES, Filter, ScoreFilter
+from fleet.core.filters.fields import ANY_EVAL, FIELDS, Filter, ScoreFilter
+from fleet.core.filters.surfaces import parts
+from fleet.core.filters.syntax import Evals, list_text
 from fleet.records.listings import Choices, Series
 from fleet.web.tab import Tab
-from fleet.web.widgets import filter_words, widgets
+from fleet.web.widgets import widgets
 from fleet.web.widgets.widgets import box, field, text
 
 # A question draws its fields. Its answer reads them, and adds what they say to a filter.
@@ -28,7 +31,7 @@ def series_label(series: Series) -> str:
 
 
 class FilterPicker:
-    """Shows and edits `wanted`. With `savable`, it offers only what a dashboard can keep."""
+    """Shows and edits `wanted`. It offers every field but the window, and the one `without`."""
 
     def __init__(
         self,
@@ -37,26 +40,17 @@ class FilterPicker:
         wanted: Filter,
         changed: Callable[[Caller], Awaitable[object]] | None = None,
         *,
-        savable: bool = False,
+        without: str = "",
     ) -> None:
         self._tab, self._choices, self._changed = tab, choices, changed
         self.wanted = wanted
         self._questions: dict[str, Question] = {}
-        if tab.may("evaluations:read") and not savable:
-            self._questions = {
-                "Eval": self._ask_eval,
-                "Not passed": partial(self._ask_runs, "not_passed"),
-                "Failed to run": partial(self._ask_runs, "failed"),
-                "Unseen": partial(self._ask_runs, "unseen"),
-                "Skipped": partial(self._ask_runs, "skipped"),
-            }
         if tab.may("evaluations:read"):
-            self._questions |= {"Score range": self._ask_range, "Status": self._ask_status}
-        self._questions |= {
-            "Attribute": self._ask_attribute,
-            "Agent": self._ask_agent,
-            "Environment": self._ask_environment,
-        }
+            self._questions["Eval"] = self._ask_eval
+        own_forms = {"score_filters": self._ask_range, "attributes": self._ask_attribute}
+        for name, each in FIELDS.items():
+            if name not in ("since", "until", without) and (not each.needs or tab.may(each.needs)):
+                self._questions[each.label] = own_forms.get(name, partial(self._ask, name))
         with box("line tight chips"):
             self._chips = box("contents")
             with widgets.button("Add a filter").props("icon=add"), ui.menu():
@@ -66,7 +60,7 @@ class FilterPicker:
 
     def _show_chips(self) -> None:
         with self._chips.clear():
-            for words, rest in filter_words.parts(self.wanted):
+            for words, rest in parts(self.wanted):
                 with box("chip"):
                     text(words, tag="span").props["title"] = words
                     remove = partial(self._tab.do, partial(self._set, rest))
@@ -92,13 +86,26 @@ class FilterPicker:
         key = _pick("Has a result of", self._choices.keys)
         return lambda wanted: _with_range(wanted, ScoreFilter(_chosen(key, "an eval")))
 
-    def _ask_runs(self, part: str) -> Answer:
-        options = {ANY_EVAL: "Any eval"} | {key: key for key in self._choices.evals}
-        key = field(ui.select(options, label="Eval", value=ANY_EVAL, with_input=True), "")
+    def _ask(self, name: str) -> Answer:
+        declared, syntax = FIELDS[name], FIELDS[name].syntax
+        control: Any
+        if isinstance(syntax, Evals):
+            options = {ANY_EVAL: "Any eval"} | {key: key for key in self._choices.evals}
+            control = field(ui.select(options, label="Eval", value=ANY_EVAL, with_input=True), "")
+        elif declared.offered or syntax.choices:
+            control = _pick(declared.label, syntax.choices or vars(self._choices)[declared.offered])
+        else:
+            control = field(ui.input(declared.label, placeholder=syntax.metavar), "")
+        text(declared.help.replace("`", ""), "muted small")
 
         def answer(wanted: Filter) -> Filter:
-            names = _with([n for n in getattr(wanted, part) if n != ANY_EVAL], _chosen(key, "one"))
-            return replace(wanted, **{part: names})  # type: ignore[arg-type]
+            if not control.value:
+                raise Invalid("invalid_filter", "give a value")
+            if not syntax.must_match:
+                return replace(wanted, **{name: syntax.read(control.value)})
+            others = [each for each in getattr(wanted, name) if each != ANY_EVAL]
+            [new] = syntax.read(list_text([control.value]))
+            return replace(wanted, **{name: _with(others, new)})  # type: ignore[arg-type]
 
         return answer
 
@@ -129,11 +136,6 @@ class FilterPicker:
 
         return answer
 
-    def _ask_status(self) -> Answer:
-        status = field(ui.select(list(STATUSES), label="Status", value="error"), "")
-        text("A session is done if any of its runs succeeded, or none failed.", "muted small")
-        return lambda wanted: replace(wanted, status=status.value)
-
     def _ask_attribute(self) -> Answer:
         async def offer_values(caller: Caller) -> None:
             found = await self._tab.fleet.choices.values(caller, name.value or "")
@@ -148,18 +150,8 @@ class FilterPicker:
 
         return answer
 
-    def _ask_agent(self) -> Answer:
-        agent = _pick("Agent", self._choices.agents)
-        return lambda wanted: replace(wanted, agent_id=_chosen(agent, "an agent"))
 
-    def _ask_environment(self) -> Answer:
-        place = _pick("Environment", self._choices.environments)
-        return lambda wanted: replace(
-            wanted, environments=_with(wanted.environments, _chosen(place, "an environment"))
-        )
-
-
-def _pick(label: str, options: list[str]) -> ui.select:
+def _pick(label: str, options: Sequence[str]) -> ui.select:
     """Offer what the latest sessions have. What only older ones have can be typed."""
     made = ui.select(list(options), label=label, with_input=True, new_value_mode="add-unique")
     return field(made, "").props('placeholder="Choose, or type and press Enter"')

@@ -4,6 +4,7 @@ isort:skip_file
 """
 
 from collections import abc as _abc
+from evalfleet.v1 import results_pb2 as _results_pb2
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
@@ -38,6 +39,7 @@ class AlertRule(_message.Message):
     STATUS_FIELD_NUMBER: _builtins.int
     SCORE_FILTERS_FIELD_NUMBER: _builtins.int
     ATTRIBUTES_FIELD_NUMBER: _builtins.int
+    FILTER_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     key: _builtins.str
     """A score's name or, for a failure rate, an eval's key."""
@@ -62,6 +64,10 @@ class AlertRule(_message.Message):
 
     @_builtins.property
     def environments(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def filter(self) -> _results_pb2.EvaluationFilter:
+        """Every field of the filter. One that is also above may be set in only one place."""
+
     def __init__(
         self,
         *,
@@ -78,10 +84,11 @@ class AlertRule(_message.Message):
         status: _builtins.str = ...,
         score_filters: _builtins.str = ...,
         attributes: _builtins.str = ...,
+        filter: _results_pb2.EvaluationFilter | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_above", b"_above", "_below", b"_below", "_min_sessions", b"_min_sessions", "_window_minutes", b"_window_minutes", "above", b"above", "below", b"below", "min_sessions", b"min_sessions", "window_minutes", b"window_minutes"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_above", b"_above", "_below", b"_below", "_min_sessions", b"_min_sessions", "_window_minutes", b"_window_minutes", "above", b"above", "below", b"below", "filter", b"filter", "min_sessions", b"min_sessions", "window_minutes", b"window_minutes"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_above", b"_above", "_below", b"_below", "_min_sessions", b"_min_sessions", "_window_minutes", b"_window_minutes", "above", b"above", "agent_id", b"agent_id", "attributes", b"attributes", "below", b"below", "destinations", b"destinations", "environments", b"environments", "key", b"key", "min_sessions", b"min_sessions", "name", b"name", "score_filters", b"score_filters", "statistic", b"statistic", "status", b"status", "window_minutes", b"window_minutes"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_above", b"_above", "_below", b"_below", "_min_sessions", b"_min_sessions", "_window_minutes", b"_window_minutes", "above", b"above", "agent_id", b"agent_id", "attributes", b"attributes", "below", b"below", "destinations", b"destinations", "environments", b"environments", "filter", b"filter", "key", b"key", "min_sessions", b"min_sessions", "name", b"name", "score_filters", b"score_filters", "statistic", b"statistic", "status", b"status", "window_minutes", b"window_minutes"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__above: _TypeAlias = _typing.Literal["above"]  # noqa: Y015
     _WhichOneofArgType__above: _TypeAlias = _typing.Literal["_above", b"_above"]  # noqa: Y015

@@ -34,6 +34,7 @@ class SessionPick(_message.Message):
     UNTIL_FIELD_NUMBER: _builtins.int
     LIMIT_FIELD_NUMBER: _builtins.int
     ATTRIBUTES_FIELD_NUMBER: _builtins.int
+    FILTER_FIELD_NUMBER: _builtins.int
     agent_id: _builtins.str
     environment: _builtins.str
     limit: _builtins.int
@@ -50,6 +51,10 @@ class SessionPick(_message.Message):
 
     @_builtins.property
     def until(self) -> _timestamp_pb2.Timestamp: ...
+    @_builtins.property
+    def filter(self) -> _results_pb2.EvaluationFilter:
+        """Every field of the filter. One that is also above may be set in only one place."""
+
     def __init__(
         self,
         *,
@@ -60,10 +65,11 @@ class SessionPick(_message.Message):
         until: _timestamp_pb2.Timestamp | None = ...,
         limit: _builtins.int = ...,
         attributes: _builtins.str = ...,
+        filter: _results_pb2.EvaluationFilter | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["since", b"since", "until", b"until"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["filter", b"filter", "since", b"since", "until", b"until"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["agent_id", b"agent_id", "attributes", b"attributes", "environment", b"environment", "limit", b"limit", "session_ids", b"session_ids", "since", b"since", "until", b"until"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["agent_id", b"agent_id", "attributes", b"attributes", "environment", b"environment", "filter", b"filter", "limit", b"limit", "session_ids", b"session_ids", "since", b"since", "until", b"until"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -4,6 +4,7 @@ isort:skip_file
 """
 
 from collections import abc as _abc
+from evalfleet.v1 import results_pb2 as _results_pb2
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
@@ -54,6 +55,7 @@ class BackfillScope(_message.Message):
     ENVIRONMENTS_FIELD_NUMBER: _builtins.int
     ATTRIBUTES_FIELD_NUMBER: _builtins.int
     IGNORE_SAMPLE_FIELD_NUMBER: _builtins.int
+    FILTER_FIELD_NUMBER: _builtins.int
     eval_key: _builtins.str
     """A hosted eval, a worker's, or "evaluator" for the outside evaluator. Empty: all of them."""
     rescore: _builtins.bool
@@ -73,6 +75,10 @@ class BackfillScope(_message.Message):
 
     @_builtins.property
     def environments(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def filter(self) -> _results_pb2.EvaluationFilter:
+        """Every field of the filter. One that is also above may be set in only one place."""
+
     def __init__(
         self,
         *,
@@ -84,10 +90,11 @@ class BackfillScope(_message.Message):
         environments: _abc.Iterable[_builtins.str] | None = ...,
         attributes: _builtins.str = ...,
         ignore_sample: _builtins.bool = ...,
+        filter: _results_pb2.EvaluationFilter | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["since", b"since", "until", b"until"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["filter", b"filter", "since", b"since", "until", b"until"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["agent_id", b"agent_id", "attributes", b"attributes", "environments", b"environments", "eval_key", b"eval_key", "ignore_sample", b"ignore_sample", "rescore", b"rescore", "since", b"since", "until", b"until"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["agent_id", b"agent_id", "attributes", b"attributes", "environments", b"environments", "eval_key", b"eval_key", "filter", b"filter", "ignore_sample", b"ignore_sample", "rescore", b"rescore", "since", b"since", "until", b"until"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

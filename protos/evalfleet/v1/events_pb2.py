@@ -22,30 +22,31 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
+from evalfleet.v1 import results_pb2 as evalfleet_dot_v1_dot_results__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19\x65valfleet/v1/events.proto\x12\x0c\x65valfleet.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\'\n\x10\x41\x64\x64\x45ventsRequest\x12\x13\n\x0b\x65vents_json\x18\x01 \x01(\x0c\"9\n\x11\x41\x64\x64\x45ventsResponse\x12\x10\n\x08\x61\x63\x63\x65pted\x18\x01 \x01(\x03\x12\x12\n\nduplicates\x18\x02 \x01(\x03\"\x98\x02\n\x11ListEventsRequest\x12\x12\n\nsession_id\x18\x01 \x01(\t\x12\x10\n\x08\x61gent_id\x18\x02 \x01(\t\x12\x13\n\x0b\x65vent_types\x18\x03 \x03(\t\x12\x14\n\x0c\x65nvironments\x18\x04 \x03(\t\x12)\n\x05since\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12)\n\x05until\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x11\n\tascending\x18\x07 \x01(\x08\x12\x11\n\tpage_size\x18\x08 \x01(\x05\x12\x12\n\npage_token\x18\t \x01(\t\x12\x0e\n\x06search\x18\n \x03(\t\x12\x12\n\nattributes\x18\x0b \x01(\t\"\xa0\x01\n\x05\x45vent\x12\n\n\x02id\x18\x01 \x01(\x03\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12\x10\n\x08\x61gent_id\x18\x03 \x01(\t\x12\x13\n\x0b\x65nvironment\x18\x04 \x01(\t\x12&\n\x02ts\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x12\n\nevent_type\x18\x06 \x01(\t\x12\x14\n\x0cpayload_json\x18\x07 \x01(\x0c\"R\n\x12ListEventsResponse\x12#\n\x06\x65vents\x18\x01 \x03(\x0b\x32\x13.evalfleet.v1.Event\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"*\n\x14\x45xportSessionRequest\x12\x12\n\nsession_id\x18\x01 \x01(\t\"-\n\x15\x45xportSessionResponse\x12\x14\n\x0csession_json\x18\x01 \x01(\x0c\x32\x87\x02\n\x0c\x45ventService\x12L\n\tAddEvents\x12\x1e.evalfleet.v1.AddEventsRequest\x1a\x1f.evalfleet.v1.AddEventsResponse\x12O\n\nListEvents\x12\x1f.evalfleet.v1.ListEventsRequest\x1a .evalfleet.v1.ListEventsResponse\x12X\n\rExportSession\x12\".evalfleet.v1.ExportSessionRequest\x1a#.evalfleet.v1.ExportSessionResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19\x65valfleet/v1/events.proto\x12\x0c\x65valfleet.v1\x1a\x1a\x65valfleet/v1/results.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\'\n\x10\x41\x64\x64\x45ventsRequest\x12\x13\n\x0b\x65vents_json\x18\x01 \x01(\x0c\"9\n\x11\x41\x64\x64\x45ventsResponse\x12\x10\n\x08\x61\x63\x63\x65pted\x18\x01 \x01(\x03\x12\x12\n\nduplicates\x18\x02 \x01(\x03\"\xc8\x02\n\x11ListEventsRequest\x12\x12\n\nsession_id\x18\x01 \x01(\t\x12\x10\n\x08\x61gent_id\x18\x02 \x01(\t\x12\x13\n\x0b\x65vent_types\x18\x03 \x03(\t\x12\x14\n\x0c\x65nvironments\x18\x04 \x03(\t\x12)\n\x05since\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12)\n\x05until\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x11\n\tascending\x18\x07 \x01(\x08\x12\x11\n\tpage_size\x18\x08 \x01(\x05\x12\x12\n\npage_token\x18\t \x01(\t\x12\x0e\n\x06search\x18\n \x03(\t\x12\x12\n\nattributes\x18\x0b \x01(\t\x12.\n\x06\x66ilter\x18\x0c \x01(\x0b\x32\x1e.evalfleet.v1.EvaluationFilter\"\xa0\x01\n\x05\x45vent\x12\n\n\x02id\x18\x01 \x01(\x03\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12\x10\n\x08\x61gent_id\x18\x03 \x01(\t\x12\x13\n\x0b\x65nvironment\x18\x04 \x01(\t\x12&\n\x02ts\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x12\n\nevent_type\x18\x06 \x01(\t\x12\x14\n\x0cpayload_json\x18\x07 \x01(\x0c\"R\n\x12ListEventsResponse\x12#\n\x06\x65vents\x18\x01 \x03(\x0b\x32\x13.evalfleet.v1.Event\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"*\n\x14\x45xportSessionRequest\x12\x12\n\nsession_id\x18\x01 \x01(\t\"-\n\x15\x45xportSessionResponse\x12\x14\n\x0csession_json\x18\x01 \x01(\x0c\x32\x87\x02\n\x0c\x45ventService\x12L\n\tAddEvents\x12\x1e.evalfleet.v1.AddEventsRequest\x1a\x1f.evalfleet.v1.AddEventsResponse\x12O\n\nListEvents\x12\x1f.evalfleet.v1.ListEventsRequest\x1a .evalfleet.v1.ListEventsResponse\x12X\n\rExportSession\x12\".evalfleet.v1.ExportSessionRequest\x1a#.evalfleet.v1.ExportSessionResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'evalfleet.v1.events_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_ADDEVENTSREQUEST']._serialized_start=76
-  _globals['_ADDEVENTSREQUEST']._serialized_end=115
-  _globals['_ADDEVENTSRESPONSE']._serialized_start=117
-  _globals['_ADDEVENTSRESPONSE']._serialized_end=174
-  _globals['_LISTEVENTSREQUEST']._serialized_start=177
-  _globals['_LISTEVENTSREQUEST']._serialized_end=457
-  _globals['_EVENT']._serialized_start=460
-  _globals['_EVENT']._serialized_end=620
-  _globals['_LISTEVENTSRESPONSE']._serialized_start=622
-  _globals['_LISTEVENTSRESPONSE']._serialized_end=704
-  _globals['_EXPORTSESSIONREQUEST']._serialized_start=706
-  _globals['_EXPORTSESSIONREQUEST']._serialized_end=748
-  _globals['_EXPORTSESSIONRESPONSE']._serialized_start=750
-  _globals['_EXPORTSESSIONRESPONSE']._serialized_end=795
-  _globals['_EVENTSERVICE']._serialized_start=798
-  _globals['_EVENTSERVICE']._serialized_end=1061
+  _globals['_ADDEVENTSREQUEST']._serialized_start=104
+  _globals['_ADDEVENTSREQUEST']._serialized_end=143
+  _globals['_ADDEVENTSRESPONSE']._serialized_start=145
+  _globals['_ADDEVENTSRESPONSE']._serialized_end=202
+  _globals['_LISTEVENTSREQUEST']._serialized_start=205
+  _globals['_LISTEVENTSREQUEST']._serialized_end=533
+  _globals['_EVENT']._serialized_start=536
+  _globals['_EVENT']._serialized_end=696
+  _globals['_LISTEVENTSRESPONSE']._serialized_start=698
+  _globals['_LISTEVENTSRESPONSE']._serialized_end=780
+  _globals['_EXPORTSESSIONREQUEST']._serialized_start=782
+  _globals['_EXPORTSESSIONREQUEST']._serialized_end=824
+  _globals['_EXPORTSESSIONRESPONSE']._serialized_start=826
+  _globals['_EXPORTSESSIONRESPONSE']._serialized_end=871
+  _globals['_EVENTSERVICE']._serialized_start=874
+  _globals['_EVENTSERVICE']._serialized_end=1137
 # @@protoc_insertion_point(module_scope)

@@ -4,6 +4,7 @@ isort:skip_file
 """
 
 from collections import abc as _abc
+from evalfleet.v1 import results_pb2 as _results_pb2
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
@@ -84,6 +85,7 @@ class ListEventsRequest(_message.Message):
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
     SEARCH_FIELD_NUMBER: _builtins.int
     ATTRIBUTES_FIELD_NUMBER: _builtins.int
+    FILTER_FIELD_NUMBER: _builtins.int
     session_id: _builtins.str
     """These two are each one name, or several separated by commas."""
     agent_id: _builtins.str
@@ -114,6 +116,10 @@ class ListEventsRequest(_message.Message):
         been searched, so it may be empty and still have a token.
         """
 
+    @_builtins.property
+    def filter(self) -> _results_pb2.EvaluationFilter:
+        """Every field of the filter. One that is also above may be set in only one place."""
+
     def __init__(
         self,
         *,
@@ -128,10 +134,11 @@ class ListEventsRequest(_message.Message):
         page_token: _builtins.str = ...,
         search: _abc.Iterable[_builtins.str] | None = ...,
         attributes: _builtins.str = ...,
+        filter: _results_pb2.EvaluationFilter | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["since", b"since", "until", b"until"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["filter", b"filter", "since", b"since", "until", b"until"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["agent_id", b"agent_id", "ascending", b"ascending", "attributes", b"attributes", "environments", b"environments", "event_types", b"event_types", "page_size", b"page_size", "page_token", b"page_token", "search", b"search", "session_id", b"session_id", "since", b"since", "until", b"until"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["agent_id", b"agent_id", "ascending", b"ascending", "attributes", b"attributes", "environments", b"environments", "event_types", b"event_types", "filter", b"filter", "page_size", b"page_size", "page_token", b"page_token", "search", b"search", "session_id", b"session_id", "since", b"since", "until", b"until"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -398,6 +398,7 @@ class ListRunsRequest(_message.Message):
     FAILED_FIELD_NUMBER: _builtins.int
     NOT_PASSED_FIELD_NUMBER: _builtins.int
     ATTRIBUTES_FIELD_NUMBER: _builtins.int
+    FILTER_FIELD_NUMBER: _builtins.int
     session_id: _builtins.str
     agent_id: _builtins.str
     eval_key: _builtins.str
@@ -430,6 +431,12 @@ class ListRunsRequest(_message.Message):
     def not_passed(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Evals, or "*" for any, of which one has a result that did not pass."""
 
+    @_builtins.property
+    def filter(self) -> Global___EvaluationFilter:
+        """Every field of the filter. One that is also above may be set in only one place.
+        Its status is that of the evaluation.
+        """
+
     def __init__(
         self,
         *,
@@ -448,10 +455,11 @@ class ListRunsRequest(_message.Message):
         failed: _abc.Iterable[_builtins.str] | None = ...,
         not_passed: _abc.Iterable[_builtins.str] | None = ...,
         attributes: _builtins.str = ...,
+        filter: Global___EvaluationFilter | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["since", b"since", "until", b"until"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["filter", b"filter", "since", b"since", "until", b"until"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["agent_id", b"agent_id", "attributes", b"attributes", "environments", b"environments", "eval_key", b"eval_key", "eval_version", b"eval_version", "failed", b"failed", "latest_per_session", b"latest_per_session", "not_passed", b"not_passed", "page_size", b"page_size", "page_token", b"page_token", "score_filters", b"score_filters", "session_id", b"session_id", "since", b"since", "status", b"status", "until", b"until"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["agent_id", b"agent_id", "attributes", b"attributes", "environments", b"environments", "eval_key", b"eval_key", "eval_version", b"eval_version", "failed", b"failed", "filter", b"filter", "latest_per_session", b"latest_per_session", "not_passed", b"not_passed", "page_size", b"page_size", "page_token", b"page_token", "score_filters", b"score_filters", "session_id", b"session_id", "since", b"since", "status", b"status", "until", b"until"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -584,7 +592,9 @@ Global___WatchEvaluationsResponse: _TypeAlias = WatchEvaluationsResponse  # noqa
 
 @_typing.final
 class EvaluationFilter(_message.Message):
-    """Filters on completed evaluations; all that are set must hold."""
+    """Chooses sessions or evaluations; all that are set must hold. Commas separate several names, also
+    within one entry of a repeated field, and a backslash escapes a comma.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -600,7 +610,13 @@ class EvaluationFilter(_message.Message):
     FAILED_FIELD_NUMBER: _builtins.int
     NOT_PASSED_FIELD_NUMBER: _builtins.int
     ATTRIBUTES_FIELD_NUMBER: _builtins.int
+    SKIPPED_FIELD_NUMBER: _builtins.int
+    UNSEEN_FIELD_NUMBER: _builtins.int
+    VERSIONS_FIELD_NUMBER: _builtins.int
+    LACKS_FIELD_NUMBER: _builtins.int
+    ID_PART_FIELD_NUMBER: _builtins.int
     session_id: _builtins.str
+    """These two are each one name, or several of which any will do."""
     agent_id: _builtins.str
     status: Global___EvaluationStatus.ValueType
     score_filters: _builtins.str
@@ -615,6 +631,8 @@ class EvaluationFilter(_message.Message):
     """Such as "release:1.4.0,user_id:u7". Of several values for one name, any will do. A backslash
     escapes a comma, or a colon within a name.
     """
+    id_part: _builtins.str
+    """Text within the session's id, in any letter case."""
     @_builtins.property
     def environments(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Any of these."""
@@ -633,6 +651,22 @@ class EvaluationFilter(_message.Message):
     def not_passed(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Evals, or "*" for any, of which one has a result that did not pass."""
 
+    @_builtins.property
+    def skipped(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Evals, or "*" for any, of which one was in scope but did not apply."""
+
+    @_builtins.property
+    def unseen(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Evals, or "*" for any, of which one needed something that was not recorded."""
+
+    @_builtins.property
+    def versions(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Such as "tone@2". All of these versions must have run."""
+
+    @_builtins.property
+    def lacks(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Attributes, or "agent" or "environment", all of which the session lacks."""
+
     def __init__(
         self,
         *,
@@ -648,10 +682,15 @@ class EvaluationFilter(_message.Message):
         failed: _abc.Iterable[_builtins.str] | None = ...,
         not_passed: _abc.Iterable[_builtins.str] | None = ...,
         attributes: _builtins.str = ...,
+        skipped: _abc.Iterable[_builtins.str] | None = ...,
+        unseen: _abc.Iterable[_builtins.str] | None = ...,
+        versions: _abc.Iterable[_builtins.str] | None = ...,
+        lacks: _abc.Iterable[_builtins.str] | None = ...,
+        id_part: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["since", b"since", "until", b"until"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["agent_id", b"agent_id", "attributes", b"attributes", "by_session_end", b"by_session_end", "environments", b"environments", "failed", b"failed", "latest_per_session", b"latest_per_session", "not_passed", b"not_passed", "score_filters", b"score_filters", "session_id", b"session_id", "since", b"since", "status", b"status", "until", b"until"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["agent_id", b"agent_id", "attributes", b"attributes", "by_session_end", b"by_session_end", "environments", b"environments", "failed", b"failed", "id_part", b"id_part", "lacks", b"lacks", "latest_per_session", b"latest_per_session", "not_passed", b"not_passed", "score_filters", b"score_filters", "session_id", b"session_id", "since", b"since", "skipped", b"skipped", "status", b"status", "unseen", b"unseen", "until", b"until", "versions", b"versions"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -593,16 +593,22 @@ class PreviewDeletionRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     ATTRIBUTES_FIELD_NUMBER: _builtins.int
+    FILTER_FIELD_NUMBER: _builtins.int
     attributes: _builtins.str
-    """As in EvaluationFilter. Required."""
+    """As in EvaluationFilter. At least one field is required, here or in the filter."""
+    @_builtins.property
+    def filter(self) -> _results_pb2.EvaluationFilter:
+        """Every field of the filter. One that is also above may be set in only one place."""
+
     def __init__(
         self,
         *,
         attributes: _builtins.str = ...,
+        filter: _results_pb2.EvaluationFilter | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["filter", b"filter"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["attributes", b"attributes"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attributes", b"attributes", "filter", b"filter"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

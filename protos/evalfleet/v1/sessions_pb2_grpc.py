@@ -126,8 +126,8 @@ class SessionServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def PreviewDeletion(self, request, context):
-        """Finds the sessions that have, or ever had, some attributes, and changes nothing. Needs
-        events:delete.
+        """Finds the sessions that match a filter, and changes nothing. Attributes match if a session
+        ever had them. Needs events:delete.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -58,8 +58,8 @@ class SessionServiceStub:
     the deletion is dropped. Needs events:delete.
     """
     PreviewDeletion: _grpc.UnaryUnaryMultiCallable[_sessions_pb2.PreviewDeletionRequest, _sessions_pb2.PreviewDeletionResponse]
-    """Finds the sessions that have, or ever had, some attributes, and changes nothing. Needs
-    events:delete.
+    """Finds the sessions that match a filter, and changes nothing. Attributes match if a session
+    ever had them. Needs events:delete.
     """
 
 @_typing.type_check_only
@@ -92,8 +92,8 @@ class SessionServiceAsyncStub(SessionServiceStub):
     the deletion is dropped. Needs events:delete.
     """
     PreviewDeletion: _aio.UnaryUnaryMultiCallable[_sessions_pb2.PreviewDeletionRequest, _sessions_pb2.PreviewDeletionResponse]  # type: ignore[assignment]
-    """Finds the sessions that have, or ever had, some attributes, and changes nothing. Needs
-    events:delete.
+    """Finds the sessions that match a filter, and changes nothing. Attributes match if a session
+    ever had them. Needs events:delete.
     """
 
 class SessionServiceServicer(metaclass=_abc_1.ABCMeta):
@@ -165,8 +165,8 @@ class SessionServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _sessions_pb2.PreviewDeletionRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_sessions_pb2.PreviewDeletionResponse, _abc.Awaitable[_sessions_pb2.PreviewDeletionResponse]]:
-        """Finds the sessions that have, or ever had, some attributes, and changes nothing. Needs
-        events:delete.
+        """Finds the sessions that match a filter, and changes nothing. Attributes match if a session
+        ever had them. Needs events:delete.
         """
 
 def add_SessionServiceServicer_to_server(servicer: SessionServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -155,5 +155,5 @@ def test_no_server_goes_on_showing_it_to_authors(local):
 def test_an_attribute_finds_sessions_that_had_it_earlier_too(local):
     for name, user in ("s1", "u7"), ("s2", "u7"), ("s2", "u8"), ("s3", "u8"):
         as_a_document(local, name, user)
-    found = local.do(local.services.deleter.matches, [("user_id", "u7")])
+    found = local.do(local.services.deleter.matches, Filter(attributes=[("user_id", "u7")]))
     assert (found.total, list(found.session_ids)) == (2, ["s1", "s2"])

@@ -7,6 +7,7 @@ from datetime import timedelta
 import pytest
 
 from fleet.core import clock
+from fleet.core.filters.fields import Filter
 from tests.fleet.ingest.test_turns import BATCH, conversation, in_one_trace
 from tests.support.common import document, event, flat
 from tests.support.span_reading import agent, chat
@@ -159,7 +160,9 @@ def test_an_attribute_finds_what_is_still_waiting(local, way):
         local.send(flat("agent_start", 50, attributes={"user_id": "u7"}))
     else:
         local.send_spans(turn(2, **{"user.id": "u7"})[0])
-    assert list(local.do(local.services.deleter.matches, [("user_id", "u7")]).session_ids) == ["s1"]
+    assert list(
+        local.do(local.services.deleter.matches, Filter(attributes=[("user_id", "u7")])).session_ids
+    ) == ["s1"]
 
 
 @pytest.mark.parametrize("at_once", [True, False])
@@ -172,7 +175,9 @@ def test_an_attribute_finds_a_value_that_was_replaced_before_any_score(local, wa
         turns = [flat("agent_start", n, attributes={"user_id": f"u{n}"}) for n in (1, 2)]
     for some in [turns] if at_once else zip(turns):
         send(*some)
-    assert local.do(local.services.deleter.matches, [("user_id", "u1")]).total == 1
+    assert (
+        local.do(local.services.deleter.matches, Filter(attributes=[("user_id", "u1")])).total == 1
+    )
     assert local.sessions()["s1"].attributes == {"user_id": "u2"}
 
 

@@ -9,8 +9,8 @@ import pytest
 
 from fleet.core.errors import FleetError
 from fleet.core.filters.fields import Filter
+from fleet.core.filters.syntax import Ranges
 from fleet.records.listings import RunFilter
-from fleet.results.filters import score_filters
 from tests.support.common import document, event, flat
 from tests.support.local import EVERYTHING, MAY
 
@@ -160,7 +160,7 @@ class World:
         assert set(local.current(status="error")) == set(local.sessions(status="error")) == errors
         assert set(local.current(failed=["*"])) == {name for name in current if failed[name]}
         low = {name for name in current if scores[name].get("a", 1) <= 0.03}
-        assert set(local.current(score_filters=score_filters("a:..0.03"))) == low
+        assert set(local.current(score_filters=Ranges("").read("a:..0.03"))) == low
 
         found = local.aggregate(latest_per_session=True)
         assert (found.total, found.status_counts["error"]) == (len(current), len(errors))

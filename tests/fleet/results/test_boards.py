@@ -197,7 +197,7 @@ def test_addresses_that_were_sent_earlier_mean_the_same():
     sent = "agent=a&environment=x,dom%5Cy&scores=k:1:0.5..,b:..&failed=k&from=2026-05-01T00:00:00Z"
     assert filter_in(dict(parse_qsl(f"{sent}&session=s&hours=0&utm_source=mail"))) == Filter(
         session_ids=["s"],
-        agent_id="a",
+        agent_ids=["a"],
         environments=["x", "dom\\y"],
         since=datetime(2026, 5, 1, tzinfo=UTC),
         score_filters=[ScoreFilter("k:1", 0.5), ScoreFilter("b")],

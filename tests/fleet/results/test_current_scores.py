@@ -1,9 +1,9 @@
 import pytest
 
 from fleet.core.filters.fields import Filter
+from fleet.core.filters.syntax import Ranges
 from fleet.core.paging import PageRequest
 from fleet.records.listings import RunFilter
-from fleet.results.filters import score_filters
 from fleet.scorers import attempts
 from tests.support.common import ONE, document
 from tests.support.local import EVERYTHING, MAY
@@ -59,7 +59,7 @@ def test_a_backfill_of_one_eval_leaves_the_others_and_the_status_alone(local):
     scored(local, "good", "bad")
     local.deploy("b", ONE, condition="session.session_id == 'good'")
     backfilled(local, "b", rescore=False)
-    found = local.aggregate(latest_per_session=True, score_filters=score_filters("a:0..1"))
+    found = local.aggregate(latest_per_session=True, score_filters=Ranges("").read("a:0..1"))
     assert (found.total, [each.key for each in found.score_stats]) == (1, ["a", "b"])
     assert list(local.current(status="error")) == list(local.sessions(status="error")) == ["bad"]
     [row] = local.evaluations(latest_per_session=True, session_ids=["good"])

@@ -68,7 +68,7 @@ def test_roll_ups_agree_with_the_sessions_whatever_happens_to_them(local, new_lo
 
     def rescore_some():
         local.deploy("a", VERSIONS[1], "2")
-        local.backfill("a", rescore=True, agent_id="x")
+        local.backfill("a", rescore=True, agent_ids=["x"])
 
     def roll_back():
         local.switch("a", "1", enabled=True)
@@ -94,7 +94,7 @@ def test_roll_ups_agree_with_the_sessions_whatever_happens_to_them(local, new_lo
         since = MAY + timedelta(minutes=chance.choice([0, 60, 61, 300]))
         until = since + timedelta(minutes=chance.choice([180, 1800, 2500]))
         some = {
-            "agent_id": "x",
+            "agent_ids": ["x", "y"],
             "environments": ["dev"],
             "status": chance.choice(["done", "error"]),
             "attributes": [("release", "1"), ("release", chance.choice("12"))],
