@@ -134,7 +134,8 @@ def _watch(database: Database, evaluations: int) -> dict[str, float]:
     rule = Rule(name="drop", key="e0", below=0.4, window_minutes=minutes)
 
     def board(agent_id: str = "", group_by: str = "") -> int:
-        view = View(name="all", featured_keys=_KEYS, agent_id=agent_id, group_by=group_by)
+        view = View(name="all", featured_keys=_KEYS, group_by=group_by)
+        view = view.model_copy(update={"agent_id": agent_id})
         found = asyncio.run(boards.board(OPERATOR, view, Period(since=since, until=until)))
         return found.trends[0].card.scored.number
 

@@ -70,7 +70,7 @@ def results(
     ] = False,
 ) -> None:
     """List stored runs, newest first; or evaluations, sessions, sums, jobs or environments."""
-    filters = filter_fields(wanted) | {"latest_per_session": latest}
+    filters: dict[str, Any] = filter_fields(wanted) | {"latest_per_session": latest}
     statuses = _STATUSES.get(view, ("done", "error", "timeout"))
     if status not in ("", *statuses):
         fail(Exit.BAD_INPUT, f"--status is one of {', '.join(statuses)}")
@@ -85,7 +85,7 @@ def results(
     if latest and every_evaluation:
         fail(Exit.BAD_INPUT, "give --latest or --every-evaluation, not both")
     key, _, version = eval_.partition("@")
-    unused = {
+    unused: dict[str, list[Any]] = {
         "evaluations": [eval_],
         "sessions": [eval_],
         "aggregate": [version],
@@ -110,7 +110,6 @@ def results(
         elif view == "jobs":
             ids = wanted.session_ids or [""]
             rows = (job for each in ids for job in client.list_jobs(session_id=each, status=status))
-            rows = client.list_jobs(session_id=session, status=status)
             show_list(islice(rows, most), _JOB_HEADINGS, _job, json, "No job is unfinished.")
         elif view == "environments":
             _environments(client, json)

@@ -29,7 +29,7 @@ def read_filter(surface: Surface, given: Mapping[str, Any], spare: int = 0) -> F
 
     Each field may have `spare` more values than its limit.
     """
-    values = {}
+    values: dict[str, Any] = {}
     for name, field in FIELDS.items():
         called, syntax = name_on(surface, name), field.syntax
         if not (text := given.get(called)):

@@ -63,7 +63,8 @@ def add(conn: Connection, organisation: str, scope: Scope, total: int) -> str:
     values |= {"state": "running", "total": total, "created_at": now()}
     values |= dict.fromkeys(("queued", "scored", "skipped", "failed"), 0)
     choices = {"attributes": scope.among.attributes, "ignore_sample": values.pop("ignore_sample")}
-    values["choices"] = written("message", values.pop("among")) | choices
+    values["choices"] = written("message", scope.among) | choices
+    del values["among"]
     conn.execute(backfills.insert(), values | {"cursor_time": scope.since, "cursor_row": 0})
     return backfill_id
 
