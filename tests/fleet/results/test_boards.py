@@ -202,9 +202,4 @@ def test_addresses_that_were_sent_earlier_mean_the_same():
         since=datetime(2026, 5, 1, tzinfo=UTC),
         score_filters=[ScoreFilter("k:1", 0.5), ScoreFilter("b")],
         failed=["k"],
-        not_passed=[],
-        skipped=[],
-        unseen=[],
-        versions=[],
-        lacks=[],
     )
