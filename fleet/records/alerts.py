@@ -4,10 +4,11 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any, Literal
 
-SCORE_KINDS = ("phoenix", "langfuse")  # These take scores, and the other kinds take messages.
 type DeliveryState = Literal["waiting", "delivered", "given_up", "obsolete"]
-SCORE, WITHDRAWN = "score", "score.withdrawn"
 type KindAndUnit = tuple[str, str]
+
+SCORE_KINDS = ("phoenix", "langfuse")  # These take scores, and the other kinds take messages.
+SCORE, WITHDRAWN = "score", "score.withdrawn"
 MINUTE = timedelta(minutes=1)
 
 

@@ -8,12 +8,13 @@ from typing import Any, Literal, NamedTuple
 from sandbox.runs.run import Result, Run
 from sandbox.sessions.model import json_bytes
 
-# An outcome is the highest of its runs': none, timed out, failed, succeeded.
+type Cause = Literal["arrival", "re_evaluate", "backfill"]
+
+# An outcome is the highest of its runs': none, timed out, failed, succeeded, source lost.
 STATUS_BY_OUTCOME = ("done", "timeout", "error", "done", "error")
 SOURCE_UNAVAILABLE = "source_unavailable"  # An outside evaluator or a worker was down for a day.
 _SOURCE_LOST = 4
 _OUTCOMES = {"timed_out": 1, "failed": 2, "succeeded": 3}
-type Cause = Literal["arrival", "re_evaluate", "backfill"]
 _CUSTOMER = "customer."
 
 
