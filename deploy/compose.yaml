@@ -28,6 +28,7 @@ services:
     environment:
       <<: *environment
       EVALFLEET_ADMIN_KEY: ${EVALFLEET_ADMIN_KEY:?choose the operator key}
+      EVALFLEET_SECRET_KEY: ${EVALFLEET_SECRET_KEY:?choose the key that encrypts secrets}
     ports: ["127.0.0.1:50051:50051", "127.0.0.1:8080:8080"]
     networks: [default, database]
     mem_limit: 6g # 10 jails of 512 MiB, and 1 GiB for the server

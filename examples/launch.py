@@ -2,6 +2,7 @@
 
 import json
 import os
+import secrets
 import subprocess
 import sys
 import time
@@ -11,6 +12,7 @@ from typing import Any, Self
 import evalfleet
 
 COMMAND = str(Path(sys.executable).with_name("evalfleet"))
+SECRET_KEY = secrets.token_hex(32)  # for the servers on PostgreSQL that this process starts
 _ANY_PORT = "127.0.0.1:0"
 
 
@@ -29,6 +31,8 @@ class Process:
         addresses = ["--data", str(folder / "data"), "--grpc", _ANY_PORT, "--http", _ANY_PORT]
         self.log_path = folder / f"{role}-{time.time_ns()}.log"
         self._env = {k: v for k, v in os.environ.items() if not k.startswith("EVALFLEET_")}
+        if "--database-url" in flags:
+            self._env["EVALFLEET_SECRET_KEY"] = SECRET_KEY
         self._env |= {k: v for k, v in os.environ.items() if k == "EVALFLEET_NSJAIL"} | (env or {})
         with self.log_path.open("w") as log:
             self.child = subprocess.Popen(

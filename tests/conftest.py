@@ -14,7 +14,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import evalfleet
-from examples.launch import Process
+from examples.launch import SECRET_KEY, Process
 from fleet.app.services import open_store
 from fleet.app.settings import Settings
 from fleet.core import clock
@@ -234,6 +234,7 @@ def new_local(request, tmp_path_factory, forking_jails, checkers):
     """Makes services in this process, each in a new organisation of one shared database."""
     where = {"data": tmp_path_factory.mktemp("local")}
     if request.param == "postgres":
+        where["secret_key"] = SECRET_KEY
         where["database_url"] = request.getfixturevalue("postgres").new_database()
     stack = AsyncExitStack()
     store = forking_jails.wait(stack.enter_async_context(open_store(Settings(**where))))

@@ -37,6 +37,9 @@ spec:
             - name: EVALFLEET_ADMIN_KEY
               valueFrom:
                 secretKeyRef: {name: evalfleet, key: admin-key}
+            - name: EVALFLEET_SECRET_KEY
+              valueFrom:
+                secretKeyRef: {name: evalfleet, key: secret-key}
           ports:
             - {name: grpc, containerPort: 50051}
             - {name: http, containerPort: 8080}

@@ -47,11 +47,10 @@ def hash_of(secret: str) -> str:
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
-def admin_key_in(folder: Path) -> str:
-    """Return the operator's key from the data folder, making it at the first start."""
-    path = folder / "admin.key"
+def key_in(path: Path) -> str:
+    """Return a key from its file in the data folder, making it at the first start."""
     if not path.exists():
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         draft = path.with_suffix(f".{os.getpid()}")
         draft.touch(0o600)
         draft.write_text(_new_secret() + "\n")

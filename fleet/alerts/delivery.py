@@ -42,8 +42,15 @@ class Deliverer:
 
     async def start_deliveries(self) -> None:
         """Begin on each destination that has messages due, so that none waits for another."""
-        for row in await self.database.read(outbox.destinations_with_due):
+        for row in await self.database.read(self._destinations_to_serve):
             self.tasks.start(row, self._deliver_due)
+
+    def _destinations_to_serve(self, conn: Connection) -> list[int]:
+        """Leave out those that need another secret key, so that their messages use no attempts."""
+        if not (due := outbox.destinations_with_due(conn)):
+            return []
+        found = destinations.credentials(conn, due)
+        return [row for row, encrypted in found.items() if self.sender.keys.decrypt(encrypted)]
 
     async def trim_outbox(self) -> None:
         """Give up the oldest messages where too many wait, and forget old finished ones."""

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
+from fleet.alerts.credentials import Credentials, credentials_of
 from fleet.alerts.delivery import LEASE, TURN_SECONDS
 from fleet.alerts.formats import new_signing_secret
 from fleet.alerts.hosts import origin_of
@@ -107,13 +108,13 @@ class Destinations:
         """List the destinations, the oldest first."""
         organisation = caller.require("alerts:read")
         return await self.database.read(
-            lambda conn: [_listed(conn, each) for each in destinations.of(conn, organisation)]
+            lambda conn: [self._listed(conn, each) for each in destinations.of(conn, organisation)]
         )
 
     async def get(self, caller: Caller, name: str) -> Destination:
         """Return one destination."""
         organisation = caller.require("alerts:read")
-        return await self.database.read(lambda c: _listed(c, _existing(c, organisation, name)))
+        return await self.database.read(lambda c: self._listed(c, _existing(c, organisation, name)))
 
     async def create(self, caller: Caller, target: Target) -> tuple[Destination, str]:
         """Make a destination. Return it with its signing secret, if it is a webhook."""
@@ -130,7 +131,9 @@ class Destinations:
             if len(names) >= limits.DESTINATIONS:
                 message = f"an organisation may have {limits.DESTINATIONS} destinations; delete one"
                 raise WrongState("too_many_destinations", message)
-            return _listed(conn, destinations.add(conn, organisation, _columns(target, secret)))
+            return self._listed(
+                conn, destinations.add(conn, organisation, self._columns(target, secret))
+            )
 
         return await self.database.write(create), secret
 
@@ -146,11 +149,12 @@ class Destinations:
             self.sender.hosts.allowed(target.url)
             if (target.name, target.kind) != (stored.name, stored.kind):
                 raise Invalid("invalid_request", "a destination's name and kind cannot be changed")
-            secret = stored.secret if stored.kind == "webhook" else ""
+            is_signed = stored.kind == "webhook"
+            secret = credentials_of(stored, self.sender.keys).secret if is_signed else ""
             free_at = now() + gap_for(stored)
-            destinations.update(conn, stored.id, **_columns(target, secret), free_at=free_at)
+            destinations.update(conn, stored.id, **self._columns(target, secret), free_at=free_at)
             outbox.hurry(conn, stored.id)
-            return _listed(conn, _existing(conn, organisation, name))
+            return self._listed(conn, _existing(conn, organisation, name))
 
         return await self.database.write(replace)
 
@@ -212,25 +216,29 @@ class Destinations:
         )
         return Page([_delivery(caller, each) for each in page.items], page.next_token)
 
+    def _columns(self, target: Target, signing_secret: str) -> dict[str, Any]:
+        credentials = Credentials(target.url, signing_secret or target.api_key, target.public_key)
+        return {
+            "name": target.name,
+            "kind": target.kind,
+            "events": sorted(set(target.events)),
+            "credentials": credentials.encrypted(self.sender.keys),
+        }
+
+    def _listed(self, conn: Connection, stored: StoredDestination) -> Destination:
+        try:
+            origin = origin_of(credentials_of(stored, self.sender.keys).url)
+        except WrongState:
+            origin = "(held: the server has the wrong secret key)"
+        more = {"origin": origin, "waiting": outbox.waiting(conn, stored.id)}
+        return Destination.model_validate(vars(stored) | more)
+
 
 def _existing(conn: Connection, organisation: str, name: str) -> StoredDestination:
     for each in destinations.of(conn, organisation):
         if each.name == name:
             return each
     raise NotFound("destination_not_found", f"there is no destination {quoted(name)}")
-
-
-def _columns(target: Target, signing_secret: str) -> dict[str, Any]:
-    given = target.model_dump(exclude={"api_key"})
-    return given | {
-        "secret": signing_secret or target.api_key,
-        "events": sorted(set(target.events)),
-    }
-
-
-def _listed(conn: Connection, stored: StoredDestination) -> Destination:
-    more = {"origin": origin_of(stored.url), "waiting": outbox.waiting(conn, stored.id)}
-    return Destination.model_validate(vars(stored) | more)
 
 
 def _delivery(caller: Caller, message: StoredMessage) -> Delivery:

@@ -11,6 +11,7 @@ from typing import Any
 import httpx
 from standardwebhooks import Webhook
 
+from fleet.alerts.credentials import Credentials
 from fleet.alerts.messages import Notice, Score
 from fleet.core.clock import now
 from fleet.records.alerts import StoredDestination, StoredMessage
@@ -28,18 +29,22 @@ def new_signing_secret() -> str:
 
 
 def request_for(
-    destination: StoredDestination, url: httpx.URL, message: StoredMessage, content: Notice | Score
+    destination: StoredDestination,
+    credentials: Credentials,
+    url: httpx.URL,
+    message: StoredMessage,
+    content: Notice | Score,
 ) -> httpx.Request:
     """Return the request that delivers a message. Phoenix and Langfuse get no notice but a test."""
     score = content if isinstance(content, Score) else None
     if destination.kind == "phoenix":
-        return _phoenix(destination, url, score)
+        return _phoenix(credentials.secret, url, score)
     if destination.kind == "langfuse":
-        return _langfuse(destination, url, score)
+        return _langfuse(destination, credentials, url, score)
     assert isinstance(content, Notice)
     if destination.kind == "slack":
         return _slack(url, content)
-    return _webhook(destination, url, message, content)
+    return _webhook(destination, credentials.secret, url, message, content)
 
 
 def _request(method: str, url: httpx.URL, body: bytes | None, **headers: str) -> httpx.Request:
@@ -52,7 +57,11 @@ def _below(url: httpx.URL, path: str) -> httpx.URL:
 
 
 def _webhook(
-    destination: StoredDestination, url: httpx.URL, message: StoredMessage, notice: Notice
+    destination: StoredDestination,
+    secret: str,
+    url: httpx.URL,
+    message: StoredMessage,
+    notice: Notice,
 ) -> httpx.Request:
     data = notice.data | {"text": notice.text}
     body = json_bytes(
@@ -62,7 +71,7 @@ def _webhook(
     headers = {
         "webhook-id": message.message_id,
         "webhook-timestamp": str(int(sent_at.timestamp())),
-        "webhook-signature": Webhook(destination.secret).sign(message.message_id, sent_at, body),
+        "webhook-signature": Webhook(secret).sign(message.message_id, sent_at, body),
     }
     return _request("POST", url, body, **headers)
 
@@ -86,8 +95,8 @@ def _slack(url: httpx.URL, notice: Notice) -> httpx.Request:
     return _request("POST", url, json_bytes(body))
 
 
-def _phoenix(destination: StoredDestination, url: httpx.URL, score: Score | None) -> httpx.Request:
-    headers = {"authorization": f"Bearer {destination.secret}"} if destination.secret else {}
+def _phoenix(api_key: str, url: httpx.URL, score: Score | None) -> httpx.Request:
+    headers = {"authorization": f"Bearer {api_key}"} if api_key else {}
     if score is None:
         return _request("GET", _below(url, "/v1/projects?limit=1"), None, **headers)
     annotation: dict[str, Any] = {
@@ -111,8 +120,10 @@ def _phoenix(destination: StoredDestination, url: httpx.URL, score: Score | None
     return _request("POST", address, json_bytes({"data": [annotation]}), **headers)
 
 
-def _langfuse(destination: StoredDestination, url: httpx.URL, score: Score | None) -> httpx.Request:
-    pair = base64.b64encode(f"{destination.public_key}:{destination.secret}".encode()).decode()
+def _langfuse(
+    destination: StoredDestination, credentials: Credentials, url: httpx.URL, score: Score | None
+) -> httpx.Request:
+    pair = base64.b64encode(f"{credentials.public_key}:{credentials.secret}".encode()).decode()
     headers = {"authorization": f"Basic {pair}"}
     if score is None:
         return _request("GET", _below(url, "/api/public/projects"), None, **headers)

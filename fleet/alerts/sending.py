@@ -10,11 +10,13 @@ from functools import cached_property
 
 import httpx
 
+from fleet.alerts.credentials import credentials_of
 from fleet.alerts.formats import request_for
 from fleet.alerts.hosts import Hosts
 from fleet.alerts.messages import Notice, Score
 from fleet.core.clock import now
-from fleet.core.errors import Invalid
+from fleet.core.encryption import SecretKeys
+from fleet.core.errors import Invalid, WrongState
 from fleet.records.alerts import SCORE, WITHDRAWN, StoredDestination, StoredMessage
 
 PATIENCE_SECONDS = 10
@@ -41,8 +43,9 @@ def gap_for(destination: StoredDestination) -> timedelta:
 class Sender:
     """Calls only listed hosts. Its bare transport knows no redirect, cookie or proxy."""
 
-    def __init__(self, hosts: Hosts) -> None:
+    def __init__(self, hosts: Hosts, keys: SecretKeys) -> None:
         self.hosts = hosts
+        self.keys = keys
 
     @cached_property
     def _transport(self) -> httpx.AsyncHTTPTransport:
@@ -58,11 +61,12 @@ class Sender:
     ) -> Attempt:
         """Try to deliver a message. The host is checked again, since the list may have changed."""
         try:
-            url = self.hosts.allowed(destination.url)
-            request = request_for(destination, url, message, content)
+            credentials = credentials_of(destination, self.keys)
+            url = self.hosts.allowed(credentials.url)
+            request = request_for(destination, credentials, url, message, content)
             async with asyncio.timeout(PATIENCE_SECONDS) as deadline:
                 response = await self._transport.handle_async_request(request)
-        except Invalid as error:
+        except (Invalid, WrongState) as error:
             return Attempt(str(error), is_outage=True)
         except TimeoutError:
             return Attempt(f"no answer came within {PATIENCE_SECONDS} s", is_outage=True)

@@ -6,8 +6,9 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from datetime import timedelta
 
 from authoring.model.client import Model, ModelSettings
-from fleet.accounts.keys import Keys, admin_key_in
+from fleet.accounts.keys import Keys, key_in
 from fleet.accounts.sign_ins import SignIns
+from fleet.alerts import credentials
 from fleet.alerts.catalog import Alerts
 from fleet.alerts.checking import AlertChecker
 from fleet.alerts.delivery import Deliverer
@@ -18,6 +19,7 @@ from fleet.app.metrics import add_gauges
 from fleet.app.readiness import Readiness
 from fleet.app.settings import Settings, load
 from fleet.core.background import repeat, running
+from fleet.core.encryption import SecretKeys
 from fleet.core.errors import CannotStart, FleetError, Unavailable
 from fleet.core.fairness import Shares, Turns
 from fleet.core.metrics import Metrics
@@ -55,7 +57,7 @@ from fleet.scorers.evaluator_settings import EvaluatorSettings
 from fleet.scorers.hosted import HostedEvals
 from fleet.scorers.workers import Workers
 from fleet.store.database import Database, open_postgres, open_sqlite
-from fleet.store.migrate import migrate
+from fleet.store.migrate import migrate, require_secret_key
 from sandbox.runs.runner import Runner
 
 
@@ -136,7 +138,7 @@ class Services:
         self.backfills = Backfills(database, queue)
 
         self.site = Site(settings.public_url)
-        self._sender = Sender(Hosts(settings.destination_hosts))
+        self._sender = Sender(Hosts(settings.destination_hosts), database.secret_keys)
         self.alerts = Alerts(database, self.site)
         self.destinations = Destinations(database, self._sender)
         self.alert_checker = AlertChecker(database, self.site, settings.alert_seconds)
@@ -221,6 +223,10 @@ async def open_store(settings: Settings) -> AsyncIterator[tuple[Database, Dispat
         try:
             opening = open_postgres(url.get_secret_value()) if url else open_sqlite(settings.data)
             database = stack.enter_context(opening)
+            if settings.secret_key:
+                database.secret_keys = SecretKeys(settings.secret_key.get_secret_value())
+            elif not url:
+                database.secret_keys = SecretKeys(key_in(settings.data / "secret.key"))
         except OSError as error:
             raise _unusable(error) from None
         await asyncio.to_thread(migrate, database)
@@ -237,15 +243,18 @@ async def open_store(settings: Settings) -> AsyncIterator[tuple[Database, Dispat
 
 @asynccontextmanager
 async def open_services(settings: Settings, *, with_keys: bool) -> AsyncIterator[Services]:
-    """Give working services. A worker has no API, and so goes without the operator's key."""
+    """Give working services. A worker has no API and sends no message, so it needs no key."""
     async with AsyncExitStack() as stack:
         database, dispatch = await stack.enter_async_context(open_store(settings))
         admin_key = settings.admin_key.get_secret_value() if settings.admin_key else None
         if with_keys and admin_key is None:
             try:
-                admin_key = admin_key_in(settings.data)
+                admin_key = key_in(settings.data / "admin.key")
             except OSError as error:
                 raise _unusable(error) from None
+        if with_keys:
+            await database.read(require_secret_key, database.secret_keys)
+            await database.write(credentials.rotate, database.secret_keys)
         checkers = Checkers(function_evals=settings.function_evals)
         stack.callback(checkers.close)
         spare = 1 if with_keys else 0  # so that a try-out finds a jail ready

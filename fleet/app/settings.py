@@ -53,6 +53,7 @@ class Settings(BaseSettings):
     data: Path = Path("evalfleet-data")
     database_url: SecretStr | None = None
     admin_key: SecretStr | None = None
+    secret_key: SecretStr | None = None
     grpc: Address = "127.0.0.1:50051"
     http: Address = "127.0.0.1:8080"
     metrics: Address | None = None

@@ -1,6 +1,6 @@
 """Describes alerts, destinations and the messages that wait for them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any, Literal
 
@@ -31,16 +31,14 @@ class StoredAlert:
 
 @dataclass(frozen=True)
 class StoredDestination:
-    """A row of `tables.destinations`, secrets included."""
+    """A row of `tables.destinations`. Its `credentials` are encrypted."""
 
     id: int
     organisation: str
     name: str
     kind: str
-    url: str = field(repr=False)
+    credentials: str
     events: list[str]
-    secret: str = field(repr=False)
-    public_key: str
     created_at: datetime
     given_up: int
 

@@ -19,6 +19,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 
 from fleet.core.background import Pace, to_its_end
 from fleet.core.clock import now
+from fleet.core.encryption import SecretKeys
 from fleet.core.errors import CannotStart, Exhausted, FleetError, Unavailable
 from fleet.core.fairness import Shares, Turns
 from fleet.store.disk import PAGE_BYTES, Disk
@@ -69,6 +70,7 @@ class Database:
         self._full_since: float | None = None
         self._room_when_full = 0
         self.conninfo = conninfo  # None on SQLite
+        self.secret_keys = SecretKeys()  # Whoever opens the database sets these, if it has any.
         self.pace = Pace()  # It counts this process's writes as activity.
         self._engine = engine
         self._readers = ThreadPoolExecutor(_THREADS, "read")

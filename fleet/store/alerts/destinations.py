@@ -1,5 +1,6 @@
 """Stores the places that messages are sent to."""
 
+from collections.abc import Sequence
 from dataclasses import fields
 from datetime import datetime
 from typing import Any
@@ -19,6 +20,19 @@ def of(conn: Connection, organisation: str) -> list[StoredDestination]:
     """Return the organisation's destinations, the oldest first."""
     rows = sorted(conn.execute(_OF, {"organisation": organisation}))
     return [StoredDestination(*row) for row in rows]
+
+
+def credentials(conn: Connection, rows: Sequence[int] | None = None) -> dict[int, str]:
+    """Return the encrypted credentials of these destinations, or of every organisation's."""
+    query = sa.select(destinations.c.id, destinations.c.credentials).order_by(destinations.c.id)
+    if rows is not None:
+        query = query.where(destinations.c.id.in_(rows))
+    return dict(conn.execute(query).all())
+
+
+def replace_credentials(conn: Connection, row: int, old: str, new: str) -> None:
+    """Store credentials under another key, unless someone has changed them meanwhile."""
+    conn.execute(destinations.update().filter_by(id=row, credentials=old).values(credentials=new))
 
 
 def add(conn: Connection, organisation: str, values: dict[str, Any]) -> StoredDestination:

@@ -31,10 +31,8 @@ destinations = organisation_table(
     "destinations",
     column("name", Text),
     column("kind", Text),
-    column("url", Text),
+    column("credentials", Text),  # its URL and keys, encrypted
     column("events", Json),
-    column("secret", Text),  # a webhook's signing secret, or the key to Phoenix or Langfuse
-    column("public_key", Text),
     column("created_at", Time),
     column("given_up", sa.BigInteger),
     column("free_at", Time),  # Until then a server is delivering to it, or it has asked for rest.

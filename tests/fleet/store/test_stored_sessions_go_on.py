@@ -8,6 +8,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 import sqlalchemy as sa
 
+from examples.launch import SECRET_KEY
 from fleet.app.services import open_store
 from fleet.app.settings import Settings
 from fleet.core import clock
@@ -31,7 +32,9 @@ def stored(request, tmp_path, database_flags, forking_jails, checkers, monkeypat
     load_sample(request.param, tmp_path, database_flags)
     ahead = LATEST_IN_A_SAMPLE - datetime.now(UTC)
     monkeypatch.setattr(clock, "offset", max(ahead, timedelta()))
-    settings = Settings(data=tmp_path / "data", database_url=[None, *database_flags][-1])
+    settings = Settings(
+        data=tmp_path / "data", database_url=[None, *database_flags][-1], secret_key=SECRET_KEY
+    )
     stack = AsyncExitStack()
     store = forking_jails.wait(stack.enter_async_context(open_store(settings)))
     local = Local(forking_jails, checkers, *store)

@@ -7,6 +7,8 @@ from dataclasses import replace
 import pytest
 
 from authoring.verdicts.counts import Counts
+from examples.launch import SECRET_KEY
+from fleet.core.encryption import SecretKeys
 from fleet.core.filters.fields import Filter
 from fleet.store.database import open_postgres, open_sqlite
 from fleet.store.migrate import migrate
@@ -58,6 +60,7 @@ def test_stored_skips_and_samples_are_counted_after_the_upgrade(tmp_path, databa
         with database.transaction(writes=True) as conn:
             for change in CHANGES:
                 conn.exec_driver_sql(change)
+        database.secret_keys = SecretKeys(SECRET_KEY)
         migrate(database)
         current = Filter(latest_per_session=True, by_session_end=True)
 
