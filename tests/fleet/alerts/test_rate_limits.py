@@ -1,12 +1,13 @@
 """Slack's and Langfuse's limits on calls are kept to."""
 
 import asyncio
-from datetime import timedelta
+from datetime import datetime, timedelta
 from itertools import pairwise
 
 import pytest
 
 from fleet.app.services import Services
+from fleet.core import clock
 from fleet.core.clock import now
 from tests.support.scripted import Reply
 
@@ -61,7 +62,8 @@ def test_a_score_that_comes_back_does_not_wait_for_its_resting_deletion(watched,
     assert "DELETE" not in methods(watched.deliver(after=DAY + 1))
 
 
-def test_two_servers_and_a_test_together_send_slack_one_message_a_second(watched):
+def test_two_servers_and_a_test_together_send_slack_one_message_a_second(watched, monkeypatch):
+    monkeypatch.setattr(clock, "datetime", datetime)  # The senders really wait for their turns.
     local, arrivals = watched.local, []
     watched.destination(kind="slack", events=["evaluation.completed"])
     watched.add(1, 1)

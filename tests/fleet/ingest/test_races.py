@@ -223,12 +223,12 @@ def test_a_deletion_waits_for_the_spans_that_are_being_written(local, other, mon
     assert local.sessions() == {}
 
 
+@pytest.mark.parametrize("new_local", ["postgres"], indirect=True)
 @pytest.mark.parametrize("way", ["events", "spans"])
 def test_retention_spares_a_session_that_goes_on_before_it_is_locked(
     local, other, monkeypatch, way
 ):
-    if local.read(lambda conn: conn.dialect.name) == "sqlite":
-        pytest.skip("SQLite has no second writer")
+    """SQLite has no second writer."""
     send, module = {
         "events": (lambda n: other.send(flat("note", n, text=f"question{n}")), sessions),
         "spans": (lambda n: other.send_spans(*turn(n)), traces),
