@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Annotated, Any, Self
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from pydantic import AnyHttpUrl, Field, SecretStr, field_validator, model_validator
+from pydantic import AfterValidator, AnyHttpUrl, Field, SecretStr, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from authoring.model.dialect import Dialect
@@ -18,11 +18,21 @@ from sandbox.guest.results import clean_text
 if TYPE_CHECKING:
     from openai import AsyncOpenAI
 
-__all__ = ["BadReply", "Messages", "Model", "ModelSettings", "ModelUnavailable"]
+__all__ = ["BadReply", "HeaderKey", "Messages", "Model", "ModelSettings", "ModelUnavailable"]
 
 type Messages = list[dict[str, str]]
 
 _FIRST_TOKENS = 2000
+
+
+def _fits_a_header(key: SecretStr | None) -> SecretStr | None:
+    text = key.get_secret_value().strip() if key else ""
+    if not (text.isascii() and text.isprintable()):
+        raise ValueError("it may hold only printable ASCII characters")
+    return SecretStr(text) if text else None
+
+
+HeaderKey = Annotated[SecretStr | None, AfterValidator(_fits_a_header)]
 
 
 class ModelSettings(BaseSettings):
@@ -32,17 +42,9 @@ class ModelSettings(BaseSettings):
 
     url: AnyHttpUrl | None = None
     name: str = ""
-    key: SecretStr | None = None
+    key: HeaderKey = None
     timeout_seconds: Annotated[float, Field(gt=0, le=3600)] = 90
     send_error_text: bool = False
-
-    @field_validator("key")
-    @classmethod
-    def _fits_a_header(cls, key: SecretStr | None) -> SecretStr | None:
-        text = key.get_secret_value().strip() if key else ""
-        if not (text.isascii() and text.isprintable()):
-            raise ValueError("it may hold only printable ASCII characters")
-        return SecretStr(text) if text else None
 
     @model_validator(mode="after")
     def _has_a_name(self) -> Self:

@@ -6,6 +6,8 @@ from collections import defaultdict
 from dataclasses import dataclass
 from datetime import timedelta
 
+from cachetools import LRUCache
+
 from authoring.profiles.profile import Profile
 from fleet.core.clock import now
 from fleet.core.filters.fields import Filter
@@ -36,7 +38,7 @@ class Profiles:
 
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._cache: dict[str, _Cached] = {}
+        self._cache = LRUCache[str, _Cached](_KEPT)
         self._making: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     def forget(self, organisation: str) -> None:
@@ -55,12 +57,9 @@ class Profiles:
                 if may_lag or (cached.newest == newest and age < _LIFETIME_SECONDS):
                     return cached.profile
             profile = await asyncio.to_thread(self._make, organisation)
-            self._cache.pop(organisation, None)
             self._cache[organisation] = _Cached(
                 profile, newest, erasures, started, time.monotonic() - started
             )
-            if len(self._cache) > _KEPT:
-                del self._cache[next(iter(self._cache))]
             return profile
 
     def _make(self, organisation: str) -> Profile:

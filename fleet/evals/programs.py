@@ -1,8 +1,9 @@
 """Deployed versions, compiled once in each process."""
 
-from collections import OrderedDict
 from collections.abc import Collection
 from functools import partial
+
+from cachetools import LRUCache
 
 from fleet.evals.checkers import Checkers
 from fleet.store.database import Database
@@ -24,8 +25,7 @@ class Programs:
     def __init__(self, database: Database, checkers: Checkers) -> None:
         self._database = database
         self._checkers = checkers
-        self._cache: OrderedDict[int, tuple[Eval, Report]] = OrderedDict()
-        self._bytes = 0
+        self._cache = LRUCache[int, tuple[Eval, Report]](_CACHE_BYTES, _weight)
 
     async def get(self, organisation: str, rows: Collection[int]) -> dict[int, tuple[Eval, Report]]:
         """Return each version's eval and report by row, compiling those that are not cached."""
@@ -37,20 +37,15 @@ class Programs:
                     await self._checkers.use(organisation, partial(check_eval, vars(version.eval))),
                 )
                 self.remember(version.row, *found[version.row])
-        for row in found.keys() & self._cache.keys():
-            self._cache.move_to_end(row)
         return found
 
     def remember(self, row: int, eval_: Eval, report: Report) -> None:
         """Cache an accepted version, dropping the least recently used if the cache is full."""
-        if report.ok and row not in self._cache:
+        if report.ok:
             self._cache[row] = eval_, report
-            self._bytes += _weight(report)
-        while self._bytes > _CACHE_BYTES:
-            self._bytes -= _weight(self._cache.popitem(last=False)[1][1])
 
 
-def _weight(report: Report) -> int:
-    program = report.program
+def _weight(checked: tuple[Eval, Report]) -> int:
+    program = checked[1].program
     assert program
     return 4096 + len(program.code) + len(program.condition or b"") + len(program.eval.code)

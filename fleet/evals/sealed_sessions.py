@@ -1,9 +1,10 @@
 """Stored sessions, ready for a jail. An author tries the same few again and again."""
 
 import threading
-from collections import OrderedDict
 from collections.abc import Iterable
 from dataclasses import dataclass
+
+from cachetools import FIFOCache
 
 from authoring.trials.choosing import Unread, tools_of
 from fleet.records.sessions import StoredSession
@@ -24,8 +25,8 @@ class SealedSessions:
 
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._kept: OrderedDict[int | None, SealedSession] = OrderedDict()
-        self._tools: OrderedDict[int | None, frozenset[str]] = OrderedDict()
+        self._kept = FIFOCache[int | None, SealedSession](_KEPT)
+        self._tools = FIFOCache[int | None, frozenset[str]](_KEPT_TOOL_LISTS)
         self._lock = threading.Lock()
 
     def of(self, stored: Iterable[StoredSession], *, keep: bool = True) -> list[Unread]:
@@ -48,7 +49,9 @@ class SealedSessions:
         self, revision_row: int | None, views: frozenset[str], keep: bool
     ) -> SealedSession | None:
         """Return the revision sealed with at least these views, or None if retention took it."""
-        if kept := self._kept.get(revision_row):
+        with self._lock:
+            kept = self._kept.get(revision_row)
+        if kept:
             if views <= kept.views:
                 return kept
             views |= kept.views
@@ -57,21 +60,18 @@ class SealedSessions:
         if keep and sealed and sealed.size <= _KEPT_BYTES:
             with self._lock:
                 self._kept[revision_row] = sealed
-                if len(self._kept) > _KEPT:
-                    self._kept.popitem(last=False)
         return sealed
 
     def tools(self, revision_row: int | None) -> frozenset[str]:
         """Return the names of the tools that the revision calls."""
-        if (kept := self._tools.get(revision_row)) is not None:
-            return kept
+        with self._lock:
+            if revision_row in self._tools:
+                return self._tools[revision_row]
         content = self._content(revision_row)
         tools = tools_of(content) if content else frozenset()
         if content and sum(map(len, tools)) <= _KEPT_TOOL_CHARACTERS:
             with self._lock:
                 self._tools[revision_row] = tools
-                if len(self._tools) > _KEPT_TOOL_LISTS:
-                    self._tools.popitem(last=False)
         return tools
 
     def _content(self, revision_row: int | None) -> Session | None:

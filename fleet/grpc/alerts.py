@@ -12,8 +12,8 @@ from fleet.alerts.destinations import Destinations, Target
 from fleet.alerts.rules import Rule
 from fleet.core.access import Caller
 from fleet.core.forms import filled
-from fleet.core.paging import PageRequest
 from fleet.grpc.filters import given_in
+from fleet.grpc.messages import page_request
 
 
 def _form[M: BaseModel](kind: type[M], message: Message) -> M:
@@ -62,8 +62,7 @@ class AlertServicer:
     async def ListAlertChanges(
         self, caller: Caller, request: pb.ListAlertChangesRequest
     ) -> pb.ListAlertChangesResponse:
-        wanted = PageRequest.of(request.page_size, request.page_token)
-        page = await self.alerts.history(caller, request.name, wanted)
+        page = await self.alerts.history(caller, request.name, page_request(request))
         changes = [pb.AlertChange(**each.model_dump()) for each in page.items]
         return pb.ListAlertChangesResponse(changes=changes, next_page_token=page.next_token)
 
@@ -107,7 +106,8 @@ class AlertServicer:
     async def ListDeliveries(
         self, caller: Caller, request: pb.ListDeliveriesRequest
     ) -> pb.ListDeliveriesResponse:
-        wanted = PageRequest.of(request.page_size, request.page_token)
-        page = await self.destinations.deliveries(caller, request.name, wanted, request.state)
+        page = await self.destinations.deliveries(
+            caller, request.name, page_request(request), request.state
+        )
         deliveries = [pb.Delivery(**dict(each)) for each in page.items]
         return pb.ListDeliveriesResponse(deliveries=deliveries, next_page_token=page.next_token)

@@ -20,7 +20,7 @@ from authoring.verdicts.comparison import Comparison, Pair
 from evalfleet.v1 import authoring_pb2 as pb
 from evalfleet.v1 import evals_pb2
 from fleet.grpc.authoring_recipes import recipe_message
-from fleet.grpc.messages import enum_value, problem_message, run_message
+from fleet.grpc.messages import enum_value, message_from, problem_message, run_message
 from sandbox.guest.results import clean_text
 
 
@@ -144,13 +144,10 @@ def draft_step(step: str | Draft | Declined) -> pb.DraftEvalResponse:
 
 def comparison_message(comparison: Comparison) -> pb.CompareEvalsResponse:
     """Return a comparison as a message, whose fields have the names of its attributes."""
-    names = pb.CompareEvalsResponse.DESCRIPTOR.fields_by_name
-    values: dict[str, Any] = {name: getattr(comparison, name) for name in names}
-    for name in "old_counts", "new_counts":
-        values[name] = vars(values[name])
-    for name in "flipped", "status_changes", "moved_most":
-        values[name] = map(_pair, values[name])
-    return pb.CompareEvalsResponse(**values)
+    counts = {name: vars(getattr(comparison, name)) for name in ("old_counts", "new_counts")}
+    listed = "flipped", "status_changes", "moved_most"
+    pairs = {name: map(_pair, getattr(comparison, name)) for name in listed}
+    return message_from(pb.CompareEvalsResponse, comparison, **counts, **pairs)
 
 
 def _pair(pair: Pair) -> pb.RunPair:

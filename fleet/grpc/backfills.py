@@ -7,10 +7,9 @@ from evalfleet import with_filter
 from evalfleet.v1 import backfills_pb2 as pb
 from fleet.core.access import Caller
 from fleet.core.clock import now
-from fleet.core.paging import PageRequest
 from fleet.evals.backfills import Backfills
 from fleet.grpc.filters import filter_fields, filter_of
-from fleet.grpc.messages import enum_value, timestamp
+from fleet.grpc.messages import enum_value, message_from, page_request
 from fleet.records.backfills import Backfill, Scope
 
 
@@ -24,12 +23,7 @@ class BackfillServicer:
         self, caller: Caller, request: pb.PreviewBackfillRequest
     ) -> pb.PreviewBackfillResponse:
         preview = await self.backfills.preview(caller, _scope(request.scope))
-        return pb.PreviewBackfillResponse(
-            sessions_in_window=preview.sessions_in_window,
-            sessions_to_score=preview.sessions_to_score,
-            warnings=preview.warnings,
-            runs_by_eval=preview.runs_by_eval,
-        )
+        return message_from(pb.PreviewBackfillResponse, preview)
 
     async def StartBackfill(
         self, caller: Caller, request: pb.StartBackfillRequest
@@ -46,9 +40,7 @@ class BackfillServicer:
     async def ListBackfills(
         self, caller: Caller, request: pb.ListBackfillsRequest
     ) -> pb.ListBackfillsResponse:
-        page = await self.backfills.page(
-            caller, PageRequest.of(request.page_size, request.page_token)
-        )
+        page = await self.backfills.page(caller, page_request(request))
         return pb.ListBackfillsResponse(
             backfills=map(_message, page.items), next_page_token=page.next_token
         )
@@ -80,6 +72,6 @@ def _message(backfill: Backfill) -> pb.Backfill:
         sessions_skipped=backfill.skipped,
         sessions_failed=backfill.failed,
         sessions_cancelled=backfill.cancelled,
-        created_at=timestamp(backfill.created_at),
-        finished_at=timestamp(backfill.finished_at),
+        created_at=backfill.created_at,
+        finished_at=backfill.finished_at,
     )

@@ -4,9 +4,15 @@ from dataclasses import dataclass
 
 from evalfleet.v1 import evals_pb2 as pb
 from fleet.core.access import Caller
-from fleet.core.paging import PageRequest
 from fleet.evals.catalog import Catalog, revision_of
-from fleet.grpc.messages import eval_fields, eval_message, optional, problem_message, timestamp
+from fleet.grpc.messages import (
+    eval_fields,
+    eval_message,
+    message_from,
+    optional,
+    page_request,
+    problem_message,
+)
 from fleet.records.evals import EvalVersion
 
 
@@ -42,7 +48,7 @@ class EvalServicer:
     async def ListEvals(self, caller: Caller, request: pb.ListEvalsRequest) -> pb.ListEvalsResponse:
         page = await self.catalog.page(
             caller,
-            PageRequest.of(request.page_size, request.page_token),
+            page_request(request),
             search=request.search,
             enabled=optional(request, "enabled"),
             key=request.key,
@@ -68,12 +74,5 @@ class EvalServicer:
 
 
 def _message(version: EvalVersion) -> pb.EvalVersion:
-    return pb.EvalVersion(
-        eval=eval_message(version.eval),
-        enabled=version.enabled,
-        checksum=version.eval.checksum,
-        portable=version.portable,
-        deployed_at=timestamp(version.deployed_at),
-        updated_at=timestamp(version.updated_at),
-        revision=revision_of(version),
-    )
+    own = {"eval": eval_message(version.eval), "checksum": version.eval.checksum}
+    return message_from(pb.EvalVersion, version, **own, revision=revision_of(version))

@@ -6,8 +6,8 @@ from datetime import datetime
 from evalfleet.v1 import events_pb2 as pb
 from fleet.core import limits
 from fleet.core.access import Caller
-from fleet.core.paging import PageRequest
 from fleet.grpc.filters import filter_of
+from fleet.grpc.messages import page_request
 from fleet.ingest.events import Events
 from fleet.records.listings import EventFilter, NumberedEvent
 from fleet.results.sessions import Sessions
@@ -29,7 +29,7 @@ class EventServicer:
     ) -> pb.ListEventsResponse:
         search = [text for text in request.search if text]
         wanted = EventFilter(filter_of(request), list(request.event_types), search)
-        paging = PageRequest.of(request.page_size, request.page_token, limits.EVENT_PAGE_SIZE)
+        paging = page_request(request, limits.EVENT_PAGE_SIZE)
         page = await self.sessions.events(caller, wanted, paging, ascending=request.ascending)
         return pb.ListEventsResponse(
             events=map(_message, page.items), next_page_token=page.next_token

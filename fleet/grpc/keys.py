@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from evalfleet.v1 import keys_pb2 as pb
 from fleet.accounts.keys import Keys
 from fleet.core.access import Caller
-from fleet.core.paging import PageRequest
+from fleet.grpc.messages import page_request
 
 
 @dataclass
@@ -20,8 +20,7 @@ class KeyServicer:
         return pb.CreateKeyResponse(key=pb.Key(**vars(new.key)), secret=new.secret)
 
     async def ListKeys(self, caller: Caller, request: pb.ListKeysRequest) -> pb.ListKeysResponse:
-        wanted = PageRequest.of(request.page_size, request.page_token)
-        page = await self.keys.page(caller, wanted, request.organisation)
+        page = await self.keys.page(caller, page_request(request), request.organisation)
         keys = [pb.Key(**vars(key)) for key in page.items]
         return pb.ListKeysResponse(keys=keys, next_page_token=page.next_token)
 

@@ -8,7 +8,9 @@ from google.protobuf.message import Message
 from google.protobuf.timestamp_pb2 import Timestamp
 
 from evalfleet.v1 import evals_pb2, results_pb2
+from fleet.core import limits
 from fleet.core.errors import Invalid
+from fleet.core.paging import PageRequest
 from sandbox.evals.eval import Eval
 from sandbox.language.problems import Problem
 from sandbox.runs.run import Result, Run
@@ -45,13 +47,15 @@ def moment(message: Message, name: str) -> datetime | None:
         raise Invalid("invalid_time", f"{name} must lie between the years 1 and 9999") from None
 
 
-def timestamp(value: datetime | None) -> Timestamp | None:
-    """Return a time as a protobuf Timestamp, and None as None."""
-    if value is None:
-        return None
-    stamp = Timestamp()
-    stamp.FromDatetime(value)
-    return stamp
+def page_request(message: Any, most: int = limits.PAGE_SIZE) -> PageRequest:
+    """Return the page that a listing's request asks for, of at most so many items."""
+    return PageRequest.of(message.page_size, message.page_token, most)
+
+
+def message_from[M: Message](kind: type[M], source: object, **changed: Any) -> M:
+    """Make a message of the attributes that have its fields' names, but for the `changed` ones."""
+    same = kind.DESCRIPTOR.fields_by_name.keys() - changed.keys()
+    return kind(**{name: getattr(source, name) for name in same}, **changed)
 
 
 def eval_fields(message: evals_pb2.Eval) -> dict[str, Any]:
@@ -98,13 +102,11 @@ def run_message(run: Run) -> results_pb2.Run:
         vars(result) | {"result_kind": enum_value(evals_pb2.ResultKind, result.result_kind)}
         for result in run.results
     ]
-    changed = {
-        "status": enum_value(results_pb2.RunStatus, run.status),
-        "results": results,
-        "completed_at": run.completed_at and datetime.fromisoformat(run.completed_at),
-    }
-    same = {name: getattr(run, name) for name in results_pb2.Run.DESCRIPTOR.fields_by_name}
-    return results_pb2.Run(**same | changed)
+    status = enum_value(results_pb2.RunStatus, run.status)
+    completed = run.completed_at and datetime.fromisoformat(run.completed_at)
+    return message_from(
+        results_pb2.Run, run, status=status, results=results, completed_at=completed
+    )
 
 
 def run_of(message: results_pb2.Run) -> Run:

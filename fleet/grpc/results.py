@@ -8,11 +8,9 @@ from evalfleet.v1 import results_pb2 as pb
 from evalfleet.v1.evals_pb2 import ResultKind
 from fleet.core.access import Caller
 from fleet.core.errors import Invalid
-from fleet.core.paging import PageRequest
 from fleet.grpc.filters import filter_of
-from fleet.grpc.messages import enum_value, enum_word, run_message
+from fleet.grpc.messages import enum_value, enum_word, message_from, page_request, run_message
 from fleet.records.evaluations import Evaluation
-from fleet.records.jobs import Job
 from fleet.records.listings import RunFilter
 from fleet.results.listings import Results
 
@@ -27,9 +25,7 @@ class ResultServicer:
         among = filter_of(request, "status")  # Its own status is that of the run.
         status = enum_word(pb.RunStatus, request.status)
         wanted = RunFilter(among, request.eval_key, request.eval_version, status)
-        page = await self.results.runs(
-            caller, wanted, PageRequest.of(request.page_size, request.page_token)
-        )
+        page = await self.results.runs(caller, wanted, page_request(request))
         return pb.ListRunsResponse(
             runs=map(run_message, page.items),
             next_page_token=page.next_token,
@@ -39,8 +35,9 @@ class ResultServicer:
     async def ListEvaluations(
         self, caller: Caller, request: pb.ListEvaluationsRequest
     ) -> pb.ListEvaluationsResponse:
-        paging = PageRequest.of(request.page_size, request.page_token)
-        page = await self.results.evaluations(caller, filter_of(request.filter), paging)
+        page = await self.results.evaluations(
+            caller, filter_of(request.filter), page_request(request)
+        )
         return pb.ListEvaluationsResponse(
             evaluations=map(_message, page.items),
             next_page_token=page.next_token,
@@ -75,9 +72,11 @@ class ResultServicer:
         return pb.ListEnvironmentsResponse(environments=names, truncated=truncated)
 
     async def ListJobs(self, caller: Caller, request: pb.ListJobsRequest) -> pb.ListJobsResponse:
-        paging = PageRequest.of(request.page_size, request.page_token)
-        page = await self.results.jobs(caller, paging, request.session_id, request.status)
-        return pb.ListJobsResponse(jobs=map(_job, page.items), next_page_token=page.next_token)
+        page = await self.results.jobs(
+            caller, page_request(request), request.session_id, request.status
+        )
+        jobs = [message_from(pb.Job, job, attempt_count=job.attempts) for job in page.items]
+        return pb.ListJobsResponse(jobs=jobs, next_page_token=page.next_token)
 
     async def GetEvaluation(
         self, caller: Caller, request: pb.GetEvaluationRequest
@@ -96,14 +95,7 @@ class ResultServicer:
 
 def _message(evaluation: Evaluation) -> pb.Evaluation:
     status = evaluation.status if evaluation.completed_at else "unspecified"
-    changed = {
-        "runs": map(run_message, evaluation.runs),
-        "status": enum_value(pb.EvaluationStatus, status),
-    }
-    same = set(pb.Evaluation.DESCRIPTOR.fields_by_name) - set(changed)
-    return pb.Evaluation(**changed, **{name: getattr(evaluation, name) for name in same})
-
-
-def _job(job: Job) -> pb.Job:
-    same = set(pb.Job.DESCRIPTOR.fields_by_name) - {"attempt_count"}
-    return pb.Job(attempt_count=job.attempts, **{name: getattr(job, name) for name in same})
+    runs = map(run_message, evaluation.runs)
+    return message_from(
+        pb.Evaluation, evaluation, runs=runs, status=enum_value(pb.EvaluationStatus, status)
+    )

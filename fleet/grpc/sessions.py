@@ -8,9 +8,8 @@ from evalfleet.v1 import sessions_pb2 as pb
 from evalfleet.v1.results_pb2 import EvaluationStatus
 from fleet.core.access import Caller
 from fleet.core.errors import FleetError
-from fleet.core.paging import PageRequest
 from fleet.grpc.filters import filter_of
-from fleet.grpc.messages import enum_value, run_message, timestamp
+from fleet.grpc.messages import enum_value, message_from, page_request, run_message
 from fleet.grpc.status import code_of
 from fleet.ingest.deleting import Deleter
 from fleet.ingest.documents import Documents, Receipt
@@ -61,7 +60,7 @@ class SessionServicer:
         explanation = await self.explainer.explain(caller, request.session_id)
         return pb.ExplainSessionResponse(
             session_id=explanation.session.session_id,
-            arrived_at=timestamp(explanation.session.arrived_at),
+            arrived_at=explanation.session.arrived_at,
             notes=explanation.notes,
             verdicts=[
                 pb.Verdict(
@@ -79,8 +78,7 @@ class SessionServicer:
     async def ListSessions(
         self, caller: Caller, request: pb.ListSessionsRequest
     ) -> pb.ListSessionsResponse:
-        paging = PageRequest.of(request.page_size, request.page_token)
-        page = await self.sessions.page(caller, filter_of(request.filter), paging)
+        page = await self.sessions.page(caller, filter_of(request.filter), page_request(request))
         return pb.ListSessionsResponse(
             sessions=map(_session, page.items),
             next_page_token=page.next_token,
@@ -107,14 +105,8 @@ def _session(listed: ListedSession) -> pb.Session:
 
 
 def _receipt(receipt: Receipt) -> pb.SubmitSessionResponse:
-    return pb.SubmitSessionResponse(
-        session_id=receipt.session_id,
-        session_revision=receipt.session_revision,
-        evaluation_id=receipt.evaluation.evaluation_id,
-        duplicate=receipt.duplicate,
-        runs=map(run_message, receipt.runs),
-        deleted=receipt.deleted,
-    )
+    evaluation_id, runs = receipt.evaluation.evaluation_id, map(run_message, receipt.runs)
+    return message_from(pb.SubmitSessionResponse, receipt, evaluation_id=evaluation_id, runs=runs)
 
 
 def _refusal(error: FleetError) -> pb.Refusal:

@@ -64,7 +64,7 @@ class Settler:
                 await self._settle_all()
 
     async def _settle_all(self) -> None:
-        organisations = await self.database.read(organisations_with_due)
+        organisations = await self.database.read(sessions.organisations_with_due)
         await asyncio.gather(*map(self.settle, organisations))
 
     async def settle(self, organisation: str) -> None:
@@ -201,11 +201,6 @@ class Settler:
         if self.queue.room(conn, session.organisation) < 0:
             raise self.queue.backlog_full()
         return evaluation.evaluation_id
-
-
-def organisations_with_due(conn: Connection) -> set[str]:
-    """Return the organisations that have a session which is due."""
-    return {*sessions.organisations_with_due(conn), *traces.organisations_with_due(conn)}
 
 
 def _report_unscorable(metrics: Metrics, unscorable: list[StoredSession]) -> None:

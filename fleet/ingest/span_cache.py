@@ -1,9 +1,10 @@
 """Keeps long conversations decoded, so that a new turn does not cost all the turns before it."""
 
 import threading
-from collections import OrderedDict
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+
+from cachetools import LRUCache
 
 from fleet.records.span_chunks import Unpacker
 from fleet.records.spans import TracedSession
@@ -60,7 +61,9 @@ class SpanCache:
     """Holds the sessions that were used last. A caller has a session's spans to itself."""
 
     def __init__(self) -> None:
-        self._kept: OrderedDict[tuple[str, int], DecodedSpans] = OrderedDict()
+        self._kept = LRUCache[tuple[str, int], DecodedSpans](
+            _MOST_KEPT, lambda spans: min(spans.size, _MOST_KEPT)
+        )
         self._lock = threading.Lock()
 
     @contextmanager
@@ -77,9 +80,6 @@ class SpanCache:
         if spans.size >= _WORTH_KEEPING:
             with self._lock:
                 self._kept[organisation, traced.id] = spans
-                size = sum(each.size for each in self._kept.values())
-                while size > _MOST_KEPT and len(self._kept) > 1:
-                    size -= self._kept.popitem(last=False)[1].size
 
     def forget(self, organisation: str) -> None:
         """Drop what is kept of an organisation's sessions, because one has been deleted."""

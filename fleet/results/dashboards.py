@@ -117,10 +117,10 @@ class Dashboards:
 
 
 def _all(conn: Connection, organisation: str) -> list[Dashboard]:
-    return [Dashboard(**vars(each)) for each in dashboards.of(conn, organisation)]
+    return [Dashboard(**each) for each in dashboards.of(conn, organisation)]
 
 
 def _one(conn: Connection, organisation: str, dashboard_id: str) -> Dashboard:
     if found := dashboards.find(conn, organisation, dashboard_id):
-        return Dashboard(**vars(found))
+        return Dashboard(**found)
     raise NotFound("dashboard_not_found", f"there is no dashboard {quoted(dashboard_id)}")

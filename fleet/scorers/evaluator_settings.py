@@ -2,8 +2,10 @@
 
 from typing import Annotated
 
-from pydantic import AnyHttpUrl, Field, SecretStr, field_validator
+from pydantic import AnyHttpUrl, Field
 from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from authoring.model.client import HeaderKey
 
 _Seconds = Annotated[float, Field(gt=0, le=1e7)]
 
@@ -14,7 +16,7 @@ class EvaluatorSettings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="EVALUATOR_", env_ignore_empty=True)
 
     endpoint: AnyHttpUrl | None = None
-    token: SecretStr | None = None
+    token: HeaderKey = None
     organisation: str = "default"
     workers: Annotated[int, Field(ge=1, le=100)] = 2
     claim_batch: Annotated[int, Field(ge=1, le=100)] = 4
@@ -24,11 +26,3 @@ class EvaluatorSettings(BaseSettings):
     max_poll_duration_secs: _Seconds = 3600
     config_refresh_secs: _Seconds = 300
     poll_idle_secs: _Seconds = 2
-
-    @field_validator("token")
-    @classmethod
-    def _fits_a_header(cls, token: SecretStr | None) -> SecretStr | None:
-        text = token.get_secret_value().strip() if token else ""
-        if not (text.isascii() and text.isprintable()):
-            raise ValueError("must be printable ASCII")
-        return SecretStr(text) if text else None

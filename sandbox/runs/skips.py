@@ -5,10 +5,11 @@ deterministic, so a skip that a jail gave once holds for every session that has 
 """
 
 import json
-from collections import OrderedDict
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
+
+from cachetools import LRUCache
 
 from sandbox.evals.eval import Program
 from sandbox.guest.results import ConditionResult
@@ -35,14 +36,13 @@ class KnownSkips:
     """Holds skips. Owners share none, so one's jail never decides for another."""
 
     def __init__(self) -> None:
-        self._skips: OrderedDict[tuple[object, ...], dict[str, Any]] = OrderedDict()
+        self._skips = LRUCache[tuple[object, ...], dict[str, Any]](_REMEMBERED)
 
     def find(self, owner: str, program: Program, session: SealedSession) -> Run | None:
         """Return the skipped run, if the program's condition is known to skip this session."""
         key = _key(owner, program, session)
         if key not in self._skips:
             return None
-        self._skips.move_to_end(key)
         blank = Run(session.session_id, program.eval.key, program.eval.version, "skipped")
         return skipped_run(blank, self._skips[key], session.how_to_record)
 
@@ -52,8 +52,6 @@ class KnownSkips:
         by, reason = skip.get("by"), skip.get("reason_code")
         if program.condition_digest and by in ("condition", "scope") and "unrecorded" not in skip:
             self._skips[_key(owner, program, session)] = {"by": by, "reason_code": reason}
-            if len(self._skips) > _REMEMBERED:
-                self._skips.popitem(last=False)
 
 
 def _key(owner: str, program: Program, session: SealedSession) -> tuple[object, ...]:

@@ -18,9 +18,9 @@ from fleet.core.access import OPERATOR, PERMISSIONS, Caller
 from fleet.core.errors import FleetError
 from fleet.core.filters.fields import Filter
 from fleet.core.paging import PageRequest
-from fleet.ingest.settling import organisations_with_due
 from fleet.records.backfills import Scope
 from fleet.store.evals import backfills, jobs
+from fleet.store.sessions.sessions import organisations_with_due
 from tests.support.common import fields
 from tests.support.trace_writers import otlp_request
 

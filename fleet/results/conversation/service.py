@@ -1,8 +1,9 @@
 """Reading stored sessions as conversations."""
 
 import threading
-from collections import OrderedDict
 from dataclasses import dataclass, replace
+
+from cachetools import LRUCache
 
 from fleet.core.access import Caller
 from fleet.core.errors import Invalid, NotFound, TooLarge
@@ -32,7 +33,7 @@ def content_of(session: StoredSession) -> tuple[object, ...]:
 @dataclass(frozen=True)
 class _Kept:
     content: tuple[object, ...]
-    size: int
+    room: int  # It is at least such a part of the cache that no more than `_KEPT` fit.
     conversation: Conversation
 
 
@@ -41,7 +42,7 @@ class Conversations:
 
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._kept: OrderedDict[tuple[str, str], _Kept] = OrderedDict()
+        self._kept = LRUCache[tuple[str, str], _Kept](SESSION_BYTES, lambda kept: kept.room)
         self._lock = threading.Lock()
 
     async def stored(self, caller: Caller, session_id: str) -> StoredSession:
@@ -72,24 +73,18 @@ class Conversations:
     ) -> Excerpt:
         stored = sessions.existing(conn, organisation, session_id)
         key, content = (organisation, session_id), content_of(stored)
-        kept = self._kept.get(key)
+        with self._lock:
+            kept = self._kept.get(key)
         if not (kept and kept.content == content):
             try:
                 whole = Session.from_json(document := document_of(conn, *key))
             except (TooLarge, NotFound):
                 return _read_portion(conn, stored, wanted)
-            kept = _Kept(content, len(document), Conversation(whole))
-        self._keep(key, kept)
+            room = min(max(len(document), SESSION_BYTES // _KEPT), SESSION_BYTES)
+            kept = _Kept(content, room, Conversation(whole))
+            with self._lock:
+                self._kept[key] = kept
         return kept.conversation.read(wanted)
-
-    def _keep(self, key: tuple[str, str], kept: _Kept) -> None:
-        with self._lock:
-            self._kept[key] = kept
-            self._kept.move_to_end(key)
-            while len(self._kept) > _KEPT or (
-                len(self._kept) > 1 and sum(k.size for k in self._kept.values()) > SESSION_BYTES
-            ):
-                self._kept.popitem(last=False)
 
 
 def _read_portion(conn: Connection, stored: StoredSession, wanted: ExcerptRequest) -> Excerpt:

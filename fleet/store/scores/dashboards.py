@@ -1,8 +1,7 @@
 """Saved dashboards."""
 
 import uuid
-from dataclasses import dataclass
-from datetime import datetime
+from collections.abc import Sequence
 from typing import Any
 
 import sqlalchemy as sa
@@ -11,39 +10,26 @@ from fleet.core.clock import now
 from fleet.store.database import Connection
 from fleet.store.tables import dashboards
 
-
-@dataclass(frozen=True)
-class StoredDashboard:
-    """Holds a saved dashboard, whose settings are the JSON in `view`."""
-
-    dashboard_id: str
-    view: dict[str, Any]
-    created_at: datetime
-    updated_at: datetime
-    revision: int
-
-
 _STORED = sa.select(*dashboards.c["dashboard_id", "view", "created_at", "updated_at", "revision"])
 
 
-def of(conn: Connection, organisation: str) -> list[StoredDashboard]:
+def of(conn: Connection, organisation: str) -> Sequence[sa.RowMapping]:
     """Return the organisation's dashboards, the oldest first."""
-    rows = conn.execute(_STORED.filter_by(organisation=organisation).order_by(dashboards.c.id))
-    return [StoredDashboard(*row) for row in rows]
+    query = _STORED.filter_by(organisation=organisation).order_by(dashboards.c.id)
+    return conn.execute(query).mappings().all()
 
 
-def find(conn: Connection, organisation: str, dashboard_id: str) -> StoredDashboard | None:
+def find(conn: Connection, organisation: str, dashboard_id: str) -> sa.RowMapping | None:
     """Return one of the organisation's dashboards, or None."""
     query = _STORED.filter_by(organisation=organisation, dashboard_id=dashboard_id)
-    row = conn.execute(query).first()
-    return StoredDashboard(*row) if row else None
+    return conn.execute(query).mappings().first()
 
 
 def add(conn: Connection, organisation: str, view: dict[str, Any]) -> str:
     """Store a new dashboard, and return its id."""
-    new = StoredDashboard(str(uuid.uuid4()), view, now(), now(), 1)
-    conn.execute(dashboards.insert(), vars(new) | {"organisation": organisation})
-    return new.dashboard_id
+    new = {"dashboard_id": str(uuid.uuid4()), "view": view, "organisation": organisation}
+    conn.execute(dashboards.insert().values(created_at=now(), updated_at=now()), new)
+    return str(new["dashboard_id"])
 
 
 def replace(conn: Connection, organisation: str, dashboard_id: str, view: dict[str, Any]) -> None:

@@ -12,7 +12,7 @@ from fleet.core.clock import MICROSECOND, now
 from fleet.core.sampling import sample_point
 from fleet.records.sessions import StoredSession, not_found
 from fleet.store.database import Connection, insert
-from fleet.store.tables import OPEN, RESUMED, sessions
+from fleet.store.tables import OPEN, RESUMED, sessions, traced_sessions
 
 COLUMNS = [sessions.c[field.name] for field in fields(StoredSession)]
 # These have content that an eval can be run on.
@@ -140,9 +140,10 @@ def due(conn: Connection, organisation: str, most: int) -> list[StoredSession]:
 
 
 def organisations_with_due(conn: Connection) -> Sequence[str]:
-    """Return the organisations that have a session which is due."""
-    query = sa.select(sessions.c.organisation).where(_IS_DUE).distinct()
-    return conn.scalars(query, {"now": now()}).all()
+    """Return the organisations that have a session which is due, by its events or its spans."""
+    by_events = sa.select(sessions.c.organisation).where(_IS_DUE)
+    by_spans = sa.select(traced_sessions.c.organisation).where(traced_sessions.c.due_at <= now())
+    return conn.scalars(by_events.union(by_spans), {"now": now()}).all()
 
 
 def silent(

@@ -75,12 +75,6 @@ def due(conn: Connection, organisation: str, most: int) -> list[TracedSession]:
     return [TracedSession(*row) for row in conn.execute(_DUE, values)]
 
 
-def organisations_with_due(conn: Connection) -> Sequence[str]:
-    """Return the organisations that have a session which is due."""
-    query = sa.select(traced_sessions.c.organisation).where(_IS_DUE).distinct()
-    return conn.scalars(query, {"now": now()}).all()
-
-
 def of_session(conn: Connection, traced: TracedSession) -> dict[str, StoredTrace]:
     """Return a session's traces by their ids."""
     query = sa.select(*traces.c["trace_id", "first_arrived_at", "arrived_at", "scored_spans"])
