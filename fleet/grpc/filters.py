@@ -41,6 +41,13 @@ def filter_of(message: Message, *ignored: str) -> Filter:
     return replace(read_filter("message", given), **counting)  # type: ignore[arg-type]
 
 
+def refuse_blanks(message: Message) -> None:
+    """Refuse a value that has only commas and spaces, which would be read as no condition."""
+    for name, given in given_in(message).items():
+        if not all(str(each).strip(", ") for each in (given if type(given) is list else [given])):
+            raise Invalid("invalid_filter", f"{name} is empty; give a value, or leave it out")
+
+
 def filter_fields(wanted: Filter) -> dict[str, Any]:
     """Return a filter as the fields of an `EvaluationFilter`."""
     status = wanted.status and enum_value(EvaluationStatus, wanted.status)

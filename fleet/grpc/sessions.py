@@ -8,7 +8,7 @@ from evalfleet.v1 import sessions_pb2 as pb
 from evalfleet.v1.results_pb2 import EvaluationStatus
 from fleet.core.access import Caller
 from fleet.core.errors import FleetError
-from fleet.grpc.filters import filter_of
+from fleet.grpc.filters import filter_of, refuse_blanks
 from fleet.grpc.messages import enum_value, message_from, page_request, run_message
 from fleet.grpc.status import code_of
 from fleet.ingest.deleting import Deleter
@@ -94,6 +94,7 @@ class SessionServicer:
     async def PreviewDeletion(
         self, caller: Caller, request: pb.PreviewDeletionRequest
     ) -> pb.PreviewDeletionResponse:
+        refuse_blanks(request)
         matches = await self.deleter.matches(caller, filter_of(request))
         return pb.PreviewDeletionResponse(**vars(matches))
 

@@ -8,7 +8,7 @@ from fleet.core import limits, logs
 from fleet.core.access import Caller
 from fleet.core.clock import now
 from fleet.core.errors import Invalid
-from fleet.core.filters.fields import Filter
+from fleet.core.filters.fields import GROUP_COLUMNS, Filter
 from fleet.ingest.deleted_spans import is_in_a_turn, tombstones_for
 from fleet.ingest.settling import Settler
 from fleet.ingest.span_cache import DecodedSpans
@@ -129,6 +129,9 @@ def _is_in_a_turn(conn: Connection, session: StoredSession) -> bool:
 
 
 def _matches(conn: Connection, organisation: str, wanted: Filter) -> Matches:
+    lacked = [name for name in wanted.lacks if name not in GROUP_COLUMNS]
+    if unknown := unknown_attributes(conn, organisation, lacked):
+        raise Invalid("invalid_filter", f"`lacks` would match every session, because {unknown[0]}")
     total, session_ids = erasure.matching(conn, organisation, wanted, limits.DELETED_AT_ONCE)
     return Matches(
         total, session_ids, unknown_attributes(conn, organisation, dict(wanted.attributes))
