@@ -88,5 +88,5 @@ def coverage_of(evals: Iterable[Eval], checker: Checker) -> Coverage:
     needs = {}
     for each in evals:
         with suppress(TooComplex):
-            needs[f"{each.key}@{each.version}"] = checker.call(needs_of, each)
+            needs[each.versioned_key] = checker.call(needs_of, each)
     return Coverage(needs)

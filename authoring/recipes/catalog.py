@@ -37,8 +37,12 @@ _MODULES = (
     answers,
     privacy,
 )
+# Every class in these modules that has an example is a recipe. The others are their bases.
 RECIPES: dict[str, type[Recipe]] = {
-    recipe.name: recipe for module in _MODULES for recipe in module.RECIPES
+    each.name: each
+    for module in _MODULES
+    for each in vars(module).values()
+    if isinstance(each, type) and "example" in vars(each)
 }
 _ITEMS = 200
 _CHARACTERS = 100_000

@@ -21,6 +21,10 @@ SessionPaths = Annotated[
     ),
 ]
 Latest = Annotated[int, typer.Option(min=1, max=10**9, help="How many of the latest to show.")]
+Limit = Annotated[
+    int | None,
+    typer.Option(min=1, max=2**62, metavar="N", help="Default: 50 in a table, otherwise all."),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON Lines.")]
 Isolation = Annotated[
     Literal["run", "session"] | None,

@@ -29,6 +29,11 @@ class Eval:
     language: Language = "expression"
 
     @property
+    def versioned_key(self) -> str:
+        """Return `key@version`."""
+        return f"{self.key}@{self.version}"
+
+    @property
     def timeout(self) -> float:
         """Return the time limit that applies, in seconds."""
         asked = self.timeout_seconds or limits.DEFAULT_TIMEOUT_SECONDS

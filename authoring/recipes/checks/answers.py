@@ -121,6 +121,3 @@ class ExpectedAnswer(Rate):
             definitions=[_EDIT_DISTANCE] if self.verbatim else [_TIDY, _EDIT_DISTANCE],
             reasoning='f"edit distance: {edits}"',
         )
-
-
-RECIPES = [ValidJson, ExpectedAnswer]

@@ -156,6 +156,3 @@ class ArgumentSchema(Recipe):
         # Without this, arguments that are broken JSON would pass a schema that only lists keys.
         add_validator(measure, {"type": "object"} | self.json_schema)
         return measure
-
-
-RECIPES = [ArgumentBounds, ArgumentPattern, ArgumentSchema]

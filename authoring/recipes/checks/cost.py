@@ -225,6 +225,3 @@ class ModelUsed(Recipe):
             ],
             unsettled=IF_PASSED,
         )
-
-
-RECIPES = [Tokens, Cost, ModelCalls, ModelUsed]

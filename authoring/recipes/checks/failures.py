@@ -234,14 +234,3 @@ class Errors(Faults):
             grows=True,
             notes=["Both `error` events and failed tool calls count."],
         )
-
-
-RECIPES = [
-    ToolErrorRate,
-    ToolSuccessRate,
-    ToolErrors,
-    FailuresInARow,
-    UnansweredCalls,
-    ErrorsOfAKind,
-    Errors,
-]

@@ -181,6 +181,3 @@ class EventCount(Bounded):
             gaps=list(map(lacks, WHOLE_VIEWS)),
             grows=True,
         )
-
-
-RECIPES = [Outcome, HasSummary, ReachesItsEnd, UserMessages, HandOffs, EventsOfAType, EventCount]

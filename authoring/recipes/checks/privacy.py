@@ -176,6 +176,3 @@ class Secrets(Recipe):
         measure.definitions.insert(0, f"SECRETS = {{{', '.join(table)}}}")
         measure.notes.append("It knows secrets by their form, and so misses a plain password.")
         return measure
-
-
-RECIPES = [PersonalData, Secrets]

@@ -159,6 +159,3 @@ class CutOffReplies(Faults):
             grows=True,
             notes=["A reply was cut off if its stop reason says that the token limit was reached."],
         )
-
-
-RECIPES = [Phrase, Regex, ReplyLength, ReplyNotEmpty, CutOffReplies]

@@ -149,6 +149,3 @@ class Duration(Bounded):
             measure.skips.append(not_recorded("turns", f"{time} is None"))
             measure.notes.append("The waits for a person between turns do not count.")
         return measure
-
-
-RECIPES = [SlowTools, LatencyPercentile, Duration]

@@ -164,14 +164,3 @@ class RepeatedCalls(Bounded):
             measure.key, measure.noun = "most_identical_calls", "identical calls"
             measure.value = "max((calls.count(call) for call in calls), default=0)"
         return measure
-
-
-RECIPES = [
-    CallBudget,
-    ForbiddenTool,
-    RequiredTool,
-    AllowedTools,
-    DistinctTools,
-    MostUsedTool,
-    RepeatedCalls,
-]

@@ -195,6 +195,3 @@ class Loops(Bounded):
             gaps=gaps,
             grows=True,
         )
-
-
-RECIPES = [ToolOrder, FirstOrLastTool, ExpectedTools, Loops]

@@ -52,7 +52,7 @@ def compare(
         _print(found)
     verdicts = []
     if max_drop is not None:
-        name = f"{after.eval.key}@{after.eval.version}"
+        name = after.eval.versioned_key
         verdicts = unless_unread([gate.verdict(name, max_drop, max_unseen or 0)], files.exit_code)
     raise typer.Exit(max(show_verdicts(verdicts), files.exit_code, bool(found.failed_runs)))
 

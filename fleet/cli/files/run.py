@@ -86,7 +86,7 @@ def run(
     if not sound:
         raise typer.Exit(code)
     programs = [program for _, program in sound]
-    names = Counter(map(_name, programs))
+    names = Counter(program.eval.versioned_key for program in programs)
     [(commonest, count)] = names.most_common(1)
     if count > 1 and (require or baseline or summary or pair_by):
         fail(Exit.BAD_INPUT, f"{count} files hold {commonest}, so a mean would pool their results")
@@ -131,10 +131,6 @@ def run(
     raise typer.Exit(code)
 
 
-def _name(program: Program) -> str:
-    return f"{program.eval.key}@{program.eval.version}"
-
-
 def _check_summary_path(path: Path, inputs: list[Path]) -> None:
     if path.suffix.lower() not in SUFFIXES:
         fail(Exit.BAD_INPUT, f"--summary {path}: end the name in .md for Markdown, or in .json")
@@ -164,7 +160,7 @@ def _count_what_is_absent(
 ) -> None:
     """Add the tasks that only the baseline has, and the required keys that no run gave."""
     for program in programs:
-        name, source = _name(program), program.eval.code
+        name, source = program.eval.versioned_key, program.eval.code
         if old:
             new[name].count_missing_tasks(old[name])
         for key in sorted({each.key for each in require} - {program.eval.key}):

@@ -47,7 +47,7 @@ def conflicts(wanted: EvalsInFiles) -> Iterator[str]:
                 f" {other_file.path} gives it {other.version}; only one can be enabled"
             )
         elif other != eval_:
-            yield f"{file.path}: error: {other_file.path} holds another {name_of(eval_)}"
+            yield f"{file.path}: error: {other_file.path} holds another {eval_.versioned_key}"
 
 
 def make_plan(client: evalfleet.Client, wanted: EvalsInFiles, *, sync: bool) -> DeployPlan:
@@ -58,9 +58,9 @@ def make_plan(client: evalfleet.Client, wanted: EvalsInFiles, *, sync: bool) -> 
     plan.left_alone = [f"{key}@{enabled[key]}" for key in sorted(enabled.keys() - keys)]
     planned: dict[str, Eval] = {}
     for file, eval_ in wanted:
-        if sync and name_of(eval_) in planned:
+        if sync and eval_.versioned_key in planned:
             continue
-        stored = planned.get(name_of(eval_)) or _stored(client, eval_.key, eval_.version)
+        stored = planned.get(eval_.versioned_key) or _stored(client, eval_.key, eval_.version)
         step = _step(eval_, stored, enabled.get(eval_.key, ""), sync=sync)
         refusals = list(_refusals(client, file, eval_, stored))
         if step.enabled and eval_.key not in enabled and len(enabled) >= limits.ENABLED_EVALS:
@@ -82,7 +82,7 @@ def make_plan(client: evalfleet.Client, wanted: EvalsInFiles, *, sync: bool) -> 
                     f" this one gives {eval_.result} results; the two are never pooled"
                 )
             enabled[eval_.key] = eval_.version
-        planned[name_of(eval_)] = eval_
+        planned[eval_.versioned_key] = eval_
         plan.steps.append(step)
     # Deploying needs more permissions than enabling, so a key that lacks one fails at the start.
     plan.steps.sort(key=lambda step: sync and step.action != "deploy")
@@ -97,11 +97,6 @@ def take(client: evalfleet.Client, step: DeployAction) -> None:
     elif step.action != "keep":
         # Enabling would take over the name and labels of the version that it replaces.
         client.update_eval(eval_.key, eval_.version, enabled=True, **_description(eval_))
-
-
-def name_of(eval_: Eval) -> str:
-    """Return `key@version`."""
-    return f"{eval_.key}@{eval_.version}"
 
 
 def _stored(client: evalfleet.Client, key: str, version: str = "") -> Eval | None:
@@ -141,8 +136,8 @@ def _refusals(
             yield described(file, problem)
     if stored and _content(stored) != _content(eval_):
         yield (
-            f"{file.path}: error: {name_of(eval_)} is already deployed with other content, and a"
-            " version never changes; give this one a new version"
+            f"{file.path}: error: {eval_.versioned_key} is already deployed with other content,"
+            " and a version never changes; give this one a new version"
         )
 
 

@@ -10,14 +10,7 @@ from fleet.cli.files.check import described, sound_programs
 from fleet.cli.options import EvalPaths, Json
 from fleet.cli.output.terminal import Exit, fail, print_json, safe, say
 from fleet.cli.remote.connection import connected, exit_code_of, plain, show_list, when
-from fleet.cli.remote.deploy_plan import (
-    DeployAction,
-    EvalsInFiles,
-    conflicts,
-    make_plan,
-    name_of,
-    take,
-)
+from fleet.cli.remote.deploy_plan import DeployAction, EvalsInFiles, conflicts, make_plan, take
 from fleet.grpc.messages import eval_fields, eval_message, problem_of
 from sandbox.evals.files import toml_text, toml_value
 from sandbox.figures import exact_share
@@ -67,7 +60,7 @@ def _one_by_one(wanted: EvalsInFiles, *, json: bool) -> Exit:
     code = Exit.FINE
     with connected() as client:
         for file, eval_ in wanted:
-            name = name_of(eval_)
+            name = eval_.versioned_key
             try:
                 deployed = client.deploy(eval_message(eval_))
             except evalfleet.Error as error:
@@ -111,10 +104,10 @@ def _by_plan(wanted: EvalsInFiles, *, sync: bool, dry_run: bool, json: bool) -> 
 
 def _in_words(step: DeployAction, *, dry_run: bool) -> str:
     if step.action == "keep":
-        parts = [f"{name_of(step.eval)} is unchanged"]
+        parts = [f"{step.eval.versioned_key} is unchanged"]
     else:
         verb = f"would {step.action}" if dry_run else _DONE[step.action]
-        parts = [f"{verb} {name_of(step.eval)}"]
+        parts = [f"{verb} {step.eval.versioned_key}"]
     if step.replaced_version:
         parts.append(f"in place of {step.replaced_version}")
     parts += [f"with {name} = {toml_value(value)}" for name, value in step.edits.items()]

@@ -14,7 +14,7 @@ from authoring.profiles.gaps import SkipMessages
 from evalfleet.v1 import results_pb2 as pb
 from evalfleet.v1.sessions_pb2 import Session
 from fleet.cli.filter_options import filtered
-from fleet.cli.options import Json
+from fleet.cli.options import Json, Limit
 from fleet.cli.output.aggregate_report import show_aggregate
 from fleet.cli.output.run_report import eval_name, outcome
 from fleet.cli.output.terminal import Exit, Table, fail, print_json, safe, say
@@ -60,10 +60,7 @@ def results(
     pair_by: Annotated[
         str, typer.Option(metavar="ATTRIBUTE", help="With --group-by: compare task by task.")
     ] = "",
-    limit: Annotated[
-        int | None,
-        typer.Option(min=1, max=2**62, metavar="N", help="Default: 50 in a table, otherwise all."),
-    ] = None,
+    limit: Limit = None,
     json: Json = False,
     as_csv: Annotated[
         bool, typer.Option("--csv", help="Print CSV: a row for each result.")

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from fleet.cli.filter_options import filtered
-from fleet.cli.options import Json
+from fleet.cli.options import Json, Limit
 from fleet.cli.output.terminal import Table, print_json, safe
 from fleet.cli.remote.connection import connected, plain, when
 from fleet.core.filters.fields import Filter
@@ -42,10 +42,7 @@ def events(
         typer.Option(metavar="TEXT", help="Text in the payload. Of several, any will do."),
     ] = None,
     oldest_first: Annotated[bool, typer.Option("--oldest-first")] = False,
-    limit: Annotated[
-        int | None,
-        typer.Option(min=1, max=2**62, metavar="N", help="Default: 50 in a table, otherwise all."),
-    ] = None,
+    limit: Limit = None,
     json: Json = False,
 ) -> None:
     """List stored events, the latest to arrive first."""
