@@ -2,7 +2,6 @@
 
 from collections.abc import AsyncIterator
 from contextlib import aclosing
-from dataclasses import dataclass
 from typing import Any
 
 from authoring.recipes.catalog import Suggestion
@@ -10,26 +9,22 @@ from evalfleet.v1 import authoring_pb2 as pb
 from evalfleet.v1.evals_pb2 import Eval
 from fleet.core.access import Caller
 from fleet.core.filters.syntax import one_or_listed
-from fleet.evals.authoring import Authoring, Pick
-from fleet.evals.recipes import Recipes
+from fleet.evals.authoring import Pick
 from fleet.grpc import authoring_messages as messages
 from fleet.grpc.authoring_recipes import recipe_message
 from fleet.grpc.filters import filter_of
+from fleet.grpc.handlers import Servicer
 from fleet.grpc.messages import eval_fields, problem_message
 
 
-@dataclass
-class AuthoringServicer:
+class AuthoringServicer(Servicer):
     """Answers each RPC that authoring.proto describes, by the method of the same name."""
 
-    authoring: Authoring
-    recipes: Recipes
-
     async def GetProfile(self, caller: Caller, _: pb.GetProfileRequest) -> pb.GetProfileResponse:
-        return messages.profile_message(await self.authoring.profile(caller))
+        return messages.profile_message(await self.fleet.authoring.profile(caller))
 
     async def LintEval(self, caller: Caller, request: pb.LintEvalRequest) -> pb.LintEvalResponse:
-        report = await self.authoring.lint(caller, eval_fields(request.eval))
+        report = await self.fleet.authoring.lint(caller, eval_fields(request.eval))
         return pb.LintEvalResponse(
             ok=report.ok, portable=report.portable, problems=map(problem_message, report.problems)
         )
@@ -37,7 +32,7 @@ class AuthoringServicer:
     async def FormatEval(
         self, caller: Caller, request: pb.FormatEvalRequest
     ) -> pb.FormatEvalResponse:
-        formatted = await self.authoring.format(caller, eval_fields(request.eval))
+        formatted = await self.fleet.authoring.format(caller, eval_fields(request.eval))
         return pb.FormatEvalResponse(
             eval=_with_sources(request.eval, formatted.sources),
             problems=map(problem_message, formatted.problems),
@@ -50,17 +45,19 @@ class AuthoringServicer:
                     Suggestion(each.recipe, each.recipe.example_values),
                     messages.fields_message(each.fields),
                 )
-                for each in await self.authoring.examples(caller)
+                for each in await self.fleet.authoring.examples(caller)
             ]
         )
 
     async def NewEval(self, caller: Caller, request: pb.NewEvalRequest) -> pb.NewEvalResponse:
-        made = await self.recipes.new(caller, request.recipe, dict(request.values), request.key)
+        made = await self.fleet.recipes.new(
+            caller, request.recipe, dict(request.values), request.key
+        )
         return pb.NewEvalResponse(eval=messages.fields_message(made.fields), notes=made.notes)
 
     async def TryEval(self, caller: Caller, request: pb.TryEvalRequest) -> pb.TryEvalResponse:
         fields, pick = eval_fields(request.eval), _pick(request.sessions)
-        tried = await self.authoring.try_out(
+        tried = await self.fleet.authoring.try_out(
             caller, fields, pick, edges=not request.skip_edge_sessions
         )
         return pb.TryEvalResponse(try_out=messages.try_out_message(tried))
@@ -68,12 +65,14 @@ class AuthoringServicer:
     async def DraftEval(
         self, caller: Caller, request: pb.DraftEvalRequest
     ) -> AsyncIterator[pb.DraftEvalResponse]:
-        async with aclosing(self.authoring.draft(caller, request.description)) as steps:
+        async with aclosing(self.fleet.authoring.draft(caller, request.description)) as steps:
             async for step in steps:
                 yield messages.draft_step(step)
 
     async def FixEval(self, caller: Caller, request: pb.FixEvalRequest) -> pb.FixEvalResponse:
-        fixed = await self.authoring.fix(caller, eval_fields(request.eval), _pick(request.sessions))
+        fixed = await self.fleet.authoring.fix(
+            caller, eval_fields(request.eval), _pick(request.sessions)
+        )
         return pb.FixEvalResponse(
             eval=_with_sources(request.eval, fixed.changed_from(eval_fields(request.eval))),
             changes=fixed.changes,
@@ -86,7 +85,9 @@ class AuthoringServicer:
     ) -> pb.CompareEvalsResponse:
         old = eval_fields(request.old_eval) if request.HasField("old_eval") else None
         new, pick = eval_fields(request.new_eval), _pick(request.sessions)
-        return messages.comparison_message(await self.authoring.compare(caller, old, new, pick))
+        return messages.comparison_message(
+            await self.fleet.authoring.compare(caller, old, new, pick)
+        )
 
 
 def _pick(message: pb.SessionPick) -> Pick:

@@ -1,46 +1,43 @@
 """Translates the calls of evalfleet.v1.BackfillService."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from evalfleet import with_filter
 from evalfleet.v1 import backfills_pb2 as pb
 from fleet.core.access import Caller
 from fleet.core.clock import now
-from fleet.evals.backfills import Backfills
 from fleet.grpc.filters import filter_fields, filter_of
+from fleet.grpc.handlers import Servicer
 from fleet.grpc.messages import enum_value, message_from, page_request
 from fleet.records.backfills import Backfill, Scope
 
 
-@dataclass
-class BackfillServicer:
+class BackfillServicer(Servicer):
     """Answers each RPC that backfills.proto describes, by the method of the same name."""
-
-    backfills: Backfills
 
     async def PreviewBackfill(
         self, caller: Caller, request: pb.PreviewBackfillRequest
     ) -> pb.PreviewBackfillResponse:
-        preview = await self.backfills.preview(caller, _scope(request.scope))
+        preview = await self.fleet.backfills.preview(caller, _scope(request.scope))
         return message_from(pb.PreviewBackfillResponse, preview)
 
     async def StartBackfill(
         self, caller: Caller, request: pb.StartBackfillRequest
     ) -> pb.StartBackfillResponse:
-        backfill = await self.backfills.start(caller, _scope(request.scope))
+        backfill = await self.fleet.backfills.start(caller, _scope(request.scope))
         return pb.StartBackfillResponse(backfill=_message(backfill))
 
     async def GetBackfill(
         self, caller: Caller, request: pb.GetBackfillRequest
     ) -> pb.GetBackfillResponse:
-        backfill = await self.backfills.get(caller, request.backfill_id)
+        backfill = await self.fleet.backfills.get(caller, request.backfill_id)
         return pb.GetBackfillResponse(backfill=_message(backfill))
 
     async def ListBackfills(
         self, caller: Caller, request: pb.ListBackfillsRequest
     ) -> pb.ListBackfillsResponse:
-        page = await self.backfills.page(caller, page_request(request))
+        page = await self.fleet.backfills.page(caller, page_request(request))
         return pb.ListBackfillsResponse(
             backfills=map(_message, page.items), next_page_token=page.next_token
         )
@@ -48,7 +45,7 @@ class BackfillServicer:
     async def CancelBackfill(
         self, caller: Caller, request: pb.CancelBackfillRequest
     ) -> pb.CancelBackfillResponse:
-        backfill = await self.backfills.cancel(caller, request.backfill_id)
+        backfill = await self.fleet.backfills.cancel(caller, request.backfill_id)
         return pb.CancelBackfillResponse(backfill=_message(backfill))
 
 

@@ -1,10 +1,9 @@
 """Translates the calls of evalfleet.v1.EvalService."""
 
-from dataclasses import dataclass
-
 from evalfleet.v1 import evals_pb2 as pb
 from fleet.core.access import Caller
-from fleet.evals.catalog import Catalog, revision_of
+from fleet.evals.catalog import revision_of
+from fleet.grpc.handlers import Servicer
 from fleet.grpc.messages import (
     eval_fields,
     eval_message,
@@ -16,14 +15,11 @@ from fleet.grpc.messages import (
 from fleet.records.evals import EvalVersion
 
 
-@dataclass
-class EvalServicer:
+class EvalServicer(Servicer):
     """Answers each RPC that evals.proto describes, by the method of the same name."""
 
-    catalog: Catalog
-
     async def CheckEval(self, caller: Caller, request: pb.CheckEvalRequest) -> pb.CheckEvalResponse:
-        report = await self.catalog.check(caller, eval_fields(request.eval))
+        report = await self.fleet.catalog.check(caller, eval_fields(request.eval))
         return pb.CheckEvalResponse(
             ok=report.ok, portable=report.portable, problems=map(problem_message, report.problems)
         )
@@ -31,7 +27,7 @@ class EvalServicer:
     async def DeployEval(
         self, caller: Caller, request: pb.DeployEvalRequest
     ) -> pb.DeployEvalResponse:
-        deployed = await self.catalog.deploy(
+        deployed = await self.fleet.catalog.deploy(
             caller, eval_fields(request.eval), optional(request, "expected_revision")
         )
         return pb.DeployEvalResponse(
@@ -42,11 +38,11 @@ class EvalServicer:
         )
 
     async def GetEval(self, caller: Caller, request: pb.GetEvalRequest) -> pb.GetEvalResponse:
-        version = await self.catalog.get(caller, request.key, request.version)
+        version = await self.fleet.catalog.get(caller, request.key, request.version)
         return pb.GetEvalResponse(eval_version=_message(version))
 
     async def ListEvals(self, caller: Caller, request: pb.ListEvalsRequest) -> pb.ListEvalsResponse:
-        page = await self.catalog.page(
+        page = await self.fleet.catalog.page(
             caller,
             page_request(request),
             search=request.search,
@@ -60,7 +56,7 @@ class EvalServicer:
     async def UpdateEval(
         self, caller: Caller, request: pb.UpdateEvalRequest
     ) -> pb.UpdateEvalResponse:
-        version = await self.catalog.update(
+        version = await self.fleet.catalog.update(
             caller,
             request.key,
             request.version,

@@ -1,28 +1,24 @@
 """Translates the calls of evalfleet.v1.EventService."""
 
-from dataclasses import dataclass
 from datetime import datetime
 
 from evalfleet.v1 import events_pb2 as pb
 from fleet.core import limits
 from fleet.core.access import Caller
 from fleet.grpc.filters import filter_of
+from fleet.grpc.handlers import Servicer
 from fleet.grpc.messages import page_request
-from fleet.ingest.events import Events
 from fleet.records.listings import EventFilter, NumberedEvent
-from fleet.results.sessions import Sessions
 from sandbox.sessions.model import json_bytes
 
 
-@dataclass
-class EventServicer:
+class EventServicer(Servicer):
     """Answers each RPC that events.proto describes, by the method of the same name."""
 
-    events: Events
-    sessions: Sessions
-
     async def AddEvents(self, caller: Caller, request: pb.AddEventsRequest) -> pb.AddEventsResponse:
-        return pb.AddEventsResponse(**vars(await self.events.add(caller, request.events_json)))
+        return pb.AddEventsResponse(
+            **vars(await self.fleet.events.add(caller, request.events_json))
+        )
 
     async def ListEvents(
         self, caller: Caller, request: pb.ListEventsRequest
@@ -30,7 +26,7 @@ class EventServicer:
         search = [text for text in request.search if text]
         wanted = EventFilter(filter_of(request), list(request.event_types), search)
         paging = page_request(request, limits.EVENT_PAGE_SIZE)
-        page = await self.sessions.events(caller, wanted, paging, ascending=request.ascending)
+        page = await self.fleet.sessions.events(caller, wanted, paging, ascending=request.ascending)
         return pb.ListEventsResponse(
             events=map(_message, page.items), next_page_token=page.next_token
         )
@@ -38,7 +34,7 @@ class EventServicer:
     async def ExportSession(
         self, caller: Caller, request: pb.ExportSessionRequest
     ) -> pb.ExportSessionResponse:
-        document = await self.sessions.export(caller, request.session_id)
+        document = await self.fleet.sessions.export(caller, request.session_id)
         return pb.ExportSessionResponse(session_json=document)
 
 

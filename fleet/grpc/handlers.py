@@ -8,6 +8,7 @@ import asyncio
 import time
 from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from contextlib import aclosing
+from dataclasses import dataclass
 from typing import Any
 
 import grpc
@@ -27,6 +28,13 @@ from sandbox.sessions.spans.exports.otlp_limits import check_protobuf
 type _Context = grpc.aio.ServicerContext[bytes, bytes]
 
 _UPLOADS = "SubmitSession", "SubmitSessions", "AddEvents", "Export"
+
+
+@dataclass
+class Servicer:
+    """Is the base of the classes that answer a service's calls."""
+
+    fleet: Services
 
 
 def handlers(

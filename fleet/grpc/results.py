@@ -2,30 +2,27 @@
 
 from collections.abc import AsyncIterator
 from contextlib import aclosing
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 
 from evalfleet.v1 import results_pb2 as pb
 from evalfleet.v1.evals_pb2 import ResultKind
 from fleet.core.access import Caller
 from fleet.core.errors import Invalid
 from fleet.grpc.filters import filter_of
+from fleet.grpc.handlers import Servicer
 from fleet.grpc.messages import enum_value, enum_word, message_from, page_request, run_message
 from fleet.records.evaluations import Evaluation
 from fleet.records.listings import RunFilter
-from fleet.results.listings import Results
 
 
-@dataclass
-class ResultServicer:
+class ResultServicer(Servicer):
     """Answers each RPC that results.proto describes, by the method of the same name."""
-
-    results: Results
 
     async def ListRuns(self, caller: Caller, request: pb.ListRunsRequest) -> pb.ListRunsResponse:
         among = filter_of(request, "status")  # Its own status is that of the run.
         status = enum_word(pb.RunStatus, request.status)
         wanted = RunFilter(among, request.eval_key, request.eval_version, status)
-        page = await self.results.runs(caller, wanted, page_request(request))
+        page = await self.fleet.results.runs(caller, wanted, page_request(request))
         return pb.ListRunsResponse(
             runs=map(run_message, page.items),
             next_page_token=page.next_token,
@@ -35,7 +32,7 @@ class ResultServicer:
     async def ListEvaluations(
         self, caller: Caller, request: pb.ListEvaluationsRequest
     ) -> pb.ListEvaluationsResponse:
-        page = await self.results.evaluations(
+        page = await self.fleet.results.evaluations(
             caller, filter_of(request.filter), page_request(request)
         )
         return pb.ListEvaluationsResponse(
@@ -51,7 +48,7 @@ class ResultServicer:
         if request.every_evaluation and wanted.latest_per_session:
             raise Invalid("invalid_filter", "give every_evaluation or latest_per_session, not both")
         wanted = replace(wanted, latest_per_session=not request.every_evaluation)
-        grouped = await self.results.grouped(
+        grouped = await self.fleet.results.grouped(
             caller, wanted, keys, request.group_by, pair_by=request.pair_by
         )
         whole, groups = asdict(grouped.whole), list(map(asdict, grouped.groups))
@@ -68,11 +65,11 @@ class ResultServicer:
     async def ListEnvironments(
         self, caller: Caller, _: pb.ListEnvironmentsRequest
     ) -> pb.ListEnvironmentsResponse:
-        names, truncated = await self.results.environments(caller)
+        names, truncated = await self.fleet.results.environments(caller)
         return pb.ListEnvironmentsResponse(environments=names, truncated=truncated)
 
     async def ListJobs(self, caller: Caller, request: pb.ListJobsRequest) -> pb.ListJobsResponse:
-        page = await self.results.jobs(
+        page = await self.fleet.results.jobs(
             caller, page_request(request), request.session_id, request.status
         )
         jobs = [message_from(pb.Job, job, attempt_count=job.attempts) for job in page.items]
@@ -81,14 +78,16 @@ class ResultServicer:
     async def GetEvaluation(
         self, caller: Caller, request: pb.GetEvaluationRequest
     ) -> pb.GetEvaluationResponse:
-        evaluation = await self.results.evaluation(caller, request.evaluation_id)
+        evaluation = await self.fleet.results.evaluation(caller, request.evaluation_id)
         return pb.GetEvaluationResponse(evaluation=_message(evaluation))
 
     async def WatchEvaluations(
         self, caller: Caller, request: pb.WatchEvaluationsRequest
     ) -> AsyncIterator[pb.WatchEvaluationsResponse]:
         ids, hosted_only = list(request.evaluation_ids), request.hosted_only
-        async with aclosing(self.results.watch(caller, ids, hosted_only=hosted_only)) as finished:
+        async with aclosing(
+            self.fleet.results.watch(caller, ids, hosted_only=hosted_only)
+        ) as finished:
             async for evaluation in finished:
                 yield pb.WatchEvaluationsResponse(evaluation=_message(evaluation))
 

@@ -59,23 +59,17 @@ class _ReflectionServicer:
 async def listening(services: Services) -> AsyncIterator[str]:
     """Serve for the length of the block. Give the address, with the port that it really has."""
     servicers: dict[Any, object] = {
-        evals_pb2: EvalServicer(services.catalog),
-        sessions_pb2: SessionServicer(
-            services.documents,
-            services.settler,
-            services.sessions,
-            services.explainer,
-            services.deleter,
-        ),
-        results_pb2: ResultServicer(services.results),
-        backfills_pb2: BackfillServicer(services.backfills),
-        authoring_pb2: AuthoringServicer(services.authoring, services.recipes),
-        events_pb2: EventServicer(services.events, services.sessions),
+        evals_pb2: EvalServicer(services),
+        sessions_pb2: SessionServicer(services),
+        results_pb2: ResultServicer(services),
+        backfills_pb2: BackfillServicer(services),
+        authoring_pb2: AuthoringServicer(services),
+        events_pb2: EventServicer(services),
         trace_service_pb2: TraceServicer(services.spans, "traces"),
         logs_service_pb2: TraceServicer(services.spans, "logs"),
         metrics_service_pb2: MetricsServicer(),
-        alerts_pb2: AlertServicer(services.alerts, services.destinations),
-        keys_pb2: KeyServicer(services.keys),
+        alerts_pb2: AlertServicer(services),
+        keys_pb2: KeyServicer(services),
     }
     names = [
         s.full_name for module in servicers for s in module.DESCRIPTOR.services_by_name.values()

@@ -1,7 +1,6 @@
 """Translates the calls of evalfleet.v1.SessionService."""
 
 from collections.abc import AsyncIterator
-from dataclasses import dataclass
 from datetime import timedelta
 
 from evalfleet.v1 import sessions_pb2 as pb
@@ -9,31 +8,21 @@ from evalfleet.v1.results_pb2 import EvaluationStatus
 from fleet.core.access import Caller
 from fleet.core.errors import FleetError
 from fleet.grpc.filters import filter_of, refuse_blanks
+from fleet.grpc.handlers import Servicer
 from fleet.grpc.messages import enum_value, message_from, page_request, run_message
 from fleet.grpc.status import code_of
-from fleet.ingest.deleting import Deleter
-from fleet.ingest.documents import Documents, Receipt
-from fleet.ingest.settling import Settler
+from fleet.ingest.documents import Receipt
 from fleet.records.listings import ListedSession
-from fleet.results.explain import Explainer
-from fleet.results.sessions import Sessions
 
 
-@dataclass
-class SessionServicer:
+class SessionServicer(Servicer):
     """Answers each RPC that sessions.proto describes, by the method of the same name."""
-
-    documents: Documents
-    settler: Settler
-    sessions: Sessions
-    explainer: Explainer
-    deleter: Deleter
 
     async def SubmitSession(
         self, caller: Caller, request: pb.SubmitSessionRequest
     ) -> pb.SubmitSessionResponse:
         return _receipt(
-            await self.documents.submit(caller, request.session_json, wait=request.wait)
+            await self.fleet.documents.submit(caller, request.session_json, wait=request.wait)
         )
 
     async def SubmitSessions(
@@ -42,7 +31,7 @@ class SessionServicer:
         opener.require("events:write")
         async for caller, request in requests:
             try:
-                receipt = await self.documents.submit(caller, request.session_json)
+                receipt = await self.fleet.documents.submit(caller, request.session_json)
             except FleetError as error:
                 yield pb.SubmitSessionsResponse(refusal=_refusal(error))
             else:
@@ -51,13 +40,13 @@ class SessionServicer:
     async def ReEvaluateSession(
         self, caller: Caller, request: pb.ReEvaluateSessionRequest
     ) -> pb.ReEvaluateSessionResponse:
-        evaluation_id = await self.settler.re_evaluate(caller, request.session_id)
+        evaluation_id = await self.fleet.settler.re_evaluate(caller, request.session_id)
         return pb.ReEvaluateSessionResponse(evaluation_id=evaluation_id)
 
     async def ExplainSession(
         self, caller: Caller, request: pb.ExplainSessionRequest
     ) -> pb.ExplainSessionResponse:
-        explanation = await self.explainer.explain(caller, request.session_id)
+        explanation = await self.fleet.explainer.explain(caller, request.session_id)
         return pb.ExplainSessionResponse(
             session_id=explanation.session.session_id,
             arrived_at=explanation.session.arrived_at,
@@ -78,7 +67,9 @@ class SessionServicer:
     async def ListSessions(
         self, caller: Caller, request: pb.ListSessionsRequest
     ) -> pb.ListSessionsResponse:
-        page = await self.sessions.page(caller, filter_of(request.filter), page_request(request))
+        page = await self.fleet.sessions.page(
+            caller, filter_of(request.filter), page_request(request)
+        )
         return pb.ListSessionsResponse(
             sessions=map(_session, page.items),
             next_page_token=page.next_token,
@@ -88,14 +79,14 @@ class SessionServicer:
     async def DeleteSession(
         self, caller: Caller, request: pb.DeleteSessionRequest
     ) -> pb.DeleteSessionResponse:
-        await self.deleter.delete(caller, request.session_id)
+        await self.fleet.deleter.delete(caller, request.session_id)
         return pb.DeleteSessionResponse()
 
     async def PreviewDeletion(
         self, caller: Caller, request: pb.PreviewDeletionRequest
     ) -> pb.PreviewDeletionResponse:
         refuse_blanks(request)
-        matches = await self.deleter.matches(caller, filter_of(request))
+        matches = await self.fleet.deleter.matches(caller, filter_of(request))
         return pb.PreviewDeletionResponse(**vars(matches))
 
 

@@ -26,3 +26,16 @@ def test_recipes_are_listed_filled_in_and_suggested(sqlite_tenant):
     best = list(client.draft("Tool errors are fine"))[-1].declined.nearest[0]
     assert best.command == "evalfleet new tool_errors --set limit=none"
     assert client.new_eval(best.name, best.values).eval.key == "tool_errors"
+
+
+def test_a_share_in_a_reasoning_is_not_rounded_across_its_bound(local):
+    made = local.do(local.services.recipes.new, "tool_success_rate", {"minimum": 0.667})
+    local.do(local.services.catalog.deploy, made.fields)
+    events = []
+    for name, more in ("a", {}), ("b", {}), ("c", {"error": "down"}):
+        events += event("tool_use", tool_name=name), event("tool_result", tool_name=name, **more)
+    local.submit(document("s1", *events))
+    local.work()
+    [evaluation] = local.evaluations()
+    [result] = evaluation.named_results.values()
+    assert (result.bool_value, result.reasoning) == (False, "66.66666667% of tool calls succeed")

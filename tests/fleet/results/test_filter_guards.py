@@ -34,8 +34,7 @@ CONDITION = (
 
 
 def previewed(local, **given):
-    services = local.services
-    servicer = SessionServicer(None, None, None, None, services.deleter)
+    servicer = SessionServicer(local.services)
     return local.do(servicer.PreviewDeletion, PreviewDeletionRequest(filter=given)).session_ids
 
 
