@@ -42,7 +42,7 @@ RECIPES: dict[str, type[Recipe]] = {
     each.name: each
     for module in _MODULES
     for each in vars(module).values()
-    if isinstance(each, type) and "example" in vars(each)
+    if isinstance(each, type) and issubclass(each, Recipe) and "example" in vars(each)
 }
 _ITEMS = 200
 _CHARACTERS = 100_000

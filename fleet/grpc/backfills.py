@@ -59,8 +59,9 @@ def _scope(message: pb.BackfillScope) -> Scope:
 def _message(backfill: Backfill) -> pb.Backfill:
     scope = vars(backfill.scope) | filter_fields(backfill.scope.among)
     del scope["among"]
-    return pb.Backfill(
-        backfill_id=backfill.backfill_id,
+    return message_from(
+        pb.Backfill,
+        backfill,
         scope=with_filter(pb.BackfillScope, **scope),
         state=enum_value(pb.BackfillState, backfill.state),
         sessions_total=backfill.total,
@@ -69,6 +70,4 @@ def _message(backfill: Backfill) -> pb.Backfill:
         sessions_skipped=backfill.skipped,
         sessions_failed=backfill.failed,
         sessions_cancelled=backfill.cancelled,
-        created_at=backfill.created_at,
-        finished_at=backfill.finished_at,
     )

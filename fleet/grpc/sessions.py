@@ -13,6 +13,7 @@ from fleet.grpc.messages import enum_value, message_from, page_request, run_mess
 from fleet.grpc.status import code_of
 from fleet.ingest.documents import Receipt
 from fleet.records.listings import ListedSession
+from fleet.results.explain import EvalExplanation
 
 
 class SessionServicer(Servicer):
@@ -47,21 +48,12 @@ class SessionServicer(Servicer):
         self, caller: Caller, request: pb.ExplainSessionRequest
     ) -> pb.ExplainSessionResponse:
         explanation = await self.fleet.explainer.explain(caller, request.session_id)
-        return pb.ExplainSessionResponse(
-            session_id=explanation.session.session_id,
-            arrived_at=explanation.session.arrived_at,
+        verdicts = map(_verdict, explanation.verdicts)
+        return message_from(
+            pb.ExplainSessionResponse,
+            explanation.session,
             notes=explanation.notes,
-            verdicts=[
-                pb.Verdict(
-                    eval_key=verdict.eval_key,
-                    eval_version=verdict.eval_version,
-                    state=enum_value(pb.VerdictState, verdict.state),
-                    detail=verdict.detail,
-                    origin=verdict.origin,
-                    evaluation_id=(verdict.run and verdict.run.evaluation_id) or "",
-                )
-                for verdict in explanation.verdicts
-            ],
+            verdicts=verdicts,
         )
 
     async def ListSessions(
@@ -88,6 +80,12 @@ class SessionServicer(Servicer):
         refuse_blanks(request)
         matches = await self.fleet.deleter.matches(caller, filter_of(request))
         return pb.PreviewDeletionResponse(**vars(matches))
+
+
+def _verdict(verdict: EvalExplanation) -> pb.Verdict:
+    state = enum_value(pb.VerdictState, verdict.state)
+    evaluation_id = verdict.run and verdict.run.evaluation_id
+    return message_from(pb.Verdict, verdict, state=state, evaluation_id=evaluation_id)
 
 
 def _session(listed: ListedSession) -> pb.Session:
