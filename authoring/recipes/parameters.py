@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 from pydantic import AfterValidator, Field, StringConstraints
 from pydantic.fields import FieldInfo
 
-type Kind = Literal["text", "number", "integer", "bool", "choice", "json"]
+type ParameterKind = Literal["text", "number", "integer", "bool", "choice", "json"]
 # The lists of a profile that can suggest values.
 type Suggestions = Literal[
     "",
@@ -25,7 +25,7 @@ type Suggestions = Literal[
     "error_types",
 ]
 
-_KINDS: dict[Any, Kind] = {str: "text", float: "number", int: "integer", bool: "bool"}
+_KINDS: dict[Any, ParameterKind] = {str: "text", float: "number", int: "integer", bool: "bool"}
 
 
 def compilable(pattern: str) -> str:
@@ -57,7 +57,7 @@ class Parameter:
     """Describes one parameter well enough to build a form, or to explain it to a model."""
 
     name: str
-    type: Kind
+    type: ParameterKind
     help: str
     required: bool
     default: Any  # None when it is required, or has no value unless one is given

@@ -145,7 +145,7 @@ def _result(key: str, measure: Measure, test: str, unsettled: str) -> tuple[str,
             {
                 "count": f"{noun}: {{count}}",  # The noun is plural, and the count may be 1.
                 "amount": f"{{amount:,.10g}} {noun}",
-                "rate": f"{{share * 100:.10g}}% {noun}",
+                "rate": f"{{share * 100:.6g}}% {noun}",
             }[measure.shape]
         )
         if unsettled:

@@ -30,7 +30,7 @@ from fleet.store.accounts import keys
 from fleet.store.alerts import alerts, destinations, outbox
 from fleet.store.database import Connection, Database
 
-Kind = Literal["webhook", "slack", "phoenix", "langfuse"]
+DestinationKind = Literal["webhook", "slack", "phoenix", "langfuse"]
 Event = Literal["evaluation.completed", "run.not_passed"]
 STATES = get_args(DeliveryState.__value__)
 _TURNS = 100
@@ -51,7 +51,7 @@ class Target(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     name: Name
-    kind: Kind
+    kind: DestinationKind
     url: Annotated[str, Field(max_length=2048, repr=False), AfterValidator(str.strip)]
     events: list[Event] = Field(
         default=[], description="What a webhook or Slack gets besides alerts."

@@ -13,14 +13,16 @@ from sandbox.sessions.views.items import ModelCall, ToolCall
 from sandbox.sessions.views.pairing import Pair
 from sandbox.sessions.views.views import Views
 
-type Kind = Literal["user", "assistant", "model", "tool", "start", "end", "error", "wait", "event"]
+type StepKind = Literal[
+    "user", "assistant", "model", "tool", "start", "end", "error", "wait", "event"
+]
 type Role = Literal["text", "arguments", "result", "error", "data"]
 
 DEEPEST = 6  # Sub-agents that lie deeper are shown at this depth.
 
 _OF_A_CALL = ("tool_name", "tool_call_id", "duration_ms", "input", "arguments", "output", "error")
 # For the events that no view has: their kind of step, and the keys of its name and of its text.
-_OTHERS: dict[str, tuple[Kind, str, str]] = {
+_OTHERS: dict[str, tuple[StepKind, str, str]] = {
     "agent_start": ("start", "", "goal"),
     "turn_start": ("start", "", ""),
     "agent_end": ("end", "outcome", "summary"),
@@ -38,7 +40,7 @@ class Step:
     `unrecorded` names what the source does not show of it: its `text`, or facts of a tool call.
     """
 
-    kind: Kind
+    kind: StepKind
     events: Sequence[Event]
     name: str | None = None
     parts: Sequence[tuple[Role, Any]] = ()

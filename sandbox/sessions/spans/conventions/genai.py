@@ -10,13 +10,13 @@ from sandbox.sessions.fields import first
 from sandbox.sessions.messages import ChatMessage, history_in, reply_in, requests_in
 from sandbox.sessions.payloads import Usage, as_object, decoded
 from sandbox.sessions.spans.records.attributes import Attributes
-from sandbox.sessions.spans.records.record import Kind, Record
+from sandbox.sessions.spans.records.record import Record, SpanKind
 from sandbox.sessions.spans.records.tokens import offer_tokens
 from sandbox.sessions.spans.span import as_label
 
 # These read a response that is stored with the provider, and repeat its usage.
 FETCHES = ("fetch_response", "get_response", "retrieve_response")
-_OPERATIONS: dict[str | None, Kind] = {
+_OPERATIONS: dict[str | None, SpanKind] = {
     **dict.fromkeys(("chat", "text_completion", "generate_content", "completion"), "model"),
     **dict.fromkeys(("embeddings", "embedding", "rerank"), "embedding"),
     **dict.fromkeys(("execute_tool", "tool"), "tool"),
@@ -33,7 +33,7 @@ _HISTORY_KEYS = (
 _MESSAGE_EVENT = re.compile(r"gen_ai\.(system|user|assistant|tool)\.message")
 
 
-def kind_of(attributes: Attributes) -> Kind | None:
+def kind_of(attributes: Attributes) -> SpanKind | None:
     """Say what the span is."""
     keys = ("gen_ai.operation.name", "llm.request.type", "traceloop.span.kind")
     operations = [name for key in keys if (name := as_label(attributes.peek(key)))]
@@ -56,7 +56,7 @@ def kind_of(attributes: Attributes) -> Kind | None:
     return "step" if operations else None
 
 
-def agent_name(attributes: Attributes, kind: Kind) -> str | None:
+def agent_name(attributes: Attributes, kind: SpanKind) -> str | None:
     """Return the agent that the span names."""
     name = attributes.label("gen_ai.agent.name")
     # The instrumentation of the OpenAI Agents SDK writes this where it does not know the agent.

@@ -4,7 +4,7 @@ from sandbox.sessions.fields import first
 from sandbox.sessions.messages import history_in, reply_in
 from sandbox.sessions.payloads import Usage, as_object, count_of, decoded, usage_of
 from sandbox.sessions.spans.records.attributes import Attributes
-from sandbox.sessions.spans.records.record import Kind, Record
+from sandbox.sessions.spans.records.record import Record, SpanKind
 from sandbox.sessions.spans.records.tokens import offer_tokens
 from sandbox.sessions.spans.span import as_label
 
@@ -14,7 +14,7 @@ OUTPUT = "langfuse.observation.output"
 MODEL = "langfuse.observation.model.name"
 USAGE = "langfuse.observation.usage_details"
 
-_KINDS: dict[str, Kind] = {"tool": "tool", "agent": "agent", "embedding": "embedding"}
+_KINDS: dict[str, SpanKind] = {"tool": "tool", "agent": "agent", "embedding": "embedding"}
 _CACHE_READS = (
     *("input_cached_tokens", "input_cache_read", "cache_read_input_tokens"),
     *("prompt_details.cache_read", "cached_tokens", "cached_content_token_count"),
@@ -22,7 +22,7 @@ _CACHE_READS = (
 _CACHE_WRITES = ("input_cache_creation", "cache_creation_input_tokens", "input_cache_write")
 
 
-def kind_of(attributes: Attributes) -> Kind | None:
+def kind_of(attributes: Attributes) -> SpanKind | None:
     """Say what the span is."""
     kind = (as_label(attributes.peek(TYPE)) or "").lower()
     if kind == "generation":  # Embeddings were generations until they got a type of their own.

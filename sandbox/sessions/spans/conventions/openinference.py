@@ -6,11 +6,11 @@ from sandbox.sessions.fields import first, word
 from sandbox.sessions.messages import ChatMessage, history_in, reply_in, said
 from sandbox.sessions.payloads import Usage, as_object, decoded
 from sandbox.sessions.spans.records.attributes import Attributes
-from sandbox.sessions.spans.records.record import Kind, Record
+from sandbox.sessions.spans.records.record import Record, SpanKind
 from sandbox.sessions.spans.records.tokens import offer_tokens
 from sandbox.sessions.spans.span import as_label
 
-_KINDS: dict[str, Kind] = {
+_KINDS: dict[str, SpanKind] = {
     "LLM": "model",
     "TOOL": "tool",
     "AGENT": "agent",
@@ -20,7 +20,7 @@ _KINDS: dict[str, Kind] = {
 _MAY_FLAG_FAILURES = re.compile(r'"(tool_result|toolResult|status)"')
 
 
-def kind_of(attributes: Attributes) -> Kind | None:
+def kind_of(attributes: Attributes) -> SpanKind | None:
     """Say what the span is."""
     kind = as_label(attributes.peek("openinference.span.kind"))
     return _KINDS.get(kind.upper(), "step") if kind else None

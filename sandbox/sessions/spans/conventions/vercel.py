@@ -4,12 +4,12 @@ from sandbox.sessions.messages import history_in, requests_in, said
 from sandbox.sessions.model import json_bytes
 from sandbox.sessions.payloads import Usage
 from sandbox.sessions.spans.records.attributes import Attributes
-from sandbox.sessions.spans.records.record import Kind, Record
+from sandbox.sessions.spans.records.record import Record, SpanKind
 from sandbox.sessions.spans.records.tokens import offer_tokens
 from sandbox.sessions.spans.span import as_label, unquoted
 
 
-def kind_of(attributes: Attributes) -> Kind | None:
+def kind_of(attributes: Attributes) -> SpanKind | None:
     """Say what the span is."""
     operation = as_label(attributes.peek("ai.operationId")) or attributes.span.name
     if not operation.startswith("ai.") or not attributes.has_prefix("ai."):

@@ -9,7 +9,7 @@ from sandbox.sessions.model import json_bytes
 from sandbox.sessions.spans.span import Status, Trait
 
 # A step is any other part of an agent's work, such as a chain. "other" is HTTP, SQL and the like.
-Kind = Literal["model", "tool", "agent", "embedding", "step", "other"]
+SpanKind = Literal["model", "tool", "agent", "embedding", "step", "other"]
 
 LOST_ATTRIBUTES_ADVICE = "Set OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT=100000 where the agent runs."
 LOST_ATTRIBUTES = (
@@ -35,7 +35,7 @@ class Record:
     span_id: str
     parent_id: str | None
     name: str
-    kind: Kind
+    kind: SpanKind
     start: int | None = None
     end: int | None = None
     status: Status | None = None

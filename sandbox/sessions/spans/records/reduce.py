@@ -14,7 +14,7 @@ from sandbox.sessions.spans.conventions import genai, langfuse, openinference, v
 from sandbox.sessions.spans.dialects import in_convention
 from sandbox.sessions.spans.log_records import trace_of_logs
 from sandbox.sessions.spans.records.attributes import Attributes
-from sandbox.sessions.spans.records.record import Kind, Record
+from sandbox.sessions.spans.records.record import Record, SpanKind
 from sandbox.sessions.spans.records.session_attributes import LEFT_OUT, senders_own
 from sandbox.sessions.spans.records.stand_ins import printed_object, remove_stand_ins
 from sandbox.sessions.spans.span import BadSpan, Span, as_label
@@ -127,8 +127,8 @@ def _leads(record: Record) -> bool:
     return "prompt" in record.traits or (record.kind == "step" and is_outermost)
 
 
-def _kind_of(attributes: Attributes) -> Kind:
-    kinds: list[Kind | None] = [
+def _kind_of(attributes: Attributes) -> SpanKind:
+    kinds: list[SpanKind | None] = [
         convention.kind_of(attributes) for convention in (openinference, vercel, genai, langfuse)
     ]
     for kind in kinds:
