@@ -32,6 +32,12 @@ _TRIMMED_AT_ONCE = 2000
 _RESTING = "it answered 429 Too Many Requests, so calls of this kind are resting"
 # Nothing could send an erased session's withdrawals again, so no limit crowds them out.
 _MAY_BE_TRIMMED = sa.or_(outbox.c.type != WITHDRAWN, ~outbox.c.urgent, outbox.c.state != "waiting")
+_DESTINATIONS = sa.select(tables.destinations.c.id)
+_GROUP_SIZES = (
+    sa.select(*outbox.c["destination_row", "state", "urgent"], sa.func.count())
+    .where(_MAY_BE_TRIMMED | outbox.c.destination_row.not_in(sa.bindparam("known")))
+    .group_by(*outbox.c["destination_row", "state", "urgent"])
+)
 
 
 class MessageGroup(NamedTuple):
@@ -200,12 +206,9 @@ def waiting(conn: Connection, destination_row: int) -> int:
 
 def excess(conn: Connection) -> Counter[MessageGroup]:
     """Return how many messages too many each group has. A deleted destination may have none."""
-    known = set(conn.scalars(sa.select(tables.destinations.c.id)))
-    group = outbox.c["destination_row", "state", "urgent"]
+    known = set(conn.scalars(_DESTINATIONS))
     found = Counter[MessageGroup]()
-    sizes = sa.select(*group, sa.func.count()).group_by(*group)
-    is_orphan = outbox.c.destination_row.not_in(known)
-    for *facts, size in conn.execute(sizes.where(_MAY_BE_TRIMMED | is_orphan)):
+    for *facts, size in conn.execute(_GROUP_SIZES, {"known": list(known)}):
         each = MessageGroup(*facts)
         found[each] = size - each.limit if each.destination_row in known else size
     return +found

@@ -31,6 +31,7 @@ _BACKFILLS = sa.select(
     _WAITING.where(jobs_table.c.source == HOSTED).scalar_subquery().label("waiting_for_jails"),
 )
 _RUNNING = backfills.c.finished_at.is_(None)
+_ALL_RUNNING = _BACKFILLS.where(_RUNNING)
 
 
 def _backfill(row: sa.Row[*tuple[Any, ...]]) -> Backfill:
@@ -87,7 +88,7 @@ def page(conn: Connection, organisation: str, request: PageRequest) -> Page[Back
 
 def running(conn: Connection) -> list[tuple[str, Backfill]]:
     """Return every running backfill, with its organisation."""
-    return [(row.organisation, _backfill(row)) for row in conn.execute(_BACKFILLS.where(_RUNNING))]
+    return [(row.organisation, _backfill(row)) for row in conn.execute(_ALL_RUNNING)]
 
 
 def update(conn: Connection, backfill: Backfill, **changes: Any) -> None:

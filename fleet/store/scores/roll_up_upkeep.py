@@ -19,6 +19,11 @@ from fleet.store.scores.tallies import Counted
 from fleet.store.tables import stale_hours
 
 _MARKS_AT_ONCE = 2000
+_STALE = (
+    sa.select(*stale_hours.c["organisation", "start"], sa.func.max(stale_hours.c.id))
+    .where(stale_hours.c.start <= sa.bindparam("latest"))
+    .group_by(*stale_hours.c["organisation", "start"])
+)
 
 
 class Hour(NamedTuple):
@@ -39,9 +44,7 @@ class Fresh:
 
 def stale(conn: Connection) -> dict[Hour, int]:
     """Return each hour that is over and stale, with the number of its newest mark."""
-    hour = stale_hours.c["organisation", "start"]
-    query = sa.select(*hour, sa.func.max(stale_hours.c.id)).where(hour.start <= now() - HOUR)
-    return {Hour(*row[:2]): row[2] for row in conn.execute(query.group_by(*hour))}
+    return {Hour(*row[:2]): row[2] for row in conn.execute(_STALE, {"latest": now() - HOUR})}
 
 
 def merge_marks(conn: Connection, hour: Hour) -> bool:

@@ -31,7 +31,12 @@ _NAMED = _ALL.where(*_ARE_NAMED)
 _LOCK = _FIND.with_for_update(key_share=True)
 _LOCK_ROW = _ALL.filter_by(id=sa.bindparam("row")).with_for_update(key_share=True)
 _UPDATE = sessions.update().where(sessions.c.id == sa.bindparam("row")).returning(*COLUMNS)
-_IS_DUE = sessions.c.due_at <= sa.bindparam("now")
+_NOW = sa.bindparam("now", type_=sessions.c.due_at.type)
+_IS_DUE = sessions.c.due_at <= _NOW
+_WITH_DUE = sa.union(
+    sa.select(sessions.c.organisation).where(_IS_DUE),
+    sa.select(traced_sessions.c.organisation).where(traced_sessions.c.due_at <= _NOW),
+)
 _DUE = (
     _ALL.where(_IS_DUE, sessions.c.organisation == sa.bindparam("organisation"))
     .order_by(sessions.c.due_at)
@@ -141,9 +146,7 @@ def due(conn: Connection, organisation: str, most: int) -> list[StoredSession]:
 
 def organisations_with_due(conn: Connection) -> Sequence[str]:
     """Return the organisations that have a session which is due, by its events or its spans."""
-    by_events = sa.select(sessions.c.organisation).where(_IS_DUE)
-    by_spans = sa.select(traced_sessions.c.organisation).where(traced_sessions.c.due_at <= now())
-    return conn.scalars(by_events.union(by_spans), {"now": now()}).all()
+    return conn.scalars(_WITH_DUE, {"now": now()}).all()
 
 
 def silent(

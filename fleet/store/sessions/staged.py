@@ -9,6 +9,13 @@ from fleet.store.database import Connection
 from fleet.store.tables import staged_pieces as pieces
 from fleet.store.tables import uploads
 
+_ABANDONED = (
+    sa.select(uploads.c.id, uploads.c.organisation)
+    .where(uploads.c.complete == sa.bindparam("complete"))
+    .where(uploads.c.touched_at < sa.bindparam("before"))
+    .limit(10)
+)
+
 
 def begin(conn: Connection, organisation: str) -> int:
     """Return the number of a new upload."""
@@ -37,8 +44,7 @@ def drop_piece(conn: Connection, upload: int, piece: int) -> None:
 
 def abandoned(conn: Connection, complete: bool, before: datetime) -> list[tuple[int, str]]:
     """Return the uploads that nobody has touched since then, with their organisations."""
-    query = sa.select(uploads.c.id, uploads.c.organisation).filter_by(complete=complete)
-    return list(conn.execute(query.where(uploads.c.touched_at < before).limit(10)))
+    return list(conn.execute(_ABANDONED, {"complete": complete, "before": before}))
 
 
 def first_piece(conn: Connection, upload: int) -> tuple[int, bytes] | None:
