@@ -8,6 +8,7 @@ from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property, partial
+from types import SimpleNamespace
 
 import httpx
 import pytest
@@ -19,6 +20,9 @@ from fleet.app.services import open_store
 from fleet.app.settings import Settings
 from fleet.core import clock
 from fleet.evals.checkers import Checkers
+from fleet.ingest import retention
+from fleet.store.accounts import keys
+from fleet.store.tables import stale_hours
 from sandbox.evals.eval import views_read_by
 from sandbox.jail.handover import SealedSession
 from sandbox.language.check import check_eval
@@ -246,7 +250,20 @@ def new_local(request, tmp_path_factory, forking_jails, checkers):
 def local(new_local, monkeypatch):
     monkeypatch.setattr(clock, "offset", clock.offset)  # so that it is put back afterwards
     monkeypatch.setattr(clock, "datetime", _SlowClock())
-    return new_local()
+    made = new_local()
+    _leave_earlier_tests_alone(made, monkeypatch)
+    return made
+
+
+def _leave_earlier_tests_alone(local, monkeypatch):
+    """Their rows stay as neighbours, but this test does not roll up or expire their results."""
+    local.call(local.database.write(lambda conn: conn.execute(stale_hours.delete())))
+    earlier = set(local.read(keys.organisation_names)) - {local.caller.organisation}
+
+    def newer(conn):
+        return [name for name in keys.organisation_names(conn) if name not in earlier]
+
+    monkeypatch.setattr(retention, "keys", SimpleNamespace(organisation_names=newer))
 
 
 class _SlowClock:
