@@ -43,6 +43,13 @@ class SignIns:
             return OPERATOR
         raise Unauthenticated("signed_out", "this sign-in has ended; sign in again")
 
+    async def key_id(self, token: str) -> str:
+        """Return the id of the key that a token stands for. The operator's is "operator"."""
+        found = await self.database.read(sign_ins.find, hash_of(token))
+        if not found:
+            raise Unauthenticated("signed_out", "this sign-in has ended; sign in again")
+        return found.key_id or "operator"
+
     async def end(self, token: str) -> None:
         """Sign out."""
         if await self.database.read(sign_ins.find, hash_of(token)) is not None:

@@ -1,6 +1,7 @@
 """An organisation's destinations: making, testing and listing them, and their deliveries."""
 
 import asyncio
+import hashlib
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Annotated, Any, Literal, Self, get_args
@@ -17,7 +18,7 @@ from fleet.core import limits
 from fleet.core.access import Caller
 from fleet.core.clock import now
 from fleet.core.errors import AlreadyExists, Invalid, NotFound, WrongState, quoted
-from fleet.core.forms import Name
+from fleet.core.forms import Name, check_revision
 from fleet.core.paging import Page, PageRequest
 from fleet.records.alerts import (
     SCORE_KINDS,
@@ -116,6 +117,16 @@ class Destinations:
         organisation = caller.require("alerts:read")
         return await self.database.read(lambda c: self._listed(c, _existing(c, organisation, name)))
 
+    async def to_edit(self, caller: Caller, name: str) -> tuple[Destination, int]:
+        """Return one destination with its revision, which `replace` can be told to expect."""
+        organisation = caller.require("alerts:write", "evaluations:read")
+
+        def read(conn: Connection) -> tuple[Destination, int]:
+            stored = _existing(conn, organisation, name)
+            return self._listed(conn, stored), _revision(stored)
+
+        return await self.database.read(read)
+
     async def create(self, caller: Caller, target: Target) -> tuple[Destination, str]:
         """Make a destination. Return it with its signing secret, if it is a webhook."""
         organisation = caller.require("alerts:write", "evaluations:read")
@@ -137,7 +148,9 @@ class Destinations:
 
         return await self.database.write(create), secret
 
-    async def replace(self, caller: Caller, name: str, target: Target) -> Destination:
+    async def replace(
+        self, caller: Caller, name: str, target: Target, revision: int | None = None
+    ) -> Destination:
         """Give a destination another URL, keys and events, and try its waiting messages now.
 
         Keys must be given again, so that nobody can have a stored one sent to a host of theirs.
@@ -145,7 +158,9 @@ class Destinations:
         organisation = caller.require("alerts:write", "evaluations:read")
 
         def replace(conn: Connection) -> Destination:
+            keys.lock_organisation(conn, organisation)
             stored = _existing(conn, organisation, name)
+            check_revision("destination", revision, _revision(stored))
             self.sender.hosts.allowed(target.url)
             if (target.name, target.kind) != (stored.name, stored.kind):
                 raise Invalid("invalid_request", "a destination's name and kind cannot be changed")
@@ -239,6 +254,12 @@ def _existing(conn: Connection, organisation: str, name: str) -> StoredDestinati
         if each.name == name:
             return each
     raise NotFound("destination_not_found", f"there is no destination {quoted(name)}")
+
+
+def _revision(stored: StoredDestination) -> int:
+    """Return a number that changes with every edit. It rests on ciphertext, so it is no secret."""
+    edited = stored.credentials, stored.events
+    return 1 + int.from_bytes(hashlib.sha256(repr(edited).encode()).digest()[:6])
 
 
 def _delivery(caller: Caller, message: StoredMessage) -> Delivery:

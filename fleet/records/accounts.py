@@ -23,3 +23,4 @@ class SignIn:
     proof: str | None
     organisation: str | None
     permissions: list[str] | None
+    key_id: str | None

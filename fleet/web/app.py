@@ -58,6 +58,7 @@ async def serving(services: Services) -> AsyncIterator[FastAPI]:
         root=nowhere,
         title="evalfleet",
         favicon=_ICON,
+        language="en-US",
         reconnect_timeout=30,
         show_welcome_message=False,
     )

@@ -151,11 +151,11 @@ def _upload(tab: Tab) -> None:
     formats = "OpenTelemetry, Jaeger, Langfuse, Claude Code, Codex, or a chat's or benchmark's log."
     text(formats, "muted")
     upload = ui.upload(
-        label="Drop a trace or a log here, or choose one",
         multiple=True,
         auto_upload=True,
         max_file_size=limits.UPLOADED_FILE_BYTES,
         on_upload=uploaded,
         on_rejected=lambda: tab.say(too_large, "negative"),
     ).classes("upload")
+    upload.add_slot("header", widgets.UPLOAD_HEADER)
     outcomes = box("stack")

@@ -29,6 +29,7 @@ class KeysPage:
         async with self._tab.page("Keys") as caller:
             with widgets.heading("Keys"):
                 self._tab.button("New key", self._open_form, primary=True)
+            self._tab.reopens("key", lambda caller, _: self._open_form(caller))
             self._secret = box("stack")
             self._list = box("card flush")
             await self._load(caller)
@@ -90,7 +91,7 @@ class KeysPage:
             await self._load(caller)
 
         caller.require("keys:write")
-        with widgets.dialog("New key") as dialog:
+        with widgets.dialog("New key", "key") as dialog:
             name = field(ui.input("Name", placeholder="What it is for"), "").props("autofocus")
             with box("line tight"):
                 for use, wanted in _USES.items():

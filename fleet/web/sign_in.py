@@ -125,6 +125,7 @@ class Gate:
             return Response(f"You are still signed in, because {error}. Try again shortly.", 503)
         gone = RedirectResponse("/sign-in", 303)
         gone.delete_cookie(COOKIE)
+        gone.delete_cookie("evalfleet_owner")  # The sign-in page then empties the browser's store.
         return gone
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 from typing import Any
 
 from nicegui import ui
@@ -13,6 +14,7 @@ from fleet.core.access import Caller, Permission
 from fleet.core.errors import FleetError, Forbidden, NotFound, Unauthenticated
 from fleet.web.sign_in import COOKIE
 from fleet.web.widgets import widgets
+from fleet.web.widgets.keeper import Keeper, Opener
 from fleet.web.widgets.widgets import box, text
 
 type Work = Callable[[Caller], Awaitable[object]]
@@ -49,12 +51,11 @@ class Tab:
         self.client = ui.context.client
         self._token = request.cookies.get(COOKIE, "")
         self._permissions: frozenset[str] = frozenset()
-        self.organisation = ""
 
     async def caller(self) -> Caller:
         """Return who is signed in now, or raise Unauthenticated."""
         caller = await self.fleet.sign_ins.caller(self._token)
-        self._permissions, self.organisation = caller.permissions, caller.organisation
+        self._permissions = caller.permissions
         return caller
 
     def may(self, *permissions: Permission) -> bool:
@@ -65,6 +66,8 @@ class Tab:
     async def page(self, title: str) -> AsyncIterator[Caller]:
         """Draw the frame around a page, and show a refusal in the page's place."""
         caller = await self.caller()
+        self._keeper = keeper = Keeper(await self.fleet.sign_ins.key_id(self._token))
+        keeper.on("reopen", lambda event: self.do(partial(keeper.reopen, event.args)))
         ui.page_title(f"{title} · evalfleet")
         ui.colors(primary="#3556d4")
         mode = ui.dark_mode(
@@ -74,7 +77,7 @@ class Tab:
             text("evalfleet", "brand")
             with box("", "nav"):
                 self._show_sections()
-            text(caller.organisation, "muted small")
+            text(caller.organisation, "muted small organisation")
             widgets.icon_button("contrast", "Switch between light and dark").on(
                 "click", lambda event: mode.set_value(event.args is True), js_handler=_SWITCH_THEME
             )
@@ -87,6 +90,10 @@ class Tab:
             except FleetError as error:
                 with main.clear():
                     _show_refusal(error)
+
+    def reopens(self, form: str, opener: Opener) -> None:
+        """Say how to open the dialog with this name again, after the page was loaded anew."""
+        self._keeper.openers[form] = opener
 
     def _show_sections(self) -> None:
         for name, (path, permission) in _SECTIONS.items():

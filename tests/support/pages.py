@@ -22,3 +22,14 @@ def code_editor(page):
 
 def shows(page, text):
     expect(page.get_by_text(text).first).to_be_visible()
+
+
+def choose(page, label, option):
+    page.get_by_label(label, exact=True).last.click()
+    page.get_by_role("option", name=option, exact=True).click()
+    expect(page.get_by_role("option")).to_have_count(0)
+
+
+def add_filter(page, title):
+    press(page, "Add a filter")
+    page.get_by_role("menuitem", name=title).click()

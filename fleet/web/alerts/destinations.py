@@ -1,16 +1,18 @@
 """The list of destinations, with the dialogs that make one and show its deliveries."""
 
-from typing import get_args
+from typing import Any, get_args
 
 from nicegui import ui
 
 from fleet.alerts.destinations import Delivery, Destination, Event, Target
 from fleet.core.access import Caller
+from fleet.core.errors import WrongState
 from fleet.core.forms import filled
 from fleet.core.paging import PageRequest
 from fleet.records.alerts import SCORE_KINDS
 from fleet.web.tab import Tab
 from fleet.web.widgets import widgets
+from fleet.web.widgets.keeper import Remembered
 from fleet.web.widgets.widgets import box, cell, field, text
 
 _KINDS = {"webhook": "Webhook", "slack": "Slack", "phoenix": "Phoenix", "langfuse": "Langfuse"}
@@ -30,6 +32,7 @@ class DestinationList:
         with widgets.heading("Destinations", "h2").classes("mt-4"):
             if self._may_write:
                 widgets.button("New destination", lambda: self._open_form(None))
+        self._tab.reopens("destination", self._reopen)
         self._secret = box("stack")
         self._list = box("card flush")
         await self._load(caller)
@@ -64,17 +67,19 @@ class DestinationList:
         async def deliveries(caller: Caller) -> None:
             _show_deliveries(name, (await service.deliveries(caller, name, _RECENT)).items)
 
+        async def edit(caller: Caller) -> None:
+            self._open_form(*await service.to_edit(caller, name))
+
         async def delete(caller: Caller) -> None:
             await service.delete(caller, name)
             await self._load(caller)
 
-        gets = ["scores"] if destination.kind in SCORE_KINDS else ["alerts", *destination.events]
         with box("", "tr"):
             with cell(classes="wraps"):
                 text(name, "font-medium")
                 text(destination.origin, "muted small")
             cell(_KINDS[destination.kind])
-            cell(", ".join(gets), "muted")
+            cell(_gets(destination), "muted")
             with cell(), box("line tight"):
                 widgets.tag(
                     f"{destination.waiting:,} waiting", "amber" if destination.waiting else "muted"
@@ -85,7 +90,7 @@ class DestinationList:
                 tab.button("Deliveries", deliveries)
                 if self._may_write:
                     tab.button("Test", test)
-                    widgets.button("Edit", lambda: self._open_form(destination))
+                    tab.button("Edit", edit)
                     question = (
                         f"Delete {name}?",
                         "Its waiting messages go too.",
@@ -94,14 +99,32 @@ class DestinationList:
                     )
                     widgets.button("Delete", lambda: tab.confirm(*question))
 
-    def _open_form(self, old: Destination | None) -> None:
+    async def _reopen(self, _: Caller, read: dict[str, Any] | None) -> None:
+        self._open_form(filled(Destination, read) if read else None)
+        self._tab.say("The URL and keys are secret, so this browser did not keep them.", "info")
+
+    async def _replace(self, caller: Caller, target: Target, revision: Remembered) -> None:
+        """Save an edit. After a colleague's change, say what that was, and expect it next time."""
+        service = self._tab.fleet.destinations
+        try:
+            await service.replace(caller, target.name, target, revision.value)
+        except WrongState as error:
+            latest, revision.value = await service.to_edit(caller, target.name)
+            message = (
+                "someone else has changed this destination since you opened it, so nothing was"
+                f" saved. It now goes to {latest.origin} and gets {_gets(latest)}."
+                " Save again to replace their change with yours"
+            )
+            raise WrongState(error.reason, message) from None
+
+    def _open_form(self, old: Destination | None, read_at: int = 0) -> None:
         async def save(caller: Caller) -> None:
             service = self._tab.fleet.destinations
             values = {"name": name.value, "kind": kind.value, "url": url.value}
             given = {each: control.value for each, control in optional.items() if control.visible}
             target = filled(Target, values | given)
             if old:
-                await service.replace(caller, old.name, target)
+                await self._replace(caller, target, revision)
             elif secret := (await service.create(caller, target))[1]:
                 with self._secret.clear(), box("card stack"):
                     heading = f"Messages to {target.name} are signed with this secret."
@@ -115,15 +138,19 @@ class DestinationList:
             api_key.label = "Secret key" if kind.value == "langfuse" else "API key, if it needs one"
             public_key.visible = kind.value == "langfuse"
 
-        with widgets.dialog("Edit the destination" if old else "New destination") as dialog:
+        title = "Edit the destination" if old else "New destination"
+        read = old.model_dump(mode="json") if old else None
+        with widgets.dialog(title, "destination", read) as dialog:
+            revision = Remembered("Revision", read_at)
             with box("line"):
                 name = field(ui.input("Name", value=old.name if old else ""), "wide")
                 kind = field(ui.select(_KINDS, label="Kind", value=old.kind if old else "webhook"))
-            url = field(ui.input("URL", placeholder=old.origin if old else "https://"), "")
+            url = field(ui.input("URL", placeholder=old.origin if old else "https://"), "secret")
             events = ui.select(list(get_args(Event)), label="Besides alerts, send", multiple=True)
             field(events, "").value = old.events if old else []
-            public_key = field(ui.input("Public key"), "")
-            api_key = field(ui.input("Key", password=True), "").props("autocomplete=new-password")
+            public_key = field(ui.input("Public key"), "secret")
+            api_key = field(ui.input("Key", password=True), "secret")
+            api_key.props("autocomplete=new-password")
             optional = {"events": events, "api_key": api_key, "public_key": public_key}
             if old:
                 name.enabled = kind.enabled = False
@@ -132,6 +159,12 @@ class DestinationList:
             kind.on_value_change(suit_the_kind)
             suit_the_kind()
             self._tab.save_button(dialog, save)
+
+
+def _gets(destination: Destination) -> str:
+    return (
+        "scores" if destination.kind in SCORE_KINDS else ", ".join(["alerts", *destination.events])
+    )
 
 
 def _show_deliveries(name: str, deliveries: list[Delivery]) -> None:

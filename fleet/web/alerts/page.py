@@ -1,12 +1,15 @@
 """The page that lists alerts, and the dialog with one alert's history."""
 
+from typing import Any
+
 from fleet.alerts.catalog import Alert
 from fleet.alerts.rules import Change
 from fleet.alerts.wording import unscored_in_words
 from fleet.core.access import Caller
+from fleet.core.forms import filled
 from fleet.core.paging import PageRequest
 from fleet.web.alerts.destinations import DestinationList
-from fleet.web.alerts.rule_form import RuleForm, own_path
+from fleet.web.alerts.rule_form import RuleAsRead, RuleForm, own_path
 from fleet.web.tab import Tab
 from fleet.web.widgets import widgets
 from fleet.web.widgets.widgets import box, cell, text
@@ -30,6 +33,7 @@ class AlertsPage:
             with widgets.heading("Alerts"):
                 if self._may_write:
                     tab.button("New alert", self._new, primary=True)
+            tab.reopens("alert", self._reopen)
             self._list = box("card flush")
             await self._load(caller)
             await DestinationList(tab).show(caller)
@@ -37,6 +41,10 @@ class AlertsPage:
 
     async def _new(self, caller: Caller) -> None:
         await RuleForm(self._tab, self._load).open(caller)
+
+    async def _reopen(self, caller: Caller, read: dict[str, Any] | None) -> None:
+        existing = filled(RuleAsRead, read) if read else None
+        await RuleForm(self._tab, self._load, existing).open(caller)
 
     async def _load(self, caller: Caller) -> None:
         alerts = await self._tab.fleet.alerts.all(caller)
@@ -100,7 +108,8 @@ class AlertsPage:
             _show_history(name, (await tab.fleet.alerts.history(caller, name, _HISTORY)).items)
 
         async def edit(caller: Caller) -> None:
-            await RuleForm(tab, self._load, await tab.fleet.alerts.get(caller, name)).open(caller)
+            read = RuleAsRead.of(await tab.fleet.alerts.get(caller, name))
+            await RuleForm(tab, self._load, read).open(caller)
 
         async def delete(caller: Caller) -> None:
             await tab.fleet.alerts.delete(caller, name)

@@ -1,15 +1,16 @@
 """The dialog in which an alert's rule is written and previewed."""
 
-from typing import Any
+from typing import Any, Self
 from urllib.parse import urlsplit
 
 from nicegui import ui
+from pydantic import BaseModel
 
 from fleet.alerts.catalog import Alert
 from fleet.alerts.previews import Preview
 from fleet.alerts.rules import Rule
 from fleet.core.access import Caller
-from fleet.core.errors import Invalid
+from fleet.core.errors import Invalid, NotFound, WrongState
 from fleet.core.filters.saved import to_save
 from fleet.core.forms import filled
 from fleet.core.paging import PageRequest
@@ -17,6 +18,7 @@ from fleet.records.alerts import SCORE_KINDS
 from fleet.web.tab import Tab, Work
 from fleet.web.widgets import widgets
 from fleet.web.widgets.filter_picker import FilterPicker
+from fleet.web.widgets.merging import on_top_of
 from fleet.web.widgets.widgets import box, cell, field, text
 from sandbox.figures import counted, told_apart
 
@@ -30,10 +32,22 @@ def own_path(link: str) -> str:
     return urlsplit(link)._replace(scheme="", netloc="").geturl()
 
 
+class RuleAsRead(BaseModel):
+    """An alert's rule, and the revision at which a form read it."""
+
+    rule: Rule
+    revision: int
+
+    @classmethod
+    def of(cls, alert: Alert) -> Self:
+        """Take them from an alert."""
+        return cls(rule=alert.rule, revision=alert.standing.revision)
+
+
 class RuleForm:
     """Makes an alert, or edits `existing`."""
 
-    def __init__(self, tab: Tab, saved: Work, existing: Alert | None = None) -> None:
+    def __init__(self, tab: Tab, saved: Work, existing: RuleAsRead | None = None) -> None:
         self._tab, self._saved, self._existing = tab, saved, existing
         self._rule = existing.rule if existing else _BLANK
         self._controls: dict[str, Any] = {}
@@ -46,7 +60,9 @@ class RuleForm:
         choices = await fleet.choices.of(caller)
         known = await fleet.destinations.all(caller)
         names = [each.name for each in known if each.kind not in SCORE_KINDS]
-        with widgets.dialog("Edit the alert" if self._existing else "New alert") as dialog:
+        read = self._existing.model_dump(mode="json") if self._existing else None
+        with widgets.dialog("Edit the alert" if read else "New alert", "alert", read) as dialog:
+            self._dialog = dialog
             with box("line"):
                 self._add("name", ui.input("Name")).props("autofocus")
                 self._add("key", _choice("Score or eval", keys, [rule.key], multiple=False))
@@ -63,6 +79,7 @@ class RuleForm:
             with box("line"):
                 self._tab.button("Preview the last week", self._preview)
             self._outlook = box("stack tight")
+            self._way_out = box("stack tight way-out")
             self._tab.save_button(dialog, self._save)
         for control in *self._controls.values(), self._direction, self._threshold:
             control.on_value_change(lambda: self._outlook.classes("stale"))
@@ -95,12 +112,41 @@ class RuleForm:
             _show_preview(rule, found)
 
     async def _save(self, caller: Caller) -> None:
-        alerts, old = self._tab.fleet.alerts, self._existing
-        if old:
-            await alerts.replace(caller, old.rule.name, self._typed(), old.standing.revision)
+        await self._store(caller, self._typed(), self._existing)
+
+    async def _store(self, caller: Caller, rule: Rule, over: RuleAsRead | None) -> None:
+        alerts = self._tab.fleet.alerts
+        if not over:
+            await alerts.create(caller, rule)
         else:
-            await alerts.create(caller, self._typed())
+            try:
+                await alerts.replace(caller, over.rule.name, rule, over.revision)
+            except (WrongState, NotFound) as error:
+                if error.reason not in ("stale_revision", "alert_not_found"):
+                    raise
+                raise await self._offer_a_way_out(caller, over.rule.name) from None
         await self._saved(caller)
+
+    async def _offer_a_way_out(self, caller: Caller, name: str) -> WrongState:
+        """Offer to keep both people's work, and return the refusal to show beside that offer."""
+        try:
+            latest = RuleAsRead.of(await self._tab.fleet.alerts.get(caller, name))
+            label, happened = "Save my changes on top of theirs", "changed"
+        except NotFound:
+            latest, label, happened = None, "Save it as a new alert", "deleted or renamed"
+
+        async def take(caller: Caller) -> None:
+            if self._dialog.value:
+                rule = self._typed()
+                if latest:
+                    rule = on_top_of(latest.rule, rule, self._rule)
+                await self._store(caller, rule, latest)
+                self._dialog.close()
+
+        with self._way_out.clear():
+            self._tab.button(label, take).props("outline").classes("self-start")
+        message = f"someone else has {happened} this alert since you opened it; nothing was saved"
+        return WrongState("stale_revision", message)
 
 
 def _choice(label: str, known: list[str], chosen: list[str], *, multiple: bool = True) -> ui.select:

@@ -29,7 +29,7 @@ class BrowserDraft(ui.element, component="draft_keeper.js", dependencies=["brows
     def __init__(self, tab: Tab, of: str, start: Texts, base: Base | None) -> None:
         super().__init__()
         self._tab = tab
-        self.props["place"] = f"{tab.organisation} {of}"
+        self.props["place"] = of
         self.props["start"] = {
             "fields": start,
             "choices": Choices().model_dump(),

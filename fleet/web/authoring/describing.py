@@ -43,6 +43,7 @@ class Describing:
         show_tried: Callable[[TryOut, Texts], None],
     ) -> None:
         self._tab, self._draft, self._profile, self._show_tried = tab, draft, profile, show_tried
+        tab.reopens("recipe", self._reopen_recipe)
         with box("line"):
             description = field(DraftInput("description", "Describe what to check"), "wide")
             description.props["placeholder"] = _HINT
@@ -63,6 +64,9 @@ class Describing:
         """Remove what was said of the last draft."""
         self._notes.clear()
         self._suggestion.clear()
+
+    async def _reopen_recipe(self, _: Caller, name: str) -> None:
+        self.open_recipe(Suggestion(RECIPES[name]))
 
     def open_recipe(self, suggestion: Suggestion) -> None:
         """Open a recipe's form, whose eval then goes into the editor."""

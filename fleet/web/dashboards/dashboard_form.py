@@ -16,6 +16,7 @@ from fleet.web.dashboards.threshold_form import ThresholdForm
 from fleet.web.tab import Tab, Work
 from fleet.web.widgets import periods, widgets
 from fleet.web.widgets.filter_picker import FilterPicker
+from fleet.web.widgets.merging import on_top_of
 from fleet.web.widgets.widgets import box, field
 
 _PANEL_NAMES = dict(zip(PANELS, ("Counts", "Score cards", "Score charts", "Volume"), strict=True))
@@ -52,22 +53,32 @@ class DashboardForm:
         self._dialog: ui.dialog | None = None
         self._existing: Dashboard | None = None
         self._is_leaving = False
+        tab.reopens("dashboard", self._reopen)
 
     async def open(self, caller: Caller, dashboard_id: str = "") -> None:
         """Open it on a dashboard as that now stands, or else on a new one."""
+        dashboards = self._tab.fleet.dashboards
+        await self._open(
+            caller, await dashboards.get(caller, dashboard_id) if dashboard_id else None
+        )
+
+    async def _reopen(self, caller: Caller, read: dict[str, Any] | None) -> None:
+        await self._open(caller, filled(Dashboard, read) if read else None)
+
+    async def _open(self, caller: Caller, existing: Dashboard | None) -> None:
+        self._choices = await self._tab.fleet.choices.of(caller)
         if self._is_leaving or (self._dialog and self._dialog.value):
             return
-        fleet = self._tab.fleet
-        self._choices = await fleet.choices.of(caller)
         release = "release" if "release" in self._choices.attributes else ""
-        view, self._existing = View(name="Overview", group_by=release), None
-        if dashboard_id:
-            self._existing = await fleet.dashboards.get(caller, dashboard_id)
-            view = self._existing.view
-        with widgets.dialog("Edit the dashboard" if dashboard_id else "New dashboard") as dialog:
+        self._existing = existing
+        self._at_first = view = (
+            existing.view if existing else View(name="Overview", group_by=release)
+        )
+        title = "Edit the dashboard" if existing else "New dashboard"
+        read = existing.model_dump(mode="json") if existing else None
+        with widgets.dialog(title, "dashboard", read) as dialog:
             self._dialog = dialog
             self._show_fields(view)
-            self._at_first = self._typed()
             self._way_out = box("stack tight way-out")
             self._tab.save_button(dialog, self._save)
 
@@ -111,7 +122,6 @@ class DashboardForm:
             "name": (self._controls["name"].value or "").strip(),
             "featured_keys": list(self._controls["featured_keys"].value or ()),
             **to_save(self._picker.wanted),
-            "thresholds": self._thresholds.typed(),
             "panels": [panel for panel, control in self._panels.items() if control.value],
         }
 
@@ -123,7 +133,7 @@ class DashboardForm:
             raise Invalid("invalid_request", "choose at least one panel")
         if max(map(len, to_save(self._picker.wanted).values())) > LINE_CHARACTERS:
             raise Invalid("invalid_request", "these filters are too long to save; remove one")
-        new_keys = set(values["featured_keys"]) - set(self._at_first["featured_keys"])
+        new_keys = set(values["featured_keys"]) - set(self._at_first.featured_keys)
         await self._tab.fleet.choices.check(caller, self._choices, Filter(), new_keys)
         return filled(View, values | {"thresholds": self._thresholds.read()})
 
@@ -161,22 +171,12 @@ class DashboardForm:
         async def take(caller: Caller) -> None:
             if self._dialog and self._dialog.value:
                 view = await self._read(caller)
-                await self._store(
-                    caller, self._on_top_of(latest.view, view) if latest else view, latest
-                )
+                if latest:
+                    view = on_top_of(latest.view, view, self._at_first)
+                await self._store(caller, view, latest)
                 self._dialog.close()
 
         with self._way_out.clear():
             self._tab.button(label, take).props("outline").classes("self-start")
         message = f"someone has {happened} since you opened this form, so nothing was saved"
         return WrongState("stale_revision", message)
-
-    def _on_top_of(self, theirs: View, mine: View) -> View:
-        """Take from `mine` only what was changed in this form, and thresholds key by key."""
-        typed, first = self._typed(), self._at_first
-        changed = {name: getattr(mine, name) for name in typed if typed[name] != first[name]}
-        now, before = typed["thresholds"], first["thresholds"]
-        edited = {key for key in {*now, *before} if now.get(key) != before.get(key)}
-        thresholds = {key: each for key, each in theirs.thresholds.items() if key not in edited}
-        thresholds |= {key: each for key, each in mine.thresholds.items() if key in edited}
-        return filled(View, dict(theirs) | changed | {"thresholds": thresholds})

@@ -41,6 +41,7 @@ async def dashboards_page(tab: Tab) -> None:
 async def dashboard_page(tab: Tab, dashboard_id: str) -> None:
     """Draw /dashboards/ID."""
     async with tab.page("Dashboard") as caller:
+        DashboardForm(tab)  # An open form comes back even if its dashboard was deleted meanwhile.
         dashboard = await tab.fleet.dashboards.get(caller, dashboard_id)
         await _OpenDashboard(tab, dashboard).show(caller)
 

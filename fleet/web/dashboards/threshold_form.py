@@ -11,6 +11,7 @@ from fleet.records.listings import Series
 from fleet.results.thresholds import Threshold
 from fleet.web.widgets import widgets
 from fleet.web.widgets.filter_picker import series_label
+from fleet.web.widgets.keeper import Remembered
 from fleet.web.widgets.widgets import box, field, text
 from sandbox.figures import settled
 from sandbox.runs.result_kinds import KINDS
@@ -23,6 +24,7 @@ class ThresholdForm:
 
     def __init__(self, known: Sequence[Series], saved: Mapping[str, Threshold]) -> None:
         self._known, self._rows = known, dict[str, _Row]()
+        self._kept = Remembered("Thresholds", [])
         self._box = box("stack")
         for key, threshold in saved.items():
             stated = Series(key, threshold.kind or "", threshold.unit or "")
@@ -31,6 +33,18 @@ class ThresholdForm:
         options = dict(enumerate(map(series_label, known)))
         self._another = field(ui.select(options, label="Set thresholds for", with_input=True), "")
         self._another.on_value_change(self._picked)
+        self._kept.on_value_change(self._restore)
+
+    def _scales(self) -> list[list[str]]:
+        return [list(row.series) for row in self._rows.values()]
+
+    def _restore(self) -> None:
+        if (kept := self._kept.value) != self._scales():
+            before, self._rows = self._rows, {}
+            self._box.clear()
+            for series in map(Series._make, kept):
+                row = before.get(series.key)
+                self._add(series, row.saved if row and row.series == series else None)
 
     def _picked(self) -> None:
         if (place := self._another.value) is not None:
@@ -46,14 +60,12 @@ class ThresholdForm:
         with row.line:
             remove = widgets.icon_button("close", f"Remove the thresholds of {series.key}")
             remove.on_click(lambda: self._remove(series.key))
+        self._kept.value = self._scales()
 
     def _remove(self, key: str) -> None:
         if row := self._rows.pop(key, None):
             row.line.delete()
-
-    def typed(self) -> dict[str, object]:
-        """Return what stands in the fields, unchecked, to tell later whether it was changed."""
-        return {key: row.typed() for key, row in self._rows.items()}
+            self._kept.value = self._scales()
 
     def read(self) -> dict[str, Threshold]:
         """Return the thresholds, or raise Invalid."""
@@ -76,6 +88,7 @@ class _Row:
             ]
         for control in self._levels:
             control.props["suffix"] = "%" if self._kind.is_pass_or_fail else series.unit
+        self.saved, self._at_first = saved, self._typed()
         self._label_levels()
         self._better.on_value_change(self._label_levels)
 
@@ -87,12 +100,13 @@ class _Row:
         for control, level in zip(self._levels, ("Good", "Fair"), strict=True):
             control.set_label(f"{level} {words}")
 
-    def typed(self) -> object:
-        """Return what stands in its fields."""
-        return self.series, self._better.value, [control.value for control in self._levels]
+    def _typed(self) -> object:
+        return self._better.value, [control.value for control in self._levels]
 
     def read(self) -> Threshold:
         """Return its threshold, or raise Invalid. Without a fair level, all past good is poor."""
+        if self.saved and self._typed() == self._at_first:
+            return self.saved  # As it was written, so that a merge sees that it is unchanged.
         (key, kind, unit), better = self.series, self._better.value
         green, amber = (control.value for control in self._levels)
         amber = green if amber is None else amber

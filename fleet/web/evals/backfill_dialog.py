@@ -42,13 +42,13 @@ class BackfillDialog:
         """Open the dialog, on the backfill that is running if there is one."""
         tab, title = self._tab, f"Score past sessions with {self._key or 'every enabled eval'}"
         known = await tab.fleet.choices.of(caller)
-        with widgets.dialog(title) as dialog:
+        with widgets.dialog(title, "backfill", self._key) as dialog:
             with box("line") as self._choices:
                 PeriodPicker(self._period, self._choose, any_time=True)
                 self._rescore = ui.checkbox("Also those that have a score").props("dense")
                 self._picker = FilterPicker(tab, known, Filter(), self._preview)
             self._says = text("Counting…").props("role=status")
-            self._bar = ui.linear_progress(0, show_value=False).props("rounded")
+            self._bar = ui.linear_progress(0, show_value=False).props("rounded aria-label=Progress")
             with widgets.dialog_buttons(dialog, "Close"):
                 self._stop = tab.button("Stop", self._cancel)
                 self._go = tab.button("Score them", self._start, primary=True)

@@ -11,9 +11,10 @@ from fleet.core.access import Caller
 from fleet.core.errors import Invalid, WrongState
 from fleet.evals.catalog import revision_of
 from fleet.records.evals import EvalVersion
+from fleet.web.evals.backfill_dialog import BackfillDialog
 from fleet.web.tab import Tab, Work
 from fleet.web.widgets import widgets
-from fleet.web.widgets.on_screen import refresh_from_screen
+from fleet.web.widgets.keeper import Remembered
 from fleet.web.widgets.widgets import field, text
 
 SAMPLE_RULE = "the sample must be a percentage above 0 and at most 100"
@@ -63,51 +64,63 @@ def switch(tab: Tab, version: EvalVersion, live: EvalVersion, reload: Work) -> W
     return work
 
 
+def reopen_dialogs(tab: Tab, reload: Work) -> None:
+    """Have the dialogs that edit an eval and that backfill come back with the page."""
+
+    async def edit(caller: Caller, key: str) -> None:
+        EditDialog(tab, await tab.fleet.catalog.get(caller, key), reload)
+
+    tab.reopens("eval", edit)
+    tab.reopens("backfill", lambda caller, key: BackfillDialog(tab, reload, key).open(caller))
+
+
 class EditDialog:
     """Edits the name, labels and sample of a key's live version. Only what was changed is sent."""
 
     def __init__(self, tab: Tab, live: EvalVersion, reload: Work) -> None:
-        self._tab, self._seen, self._reload = tab, live, reload
+        self._tab, self._key, self._reload = tab, live.eval.key, reload
         eval_ = live.eval
-        self._before = eval_.name, ", ".join(eval_.labels), percent_text(eval_.sample or 1)
+        before = eval_.name, ", ".join(eval_.labels), percent_text(eval_.sample or 1)
         labels = "Name", "Labels, separated by commas", "Share of sessions to score, in %"
-        with widgets.dialog(f"Edit {eval_.key}@{eval_.version}") as dialog:
+        with widgets.dialog(f"Edit {eval_.key}@{eval_.version}", "eval", eval_.key) as dialog:
+            self._before = Remembered("Before", before)
+            self._seen = Remembered("Revision", (eval_.version, revision_of(live)))
             self._inputs = [
                 field(ui.input(label, value=value), "")
-                for label, value in zip(labels, self._before, strict=True)
+                for label, value in zip(labels, before, strict=True)
             ]
             self._inputs[0].props("autofocus")
             text("Anything else needs a new version.", "muted small")
             tab.save_button(dialog, self._save)
 
     async def _save(self, caller: Caller) -> None:
-        await refresh_from_screen(*self._inputs)
         name, labels, percent = (
             None if each.value == before else (each.value or "").strip()
-            for each, before in zip(self._inputs, self._before, strict=True)
+            for each, before in zip(self._inputs, self._before.value, strict=True)
         )
         if name == "":
             raise Invalid("invalid_eval", "the name cannot be blank")
         sample = None if percent is None else share_in(percent or "100")
         if percent is not None and sample is None:
             raise Invalid("invalid_eval", SAMPLE_RULE)
-        catalog, seen = self._tab.fleet.catalog, self._seen
+        catalog, (version, revision) = self._tab.fleet.catalog, self._seen.value
         try:
             await catalog.update(
                 caller,
-                seen.eval.key,
-                seen.eval.version,
+                self._key,
+                version,
                 name=name,
                 labels=None if labels is None else labels_in(labels),
                 sample=sample,
-                expected_revision=revision_of(seen),
+                expected_revision=revision,
             )
         except Invalid as error:
             raise Invalid(error.reason, str(error).partition(": ")[2]) from None
         except WrongState as error:
-            self._seen = await catalog.get(caller, seen.eval.key)
+            live = await catalog.get(caller, self._key)
+            self._seen.value = live.eval.version, revision_of(live)
             await self._reload(caller)
-            raise WrongState(error.reason, f"{error}. {_as_it_stands(self._seen)}") from None
+            raise WrongState(error.reason, f"{error}. {_as_it_stands(live)}") from None
         await self._reload(caller)
 
 

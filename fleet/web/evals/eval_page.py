@@ -16,7 +16,13 @@ from fleet.results.cards import Count
 from fleet.results.eval_counts import run_counts
 from fleet.results.links import session_path, sessions_path
 from fleet.web.evals.backfill_dialog import EARLIEST, BackfillDialog
-from fleet.web.evals.eval_actions import EditDialog, may_write_evals, percent_text, switch
+from fleet.web.evals.eval_actions import (
+    EditDialog,
+    may_write_evals,
+    reopen_dialogs,
+    percent_text,
+    switch,
+)
 from fleet.web.evals.version_chart import version_chart
 from fleet.web.tab import Tab, Work
 from fleet.web.widgets import widgets
@@ -104,6 +110,7 @@ class _EvalPage:
 
 def _head(tab: Tab, live: EvalVersion, reload: Work) -> None:
     eval_ = live.eval
+    reopen_dialogs(tab, reload)
     with widgets.heading(eval_.name or eval_.key):
         if live.enabled and tab.may("evaluations:trigger"):
             tab.button("Score past sessions", BackfillDialog(tab, reload, eval_.key).open)

@@ -12,7 +12,13 @@ from fleet.records.evals import EvalVersion
 from fleet.results.links import sessions_path
 from fleet.web.connect import first_steps, has_a_session
 from fleet.web.evals.backfill_dialog import BackfillDialog
-from fleet.web.evals.eval_actions import EditDialog, may_write_evals, percent_text, switch
+from fleet.web.evals.eval_actions import (
+    EditDialog,
+    may_write_evals,
+    reopen_dialogs,
+    percent_text,
+    switch,
+)
 from fleet.web.tab import Tab
 from fleet.web.widgets import widgets
 from fleet.web.widgets.widgets import box, cell, field, text
@@ -32,6 +38,7 @@ class EvalsPage:
         """Draw the page."""
         tab = self._tab
         async with tab.page("Evals") as caller:
+            reopen_dialogs(tab, self._load)
             with widgets.heading("Evals"):
                 if tab.may("evaluations:trigger"):
                     tab.button("Score past sessions", BackfillDialog(tab, self._load).open)

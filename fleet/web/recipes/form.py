@@ -17,7 +17,6 @@ from fleet.web.recipes.gallery import title_of
 from fleet.web.recipes.suggestions import first_values, suggested
 from fleet.web.tab import Tab
 from fleet.web.widgets import widgets
-from fleet.web.widgets.on_screen import refresh_from_screen
 from fleet.web.widgets.widgets import box, field, text
 
 type _Control = ui.input | ui.select | ui.checkbox
@@ -43,11 +42,9 @@ class RecipeForm:
         seldom = [p for p in parameters if p.name in _SELDOM_SET and values[p.name] == p.default]
 
         async def finish(caller: Caller) -> None:
-            typed = (each for each in self._controls.values() if isinstance(each, ui.input))
-            await refresh_from_screen(*typed)
             await use(caller, await self._written(caller))
 
-        with widgets.dialog(title_of(self._recipe)) as dialog:
+        with widgets.dialog(title_of(self._recipe), "recipe", self._recipe.name) as dialog:
             widgets.message(self._recipe.summary(), "muted")
             self._fields([each for each in parameters if each not in seldom], values)
             with box("", "details"):

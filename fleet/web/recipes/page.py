@@ -3,7 +3,7 @@
 from nicegui import ui
 
 from authoring.profiles.profile import Profile
-from authoring.recipes.catalog import Suggestion
+from authoring.recipes.catalog import RECIPES, Suggestion
 from authoring.recipes.recipe import Recipe
 from authoring.recipes.writing import Written
 from fleet.core.access import Caller
@@ -35,6 +35,7 @@ async def recipes_page(tab: Tab) -> None:
 
     async with tab.page("Recipes") as caller:
         caller.require("evaluations:read")
+        tab.reopens("recipe", lambda caller, name: open_form(RECIPES[name], caller))
         widgets.heading("Recipes")
         if may_write_evals(tab):
             text("Each is a short form. You can then try its eval, edit it and deploy it.", "muted")

@@ -225,7 +225,9 @@ def _options(frame: Frame, series: list[dict[str, Any]]) -> dict[str, Any]:
 
 
 def _show(frame: Frame, options: dict[str, Any], label: str) -> ui.echart:
-    chart = ui.echart(options, renderer="svg").props("role=img")
+    chart = ui.echart(options, renderer="svg").props("role=img tabindex=0")
+    keys = "The left and right arrow keys move through the points."
+    chart.props["aria-description"] = keys + (" Enter opens one." if frame.linked else "")
     chart.props["aria-label"] = label
     if frame.linked:
         chart.classes("linked").on("click", js_handler=_OPEN % chart.id)

@@ -6,17 +6,18 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from nicegui import ui
+from nicegui import background_tasks, ui
 
 from fleet.core import limits
 from fleet.core.access import Caller
 from fleet.core.errors import Invalid
 from fleet.core.filters.fields import ANY_EVAL, FIELDS, Filter, ScoreFilter
-from fleet.core.filters.surfaces import parts
+from fleet.core.filters.surfaces import parts, read_filter, written
 from fleet.core.filters.syntax import Evals, list_text
 from fleet.records.listings import Choices, Series
 from fleet.web.tab import Tab
 from fleet.web.widgets import widgets
+from fleet.web.widgets.keeper import Remembered
 from fleet.web.widgets.widgets import box, field, text
 
 # A question draws its fields. Its answer reads them, and adds what they say to a filter.
@@ -56,7 +57,20 @@ class FilterPicker:
             with widgets.button("Add a filter").props("icon=add"), ui.menu():
                 for title in self._questions:
                     ui.menu_item(title, partial(self._open, title)).props("dense role=menuitem")
+        self._kept = Remembered("Filter", written("message", wanted)).on_value_change(self._restore)
+        tab.reopens("filter", self._reopen)
         self._show_chips()
+
+    def _restore(self) -> None:
+        if self._kept.value != written("message", self.wanted):
+            kept = read_filter("message", self._kept.value)
+            self.wanted = replace(self.wanted, **{name: getattr(kept, name) for name in FIELDS})
+            self._show_chips()
+            if self._changed:
+                background_tasks.create(self._tab.do(self._changed))
+
+    async def _reopen(self, _: Caller, title: str) -> None:
+        self._open(title)
 
     def _show_chips(self) -> None:
         with self._chips.clear():
@@ -68,6 +82,7 @@ class FilterPicker:
 
     async def _set(self, wanted: Filter, caller: Caller) -> None:
         self.wanted = wanted
+        self._kept.value = written("message", wanted)
         self._show_chips()
         if self._changed:
             await self._changed(caller)
@@ -78,7 +93,7 @@ class FilterPicker:
             await self._tab.fleet.choices.check(caller, self._choices, answer(Filter()))
             await self._set(answer(self.wanted), caller)
 
-        with widgets.dialog(f"Filter: {title.lower()}") as dialog:
+        with widgets.dialog(f"Filter: {title.lower()}", "filter", title) as dialog:
             answer = self._questions[title]()
             self._tab.save_button(dialog, add, "Add")
 
@@ -91,7 +106,8 @@ class FilterPicker:
         control: Any
         if isinstance(syntax, Evals):
             options = {ANY_EVAL: "Any eval"} | {key: key for key in self._choices.evals}
-            control = field(ui.select(options, label="Eval", value=ANY_EVAL, with_input=True), "")
+            control = ui.select(options, label="Eval", value=ANY_EVAL, new_value_mode="add-unique")
+            field(control, "")
         elif declared.offered or syntax.choices:
             control = _pick(declared.label, syntax.choices or vars(self._choices)[declared.offered])
         else:
@@ -139,7 +155,7 @@ class FilterPicker:
     def _ask_attribute(self) -> Answer:
         async def offer_values(caller: Caller) -> None:
             found = await self._tab.fleet.choices.values(caller, name.value or "")
-            value.set_options(found, value=None)
+            value.set_options(_with(found, value.value) if value.value else found)
 
         name, value = _pick("Attribute", self._choices.attributes), _pick("Value", [])
         name.on_value_change(lambda: self._tab.do(offer_values))
@@ -154,7 +170,7 @@ class FilterPicker:
 def _pick(label: str, options: Sequence[str]) -> ui.select:
     """Offer what the latest sessions have. What only older ones have can be typed."""
     made = ui.select(list(options), label=label, with_input=True, new_value_mode="add-unique")
-    return field(made, "").props('placeholder="Choose, or type and press Enter"')
+    return field(made, "").props('placeholder="Choose or type"')
 
 
 def _chosen(control: ui.select, what: str) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, time, timedelta
 
 from nicegui import ui
 
@@ -56,6 +56,7 @@ class PeriodPicker:
         options |= {each: last_hours(each) for each in hours} | {_CUSTOM: "Range of dates"}
         self._choice.set_options(options, value=_CUSTOM if is_custom else period.hours)
         self._since.value, self._until.value = map(_minute, period.bounds())
+        self._shown = self._since.value, self._until.value
         self._since.visible = self._until.visible = is_custom
 
     async def _edited(self) -> None:
@@ -69,10 +70,12 @@ class PeriodPicker:
     def _read(self) -> Period:
         if self._choice.value != _CUSTOM:
             return Period(self._choice.value or 0)
-        if not self._since.visible:  # The range starts out as the window that was shown.
-            minute = now().replace(second=0, microsecond=0)
-            since = minute - timedelta(hours=self._period.hours or 24 * 30)
-            return Period(0, since, minute + _TO_THE_MINUTES_END)
+        if not self._since.visible and self._shown == (self._since.value, self._until.value):
+            # The range starts out as the whole days of the window that was shown.
+            first = now() - timedelta(hours=self._period.hours or 24 * 30)
+            return Period(
+                0, datetime.combine(first, time.min, UTC), datetime.combine(now(), time.max, UTC)
+            )
         # A link's bounds are finer than these fields, so one that was not edited stays as it is.
         period = self._period
         if (self._since.value or "") != _minute(period.bounds()[0]):

@@ -1,5 +1,6 @@
 """The small pieces that every page is made of."""
 
+import json
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -38,6 +39,12 @@ _COPY = """() => {
     navigator.clipboard?.writeText(lines.textContent)
         .then(() => Quasar.Notify.create("Copied."), () => {});
 }"""
+# Quasar's own header puts the file input inside its button, which confuses screen readers.
+UPLOAD_HEADER = """
+    <q-btn flat no-caps class="quiet full-width q-pa-md" icon="upload" @click="props.pickFiles"
+        :loading="props.isUploading" label="Drop traces or logs here, or choose them" />
+    <div hidden><q-uploader-add-trigger /></div>
+"""
 WINDOWS = {
     1: "Last hour",
     24: "Last day",
@@ -114,6 +121,8 @@ def icon_button(icon: str, label: str) -> ui.button:
 
 def field[E: ui.element](element: E, width: str = "field") -> E:
     """Give a control the style that all have."""
+    if isinstance(element, ui.select):
+        element.props("behavior=menu")  # On a phone, Quasar would open a dialog of its own.
     return element.props("outlined dense options-dense stack-label").classes(width)
 
 
@@ -148,13 +157,29 @@ def cell(content: object = None, classes: str = "") -> ui.element:
     return box(classes, "td") if content is None else text(content, classes, "td")
 
 
+class Dialog(ui.dialog):
+    """A dialog that a stray click beside it does not close."""
+
+    def __init__(self, title: str, form: str, subject: object) -> None:
+        super().__init__()
+        self.form = form
+        self.props("no-backdrop-dismiss no-refocus").props["aria-label"] = title
+        if form:
+            self.props["data-form"] = json.dumps({"name": form, "subject": subject})
+
+
 @contextmanager
-def dialog(title: str) -> Iterator[ui.dialog]:
-    """Open a dialog that a stray click beside it does not close."""
+def dialog(title: str, form: str = "", subject: object = None) -> Iterator[ui.dialog]:
+    """Open a dialog.
+
+    One that names its `form` comes back, as it was filled in, when the page is loaded again. What
+    `Tab.reopens` has for that name is then given `subject`. That is JSON which the browser keeps,
+    and it holds the revision that the form read. A field of the class "secret" is not kept.
+    """
     with (
         ui.context.client.content,
-        ui.dialog().props("no-backdrop-dismiss") as made,
-        box("card stack"),
+        Dialog(title, form, subject) as made,
+        box("card stack dialog-card").props("tabindex=-1"),
     ):
         text(title, tag="h2")
         yield made

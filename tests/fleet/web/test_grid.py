@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 from playwright.sync_api import expect
 
 from tests.support.common import an_eval, document, event, scored
-from tests.support.pages import MARKUP, press, shows
+from tests.support.pages import MARKUP, add_filter, choose, press, shows
 
 MAY = datetime(2025, 5, 1, 12, tzinfo=UTC)
 LONG = "long-" + "x" * 200
@@ -28,17 +28,6 @@ def seed(client):
     client.deploy(an_eval("wait", WAIT + " ", "2", result="metric"))
     scored(client, session("slow", 8, wait=999.7, release=MARKUP))
     scored(client, session(LONG, 9, wait=2))
-
-
-def choose(page, label, option):
-    page.get_by_label(label, exact=True).last.click()
-    page.get_by_role("option", name=option, exact=True).click()
-    expect(page.get_by_role("option")).to_have_count(0)
-
-
-def add_filter(page, title):
-    press(page, "Add a filter")
-    page.get_by_role("menuitem", name=title).click()
 
 
 def counts(page, words):
@@ -85,6 +74,8 @@ def test_the_grid_finds_sorts_and_keeps_its_place(signed_in, sqlite_tenant):
     page.get_by_label("Search by part of an id").fill("")
     choose(page, "Ended", "Range of dates")
     shows(page, "No session matches")
+    expect(page.get_by_label("From (UTC)")).to_have_value(re.compile("T00:00$"))
+    expect(page.get_by_label("To (UTC)")).to_have_value(re.compile("T23:59$"))
     page.get_by_label("From (UTC)").fill("2025-05-02T12:00")
     counts(page, "4 sessions")
     add_filter(page, "Score range")
@@ -158,6 +149,14 @@ def test_a_dashboards_figures_are_honest_and_lead_to_their_sessions(signed_in, s
     expect(page.locator("tbody tr")).to_contain_text(["slow"])
     page.go_back()
     shows(page, "2025-04-01 00:00 to 2025-05-31 23:59 UTC")
+
+    expect(chart).to_contain_text("version 2")
+    chart.press("End")
+    chart.press("ArrowLeft")
+    expect(chart).to_contain_text("999.7 s over 1 session")
+    expect(page.locator("[aria-live=polite].sr-only")).to_contain_text("999.7 s over 1 session")
+    chart.press("Enter")
+    expect(page.locator("tbody tr")).to_contain_text(["slow"])
 
 
 def test_a_dashboards_form_loses_nobodys_work(signed_in, sqlite_tenant):

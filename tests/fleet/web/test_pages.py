@@ -145,8 +145,7 @@ def from_a_sentence_to_a_score_and_back_again(page, client):
     shows(page, "2 of the 4 sessions")
     press(page, "Score them")
     shows(page, "2 of 2 scored. Done.")
-    page.reload()
-    press(page, "Score past sessions")
+    page.reload()  # The dialog comes back by itself.
     shows(page, "None of the 4 sessions in this window lacks a run")
 
     page.goto("/dashboards")

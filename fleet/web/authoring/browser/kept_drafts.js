@@ -2,6 +2,7 @@
 //
 // A tab's own draft is in sessionStorage, which no other tab can write. A copy in localStorage,
 // under a name that only this load of the page uses, outlives the tab and is offered to others.
+import { mayStore, nameOf } from "browser_store";
 
 function read(storage, name) {
   try {
@@ -13,9 +14,9 @@ function read(storage, name) {
 }
 
 export class KeptDrafts {
-  // `place` tells apart organisations, and the evals of which new versions are written.
+  // `place` tells apart the evals of which new versions are written.
   constructor(place) {
-    this.name = `evalfleet draft ${place}`;
+    this.name = nameOf(`draft ${place}`);
     this.copyName = `${this.name} ${Date.now()}-${Math.random().toString(36).slice(2)}`;
   }
 
@@ -35,6 +36,7 @@ export class KeptDrafts {
 
   // Store this tab's draft, and tell whether the browser had room for it.
   save(draft) {
+    if (!mayStore()) return true; // The author has signed out, perhaps in another tab.
     const kept = { ...draft, copyName: this.copyName, savedAt: Date.now() };
     try {
       sessionStorage.setItem(this.name, JSON.stringify(kept));
