@@ -114,7 +114,7 @@ def test_every_form_outlives_a_restart_and_a_colleagues_change(
         press(keys, "Make the key")
         type_in(alert, "Tell", "second")
         # This runs after the page has stored its forms, and before the next one takes them.
-        destination.evaluate(f"addEventListener('pagehide', () => window.name = {STORED})")
+        destination.add_init_script(f"window.kept = {STORED}")
 
         with Process(tmp_path, "--jails", "1", env=env) as server, server.client() as client:
             proxy.target = server.started["http"]
@@ -142,7 +142,7 @@ def test_every_form_outlives_a_restart_and_a_colleagues_change(
             assert list(merged.destinations) == ["hook", "second"]
             assert (merged.window_minutes, list(merged.environments)) == (7, ["staging"])
 
-            kept = destination.evaluate("window.name")
+            kept = destination.evaluate("window.kept")
             assert "run.not_passed" in kept and "t0ken" not in kept
             expect(destination.get_by_label("URL")).to_have_value("")
             type_in(destination, "URL", hook["url"])
