@@ -19,8 +19,8 @@ from fleet.web.evals.backfill_dialog import EARLIEST, BackfillDialog
 from fleet.web.evals.eval_actions import (
     EditDialog,
     may_write_evals,
-    reopen_dialogs,
     percent_text,
+    reopen_dialogs,
     switch,
 )
 from fleet.web.evals.version_chart import version_chart

@@ -15,8 +15,8 @@ from fleet.web.evals.backfill_dialog import BackfillDialog
 from fleet.web.evals.eval_actions import (
     EditDialog,
     may_write_evals,
-    reopen_dialogs,
     percent_text,
+    reopen_dialogs,
     switch,
 )
 from fleet.web.tab import Tab
