@@ -1,4 +1,5 @@
 // An editor for the draft's condition or code.
+import { nameOf } from "browser_store";
 import * as CM from "nicegui-codemirror";
 import { completions } from "draft_completion";
 import { draft, setValue } from "draft_state";
@@ -67,7 +68,7 @@ export default {
     },
     // A restart of the server reloads the page, and typing should go on where it was.
     keepCaret() {
-      const name = `evalfleet caret ${this.name}`;
+      const name = nameOf(`caret ${this.name}`);
       const kept = sessionStorage.getItem(name);
       sessionStorage.removeItem(name);
       if (kept !== null && performance.getEntriesByType("navigation")[0]?.type === "reload") {

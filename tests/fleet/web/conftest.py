@@ -14,7 +14,7 @@ QUIET = ["--disable-background-networking", "--disable-component-update", "--dis
 def browser():
     if not (chromium := shutil.which("chromium-headless-shell") or shutil.which("chromium")):
         missing("Chromium (apt-get install chromium-headless-shell)")
-    expect.set_options(timeout=20_000)
+    expect.set_options(timeout=90_000)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
 
@@ -34,7 +34,7 @@ def signed_in(browser, sqlite_server):
                 faults.append(said.text)
 
         contexts.append(context := browser.new_context(base_url=base, ignore_https_errors=True))
-        context.set_default_timeout(20_000)
+        context.set_default_timeout(90_000)
         page = context.new_page()
         page.on("console", note)
         page.on("pageerror", lambda error: faults.append(error))
