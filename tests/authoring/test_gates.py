@@ -92,7 +92,7 @@ def required(text, tallies, allowed=STRICT):
         ("check>=1", tally(1, *["elsewhere"] * 19), "passed"),
     ],
 )
-def test_a_requirement(text, found, state):
+def test_a_requirement_passes_only_if_the_mean_is_known_to_meet_it(text, found, state):
     assert required(text, {"check@1": found}) == [state]
 
 
@@ -142,7 +142,7 @@ def test_what_is_no_requirement(text):
         (trials(a=[1], _=[1, 1]), trials(a=[1], _=[0, 0]), "failed"),
     ],
 )
-def test_a_baseline(old, new, state):
+def test_a_baseline_passes_only_a_move_that_is_known_to_be_allowed(old, new, state):
     assert held_to(old, new, Allowances(max_drop=0.05)).state == state
 
 
@@ -298,3 +298,19 @@ def test_the_flags_that_a_gate_suggests_do_accept_it(old, new, kind, by_task):
             assert again.state == "passed"
         elif flags:
             assert every_verdict(old, new, kind, by_task, allowed)[position].state != "failed"
+
+
+@pytest.mark.parametrize(("drop", "state"), [(0.2, "passed"), (0.19, "failed")])
+def test_unseen_trials_count_at_their_worst_within_their_own_task(drop, state):
+    old, new = trials(a=[0.8], b=[0.6]), trials(a=[0.8, "unseen"], b=[0.6])
+    assert held_to(old, new, Allowances(max_drop=drop)).state == state
+
+
+@pytest.mark.parametrize(("value", "bound"), [(0.25, ">=0.25"), (0.75, "<=0.75")])
+def test_a_missed_equality_suggests_a_bound_on_the_side_of_the_mean(value, bound):
+    [verdict] = Requirement.parse("check==0.5").verdicts({"check@1": tally(value)}, STRICT)
+    assert verdict.accepted_with == f"--require 'check{bound}'"
+
+
+def test_every_unseen_session_counts_against_an_upper_bound():
+    assert required("check<=0.49", {"check@1": tally(0, 0, "unseen", "unseen")}) == ["failed"]

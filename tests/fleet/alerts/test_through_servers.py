@@ -54,7 +54,7 @@ def test_two_servers_fire_once_and_resolve_once_though_one_is_killed(tmp_path, p
     assert not [text for text in (secret, "t0ken", "private") if text in shown]
 
 
-def test_the_commands(sqlite_tenant):
+def test_the_commands_take_an_alert_from_its_destination_to_its_delivery(sqlite_tenant):
     tenant = sqlite_tenant
 
     def run(words):
