@@ -22,6 +22,9 @@ WAITED_MS = "waited_ms"
 REPEAT = "repeats_another"
 MILLISECOND = timedelta(milliseconds=1)
 _EVENTS_IN_A_PIECE = 100
+# Keys of an event's `source`. Where one sub-agent works on several tasks at once, they number the
+# task that the event belongs to, and the task within which that one was started.
+TASK, OUTER_TASK = "agent_task", "outer_agent_task"
 
 
 class Event(NamedTuple):

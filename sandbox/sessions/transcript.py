@@ -1,14 +1,17 @@
 """Writes what a reader found as the events that docs/sessions.md lists."""
 
 import hashlib
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, replace
 from typing import Any
 
 from sandbox.sessions.model import (
     INCOMPLETE,
+    OUTER_TASK,
     PLACEHOLDER_TIME,
     SESSION_USAGE,
+    TASK,
     TIME_UNKNOWN,
     WAITED_MS,
     Event,
@@ -30,6 +33,8 @@ class Occurrence:
     ts: str | None = None  # as `time_text` writes it, or None if it was not recorded
     agent_id: str | None = None  # None for the session's own agent
     source: dict[str, Any] | None = None  # kept in the payload, where no view reads it
+    task: Hashable = None  # It stands for one start of a sub-agent, with all that follows from it.
+    outer_task: Hashable = None  # On a start, it stands for the task of the agent that made it.
 
 
 class Transcript:
@@ -103,7 +108,7 @@ class Transcript:
         It is `incomplete` if the model may have said something that the source does not show.
         `answer` is what the agent told the user after it, if that is not the model's text.
         """
-        self._add(Occurrence(requested_at, step.agent_id), "model_request", model=model)
+        self._add(replace(step, ts=requested_at, source=None), "model_request", model=model)
         self._add(
             step,
             "model_response",
@@ -182,8 +187,14 @@ class Transcript:
         known = [step.ts for step, _, _ in self._events if step.ts]
         ts = known[0] if known else PLACEHOLDER_TIME
         events = []
+        tasks = self._task_numbers()
         for step, event_type, payload in self._events:
             ts = step.ts or ts
+            if step.task in tasks:
+                marks = {TASK: tasks[step.task]}
+                if step.outer_task in tasks:
+                    marks[OUTER_TASK] = tasks[step.outer_task]
+                payload = payload | {"source": (step.source or {}) | marks}
             if known and not step.ts:
                 payload = payload | {TIME_UNKNOWN: True}
             actor = identifier(step.agent_id, "agent_id", required=False) or agent
@@ -202,6 +213,21 @@ class Transcript:
             unrecorded=tuple(sorted(self._lacks)),
             how_to_record=self._needed_advice(),
         )
+
+    def _task_numbers(self) -> dict[Hashable, int]:
+        """Number the sub-agents' tasks, unless the agents' names are enough to tell them apart."""
+        edges = [
+            (step, event_type)
+            for step, event_type, _ in self._events
+            if step.task is not None and event_type in ("agent_start", "agent_end")
+        ]
+        at_work = Counter[str | None]()
+        for step, event_type in sorted(edges, key=lambda edge: edge[0].ts or ""):
+            at_work[step.agent_id] += 1 if event_type == "agent_start" else -1
+            if at_work[step.agent_id] > 1:
+                tasks = dict.fromkeys(each.task for each, _ in edges)
+                return {task: number for number, task in enumerate(tasks, 1)}
+        return {}
 
     def _needed_advice(self) -> dict[str, str]:
         """Leave out the advice on facts of tool calls that no call lacks."""

@@ -164,8 +164,8 @@ class ClaudeCodeReader(Reader):
         if self._only_sub_agents:
             yield (
                 "Claude Code logs left out because they hold only sub-agents:"
-                f" {len(self._only_sub_agents)}. Give a command the project's whole folder, to"
-                " have them read together."
+                f" {len(self._only_sub_agents)}. Give a command the project's whole folder, or"
+                " upload its files at once, to have them read together."
             )
         if self._forks:
             yield (

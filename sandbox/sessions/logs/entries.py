@@ -7,7 +7,7 @@ and has them written as events when the session is asked for.
 from bisect import bisect_left
 from collections import defaultdict, deque
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from operator import attrgetter
 from typing import Any
 
@@ -221,9 +221,11 @@ def _times(agent: Agent) -> Iterator[str]:
             yield entry.ts
 
 
-def _write(transcript: Transcript, agent: Agent, parent: str | None, timed: bool) -> None:
+def _write(transcript: Transcript, agent: Agent, outer: Agent | None, timed: bool) -> None:
+    parent = (outer.name or "agent") if outer else None
+
     def step(ts: str | None, source: Fields | None = None) -> Occurrence:
-        return Occurrence(ts if timed else None, agent.name, source)
+        return Occurrence(ts if timed else None, agent.name, source, id(agent) if outer else None)
 
     entries = [entry for entry in agent.entries if not isinstance(entry, Context)]
     context = [entry.source for entry in agent.entries if isinstance(entry, Context)]
@@ -239,7 +241,7 @@ def _write(transcript: Transcript, agent: Agent, parent: str | None, timed: bool
     if context:
         source["context"] = context
     times = list(_times(agent))
-    start = step(min(times, default=None), source)
+    start = replace(step(min(times, default=None), source), outer_task=id(outer))
     transcript.start(start, goal.text if goal else None, parent)
     waiting = _Waiting()
     for entry in entries:
@@ -277,7 +279,7 @@ def _write(transcript: Transcript, agent: Agent, parent: str | None, timed: bool
             case ErrorEntry():
                 transcript.error(here, entry.kind, entry.message)
             case Agent():
-                _write(transcript, entry, agent.name or "agent", timed)
+                _write(transcript, entry, agent, timed)
     transcript.end(step(max(times, default=None)), agent.outcome, agent.totals)
 
 

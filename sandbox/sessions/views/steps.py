@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any, Literal
 
-from sandbox.sessions.model import TIME_UNKNOWN, WAITED_MS, Event, Session
-from sandbox.sessions.payloads import FAILED_STATUSES, decoded, text_of
+from sandbox.sessions.model import OUTER_TASK, TASK, TIME_UNKNOWN, WAITED_MS, Event, Session
+from sandbox.sessions.payloads import FAILED_STATUSES, as_object, decoded, text_of
 from sandbox.sessions.unrecorded import HOW_TO_RECORD, UNRECORDED
 from sandbox.sessions.views.items import ModelCall, ToolCall
 from sandbox.sessions.views.pairing import Pair
@@ -164,24 +164,38 @@ def _other_step(event: Event, last_said: str) -> Step:
 
 
 def _nesting(session: Session, views: Views) -> Iterator[tuple[int, ...]]:
-    """Give for each event the runs of sub-agents that it lies in. A run's number is its place."""
+    """Give for each event the runs of sub-agents that it lies in. A run's number is its place.
+
+    Runs of one sub-agent that overlap are told apart by the task that a reader has noted. Without
+    that, nothing says whose an event is, so they share a number and stay in order of time.
+    """
     running = defaultdict[str, list[tuple[int, ...]]](list)
     latest: dict[str, tuple[int, ...]] = {}
+    of_task: dict[tuple[str, int | None], tuple[int, ...]] = {}
     for place, (event, top_level) in enumerate(zip(views.events, views.top_level, strict=True)):
         if top_level:
             yield ()
             continue
-        agent = session.agent_of(event)
+        agent, task = session.agent_of(event), _noted(event, TASK)
         runs = running[agent]
         if event.event_type == "agent_start":
-            parents = running.get(str(event.payload.get("parent_id")))
+            parent = str(event.payload.get("parent_id"))
             # Siblings may share their parent's name, so one of the same name is no parent.
-            outer = parents[-1] if parents and parents is not runs else ()
-            runs.append((*outer[: DEEPEST - 1], place))
+            outer = running[parent][-1] if running.get(parent) and parent != agent else ()
+            outer = of_task.get((parent, _noted(event, OUTER_TASK)), outer)[: DEEPEST - 1]
+            is_shared = task is None and runs and runs[-1][:-1] == outer
+            runs.append(runs[-1] if is_shared else (*outer, place))
+            if task is not None:
+                of_task[agent, task] = runs[-1]
         latest[agent] = runs[-1] if runs else latest.get(agent, (place,))
-        yield latest[agent]
+        yield (own := of_task.get((agent, task), latest[agent]))
         if event.event_type == "agent_end" and runs:
-            runs.pop()
+            runs.pop(runs.index(own) if task is not None and own in runs else -1)
+
+
+def _noted(event: Event, key: str) -> int | None:
+    number = as_object(event.payload.get("source")).get(key)
+    return number if isinstance(number, int) else None
 
 
 def _untangled(steps: list[Step], depth: int) -> Iterator[Step]:

@@ -1,10 +1,14 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sandbox.sessions.logs.entries import Agent, Reply, Said, session_of
 from sandbox.sessions.parse import session_from_document
 from sandbox.sessions.views.steps import DEEPEST, raw_steps, steps_of
 from sandbox.sessions.views.views import Views
 from tests.support.common import document, event
+from tests.support.span_reading import agent, chat, tool
+from tests.support.span_reading import session as traced
+from tests.support.trace_writers import span
 
 
 def read(*events):
@@ -121,3 +125,49 @@ def test_an_answer_and_a_message_without_a_call_are_the_assistants_words():
 def test_a_turn_whose_words_are_unrecorded_is_a_step_of_the_users():
     steps, _, _ = read(event("agent_start", unrecorded=["messages"]), event("turn_start"))
     assert [(step.kind, step.unrecorded) for step in steps] == [("user", ("text",))] * 2
+
+
+def words_by_run(found):
+    runs = {}
+    for step in steps_of(found, Views(found)):
+        if step.within and step.kind in ("assistant", "tool", "end"):
+            word = step.parts[0][1] if step.kind == "assistant" else step.name
+            runs.setdefault(step.within, []).append(word)
+    return runs
+
+
+def test_parallel_runs_of_one_sub_agent_in_a_trace_keep_their_own_steps():
+    runs = words_by_run(
+        traced(
+            span(1, None, (0, 100), agent("lead")),
+            span(2, 1, (10, 60), agent("helper"), status="error"),
+            span(3, 1, (11, 90), agent("helper")),
+            span(4, 2, (12, 59)),
+            span(5, 4, (13, 30), chat(["A?"], "A")),
+            span(6, 3, (14, 20), chat(["B?"], "B")),
+            span(7, 4, (31, 40), tool("of_a")),
+            span(8, 2, (41, 50), agent("inner")),
+            span(9, 8, (42, 45), chat(["C?"], "C")),
+            span(10, 3, (70, 80), tool("of_b")),
+        )
+    )
+    first, inner, second = runs
+    assert [words[:-1] for words in runs.values()] == [["A", "of_a"], ["C"], ["B", "of_b"]]
+    assert inner[:1] == first != second
+    assert runs[first][-1] == "failed"
+
+
+def test_parallel_runs_of_one_sub_agent_in_a_log_keep_their_own_steps():
+    def helper(word, *seconds):
+        start, end = (f"2026-05-10T12:00:0{second}.000000Z" for second in seconds)
+        return Agent("helper", [Said("Go", ts=start), Reply([word], ts=end)])
+
+    found = session_of(Agent("lead", [helper("A", 1, 3), helper("B", 2, 4)]), "s")
+    assert [words[0] for words in words_by_run(found).values()] == ["A", "B"]
+
+
+def test_parallel_runs_that_nothing_tells_apart_stay_in_order_of_time():
+    start, end = by("a", "agent_start", parent_id="agent"), by("a", "agent_end")
+    replies = [by("a", "model_response", content=word) for word in "AB"]
+    _, found, _ = read(start, start, replies[0], end, replies[1], end)
+    assert list(words_by_run(found).values()) == [["A", None, "B", None]]

@@ -81,6 +81,7 @@ class _GroupWriter:
         self._traces = self._traces or traces
         self._agent = earlier.agent
         self._transcript = Transcript(has_started=earlier.has_begun)
+        self._task_of_call: dict[tuple[str, str], Node | None] = {}  # by the ids of its span
         self._steps: list[tuple[int, int, Callable[[], None]]] = []
         self._system_prompts = earlier.system_prompts
         # A tool that calls a model is a sub-agent, even if no span gives that agent a name.
@@ -129,6 +130,21 @@ class _GroupWriter:
             return self._unnamed_agents[node.tool]
         return node.agent
 
+    def _act_of(self, node: Node, time: int | None, source: Any = None) -> Occurrence:
+        """Return an occurrence in a call's span, with the agent and the task that made the call."""
+        task = self._task_of_call.get((node.record.trace_id, node.record.span_id))
+        return Occurrence(time_of(time), self._actor(node), source, task)
+
+    def _find_tasks(self, trace: Trace, beginnings: set[Node]) -> dict[Node | None, Node | None]:
+        """Return for each span the nearest of `beginnings`, which is itself or lies above it."""
+        task_of: dict[Node | None, Node | None] = {None: None}
+        for node in trace.nodes:
+            task_of[node] = node if node in beginnings else task_of[node.parent]
+            # A tool that stands for a sub-agent is itself called from outside that sub-agent.
+            caller = node.parent if node in self._unnamed_agents else node
+            self._task_of_call[node.record.trace_id, node.record.span_id] = task_of[caller]
+        return task_of
+
     def _add_conversation(self, conversation: Conversation, gaps: Gaps) -> None:
         first = self._traces[0]
         openings = conversation.openings
@@ -176,19 +192,20 @@ class _GroupWriter:
             or (node.begins_agent and (node.outer_agent or node.agent != self._agent))
         ]
         goals = _goals(trace, calls, set(others)) if others else {}
+        task_of = self._find_tasks(trace, set(others)) if others else {}
         for node in others:
             name, parent = node.agent, node.outer_agent
             if node in self._unnamed_agents:
                 name, parent = self._unnamed_agents[node], node.agent or self._agent or "agent"
             elif not (parent or node.is_top_level):
                 parent = self._agent or "agent"
-            step = Occurrence(
-                time_of(node.record.start or node.record.end), name, node.record.source()
-            )
+            time = time_of(node.record.start or node.record.end)
+            step = Occurrence(time, name, node.record.source(), node, task_of[node.parent])
             goal = goals.get(node) if parent else None
             self._at(node.record.order[0], _STARTS, self._transcript.start, step, goal, parent)
         for node in reversed(others):
-            step = Occurrence(time_of(node.record.end), self._unnamed_agents.get(node, node.agent))
+            name = self._unnamed_agents.get(node, node.agent)
+            step = Occurrence(time_of(node.record.end), name, task=node)
             outcome = outcome_of([node.record])
             self._at(node.record.order[1], _ENDS, self._transcript.end, step, outcome)
 
@@ -197,21 +214,20 @@ class _GroupWriter:
         # A failed model call or tool has its own event, and a model's failure is often passed up.
         told = {call.record.error for call in calls if call.record.status == "error"}
         if failed and failed[0].kind not in ("model", "tool") and failed[0].error not in told:
-            self._add_error(failed[0], None)
+            self._add_error(failed[0], Occurrence(time_of(failed[0].end), None, failed[0].source()))
 
-    def _add_error(self, record: Record, agent: str | None) -> None:
-        step = Occurrence(time_of(record.end), agent, record.source())
+    def _add_error(self, record: Record, step: Occurrence) -> None:
         self._at(
             record.order[1], _ACTS, self._transcript.error, step, record.error_type, record.error
         )
 
     def _add_model_call(self, call: Node, gaps: Gaps) -> None:
-        record, actor = call.record, self._actor(call)
+        record = call.record
         if not was_refused(record):
             is_spoken = record.reply is not None and "aside" not in record.traits
             write = partial(
                 self._transcript.model_call,
-                Occurrence(time_of(record.end), actor, self._source_of_call(record)),
+                self._act_of(call, record.end, self._source_of_call(record)),
                 text=record.reply["text"] if record.reply and is_spoken else None,
                 model=record.model,
                 usage=usage_of_call(record),
@@ -222,7 +238,7 @@ class _GroupWriter:
             )
             self._at(record.order[1], _ACTS, write)
         if record.status == "error" and record.kind == "model":
-            self._add_error(record, actor)
+            self._add_error(record, self._act_of(call, record.end, record.source()))
 
     def _source_of_call(self, record: Record) -> dict[str, Any]:
         """Return the span's source, with its system prompt if no call has had that one yet."""
@@ -237,22 +253,22 @@ class _GroupWriter:
     def _add_tools(self, calls: list[ToolCall], gaps: Gaps) -> None:
         busy_until = defaultdict[str | None, int](int)
         for call in sorted(calls, key=lambda call: call.node.record.order[:2]):
-            name, call_id, span, actor = call.name, call.id, call.span, self._actor(call.node)
+            name, call_id, span = call.name, call.id, call.span
             if span:
                 start, end = span.order[:2]
                 # Without an id, calls of one tool that overlap could be given each other's results.
                 if not call_id and start < busy_until[name]:
                     call_id = span.span_id
                 busy_until[name] = max(busy_until[name], end)
-                step = Occurrence(time_of(span.start), actor, span.source())
+                step = self._act_of(call.node, span.start, span.source())
             else:
                 start = end = call.node.record.order[1]
-                step = Occurrence(time_of(call.node.record.end), actor)
+                step = self._act_of(call.node, call.node.record.end)
             lacks = gaps.of_tool(call)
             write = partial(self._transcript.tool_use, unrecorded=lacks & {"arguments"})
             self._at(start, _ACTS, write, step, name, call_id, call.arguments)
             if call.is_answered:
-                step = Occurrence(time_of(span.end) if span else None, actor)
+                step = self._act_of(call.node, span.end if span else None)
                 lacks.discard("arguments")
                 write = partial(self._transcript.tool_result, error=call.error, unrecorded=lacks)
                 self._at(end, _ACTS, write, step, name, call_id, call.output)
