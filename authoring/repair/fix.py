@@ -86,8 +86,12 @@ def _repaired(
 async def with_model(
     context: AuthoringContext, model: Model, start: Candidate, sessions: Sessions, say: Say
 ) -> Candidate:
-    """Return the best of `start` and the model's repairs. It is told only provable faults."""
+    """Return the best of `start` and the model's repairs that pass the check.
+
+    The model is told only provable faults.
+    """
     best = latest = start
+    trouble = ""
     for number in range(1, REPAIR_ROUNDS + 1):
         if not _has_provable_fault(latest.tried):
             break
@@ -96,14 +100,21 @@ async def with_model(
         request = prompts.repair(latest.fields, latest.tried, whole_errors=whole_errors)
         try:
             reply = await model.ask(conversation(context.profile, request), "code")
-        except BadReply:
+        except BadReply as error:
+            trouble = str(error)
             continue
         except ModelUnavailable as error:
             return replace(best, notes=[*best.notes, f"The model could not help: {error}."])
+        trouble = "its answer held no code"
         if sources := sources_of(reply):
             latest = await mended(context, latest.fields | storable(sources), sessions)
-            if latest.tried.badness < best.tried.badness:
+            trouble = "its code did no better"
+            if any(problem.field in ("code", "condition") for problem in latest.tried.errors):
+                trouble = "its code did not pass the check"
+            elif latest.tried.badness < best.tried.badness:
                 best = replace(latest, notes=[*start.notes, "the model rewrote what failed"])
+    if trouble and best is start:
+        return replace(best, notes=[*best.notes, f"The model could not help: {trouble}."])
     return best
 
 

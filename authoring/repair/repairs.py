@@ -7,7 +7,7 @@ import ast
 import re
 import textwrap
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 
 from authoring.profiles.grounding import findings
@@ -17,7 +17,7 @@ from sandbox.evals.eval import Language
 from sandbox.language import vocabulary as words
 from sandbox.language.function_policy import FunctionPolicy
 from sandbox.language.function_vocabulary import LIBRARY_NAMES
-from sandbox.language.functions import entry_point, returned_by
+from sandbox.language.functions import ends_of, entry_point
 from sandbox.language.kinds import Kinds
 from sandbox.language.likely_faults import (
     PARAMETERS,
@@ -240,9 +240,15 @@ def _leading_result(
 ) -> Iterator[Edit]:
     if isinstance(tree, ast.Expression):
         yield from _bare_values(tree, whole, key, kind)
-        yield from _leading_keys(outcomes(tree.body), whole, key, kind)
-    elif function := entry_point(tree):
-        yield from _leading_keys(returned_by(function), whole, key, kind)
+    yield from _leading_keys(ends_of(tree), whole, key, kind)
+
+
+def with_key(code: str, language: Language, lead: tuple[str, str], earlier: Sequence[str]) -> str:
+    """Return code whose leading result has the eval's key, where it had one of its earlier keys."""
+    if not _parses(code, language):
+        return code
+    whole, ends = EditableSource(code), ends_of(parse_source(code, language))
+    return whole.edited(list(_leading_keys(ends, whole, *lead, earlier)))[0]
 
 
 def _bare_values(
@@ -264,14 +270,23 @@ def _bare_values(
 
 
 def _leading_keys(
-    ends: Iterable[ast.expr], whole: EditableSource, key: str, kind: str
+    ends: Iterable[ast.expr],
+    whole: EditableSource,
+    key: str,
+    kind: str,
+    earlier: Sequence[str] | None = None,
 ) -> Iterator[Edit]:
+    """Rename the result that has an `earlier` key. If those are unknown, rename the likeliest."""
     for end in ends:
         if isinstance(end, ast.Call) and callee(end) == "EvalResult" and kind != "score":
             entries = (arguments_of(end) or {}).get(f"{kind}s")
             keys = entries.keys if isinstance(entries, ast.Dict) else []
             named = {str(each.value): each for each in keys if isinstance(each, ast.Constant)}
             if named and len(named) == len(keys) and key not in named:
-                if wrong := next(iter(named)) if len(named) == 1 else nearest(key, named):
+                if earlier is not None:
+                    wrong = next((each for each in earlier if each in named), None)
+                else:
+                    wrong = next(iter(named)) if len(named) == 1 else nearest(key, named)
+                if wrong:
                     why = f"the leading result `{wrong}` now has the eval's key, `{key}`"
                     yield whole.replacing(named[wrong], literal(key), why)

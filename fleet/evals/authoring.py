@@ -13,6 +13,7 @@ from authoring.profiles.profile import Profile
 from authoring.recipes.examples import Example, examples
 from authoring.repair.fix import Fixed, fix
 from authoring.repair.formatting import Formatted, format_eval
+from authoring.repair.repairs import with_key
 from authoring.trials.bundles import Bundle, bundle
 from authoring.trials.choosing import Candidates, latest_of_each
 from authoring.trials.compare import compare, compare_chosen
@@ -42,7 +43,7 @@ from fleet.store.evals import evals
 from fleet.store.sessions import revisions, session_listing
 from sandbox.evals.eval import Program
 from sandbox.jail.errors import JailUnavailable
-from sandbox.language.check import Report, check_eval
+from sandbox.language.check import Report, check_eval, language_of
 from sandbox.language.checker import Checker
 from sandbox.runs.runner import Runner
 from sandbox.sessions.model import Session
@@ -97,6 +98,12 @@ class Authoring:
         """Format an eval's condition and code."""
         organisation = caller.require("evaluations:read")
         return await self.checkers.use(organisation, partial(format_eval, fields))
+
+    async def code_with_key(self, caller: Caller, fields: EvalFields, earlier: list[str]) -> str:
+        """Return an eval's code, with its key in the place of one that it had before."""
+        organisation = caller.require("evaluations:read")
+        given = fields["code"], language_of(fields), (fields["key"], fields["result"]), earlier
+        return await self.checkers.use(organisation, lambda checker: checker.call(with_key, *given))
 
     async def examples(self, caller: Caller) -> list[Example]:
         """Return an example of each recipe."""

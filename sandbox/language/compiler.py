@@ -11,12 +11,19 @@ from itertools import chain, islice
 
 from sandbox import limits
 from sandbox.evals.eval import Language
-from sandbox.language.functions import entry_refusals, let_ending_errors_through, result_faults
+from sandbox.language.functions import (
+    ends_of,
+    entry_refusals,
+    let_ending_errors_through,
+    result_faults,
+)
 from sandbox.language.identity import reads_only_identity, scope_of
 from sandbox.language.likely_faults import (
+    NO_LEADING_RESULT,
     LikelyFault,
     leading_result_faults,
     likely_faults,
+    never_leads,
     result_keys,
 )
 from sandbox.language.policy import Policy
@@ -71,12 +78,13 @@ def compile_field(
         for r in verdict.refusals
     ]
     findings = islice(chain(verdict.findings, likely_faults(tree)), limits.PROBLEMS_PER_FIELD)
-    problems += [
-        Problem("warning", field, *place_of_name(node, source), code, message)
-        for node, code, message in findings
-    ]
+    always_fails = lead is not None and never_leads(tree, ends_of(tree), *lead)
+    for node, code, message in findings:
+        is_error = always_fails and code == NO_LEADING_RESULT
+        place = place_of_name(node, source)
+        problems.append(Problem("error" if is_error else "warning", field, *place, code, message))
     problems.sort(key=lambda problem: (problem.line, problem.column))
-    if verdict.refusals:
+    if any(problem.severity == "error" for problem in problems):
         return Compiled(problems)
     try:
         bytecode = _bytecode(tree, field)

@@ -23,6 +23,14 @@ def returned_by(function: ast.FunctionDef) -> list[ast.expr]:
     return [outcome for each in returns if each.value for outcome in outcomes(each.value)]
 
 
+def ends_of(tree: ast.Expression | ast.Module) -> list[ast.expr]:
+    """Return the expressions whose value an eval's code may give, in either language."""
+    if isinstance(tree, ast.Expression):
+        return list(outcomes(tree.body))
+    function = entry_point(tree)
+    return returned_by(function) if function else []
+
+
 def entry_refusals(tree: ast.Module) -> Iterator[PolicyRefusal]:
     """Refuse a module that could never give a result."""
     if not (function := entry_point(tree)):

@@ -1,7 +1,7 @@
 """Warns of code that is allowed, but looks as if it will fail or mislead when it runs."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from sandbox.guest.evaluate import RESULT_TYPES
 from sandbox.guest.results import KEY_RULE, is_key
@@ -12,6 +12,7 @@ from sandbox.runs.result_kinds import KINDS
 
 type LikelyFault = tuple[ast.AST, str, str]  # place, code, message
 
+NO_LEADING_RESULT = "no_leading_result"
 PARAMETERS = {
     kind.__name__: code.co_varnames[1 : code.co_argcount]
     for kind in RESULT_TYPES
@@ -151,8 +152,27 @@ def lead_faults(outcome: ast.expr, key: str, kind: str) -> Iterator[LikelyFault]
         arguments = arguments_of(outcome)
         if arguments is not None and _lacks_lead(arguments, key, kind):
             needed = KINDS[kind].leading(key)
-            message = f"this eval is declared as {kind!r}, so its EvalResult needs `{needed}`"
-            yield outcome, "no_leading_result", message
+            message = (
+                f"this eval has the key `{key}` and is declared as {kind!r}, so its EvalResult"
+                f" needs `{needed}`"
+            )
+            yield outcome, NO_LEADING_RESULT, message
+
+
+def never_leads(tree: ast.AST, ends: Iterable[ast.expr], key: str, kind: str) -> bool:
+    """Tell whether each of the code's `ends` surely skips the session or lacks the leading result.
+
+    Nothing is sure of code that gives `EvalResult` or `evaluate` another meaning.
+    """
+    for node in ast.walk(tree):
+        match node:
+            case ast.Name("EvalResult" | "ConditionResult" | "evaluate", ast.Store()):
+                return False
+            case ast.FunctionDef(name="EvalResult" | "ConditionResult"):
+                return False
+            case ast.FunctionDef(name="evaluate", decorator_list=[_, *_]):
+                return False
+    return all(callee(end) == "ConditionResult" or any(lead_faults(end, key, kind)) for end in ends)
 
 
 def _lacks_lead(arguments: dict[str, ast.expr], key: str, kind: str) -> bool:

@@ -2,8 +2,11 @@ import ast
 
 import pytest
 
+from authoring.recipes.catalog import RECIPES, new_eval
 from authoring.repair.fix import fix
+from authoring.repair.repairs import with_key
 from authoring.trials.compare import compare
+from sandbox.language.check import check_eval, language_of
 from tests.support.common import fields
 
 COUNT = 'session.count("tool_use")'
@@ -102,3 +105,16 @@ def test_compare(forking_jails, wait, sessions):
     other_kind = forking_jails.program(metric(1), result="metric")
     found = wait(compare(forking_jails.runner, version(100, 25), other_kind, chosen[:2]))
     assert (found.changed, found.mean_shift, found.moved_most) == (2, None, [])
+
+
+@pytest.mark.parametrize("recipe", RECIPES.values(), ids=RECIPES)
+def test_a_recipes_code_is_refused_under_another_key_until_it_is_renamed(checker, recipe):
+    drafted = new_eval(recipe.name, recipe.example_values).fields
+    moved = drafted | {"key": "moved"}
+    code = with_key(
+        drafted["code"], language_of(drafted), ("moved", drafted["result"]), [drafted["key"]]
+    )
+    names_its_key = f'"{drafted["key"]}":' in drafted["code"]
+    assert check_eval(moved, checker).ok != names_its_key
+    assert check_eval(moved | {"code": code}, checker).ok
+    assert f'"{drafted["key"]}":' not in code

@@ -222,3 +222,12 @@ def test_a_commands_user_reads_the_providers_reason(tmp_path):
             text=True,
         )
     assert (done.returncode, "(HTTP 404): No model m for the key ***" in done.stderr) == (1, True)
+
+
+@pytest.mark.parametrize("junk", ["I cannot", {"code": 7}, {"code": "as a language model, I"}])
+def test_a_fix_never_takes_junk_and_says_so(context, wait, junk):
+    broken = fields("EvalResult(score=Score(open('x') + exec('y')))")
+    with Scripted(lambda _: says(junk)) as server:
+        fixed = wait(fix(context, Model(ModelSettings(url=server.url, name="m")), broken, []))
+    assert not fixed.diff
+    assert fixed.changes[-1].startswith("The model could not help: ")

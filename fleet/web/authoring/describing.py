@@ -121,7 +121,10 @@ class Describing:
     async def _drafted(self, now: Snapshot, draft: Draft) -> None:
         origin = f"From the recipe {draft.recipe}." if draft.recipe else "Written by a model."
         notes = [origin, *draft.notes]
-        if has_own_code(now) and not draft.tried.ok:
+        if errors := draft.tried.errors:
+            why = f"The draft did not pass the check, so nothing was replaced: {errors[0].message}"
+            self._declined(Declined(why))
+        elif now.texts["code"].strip() and not draft.tried.ok:
             self._offer(now, draft.fields, notes, "This draft does not run, so your code was kept.")
         else:
             await self._use(now, draft.fields, notes, draft.tried)

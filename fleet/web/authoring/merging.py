@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from difflib import unified_diff
 from typing import Any
 
-from fleet.web.authoring.snapshot import BLANK, TITLES, Snapshot, Texts, texts_of
+from fleet.web.authoring.snapshot import BLANK, TITLES, WHAT_RUNS, Snapshot, Texts, texts_of
+from sandbox.evals.eval import Eval
 
 OWN_CONDITION = "own_condition"  # In `drafted`, the author's part of a joined condition.
 
@@ -111,3 +112,13 @@ def differences(old: Mapping[str, str], new: Mapping[str, str]) -> str:
             old[name].splitlines(), new[name].splitlines(), title, title, lineterm=""
         )
     )
+
+
+def version_differences(old: Eval, new: Eval) -> str:
+    """Return a unified diff of all that decides what two versions' runs give."""
+
+    def what_runs(eval_: Eval) -> Texts:
+        fields = {name: getattr(eval_, name) for name in WHAT_RUNS}
+        return texts_of(fields | {"timeout_seconds": eval_.timeout})
+
+    return differences(what_runs(old), what_runs(new))

@@ -134,6 +134,8 @@ class AuthoringPage:
             await self._picker.follow(caller, now)
         if now is not self._latest:
             return
+        if await self._repairing.follow_key(caller, now, report.problems):
+            return  # The browser reports the renamed code, which is checked in its turn.
         self._draft.underline(now, report.problems)
         with self._problems.clear():
             show_problems(report.problems)

@@ -1,6 +1,6 @@
-"""Format and Fix, neither of which replaces text that was typed while it worked."""
+"""Format, Fix and following the key, none of which replaces text that was typed meanwhile."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from authoring.repair.fix import Fixed
 from authoring.trials.trying import TryOut
@@ -13,6 +13,8 @@ from fleet.web.authoring.suggestion import SuggestionPanel
 from fleet.web.authoring.trying import chosen_sessions
 from fleet.web.tab import Tab
 from fleet.web.widgets import widgets
+from sandbox.language.likely_faults import NO_LEADING_RESULT
+from sandbox.language.problems import Problem
 
 
 class Repairing:
@@ -23,6 +25,29 @@ class Repairing:
     ) -> None:
         self._tab, self._draft, self._show_tried = tab, draft, show_tried
         self.suggestion = SuggestionPanel(draft)
+        self._key = self._code = ""  # The code as it was last checked, and the key that it was for.
+
+    async def follow_key(self, caller: Caller, now: Snapshot, problems: Sequence[Problem]) -> bool:
+        """Rename the code's leading result if the key has changed. Tell whether that was done."""
+        key, code = now.values["key"], now.texts["code"]
+        if not key or any(problem.field == "key" for problem in problems):
+            return False
+        if not any(problem.code == NO_LEADING_RESULT for problem in problems):
+            # A key that is half typed may happen to be that of another result.
+            if code != self._code or not self._key:
+                self._key, self._code = key, code
+            return False
+        if key == self._key:
+            return False
+        earlier = [self._key, now.drafted.get("key", ""), now.base.key if now.base else ""]
+        texts = {"code": await self._tab.fleet.authoring.code_with_key(caller, now.values, earlier)}
+        if texts["code"] == code:
+            return False
+        change = Change(f"The code now names the key {key}.", texts, _still_drafted(now, texts))
+        if await self._draft.propose(change, {"key": now.texts["key"], "code": code}):
+            return False
+        self._key, self._code = key, texts["code"]
+        return True
 
     async def format(self, caller: Caller, now: Snapshot) -> None:
         """Format the condition and the code."""
@@ -39,7 +64,7 @@ class Repairing:
         self.suggestion.clear()
         fixed = await self._tab.fleet.authoring.fix(caller, now.values, chosen_sessions(now))
         if not fixed.diff:
-            self._tab.say(" ".join([preface, why_no_fix(fixed), *fixed.changes]).strip())
+            self.suggestion.say(" ".join([preface, why_no_fix(fixed), *fixed.changes]).strip())
             return
         texts = texts_of(fixed.changed_from(now.values))
 

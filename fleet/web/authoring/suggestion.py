@@ -45,6 +45,12 @@ class SuggestionPanel:
             f"getHtmlElement({card.id})?.scrollIntoView({{block: 'nearest', behavior: 'smooth'}})"
         )
 
+    def say(self, words: str) -> None:
+        """Say why there is no suggestion. It stays, since a model may answer after a long wait."""
+        with self._panel.clear(), box("line").props("role=status"):
+            widgets.message(words, "amber small prose wide")
+            widgets.button("Dismiss", self.clear)
+
     def clear(self) -> None:
         """Withdraw the suggestion."""
         self._panel.clear()

@@ -164,3 +164,26 @@ VALUES = st.recursive(
 def test_any_field_value_gets_an_answer(checker, name, value):
     report = check_eval(fields() | {name: value}, checker)
     assert report.ok or {problem.field for problem in errors(report)} == {name}
+
+
+OLD, NEW = (f"EvalResult(metrics={{'{key}': 1}})" for key in ("old", "new"))
+
+
+@pytest.mark.parametrize(
+    ("code", "is_accepted"),
+    [
+        (OLD, False),
+        (f"(n := 1, {OLD} if n else {OLD})[-1]", False),
+        (f"{NEW} if session.events else {OLD}", True),
+        ("EvalResult(metrics={'old': 1, **{'new': 1}})", True),
+        (
+            f"def evaluate(s):\n    return {OLD} if s.events else ConditionResult(False)",
+            False,
+        ),
+        (f"def evaluate(s):\n    if s.events:\n        return 1\n    return {OLD}", True),
+    ],
+)
+def test_code_is_refused_only_if_it_can_never_give_the_evals_key(checker, code, is_accepted):
+    language = "function" if code.startswith("def") else "expression"
+    report = check_eval(fields(code, key="new", result="metric", language=language), checker)
+    assert report.ok == is_accepted
