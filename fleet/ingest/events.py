@@ -226,7 +226,8 @@ class Events:
         after_an_end = part.last_end_at is not None or part.follows_an_end
         if after_an_end and part.is_last:
             return now()
-        is_late = session.last_end_at is not None and part.batch.first_ts <= session.last_end_at
+        scored_through = filter(None, (session.last_end_at, session.released_through))
+        is_late = any(part.batch.first_ts <= time for time in scored_through)
         if after_an_end or is_late or restores:
             return now() + timedelta(seconds=self.settle_seconds)
         return None

@@ -1,9 +1,9 @@
-"""Takes in an uploaded trace or log, with the readers that the command uses."""
+"""Takes in the traces and logs of one upload together, with the readers that the command uses."""
 
 import asyncio
 import re
 import tempfile
-from collections.abc import Awaitable, Callable, Iterable, Iterator
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -15,7 +15,7 @@ from fleet.core.fairness import Turns
 from fleet.core.limits import UNREADABLE_VALUES, UPLOADED_FILE_BYTES
 from fleet.ingest.bodies import refusing_too_many_parts
 from fleet.ingest.documents import Documents
-from sandbox.limits import REQUEST_PARTS, REQUEST_VALUES
+from sandbox.limits import MIB, REQUEST_PARTS, REQUEST_VALUES
 from sandbox.paths import Unreadable
 from sandbox.sessions.files.packed import unpacked_parts
 from sandbox.sessions.files.reading import Readers, read_sessions
@@ -27,11 +27,14 @@ from sandbox.sessions.value_limit import check_json
 from sandbox.sessions.views.views import Views
 
 _NOT_TEXT = re.compile(rb"[\x00-\x08\x0e-\x1f]")
+_VALUES_OF_ANY_FILE = 1000
+
+type Save = Callable[[Path], Awaitable[None]]
 
 
 @dataclass
 class Taken:
-    """What came of a file. `notes` say what was left out and why, `gaps` what is unrecorded."""
+    """What came of an upload. `notes` say what was left out and why, `gaps` what is unrecorded."""
 
     session_ids: list[str] = field(default_factory=list)
     duplicates: int = 0
@@ -41,21 +44,24 @@ class Taken:
 
 @dataclass
 class Files:
-    """Each session of a file is submitted as a document."""
+    """Each session of an upload is submitted as a document."""
 
     documents: Documents
     turns: Turns[str]
 
-    async def take(
-        self, caller: Caller, name: str, save: Callable[[Path], Awaitable[None]]
-    ) -> Taken:
-        """Have `save` write a file, and submit its sessions. Some take their id from `name`."""
+    async def take(self, caller: Caller, files: Sequence[tuple[str, Save]]) -> Taken:
+        """Save the files, and submit their sessions. Some take their id from a file's name."""
         organisation = caller.require("events:write")
         with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, re.sub(r"[/\x00-\x1f]", "_", name)[-60:].lstrip(".") or "upload")
-            await save(path)
+            paths = []
+            for number, (name, save) in enumerate(sorted(files, key=lambda file: file[0])):
+                safe_name = re.sub(r"[/\x00-\x1f]", "_", name)[-60:].lstrip(".") or "upload"
+                paths.append(path := Path(folder, f"{number:04}", safe_name))  # Names may repeat.
+                path.parent.mkdir()
+                await save(path)
             async with self.turns.turn(organisation):
-                found, taken = await to_its_end(asyncio.create_task(asyncio.to_thread(_read, path)))
+                reading = asyncio.create_task(asyncio.to_thread(_read, paths))
+                found, taken = await to_its_end(reading)
         notes = taken.notes
         for session_id, document in found:
             try:
@@ -70,28 +76,35 @@ class Files:
                 taken.duplicates += receipt.duplicate
             if receipt.replaced:
                 notes.append(
-                    f"{session_id} now holds only what this file has, in place of what it held."
-                    " Send a session that spans several files with `evalfleet submit`."
+                    f"{session_id} now holds only what this upload has, in place of what it held."
+                    " If it spans several files, upload them together."
                 )
         return taken
 
 
+def _check_size(paths: list[Path]) -> None:
+    """Hold the files together to the limits of a request, as all their sessions stay in memory."""
+    contents, total = [], 0
+    for path in paths:
+        # The members of an archive share one limit, as the lines of a file do.
+        contents.append(b"\n".join(unpacked_parts(path.read_bytes(), UPLOADED_FILE_BYTES)))
+        total += len(contents[-1])
+        if len(contents) > 1 and total > UPLOADED_FILE_BYTES:
+            message = f"these files unpack to over {UPLOADED_FILE_BYTES // MIB} MiB; upload fewer"
+            raise TooLarge("too_large", message)
+    with refusing_too_many_parts():
+        for data in filter(None, contents):
+            most = max(_VALUES_OF_ANY_FILE, REQUEST_VALUES * len(data) // total)
+            check_json(data, most)
+            if _NOT_TEXT.search(data):
+                check_file(data, most, REQUEST_PARTS)
+
+
 class _BoundedReaders(Readers):
-    """Holds a file to the limits of a request, because all its sessions are kept in memory."""
+    """Holds a packed file, and each export request in a file, to its limit."""
 
     def __init__(self) -> None:
         super().__init__(unpacked_bytes=UPLOADED_FILE_BYTES)
-
-    def read_file(self, path: Path) -> Iterator[Session | Unreadable]:
-        """Count a file's values, and then read it. Raises TooLarge if there are too many."""
-        with refusing_too_many_parts():
-            # The members of an archive share one limit, as the lines of a file do.
-            data = b"\n".join(unpacked_parts(path.read_bytes(), UPLOADED_FILE_BYTES))
-            check_json(data, REQUEST_VALUES)
-            if _NOT_TEXT.search(data):
-                check_file(data, REQUEST_VALUES, REQUEST_PARTS)
-        del data
-        return super().read_file(path)
 
     def read(self, path: Path, values: Iterable[Value]) -> Iterator[Session | Unreadable]:
         """Read the values, unless one is an export request that is past its limits."""
@@ -106,12 +119,13 @@ def _bounded(value: Value) -> Value:
     return value
 
 
-def _read(path: Path) -> tuple[list[tuple[str, bytes]], Taken]:
+def _read(paths: list[Path]) -> tuple[list[tuple[str, bytes]], Taken]:
+    _check_size(paths)
     readers, found, notes = _BoundedReaders(), [], []
     gaps: dict[Gap, None] = {}
-    for item in read_sessions([path], readers):
+    for item in read_sessions(paths, readers):
         if isinstance(item, Unreadable):
-            notes.append(str(replace(item, path=Path(path.name))))
+            notes.append(str(replace(item, path=Path(item.path.name))))
             if len(notes) > UNREADABLE_VALUES:
                 message = f"over {UNREADABLE_VALUES:,} parts of the file cannot be read; {notes[0]}"
                 raise Invalid("invalid_file", message)

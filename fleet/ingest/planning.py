@@ -3,7 +3,7 @@
 Nothing here writes. `fleet.ingest.settling` carries a plan out if the session has not changed.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from fleet.core import limits
@@ -27,6 +27,7 @@ class ScoringPlan:
     seen: StoredSession | None  # None while its spans have nothing of an agent
     traced: TracedSession | None
     through: datetime | None = None  # None if nothing of it is due
+    ended_through: datetime | None = None  # The same, counting only the ends that were sent.
     content: Content | None = None
     postponed: bool = False  # because every source was busy with the session
     scored_spans: dict[str, list[str]] = field(default_factory=dict)  # of the traces that gain some
@@ -62,7 +63,7 @@ class Planner:
         session, traced = seen
         plan = ScoringPlan(session, traced)
         if session and traced and traced.size > limits.TRACED_SESSION_BYTES:
-            plan.through = session.latest_time
+            plan.through = plan.ended_through = session.latest_time
             if session.fault != "session_too_large":
                 plan.content = unscorable(conn, session, "session_too_large", traced.size)
             return plan
@@ -86,6 +87,11 @@ class Planner:
                     due = all_of(stored, session.latest_time)
                 else:
                     due = what_is_due(stored, now(), self.patience)
+                by_itself = due
+                if sources is None or stored.released_through:
+                    unreleased = replace(stored, released_through=None)
+                    by_itself = what_is_due(unreleased, now(), self.patience)
+                plan.ended_through = by_itself.through
                 waits += filter(None, [due.again_at])
                 _fill(conn, plan, revision, due, rows, spans, sources)
                 plan.growing = plan.growing or due.again_at is not None

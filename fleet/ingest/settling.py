@@ -261,7 +261,11 @@ def _adopt(
         # Nothing has ended, or a late start has shown that the end was only a sub-agent's.
         changes |= {"revision_row": None, "fault": None, "awaits_job": False, "ended_batch": 0}
         return contents.withdraw(conn, session, **changes)
-    if plan.through >= seen.latest_event_at:
+    # Someone who asks for a score does not end the session. An earlier end or silence also covers
+    # the late events that lie before it.
+    was_asked = "released_through" in changes
+    ended_through = plan.ended_through if was_asked or not seen.ended_batch else plan.through
+    if ended_through and ended_through >= seen.latest_event_at:
         changes["ended_batch"] = max(seen.last_batch, session.ended_batch)
     if plan.content:
         return contents.adopt(conn, session, plan.content, **changes)

@@ -54,6 +54,12 @@ class StoredSession:
         return self.last_batch > self.ended_batch
 
     @property
+    def awaits_end(self) -> bool:
+        """Tell whether it is open, and has events that nobody has had scored as they stand."""
+        released = self.released_through
+        return self.is_open and not (released and released >= self.latest_event_at)
+
+    @property
     def is_document(self) -> bool:
         """Tell whether it came as one document, with nothing added since."""
         return self.first_batch == self.last_batch != 0 and not self.span_event_count

@@ -4,7 +4,7 @@ import shlex
 from itertools import islice
 
 from nicegui import ui
-from nicegui.events import UploadEventArguments
+from nicegui.events import MultiUploadEventArguments
 
 from authoring.profiles.gaps import in_sentences
 from fleet.core import limits
@@ -19,6 +19,7 @@ from sandbox.figures import counted
 from sandbox.limits import MIB
 
 _SHOWN = 10
+_MOST_FILES = 1000  # The parser of forms refuses more.
 _CONTENT_IS_OFF = (
     "Most instrumentation sends no messages, arguments or outputs until you switch that on, and"
     " evals that need them are skipped. Once a session has come, this page says what it lacks."
@@ -124,17 +125,19 @@ def _lines_for_an_agent(tab: Tab) -> None:
 
 def _upload(tab: Tab) -> None:
     too_large = (
-        f"A file may have {limits.UPLOADED_FILE_BYTES // MIB} MiB here. Send a larger one, or a"
-        " folder, with `evalfleet submit`."
+        f"Some files were left out, as an upload may have {limits.UPLOADED_FILE_BYTES // MIB} MiB"
+        f" in {_MOST_FILES:,} files. Send more, or a folder, with `evalfleet submit`."
     )
 
-    async def uploaded(event: UploadEventArguments) -> None:
+    async def uploaded(event: MultiUploadEventArguments) -> None:
         async def take(caller: Caller) -> None:
-            taken = await tab.fleet.files.take(caller, event.file.name, event.file.save)
+            files = [(file.name, file.save) for file in event.files]
+            taken = await tab.fleet.files.take(caller, files)
+            name = files[0][0] if len(files) == 1 else counted(len(files), "file")
             with outcomes, box("stack tight result"):
                 found = counted(len(taken.session_ids), "session")
                 again = f", of which {taken.duplicates:,} came before" if taken.duplicates else ""
-                text(f"{event.file.name}: {found}{again}.", "prose")
+                text(f"{name}: {found}{again}.", "prose")
                 if tab.may("events:read"):
                     for session_id in taken.session_ids[:_SHOWN]:
                         widgets.link(session_id, session_path(session_id)).classes("prose")
@@ -153,8 +156,9 @@ def _upload(tab: Tab) -> None:
     upload = ui.upload(
         multiple=True,
         auto_upload=True,
-        max_file_size=limits.UPLOADED_FILE_BYTES,
-        on_upload=uploaded,
+        max_total_size=limits.UPLOADED_FILE_BYTES,
+        max_files=_MOST_FILES,
+        on_multi_upload=uploaded,
         on_rejected=lambda: tab.say(too_large, "negative"),
     ).classes("upload")
     upload.add_slot("header", widgets.UPLOAD_HEADER)

@@ -156,6 +156,9 @@ def silent(
     query = _ALL.where(sa.text(RESUMED if resumed_only else OPEN), sessions.c.arrived_at < since)
     if resumed_only:  # A plan that is still to be made may find that it has never ended.
         query = query.where(sessions.c.due_at.is_(None))
+        # One that has never ended, and was scored only because someone asked, has not resumed.
+        has_more = sa.func.coalesce(sessions.c.last_event_at > sessions.c.released_through, True)
+        query = query.where(sa.or_(sessions.c.ended_batch > 0, has_more))
     if organisation:  # The `+` keeps SQLite on the index of open sessions, which is short.
         query = query.where(sessions.c.organisation + "" == organisation)
     rows = conn.execute(query.order_by(sessions.c.arrived_at).limit(20))

@@ -209,3 +209,16 @@ def test_starts_and_ends_of_one_moment_are_read_as_they_would_nest(sent, has_end
     for order in permutations(own):
         due = what_is_due(Stored(order), now(), Patience(*[timedelta()] * 3))
         assert (due.through is not None) == has_ended
+
+
+def test_re_evaluating_scores_a_session_without_ending_it(local):
+    local.send(flat("agent_start", 0), flat("step", 2))
+    local.re_evaluate()
+    local.work(SILENCE)
+    assert (local.sessions()["s1"].state, local.explain()["count"].state) == ("running", "scored")
+    local.send(flat("step", 1))
+    local.work(SILENCE)
+    assert local.sessions()["s1"].session.is_open
+    local.send(flat("agent_end", 3))
+    local.work(SETTLE)
+    assert (local.sessions()["s1"].state, local.counts()) == ("scored", [2, 3, 4])

@@ -24,7 +24,7 @@ def test_a_first_visit_from_connecting_to_signing_out(signed_in, sqlite_tenant, 
     page.locator("input[type=file]").set_input_files(
         [{"name": n, "mimeType": "text/plain", "buffer": t.encode()} for n, t in files.items()]
     )
-    shows(page, "chat.json: 1 session.")
+    shows(page, "2 files: 1 session.")
     shows(page, "<b>notes.json: not in a format that evalfleet reads")
     shows(page, "The first session has arrived.")
 
