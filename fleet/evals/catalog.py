@@ -122,7 +122,10 @@ class Catalog:
             given = changes
             if enabled and not found.enabled:
                 given = _described_since(found, existing(conn, organisation, key)) | changes
-            if (edited := replace(found.eval, **given)) != found.eval:
+            edited = replace(found.eval, **given)
+            # A version that is enabled is described even if it is unchanged, so that it counts as
+            # the latest description at the next roll-back.
+            if edited != found.eval or (enabled and not found.enabled):
                 evals.describe(conn, organisation, found.row, edited)
             if sample:
                 evals.set_sample(conn, organisation, key, sample)
@@ -167,8 +170,7 @@ def _described_since(version: EvalVersion, last_live: EvalVersion) -> dict[str, 
     """Return the name and labels that the eval was given after this version got its own."""
     if last_live.described_at <= version.described_at:
         return {}
-    given = {"name": last_live.eval.name, "labels": last_live.eval.labels}
-    return {field: value for field, value in given.items() if value}
+    return {"name": last_live.eval.name, "labels": last_live.eval.labels}
 
 
 def refusal(problems: Sequence[Problem]) -> Invalid:

@@ -69,3 +69,7 @@ class Preview:
     runs_by_eval: dict[str, int]
     outside: list[str]  # the names among those that a worker or an outside evaluator would run
     warnings: Sequence[str] = ()  # the scope's attributes that no session has
+    # These two are by name, for the evals that have a sample. The runs are those which the sample
+    # leaves out, unless it is ignored.
+    sample_by_eval: dict[str, float] = field(default_factory=dict)
+    unsampled_runs_by_eval: dict[str, int] = field(default_factory=dict)

@@ -47,6 +47,12 @@ class EvalExplanation:
     run: Run | None = None
     origin: str = "managed"
 
+    @property
+    def reasoning(self) -> str:
+        """Return what the eval said of the score that is explained, if there is one."""
+        results = self.run.results if self.run and self.state == "scored" else []
+        return (results[0].reasoning or "") if results else ""
+
 
 @dataclass(frozen=True)
 class Explanation:
@@ -127,10 +133,10 @@ def _held_back(session: StoredSession, has_new_spans: bool) -> tuple[State, str]
     if session.fault:
         state: State = "too_large" if session.fault == "session_too_large" else "incomplete"
         return state, FAULTS[session.fault]
-    if session.is_open and session.revision_row:
+    if session.awaits_end and session.revision_row:
         since = "events have come since it was last scored, and it has not ended"
         return "awaiting_end", f"{since}; they are scored at the next agent_end, or after a silence"
-    if session.is_open:
+    if session.awaits_end:
         return "awaiting_end", "the session has not ended; send its agent_end"
     return None
 

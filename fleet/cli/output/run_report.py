@@ -9,6 +9,8 @@ from fleet.cli.output.terminal import Exit, Table, print_json, say
 from sandbox.figures import number
 from sandbox.runs.run import Run
 
+_FAILURES_SHOWN = 20
+
 
 class RunReport:
     """Prints runs as a table with a summary, or as JSON Lines, and works out the exit code."""
@@ -19,6 +21,8 @@ class RunReport:
         self.tallies: defaultdict[str, Tally] = defaultdict(Tally)
         self._skips = SkipMessages()
         self.exit_code = Exit.FINE
+        self.is_brief = False  # If so, only the first runs that failed get a row.
+        self._failures = 0
 
     def __enter__(self) -> Self:
         return self
@@ -28,6 +32,8 @@ class RunReport:
             self._rows.flush()
             if not failure and any(t.counts.total > 1 for t in self.tallies.values()):
                 self._summarise()
+            if self.is_brief and self.tallies and not failure:
+                say("`evalfleet results` lists every run, and so does --json")
         for line in self._skips.lines():
             say(line)
         for name, tally in self.tallies.items():
@@ -39,9 +45,10 @@ class RunReport:
         """Print a run, and count it towards the summary and the exit code."""
         if run.failed:
             self.exit_code = Exit.REFUSED_OR_FAILED
+            self._failures += 1
         if self._json:
             print_json(run.to_plain())
-        else:
+        elif not self.is_brief or (run.failed and self._failures <= _FAILURES_SHOWN):
             self._rows.add(run.session_id, eval_name(run), run.status, outcome(run))
         self.tallies[eval_name(run)].add(run, task)
         self._skips.add(run)

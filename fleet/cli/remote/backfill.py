@@ -13,7 +13,7 @@ from fleet.cli.output.terminal import Exit, Table, fail, print_json, progress, s
 from fleet.cli.remote.connection import connected, plain, show_list, when
 from fleet.core.filters.fields import Filter
 from fleet.grpc.filters import filter_fields
-from sandbox.figures import counted
+from sandbox.figures import counted, exact_share
 
 backfill = typer.Typer()
 
@@ -50,6 +50,12 @@ def _start(
         others = filter_fields(wanted).keys() - {"since", "until"}
         fitting = " and fit the filters" if others else ""
         say(f"{in_window} ended in this window{fitting}; {counts.sessions_to_score:,} to score")
+        for key, left_out in sorted(counts.unsampled_runs_by_eval.items()):
+            if left_out:
+                say(
+                    f"{key} scores {exact_share(counts.sample_by_eval[key])} of sessions, which"
+                    f" leaves out {left_out:,} of these; --ignore-sample scores them too"
+                )
         if not json:
             with Table("eval", "runs to make") as table:
                 for key, runs in sorted(counts.runs_by_eval.items()):

@@ -1,8 +1,5 @@
 """Implements `results`."""
 
-import csv
-import re
-import sys
 from collections.abc import Iterable
 from itertools import islice
 from typing import Annotated, Any, Literal
@@ -18,22 +15,20 @@ from fleet.cli.options import Json, Limit
 from fleet.cli.output.aggregate_report import show_aggregate
 from fleet.cli.output.run_report import eval_name, outcome
 from fleet.cli.output.terminal import Exit, Table, fail, print_json, safe, say
+from fleet.cli.remote import spreadsheets
 from fleet.cli.remote.connection import connected, plain, show_list, when
 from fleet.core.filters.fields import Filter
 from fleet.grpc.filters import filter_fields
 from fleet.grpc.messages import enum_value, run_of
 from sandbox.figures import number
 from sandbox.language.problems import did_you_mean
-from sandbox.runs.run import STATUSES, Result, Run
+from sandbox.runs.run import STATUSES
 
 _ROWS_FOR_A_PERSON = 50
 _STATUSES: dict[str, tuple[str, ...]] = {"runs": STATUSES, "jobs": ("pending", "polling")}
 _JOB_HEADINGS = "session", "source", "status", "attempts", "next attempt", "last error"
 _SESSION_HEADINGS = "ended", "session", "agent", "state", "scores"
 _EVALUATION_HEADINGS = "completed", "session", "status", "scores"
-_RUN_COLUMNS = "completed_at session_id evaluation_id origin eval_key eval_version status".split()
-_RESULT_COLUMNS = "result_key result_kind numeric_value bool_value unit reasoning".split()
-_LAST_COLUMNS = "summary reason_code error_code error_message duration_ms".split()
 
 
 @filtered("status")
@@ -63,7 +58,7 @@ def results(
     limit: Limit = None,
     json: Json = False,
     as_csv: Annotated[
-        bool, typer.Option("--csv", help="Print CSV: a row for each result.")
+        bool, typer.Option("--csv", help="Print CSV: a row for each result or session.")
     ] = False,
 ) -> None:
     """List stored runs, newest first; or evaluations, sessions, sums, jobs or environments."""
@@ -71,8 +66,8 @@ def results(
     statuses = _STATUSES.get(view, ("done", "error", "timeout"))
     if status not in ("", *statuses):
         fail(Exit.BAD_INPUT, f"--status is one of {', '.join(statuses)}")
-    if as_csv and (json or view != "runs"):
-        fail(Exit.BAD_INPUT, "--csv is for runs, and not with --json")
+    if as_csv and (json or view not in ("runs", "sessions")):
+        fail(Exit.BAD_INPUT, "--csv is for runs and sessions, and not with --json")
     of_sums = {"--group-by": group_by, "--pair-by": pair_by, "--every-evaluation": every_evaluation}
     for flag, is_given in of_sums.items():
         if is_given and view != "aggregate":
@@ -103,7 +98,10 @@ def results(
                 "status": status or None,
             }
             rows = client.list_runs(**filters, **more)
-            (_csv if as_csv else _runs)(islice(rows, most), json)
+            if as_csv:
+                spreadsheets.print_runs(client, islice(rows, most))
+            else:
+                _runs(islice(rows, most), json)
         elif view == "jobs":
             ids = wanted.session_ids or [""]
             rows = (job for each in ids for job in client.list_jobs(session_id=each, status=status))
@@ -122,6 +120,8 @@ def results(
                     every_evaluation=every_evaluation,
                 )
                 show_aggregate(plain(found), group_by, json)
+            elif as_csv:
+                spreadsheets.print_sessions(islice(client.list_sessions(message), most))
             elif view == "sessions":
                 rows = client.list_sessions(message)
                 show_list(
@@ -156,30 +156,6 @@ def _runs(messages: Iterable[pb.Run], json: bool) -> None:
                 skips.add(run)
     for line in skips.lines():
         say(line)
-
-
-def _csv(messages: Iterable[pb.Run], _: bool) -> None:
-    # The byte order mark is how a spreadsheet knows that the text is UTF-8.
-    sys.stdout.reconfigure(encoding="utf-8-sig")  # type: ignore[union-attr]
-    writer = csv.writer(sys.stdout)
-    writer.writerow([*_RUN_COLUMNS, *_RESULT_COLUMNS, *_LAST_COLUMNS])
-    for run in map(run_of, messages):
-        writer.writerows(_csv_row(run, result) for result in run.results or (None,))
-
-
-def _csv_row(run: Run, result: Result | None) -> list[object]:
-    cells = [getattr(run, name) for name in _RUN_COLUMNS]
-    cells += [getattr(result, name, None) for name in _RESULT_COLUMNS]
-    cells += [getattr(run, name) for name in _LAST_COLUMNS]
-    return [_as_text(cell) if isinstance(cell, str) else cell for cell in cells]
-
-
-def _as_text(cell: str) -> str:
-    """Return a CSV cell that no spreadsheet takes for a formula."""
-    is_formula = re.match(r"\s*[-+=@\uff1d\uff0b\uff0d\uff20]", cell)
-    # Line breaks and tabs are text in a cell. Other controls could steer a terminal.
-    kept = "".join(part if part in "\r\t" else safe(part) for part in re.split("([\r\t])", cell))
-    return f"'{kept}" if is_formula else kept
 
 
 def _evaluation(each: pb.Evaluation) -> tuple[str, ...]:

@@ -26,7 +26,8 @@ def explain(session_id: str, json: Json = False) -> None:
         for verdict in explanation["verdicts"]:
             name = f"{verdict['eval_key']}@{verdict['eval_version']}".removesuffix("@")
             tag = " (customer)" if verdict["origin"] == "customer" else ""
-            table.add(name + tag, verdict["state"], verdict["detail"])
+            detail = f"{verdict['detail']}\n{verdict['reasoning']}".rstrip()
+            table.add(name + tag, verdict["state"], detail)
     for note in explanation["notes"]:
         print(safe(note))
 

@@ -23,8 +23,11 @@ from sandbox.figures import counted
 from sandbox.language.checker import Checker
 from sandbox.sessions.model import Session
 
-Wait = Annotated[bool, typer.Option("--wait", help="Wait for the runs, and print them.")]
+Wait = Annotated[
+    bool, typer.Option("--wait", help="Wait for the runs, and print them, or a summary of many.")
+]
 _WATCHED_AT_ONCE = 200
+_LISTED_SESSIONS = 20  # The runs of more sessions are only summed up.
 
 
 def submit(
@@ -60,6 +63,7 @@ def submit(
         receipts = _submitted(client, coverage.watch(files), files)
         for batch in batched(receipts, _WATCHED_AT_ONCE if wait else 1):
             if wait:
+                report.is_brief |= len(batch) > _LISTED_SESSIONS
                 _report_runs(client, [receipt.evaluation_id for receipt in batch], report)
             elif json:
                 print_json({k: v for k, v in plain(batch[0]).items() if k != "runs"})

@@ -1,9 +1,10 @@
 """One session's steps and totals, and the range of them that a reader asks for."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 from authoring.profiles.gaps import gaps_in, in_sentences
@@ -20,6 +21,7 @@ class ExcerptRequest:
     """Which steps to read, and what to look for in all of them.
 
     `raw` asks for a step for each event. `portion` is for a session that cannot be read whole.
+    `sought` is a step's number and that of a match within it, which is to be brought into view.
     """
 
     first: int = 0
@@ -27,6 +29,7 @@ class ExcerptRequest:
     search: str = ""
     raw: bool = False
     portion: str = ""
+    sought: tuple[int, int] | None = None
 
     @property
     def pattern(self) -> re.Pattern[str] | None:
@@ -36,11 +39,12 @@ class ExcerptRequest:
 
 @dataclass(frozen=True)
 class StepText:
-    """A piece of a step as whole text, and where the searched text first stands in it."""
+    """A piece of a step as whole text, and where the sought match or else the first stands."""
 
     role: Role
     text: str
     found_at: int | None = None
+    is_sought: bool = False
 
 
 @dataclass(frozen=True)
@@ -87,7 +91,7 @@ class Totals:
 
 @dataclass(frozen=True)
 class Excerpt:
-    """Some steps, with the numbers of all that failed and of all that match the search.
+    """Some steps, with the numbers of all that failed, and how often each has the searched text.
 
     `totals` is None if only a portion of the session could be read.
     """
@@ -95,7 +99,7 @@ class Excerpt:
     steps: list[ShownStep] = field(default_factory=list)
     step_count: int = 0
     failures: Sequence[int] = ()
-    matches: Sequence[int] = ()
+    matches: Mapping[int, int] = field(default_factory=dict)
     agent_id: str = ""
     totals: Totals | None = None
     next_portion: str = ""
@@ -110,14 +114,14 @@ class Conversation:
         self._views = Views(session)
         self._steps = steps_of(session, self._views)
         self._totals = _totals_of(session, self._views) if is_whole else None
-        self._last_search: tuple[str, bool, list[int]] = "", False, []
+        self._last_search: tuple[str, bool, dict[int, int]] = "", False, {}
 
     def read(self, wanted: ExcerptRequest) -> Excerpt:
         """Return the wanted steps, or the last ones if there are not so many."""
         steps = self._raw_steps if wanted.raw else self._steps
         first = wanted.first if wanted.first < len(steps) else max(0, len(steps) - wanted.count)
         shown = [
-            ShownStep(number, step, _parts_of(step, wanted))
+            ShownStep(number, step, _parts_of(number, step, wanted))
             for number, step in enumerate(steps[first : first + wanted.count], first)
         ]
         failures = [number for number, step in enumerate(steps) if step.failed]
@@ -131,19 +135,18 @@ class Conversation:
     def _raw_steps(self) -> list[Step]:
         return raw_steps(self._session, self._views, self._steps)
 
-    def _matches(self, steps: list[Step], wanted: ExcerptRequest) -> list[int]:
+    def _matches(self, steps: list[Step], wanted: ExcerptRequest) -> dict[int, int]:
         if not (pattern := wanted.pattern):
-            return []
+            return {}
         search, raw, found = self._last_search
         if (search, raw) != (wanted.search, wanted.raw):
             write = exact if wanted.raw else readable
-            found = [
-                number
-                for number, step in enumerate(steps)
-                if pattern.search(step.name or "")
-                or (step.within and pattern.search(step.agent_id))
-                or any(pattern.search(write(value)) for _, value in step.parts)
-            ]
+            found = {}
+            for number, step in enumerate(steps):
+                count = sum(pattern.subn("", write(value))[1] for _, value in step.parts)
+                names = step.name or "", step.agent_id if step.within else ""
+                if count or any(map(pattern.search, names)):
+                    found[number] = max(1, count)
             self._last_search = wanted.search, wanted.raw, found
         return found
 
@@ -157,12 +160,18 @@ def events_text(step: Step) -> str:
     )
 
 
-def _parts_of(step: Step, wanted: ExcerptRequest) -> list[StepText]:
+def _parts_of(number: int, step: Step, wanted: ExcerptRequest) -> list[StepText]:
     parts, pattern = [], wanted.pattern
+    to_pass = wanted.sought[1] if wanted.sought and wanted.sought[0] == number else -1
     for role, value in step.parts:
         text = exact(value) if wanted.raw else readable(value)
-        found = pattern.search(text) if pattern else None
-        parts.append(StepText(role, text, found.start() if found else None))
+        found = islice(pattern.finditer(text), max(0, to_pass) + 1) if pattern else ()
+        starts = [match.start() for match in found]
+        if 0 <= to_pass < len(starts):
+            parts.append(StepText(role, text, starts[to_pass], is_sought=True))
+        else:
+            parts.append(StepText(role, text, starts[0] if starts else None))
+        to_pass -= len(starts)
     return parts
 
 

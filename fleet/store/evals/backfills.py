@@ -144,7 +144,13 @@ def preview(
     in_window, to_score, *each = conn.execute(sa.select(sa.func.count(), *counts)).one()
     by_name = dict(zip(wanted, each, strict=True))
     outside = [name for name, eval_ in wanted.items() if eval_.source != HOSTED and by_name[name]]
-    return Preview(in_window, to_score, by_name, outside)
+    sampled = {name: eval_ for name, eval_ in wanted.items() if eval_.sample < 1}
+    samples = {name: eval_.sample for name, eval_ in sampled.items()}
+    unsampled = dict.fromkeys(sampled, 0)
+    if sampled and not scope.ignore_sample:
+        whole = preview(conn, organisation, replace(scope, ignore_sample=True), sampled)
+        unsampled = {name: whole.runs_by_eval[name] - by_name[name] for name in sampled}
+    return Preview(in_window, to_score, by_name, outside, (), samples, unsampled)
 
 
 def next_sessions(

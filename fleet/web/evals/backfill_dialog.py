@@ -16,7 +16,7 @@ from fleet.web.widgets import widgets
 from fleet.web.widgets.filter_picker import FilterPicker
 from fleet.web.widgets.periods import PeriodPicker, span
 from fleet.web.widgets.widgets import box, text
-from sandbox.figures import counted
+from sandbox.figures import counted, exact_share
 
 EARLIEST = datetime(1970, 1, 1, tzinfo=UTC)
 
@@ -46,6 +46,8 @@ class BackfillDialog:
             with box("line") as self._choices:
                 PeriodPicker(self._period, self._choose, any_time=True)
                 self._rescore = ui.checkbox("Also those that have a score").props("dense")
+                self._unsampled = ui.checkbox("Also those outside the sample").props("dense")
+                self._unsampled.visible = False
                 self._picker = FilterPicker(tab, known, Filter(), self._preview)
             self._says = text("Counting…").props("role=status")
             self._bar = ui.linear_progress(0, show_value=False).props("rounded aria-label=Progress")
@@ -54,6 +56,7 @@ class BackfillDialog:
                 self._go = tab.button("Score them", self._start, primary=True)
             tab.every(0.5, self._follow)
         self._rescore.on_value_change(lambda: tab.do(self._preview))
+        self._unsampled.on_value_change(lambda: tab.do(self._preview))
         recent = (await self._backfills.page(caller, PageRequest())).items
         mine = (b for b in recent if b.state == "running" and b.scope.eval_key == self._key)
         await self._show(caller, next(mine, None))
@@ -67,7 +70,8 @@ class BackfillDialog:
     def _scope(self) -> Scope:
         since, until = self._period.bounds()
         rescore, among = bool(self._rescore.value), self._picker.wanted
-        return Scope(since or EARLIEST, until or now(), self._key, rescore, among)
+        ignore_sample = bool(self._unsampled.value)
+        return Scope(since or EARLIEST, until or now(), self._key, rescore, among, ignore_sample)
 
     async def _preview(self, caller: Caller) -> None:
         self._previews = number = self._previews + 1
@@ -76,7 +80,8 @@ class BackfillDialog:
         self._says.text = "Counting…"
         try:
             found = await self._backfills.preview(caller, self._scope(), any_span=True)
-            said, to_score = _in_words(found), found.sessions_to_score
+            said, to_score = _in_words(found) + _samples_in_words(found), found.sessions_to_score
+            self._unsampled.visible = bool(found.sample_by_eval)
             if self._period.since or self._period.until:
                 said = f"{span(self._period.since, self._period.until)}: {said}"
         except FleetError as error:
@@ -116,10 +121,12 @@ def _in_words(found: Preview) -> str:
     in_window = counted(found.sessions_in_window, "session")
     if not found.sessions_in_window:
         return "No stored session ended in this window. Choose another, or Any time."
+    if not found.sessions_to_score and any(found.unsampled_runs_by_eval.values()):
+        return f"None of the {in_window} in this window would be scored."
     if not found.sessions_to_score:
         return (
             f"None of the {in_window} in this window lacks a run of an enabled eval."
-            " Tick the box to score them again."
+            " Tick “Also those that have a score” to score them again."
         )
     runs = counted(sum(found.runs_by_eval.values()), "run")
     if found.outside:
@@ -127,4 +134,13 @@ def _in_words(found: Preview) -> str:
     return (
         f"{found.sessions_to_score:,} of the {in_window} in this window would be scored,"
         f" in {runs}. Earlier results stay."
+    )
+
+
+def _samples_in_words(found: Preview) -> str:
+    return "".join(
+        f" The sample of {key} is {exact_share(found.sample_by_eval[key])}, which leaves out"
+        f" {counted(left_out, 'session')}."
+        for key, left_out in found.unsampled_runs_by_eval.items()
+        if left_out
     )

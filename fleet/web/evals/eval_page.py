@@ -5,7 +5,6 @@ from functools import partial
 
 from nicegui import ui
 
-from authoring.repair.fix import diff
 from authoring.trials.bundles import bundle
 from fleet.core.access import Caller
 from fleet.core.clock import now
@@ -15,6 +14,7 @@ from fleet.records.listings import RunFilter
 from fleet.results.cards import Count
 from fleet.results.eval_counts import run_counts
 from fleet.results.links import session_path, sessions_path
+from fleet.web.authoring.merging import version_differences
 from fleet.web.evals.backfill_dialog import EARLIEST, BackfillDialog
 from fleet.web.evals.eval_actions import (
     EditDialog,
@@ -173,7 +173,7 @@ def _source(live: EvalVersion) -> None:
 def _versions(tab: Tab, live: EvalVersion, versions: list[EvalVersion], reload: Work) -> None:
     def show_changes(other: EvalVersion) -> None:
         with widgets.dialog(f"From {other.eval.version} to {live.eval.version}") as dialog:
-            widgets.diff(diff(vars(other.eval), vars(live.eval)) or " The code is the same.")
+            widgets.diff(version_differences(other.eval, live.eval) or " They run the same.")
             widgets.dialog_buttons(dialog, "Close")
 
     with box("card flush"), widgets.table("Version", "State", "Deployed", ""):

@@ -14,14 +14,24 @@ class LongText:
     """Shows the start of a text, or the part around a match, with buttons for the rest."""
 
     def __init__(
-        self, content: str, classes: str, characters: int, lines: int, found_at: int | None = None
+        self,
+        content: str,
+        classes: str,
+        characters: int,
+        lines: int,
+        found_at: int | None = None,
+        is_sought: bool = False,
     ) -> None:
         """At first it shows about so many characters or lines, whichever is less."""
         self._content = content
         self._start, self._end = first_shown(content, characters, lines, found_at)
         self._earlier = _button(self._show_earlier) if self._start else None
         with box(classes).props("dir=auto") as self._body:
-            text(content[self._start : self._end], tag="span")
+            # The browser knows the sought match as the first in the second span.
+            cut = found_at if is_sought else self._end
+            text(content[self._start : cut], tag="span")
+            if is_sought:
+                text(content[cut : self._end], "sought", "span")
         self._later = _button(self._show_later) if self._end < len(content) else None
         self._label_buttons()
 

@@ -31,6 +31,9 @@
       }
     }
     CSS.highlights.set("match", marks);
+    const sought = document.querySelector(".current .sought");
+    const range = sought && matchesIn(sought).next().value;
+    CSS.highlights.set("sought", range ? new Highlight(range) : new Highlight());
   }
 
   const changes = { subtree: true, childList: true, attributeFilter: ["data-search", "class"] };
@@ -41,7 +44,7 @@
       const step = getHtmlElement(id);
       if (!step) return;
       step.scrollIntoView({ block: "start" });
-      const match = matchesIn(step).next().value?.getBoundingClientRect();
+      const match = matchesIn(step.querySelector(".sought") ?? step).next().value?.getBoundingClientRect();
       if (match?.bottom > innerHeight) scrollBy(0, match.top - innerHeight / 2);
     });
 })();

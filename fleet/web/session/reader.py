@@ -1,7 +1,7 @@
 """The conversation: a range of its steps, and the ways to move through all of them."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -111,17 +111,29 @@ class ConversationPanel:
         search = (self._search.value or "").strip()
         if search == self._wanted.search:
             return
-        await self._read(caller, replace(self._wanted, search=search))
+        await self._read(caller, replace(self._wanted, search=search, sought=None))
         if self.reading.matches:
-            await self._go_to(caller, self.reading.matches[0])
+            await self._seek(caller, (min(self.reading.matches), 0))
         else:
             self._note_place()
 
     async def _to_match(self, direction: int, caller: Caller) -> None:
         if (self._search.value or "").strip() != self._wanted.search:
             await self._find(caller)
-        else:
-            await self._go_to(caller, next_among(self.reading.matches, self._current, direction))
+        elif sought := next_match(self.reading.matches, self._current, self._within, direction):
+            await self._seek(caller, sought)
+
+    @property
+    def _within(self) -> int:
+        """Return the number of the match that the reader is at, within the current step."""
+        sought = self._wanted.sought
+        return sought[1] if sought and sought[0] == self._current else 0
+
+    async def _seek(self, caller: Caller, sought: tuple[int, int]) -> None:
+        self._wanted = replace(self._wanted, sought=sought)
+        if sought[0] in self._drawn:
+            await self._read(caller, self._wanted)
+        await self._go_to(caller, sought[0])
 
     async def _to_failure(self, caller: Caller) -> None:
         await self._go_to(caller, next_among(self.reading.failures, self._current, 1))
@@ -151,7 +163,9 @@ class ConversationPanel:
     async def _switch_view(self, caller: Caller) -> None:
         self._current = None
         raw = not self._wanted.raw
-        await self._read(caller, replace(self._wanted, first=0, count=_AT_ONCE, raw=raw))
+        await self._read(
+            caller, replace(self._wanted, first=0, count=_AT_ONCE, raw=raw, sought=None)
+        )
         self._note_place()
         self._tab.client.run_javascript("scrollTo(0, 0)")
 
@@ -231,23 +245,34 @@ class ConversationPanel:
             button.set_text(f"Show {word} ({counted(hidden, noun)})")
             button.set_visibility(hidden > 0)
         found = f"Found in {counted(len(reading.matches), noun)}" if reading.matches else "No match"
-        self._found.set_text(self._among(reading.matches, "Match", found) if wanted.search else "")
+        if self._current is not None and self._current in reading.matches:
+            before = sum(n for step, n in reading.matches.items() if step < self._current)
+            found = f"Match {before + self._within + 1:,} of {sum(reading.matches.values()):,}"
+        self._found.set_text(found if wanted.search else "")
         for button in self._match_buttons:
             button.set_visibility(bool(reading.matches))
         failures = reading.failures
         failed = counted(len(failures), "failure") if failures else "No failure recorded"
         if reading.totals is None:
             failed = f"{failed} in this portion" if reading.step_count else ""
-        self._failed.set_text(self._among(failures, "Failure", failed))
+        if self._current is not None and self._current in failures:
+            failed = f"Failure {failures.index(self._current) + 1:,} of {len(failures):,}"
+        self._failed.set_text(failed)
         self._next_failure.set_visibility(bool(failures))
         self._view.set_text("Conversation" if wanted.raw else "Raw events")
         if self._current in self._drawn:
             self._drawn[self._current][1].classes("current")
 
-    def _among(self, numbers: Sequence[int], noun: str, otherwise: str) -> str:
-        if self._current is None or self._current not in numbers:
-            return otherwise
-        return f"{noun} {numbers.index(self._current) + 1:,} of {len(numbers):,}"
+
+def next_match(
+    matches: Mapping[int, int], current: int | None, within: int, direction: int
+) -> tuple[int, int] | None:
+    """Return the step of the match after or before this one, and its number within that step."""
+    if current is not None and current in matches and 0 <= within + direction < matches[current]:
+        return current, within + direction
+    if (step := next_among(list(matches), current, direction)) is None:
+        return None
+    return step, 0 if direction > 0 else matches[step] - 1
 
 
 def next_among(numbers: Sequence[int], current: int | None, direction: int) -> int | None:

@@ -23,7 +23,7 @@ def draw_scores(explanation: Explanation, latest_id: str | None, may_trigger: bo
                 text("Scores", tag="h2")
                 if failed := sum(run.failed for run in ran):
                     widgets.tag(f"{counted(failed, 'run')} failed", "red")
-            if session.is_open or session.due_at:
+            if session.awaits_end or session.due_at:
                 text("These are from before the session's latest events.", "amber small")
             for run in sorted(ran, key=lambda run: (not run.failed, not run.not_passed)):
                 _run(run, is_earlier=run.evaluation_id != latest_id)

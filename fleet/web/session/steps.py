@@ -121,14 +121,14 @@ def _place(shown: ShownStep, address: str) -> None:
 
 def _part(step: Step, part: StepText) -> None:
     if part.role == "text":
-        LongText(part.text, "said", 20_000, 500, part.found_at)
+        LongText(part.text, "said", 20_000, 500, part.found_at, part.is_sought)
         return
     with box(f"part is-{part.role}"):
         if step.kind == "tool":
             text("Other" if part.role == "data" else part.role.capitalize(), "part-label")
         with box("part-value"):
             if part.text.strip():
-                LongText(part.text, "code", 1200, 12, part.found_at)
+                LongText(part.text, "code", 1200, 12, part.found_at, part.is_sought)
             else:
                 text("empty", "muted small")
 

@@ -26,7 +26,7 @@ from evalfleet.v1 import results_pb2 as evalfleet_dot_v1_dot_results__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1c\x65valfleet/v1/backfills.proto\x12\x0c\x65valfleet.v1\x1a\x1a\x65valfleet/v1/results.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x8b\x02\n\rBackfillScope\x12)\n\x05since\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12)\n\x05until\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x10\n\x08\x65val_key\x18\x03 \x01(\t\x12\x0f\n\x07rescore\x18\x04 \x01(\x08\x12\x10\n\x08\x61gent_id\x18\x05 \x01(\t\x12\x14\n\x0c\x65nvironments\x18\x06 \x03(\t\x12\x12\n\nattributes\x18\x07 \x01(\t\x12\x15\n\rignore_sample\x18\x08 \x01(\x08\x12.\n\x06\x66ilter\x18\t \x01(\x0b\x32\x1e.evalfleet.v1.EvaluationFilter\"\xef\x02\n\x08\x42\x61\x63kfill\x12\x13\n\x0b\x62\x61\x63kfill_id\x18\x01 \x01(\t\x12*\n\x05scope\x18\x02 \x01(\x0b\x32\x1b.evalfleet.v1.BackfillScope\x12*\n\x05state\x18\x03 \x01(\x0e\x32\x1b.evalfleet.v1.BackfillState\x12\x16\n\x0esessions_total\x18\x04 \x01(\x03\x12\x15\n\rsessions_done\x18\x05 \x01(\x03\x12.\n\ncreated_at\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12/\n\x0b\x66inished_at\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x17\n\x0fsessions_scored\x18\x08 \x01(\x03\x12\x18\n\x10sessions_skipped\x18\t \x01(\x03\x12\x17\n\x0fsessions_failed\x18\n \x01(\x03\x12\x1a\n\x12sessions_cancelled\x18\x0b \x01(\x03\"D\n\x16PreviewBackfillRequest\x12*\n\x05scope\x18\x01 \x01(\x0b\x32\x1b.evalfleet.v1.BackfillScope\"\xe2\x01\n\x17PreviewBackfillResponse\x12\x1a\n\x12sessions_in_window\x18\x01 \x01(\x03\x12\x19\n\x11sessions_to_score\x18\x02 \x01(\x03\x12K\n\x0cruns_by_eval\x18\x03 \x03(\x0b\x32\x35.evalfleet.v1.PreviewBackfillResponse.RunsByEvalEntry\x12\x10\n\x08warnings\x18\x04 \x03(\t\x1a\x31\n\x0fRunsByEvalEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\"B\n\x14StartBackfillRequest\x12*\n\x05scope\x18\x01 \x01(\x0b\x32\x1b.evalfleet.v1.BackfillScope\"A\n\x15StartBackfillResponse\x12(\n\x08\x62\x61\x63kfill\x18\x01 \x01(\x0b\x32\x16.evalfleet.v1.Backfill\")\n\x12GetBackfillRequest\x12\x13\n\x0b\x62\x61\x63kfill_id\x18\x01 \x01(\t\"?\n\x13GetBackfillResponse\x12(\n\x08\x62\x61\x63kfill\x18\x01 \x01(\x0b\x32\x16.evalfleet.v1.Backfill\"=\n\x14ListBackfillsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\"[\n\x15ListBackfillsResponse\x12)\n\tbackfills\x18\x01 \x03(\x0b\x32\x16.evalfleet.v1.Backfill\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\",\n\x15\x43\x61ncelBackfillRequest\x12\x13\n\x0b\x62\x61\x63kfill_id\x18\x01 \x01(\t\"B\n\x16\x43\x61ncelBackfillResponse\x12(\n\x08\x62\x61\x63kfill\x18\x01 \x01(\x0b\x32\x16.evalfleet.v1.Backfill*\x82\x01\n\rBackfillState\x12\x1e\n\x1a\x42\x41\x43KFILL_STATE_UNSPECIFIED\x10\x00\x12\x1a\n\x16\x42\x41\x43KFILL_STATE_RUNNING\x10\x01\x12\x17\n\x13\x42\x41\x43KFILL_STATE_DONE\x10\x02\x12\x1c\n\x18\x42\x41\x43KFILL_STATE_CANCELLED\x10\x03\x32\xd6\x03\n\x0f\x42\x61\x63kfillService\x12^\n\x0fPreviewBackfill\x12$.evalfleet.v1.PreviewBackfillRequest\x1a%.evalfleet.v1.PreviewBackfillResponse\x12X\n\rStartBackfill\x12\".evalfleet.v1.StartBackfillRequest\x1a#.evalfleet.v1.StartBackfillResponse\x12R\n\x0bGetBackfill\x12 .evalfleet.v1.GetBackfillRequest\x1a!.evalfleet.v1.GetBackfillResponse\x12X\n\rListBackfills\x12\".evalfleet.v1.ListBackfillsRequest\x1a#.evalfleet.v1.ListBackfillsResponse\x12[\n\x0e\x43\x61ncelBackfill\x12#.evalfleet.v1.CancelBackfillRequest\x1a$.evalfleet.v1.CancelBackfillResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1c\x65valfleet/v1/backfills.proto\x12\x0c\x65valfleet.v1\x1a\x1a\x65valfleet/v1/results.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x8b\x02\n\rBackfillScope\x12)\n\x05since\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12)\n\x05until\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x10\n\x08\x65val_key\x18\x03 \x01(\t\x12\x0f\n\x07rescore\x18\x04 \x01(\x08\x12\x10\n\x08\x61gent_id\x18\x05 \x01(\t\x12\x14\n\x0c\x65nvironments\x18\x06 \x03(\t\x12\x12\n\nattributes\x18\x07 \x01(\t\x12\x15\n\rignore_sample\x18\x08 \x01(\x08\x12.\n\x06\x66ilter\x18\t \x01(\x0b\x32\x1e.evalfleet.v1.EvaluationFilter\"\xef\x02\n\x08\x42\x61\x63kfill\x12\x13\n\x0b\x62\x61\x63kfill_id\x18\x01 \x01(\t\x12*\n\x05scope\x18\x02 \x01(\x0b\x32\x1b.evalfleet.v1.BackfillScope\x12*\n\x05state\x18\x03 \x01(\x0e\x32\x1b.evalfleet.v1.BackfillState\x12\x16\n\x0esessions_total\x18\x04 \x01(\x03\x12\x15\n\rsessions_done\x18\x05 \x01(\x03\x12.\n\ncreated_at\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12/\n\x0b\x66inished_at\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x17\n\x0fsessions_scored\x18\x08 \x01(\x03\x12\x18\n\x10sessions_skipped\x18\t \x01(\x03\x12\x17\n\x0fsessions_failed\x18\n \x01(\x03\x12\x1a\n\x12sessions_cancelled\x18\x0b \x01(\x03\"D\n\x16PreviewBackfillRequest\x12*\n\x05scope\x18\x01 \x01(\x0b\x32\x1b.evalfleet.v1.BackfillScope\"\x84\x04\n\x17PreviewBackfillResponse\x12\x1a\n\x12sessions_in_window\x18\x01 \x01(\x03\x12\x19\n\x11sessions_to_score\x18\x02 \x01(\x03\x12K\n\x0cruns_by_eval\x18\x03 \x03(\x0b\x32\x35.evalfleet.v1.PreviewBackfillResponse.RunsByEvalEntry\x12\x10\n\x08warnings\x18\x04 \x03(\t\x12O\n\x0esample_by_eval\x18\x05 \x03(\x0b\x32\x37.evalfleet.v1.PreviewBackfillResponse.SampleByEvalEntry\x12^\n\x16unsampled_runs_by_eval\x18\x06 \x03(\x0b\x32>.evalfleet.v1.PreviewBackfillResponse.UnsampledRunsByEvalEntry\x1a\x31\n\x0fRunsByEvalEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\x1a\x33\n\x11SampleByEvalEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\x1a:\n\x18UnsampledRunsByEvalEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\"B\n\x14StartBackfillRequest\x12*\n\x05scope\x18\x01 \x01(\x0b\x32\x1b.evalfleet.v1.BackfillScope\"A\n\x15StartBackfillResponse\x12(\n\x08\x62\x61\x63kfill\x18\x01 \x01(\x0b\x32\x16.evalfleet.v1.Backfill\")\n\x12GetBackfillRequest\x12\x13\n\x0b\x62\x61\x63kfill_id\x18\x01 \x01(\t\"?\n\x13GetBackfillResponse\x12(\n\x08\x62\x61\x63kfill\x18\x01 \x01(\x0b\x32\x16.evalfleet.v1.Backfill\"=\n\x14ListBackfillsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\"[\n\x15ListBackfillsResponse\x12)\n\tbackfills\x18\x01 \x03(\x0b\x32\x16.evalfleet.v1.Backfill\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\",\n\x15\x43\x61ncelBackfillRequest\x12\x13\n\x0b\x62\x61\x63kfill_id\x18\x01 \x01(\t\"B\n\x16\x43\x61ncelBackfillResponse\x12(\n\x08\x62\x61\x63kfill\x18\x01 \x01(\x0b\x32\x16.evalfleet.v1.Backfill*\x82\x01\n\rBackfillState\x12\x1e\n\x1a\x42\x41\x43KFILL_STATE_UNSPECIFIED\x10\x00\x12\x1a\n\x16\x42\x41\x43KFILL_STATE_RUNNING\x10\x01\x12\x17\n\x13\x42\x41\x43KFILL_STATE_DONE\x10\x02\x12\x1c\n\x18\x42\x41\x43KFILL_STATE_CANCELLED\x10\x03\x32\xd6\x03\n\x0f\x42\x61\x63kfillService\x12^\n\x0fPreviewBackfill\x12$.evalfleet.v1.PreviewBackfillRequest\x1a%.evalfleet.v1.PreviewBackfillResponse\x12X\n\rStartBackfill\x12\".evalfleet.v1.StartBackfillRequest\x1a#.evalfleet.v1.StartBackfillResponse\x12R\n\x0bGetBackfill\x12 .evalfleet.v1.GetBackfillRequest\x1a!.evalfleet.v1.GetBackfillResponse\x12X\n\rListBackfills\x12\".evalfleet.v1.ListBackfillsRequest\x1a#.evalfleet.v1.ListBackfillsResponse\x12[\n\x0e\x43\x61ncelBackfill\x12#.evalfleet.v1.CancelBackfillRequest\x1a$.evalfleet.v1.CancelBackfillResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,8 +35,12 @@ if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_PREVIEWBACKFILLRESPONSE_RUNSBYEVALENTRY']._loaded_options = None
   _globals['_PREVIEWBACKFILLRESPONSE_RUNSBYEVALENTRY']._serialized_options = b'8\001'
-  _globals['_BACKFILLSTATE']._serialized_start=1560
-  _globals['_BACKFILLSTATE']._serialized_end=1690
+  _globals['_PREVIEWBACKFILLRESPONSE_SAMPLEBYEVALENTRY']._loaded_options = None
+  _globals['_PREVIEWBACKFILLRESPONSE_SAMPLEBYEVALENTRY']._serialized_options = b'8\001'
+  _globals['_PREVIEWBACKFILLRESPONSE_UNSAMPLEDRUNSBYEVALENTRY']._loaded_options = None
+  _globals['_PREVIEWBACKFILLRESPONSE_UNSAMPLEDRUNSBYEVALENTRY']._serialized_options = b'8\001'
+  _globals['_BACKFILLSTATE']._serialized_start=1850
+  _globals['_BACKFILLSTATE']._serialized_end=1980
   _globals['_BACKFILLSCOPE']._serialized_start=108
   _globals['_BACKFILLSCOPE']._serialized_end=375
   _globals['_BACKFILL']._serialized_start=378
@@ -44,25 +48,29 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_PREVIEWBACKFILLREQUEST']._serialized_start=747
   _globals['_PREVIEWBACKFILLREQUEST']._serialized_end=815
   _globals['_PREVIEWBACKFILLRESPONSE']._serialized_start=818
-  _globals['_PREVIEWBACKFILLRESPONSE']._serialized_end=1044
-  _globals['_PREVIEWBACKFILLRESPONSE_RUNSBYEVALENTRY']._serialized_start=995
-  _globals['_PREVIEWBACKFILLRESPONSE_RUNSBYEVALENTRY']._serialized_end=1044
-  _globals['_STARTBACKFILLREQUEST']._serialized_start=1046
-  _globals['_STARTBACKFILLREQUEST']._serialized_end=1112
-  _globals['_STARTBACKFILLRESPONSE']._serialized_start=1114
-  _globals['_STARTBACKFILLRESPONSE']._serialized_end=1179
-  _globals['_GETBACKFILLREQUEST']._serialized_start=1181
-  _globals['_GETBACKFILLREQUEST']._serialized_end=1222
-  _globals['_GETBACKFILLRESPONSE']._serialized_start=1224
-  _globals['_GETBACKFILLRESPONSE']._serialized_end=1287
-  _globals['_LISTBACKFILLSREQUEST']._serialized_start=1289
-  _globals['_LISTBACKFILLSREQUEST']._serialized_end=1350
-  _globals['_LISTBACKFILLSRESPONSE']._serialized_start=1352
-  _globals['_LISTBACKFILLSRESPONSE']._serialized_end=1443
-  _globals['_CANCELBACKFILLREQUEST']._serialized_start=1445
-  _globals['_CANCELBACKFILLREQUEST']._serialized_end=1489
-  _globals['_CANCELBACKFILLRESPONSE']._serialized_start=1491
-  _globals['_CANCELBACKFILLRESPONSE']._serialized_end=1557
-  _globals['_BACKFILLSERVICE']._serialized_start=1693
-  _globals['_BACKFILLSERVICE']._serialized_end=2163
+  _globals['_PREVIEWBACKFILLRESPONSE']._serialized_end=1334
+  _globals['_PREVIEWBACKFILLRESPONSE_RUNSBYEVALENTRY']._serialized_start=1172
+  _globals['_PREVIEWBACKFILLRESPONSE_RUNSBYEVALENTRY']._serialized_end=1221
+  _globals['_PREVIEWBACKFILLRESPONSE_SAMPLEBYEVALENTRY']._serialized_start=1223
+  _globals['_PREVIEWBACKFILLRESPONSE_SAMPLEBYEVALENTRY']._serialized_end=1274
+  _globals['_PREVIEWBACKFILLRESPONSE_UNSAMPLEDRUNSBYEVALENTRY']._serialized_start=1276
+  _globals['_PREVIEWBACKFILLRESPONSE_UNSAMPLEDRUNSBYEVALENTRY']._serialized_end=1334
+  _globals['_STARTBACKFILLREQUEST']._serialized_start=1336
+  _globals['_STARTBACKFILLREQUEST']._serialized_end=1402
+  _globals['_STARTBACKFILLRESPONSE']._serialized_start=1404
+  _globals['_STARTBACKFILLRESPONSE']._serialized_end=1469
+  _globals['_GETBACKFILLREQUEST']._serialized_start=1471
+  _globals['_GETBACKFILLREQUEST']._serialized_end=1512
+  _globals['_GETBACKFILLRESPONSE']._serialized_start=1514
+  _globals['_GETBACKFILLRESPONSE']._serialized_end=1577
+  _globals['_LISTBACKFILLSREQUEST']._serialized_start=1579
+  _globals['_LISTBACKFILLSREQUEST']._serialized_end=1640
+  _globals['_LISTBACKFILLSRESPONSE']._serialized_start=1642
+  _globals['_LISTBACKFILLSRESPONSE']._serialized_end=1733
+  _globals['_CANCELBACKFILLREQUEST']._serialized_start=1735
+  _globals['_CANCELBACKFILLREQUEST']._serialized_end=1779
+  _globals['_CANCELBACKFILLRESPONSE']._serialized_start=1781
+  _globals['_CANCELBACKFILLRESPONSE']._serialized_end=1847
+  _globals['_BACKFILLSERVICE']._serialized_start=1983
+  _globals['_BACKFILLSERVICE']._serialized_end=2453
 # @@protoc_insertion_point(module_scope)

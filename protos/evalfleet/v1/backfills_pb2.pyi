@@ -206,10 +206,52 @@ class PreviewBackfillResponse(_message.Message):
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 
+    @_typing.final
+    class SampleByEvalEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.float
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.float = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    @_typing.final
+    class UnsampledRunsByEvalEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.int
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.int = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     SESSIONS_IN_WINDOW_FIELD_NUMBER: _builtins.int
     SESSIONS_TO_SCORE_FIELD_NUMBER: _builtins.int
     RUNS_BY_EVAL_FIELD_NUMBER: _builtins.int
     WARNINGS_FIELD_NUMBER: _builtins.int
+    SAMPLE_BY_EVAL_FIELD_NUMBER: _builtins.int
+    UNSAMPLED_RUNS_BY_EVAL_FIELD_NUMBER: _builtins.int
     sessions_in_window: _builtins.int
     """Not counting those past the retention period."""
     sessions_to_score: _builtins.int
@@ -221,6 +263,14 @@ class PreviewBackfillResponse(_message.Message):
     def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Names each attribute of the request that no session has."""
 
+    @_builtins.property
+    def sample_by_eval(self) -> _containers.ScalarMap[_builtins.str, _builtins.float]:
+        """For each eval that has a sample, the share of sessions that it scores."""
+
+    @_builtins.property
+    def unsampled_runs_by_eval(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
+        """For the same evals, how many more runs `ignore_sample` would make."""
+
     def __init__(
         self,
         *,
@@ -228,10 +278,12 @@ class PreviewBackfillResponse(_message.Message):
         sessions_to_score: _builtins.int = ...,
         runs_by_eval: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
         warnings: _abc.Iterable[_builtins.str] | None = ...,
+        sample_by_eval: _abc.Mapping[_builtins.str, _builtins.float] | None = ...,
+        unsampled_runs_by_eval: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["runs_by_eval", b"runs_by_eval", "sessions_in_window", b"sessions_in_window", "sessions_to_score", b"sessions_to_score", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["runs_by_eval", b"runs_by_eval", "sample_by_eval", b"sample_by_eval", "sessions_in_window", b"sessions_in_window", "sessions_to_score", b"sessions_to_score", "unsampled_runs_by_eval", b"unsampled_runs_by_eval", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

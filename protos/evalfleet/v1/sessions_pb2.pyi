@@ -312,6 +312,7 @@ class Verdict(_message.Message):
     DETAIL_FIELD_NUMBER: _builtins.int
     ORIGIN_FIELD_NUMBER: _builtins.int
     EVALUATION_ID_FIELD_NUMBER: _builtins.int
+    REASONING_FIELD_NUMBER: _builtins.int
     eval_key: _builtins.str
     eval_version: _builtins.str
     state: Global___VerdictState.ValueType
@@ -321,6 +322,8 @@ class Verdict(_message.Message):
     """"managed" or "customer"."""
     evaluation_id: _builtins.str
     """The evaluation that holds its run, if it has one."""
+    reasoning: _builtins.str
+    """What the eval said of its score, if it gave one."""
     def __init__(
         self,
         *,
@@ -330,10 +333,11 @@ class Verdict(_message.Message):
         detail: _builtins.str = ...,
         origin: _builtins.str = ...,
         evaluation_id: _builtins.str = ...,
+        reasoning: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["detail", b"detail", "eval_key", b"eval_key", "eval_version", b"eval_version", "evaluation_id", b"evaluation_id", "origin", b"origin", "state", b"state"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["detail", b"detail", "eval_key", b"eval_key", "eval_version", b"eval_version", "evaluation_id", b"evaluation_id", "origin", b"origin", "reasoning", b"reasoning", "state", b"state"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -1,3 +1,4 @@
+import csv
 import socket
 import subprocess
 import tomllib
@@ -5,7 +6,7 @@ from functools import partial
 
 import pytest
 
-from tests.support.common import cli, document, json_lines, write_eval, write_lines
+from tests.support.common import an_eval, cli, document, json_lines, scored, write_eval, write_lines
 
 
 @pytest.fixture
@@ -26,7 +27,7 @@ def test_deploy_submit_and_read_results(command, tmp_path):
     assert [row | blank for row in served] == [row | blank for row in local]
     assert "2 had been sent before" in command("submit", sessions).stderr
     assert len(command("results", "--session", "a", "--since", "1h").stdout.splitlines()) == 2
-    assert command("explain", "a").stdout.split()[3:] == ["check@1", "scored", "0.5"]
+    assert command("explain", "a").stdout.split()[3:] == ["check@1", "scored", "0.5", "why"]
     assert len(json_lines(command("re-evaluate", "a", "--wait", "--json"))) == 1
 
 
@@ -120,3 +121,38 @@ def test_releases_side_by_side_sampling_and_deleting(sqlite_tenant, tmp_path):
     assert run("delete", "s3", "nobody").returncode == 2
     assert "stays deleted" in run("submit", path).stderr
     assert [each["session_id"] for each in json_lines(run("results", "--json"))] == ["s4"]
+
+
+def test_the_runs_of_many_sessions_are_summed_up_and_only_failures_listed(
+    command, sqlite_tenant, tmp_path
+):
+    sqlite_tenant.client.deploy(
+        an_eval(code="EvalResult(Score(1 / int(session.session_id != 's7')))")
+    )
+    sessions = write_lines(tmp_path / "s.jsonl", [document(f"s{n}") for n in range(21)])
+    rows = [line.split() for line in command("submit", sessions, "--wait").stdout.splitlines()]
+    assert [row[0] for row in rows if "check@1" in row] == ["s7", "check@1"]
+    assert rows[-1][:4] == ["check@1", "20", "0", "1"]
+
+
+def test_csv_has_the_facts_of_each_session_as_text(command, sqlite_tenant):
+    sqlite_tenant.client.deploy(an_eval())
+    for name in "a,b", "c":
+        facts = {"agent_id": "=cmd()", "attributes": {"release": "1.10"}}
+        scored(sqlite_tenant.client, document(name) | facts)
+    for view, score in ("runs", "numeric_value"), ("sessions", "score.check"):
+        lines = command("results", view, "--csv").stdout.removeprefix("\ufeff").splitlines()
+        rows = {row["session_id"]: row for row in csv.DictReader(lines)}
+        assert rows.keys() == {"a,b", "c"}
+        for row in rows.values():
+            assert (row["agent_id"], row["environment"]) == ("'=cmd()", "production")
+            assert (row["attributes"], row[score]) == ('{"release": "1.10"}', "1.0")
+            assert row["ended_at"].startswith("2026-05-10T12:00")
+
+
+def test_csv_of_runs_needs_no_leave_to_read_sessions(sqlite_tenant):
+    sqlite_tenant.client.deploy(an_eval())
+    scored(sqlite_tenant.client, document())
+    env = sqlite_tenant.env | {"EVALFLEET_TOKEN": sqlite_tenant.key_with("evaluations:read")}
+    done = cli("results", "--csv", env=env)
+    assert done.stdout.splitlines()[1].endswith(",,,,,") and "lacks events:read" in done.stderr

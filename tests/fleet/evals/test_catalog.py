@@ -130,3 +130,22 @@ def test_a_change_that_names_a_stale_revision_is_refused(client):
     assert client.get_eval("check") == newer
     client.update_eval("check", "1", enabled=True, expected_revision=newer.revision)
     assert enabled(client) == [("check", "1")]
+
+
+def test_a_roll_back_does_not_bring_back_a_name_or_labels_that_were_cleared(local):
+    for version in "1", "2":
+        local.deploy(version=version, name="Old", labels=["old"])
+    local.switch("count", name="", labels=[])
+    eval_ = local.switch("count", "1", enabled=True).eval
+    assert (eval_.name, eval_.labels) == ("", [])
+
+
+def test_labels_stay_cleared_through_several_roll_backs(local):
+    for version, labels in ("1", []), ("2", ["old"]), ("3", []):
+        local.deploy(version=version, labels=labels)
+    assert [local.switch("count", each, enabled=True).eval.labels for each in "12"] == [[], []]
+
+
+def test_an_eval_whose_code_names_another_key_is_not_deployed(client):
+    with refused("invalid_eval"):
+        client.deploy(an_eval("new", "EvalResult(metrics={'old': 3})", result="metric"))

@@ -1,6 +1,9 @@
+from datetime import timedelta
+
 from fleet.core.sampling import sample_point
+from fleet.records.backfills import Scope
 from tests.support.common import document, event
-from tests.support.local import COUNT, refusal
+from tests.support.local import COUNT, MAY, refusal
 
 NAMES = [f"s{number}" for number in range(12)]
 CHOSEN = {name for name in NAMES if sample_point(name) < 0.5}
@@ -66,3 +69,11 @@ def test_a_session_that_grows_outside_the_sample_loses_its_earlier_score(local):
     submit_all(local, event("a"), event("b"))
     with_scores = {name: scores for name, scores in local.current().items() if scores}
     assert with_scores == {name: {"count": 2} for name in CHOSEN}
+
+
+def test_a_preview_says_what_the_sample_leaves_out(local):
+    submit_all(local)
+    local.deploy(sample=0.5)
+    found = local.do(local.services.backfills.preview, Scope(MAY, MAY + timedelta(days=30)))
+    assert (found.sessions_to_score, found.sample_by_eval) == (len(CHOSEN), {"count": 0.5})
+    assert found.unsampled_runs_by_eval == {"count": len(NAMES) - len(CHOSEN)}

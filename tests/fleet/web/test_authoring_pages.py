@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from examples import synthetic
 from examples.launch import Process
-from tests.support.common import ONE, an_eval, cli, document, event, eventually
+from tests.support.common import ONE, an_eval, cli, document, event, eventually, scored
 from tests.support.pages import code_editor, press, shows, write_code
 from tests.support.proxy import Proxy
 from tests.support.scripted import Scripted, says
@@ -69,9 +69,10 @@ def test_typing_survives_a_slow_model_a_restart_and_a_network_drop(signed_in, tm
             expect(page.get_by_role("dialog")).to_contain_text("You have typed since")
             answer["code"] = "as a language model, I"
             press(page, "Draft")
-            expect(page.get_by_role("dialog")).to_contain_text(
-                "does not run, so your code was kept"
-            )
+            shows(page, "The draft did not pass the check, so nothing was replaced")
+            expect(page.get_by_role("dialog")).to_have_count(0)
+            press(page, "Fix")
+            shows(page, "The model could not help: its code did not pass the check.")
             expect(code_editor(page)).to_contain_text("# mine too!")
 
         write_code(page, "EvalResult(score=Score(int(session.event_count <= )))")
@@ -269,3 +270,42 @@ def test_an_evals_pages_follow_a_backfill_link_their_counts_and_refuse_when_stal
     seen = reader.request.get("/evals/check").text()
     assert "Failed runs" in seen
     assert not re.search("New version|[Ss]core past sessions|/sessions[?/]", seen)
+
+
+def test_the_code_follows_a_changed_key_and_that_can_be_undone(signed_in, sqlite_tenant):
+    page = signed_in(sqlite_tenant.key, "/evals/new")
+    field(page, "Describe what to check").fill("The session ends in success")
+    press(page, "Draft")
+    expect(code_editor(page)).to_contain_text("assertions={")
+    for key in "first", "second":
+        field(page, "Key").fill(key)
+        expect(code_editor(page)).to_contain_text(f'assertions={{"{key}":')
+    press(page, "Undo")
+    shows(page, "this eval has the key")
+    expect(page.get_by_role("button", name="Deploy", exact=True)).to_be_disabled()
+    press(page, "Redo")
+    press(page, "Deploy second@1.0.0")
+    expect(page).to_have_url(re.compile("/evals/second$"))
+    ended = document("s1", event("agent_end", outcome="success"))
+    assert scored(sqlite_tenant.client, ended)["second"].status == "succeeded"
+
+
+def test_an_evals_page_shows_its_timeout_its_sample_and_its_labels(signed_in, sqlite_tenant):
+    client, ended = sqlite_tenant.client, datetime.now(UTC).isoformat()
+    list(client.submit_all(document(f"s{n}", event("agent_end", ended)) for n in range(2)))
+    client.deploy(an_eval(labels=["stale"]))
+    client.deploy(an_eval(version="2", labels=["stale"], timeout_seconds=7, sample=0.0001))
+    client.update_eval("check", labels=[])
+    page = signed_in(sqlite_tenant.key, "/evals/check")
+    press(page, "Diff")
+    expect(page.get_by_role("dialog")).to_contain_text(re.compile(r"Timeout.*-30\s*\+7", re.S))
+    press(page, "Close")
+    press(page, "Roll back")
+    expect(page.get_by_text("check@1", exact=True)).to_be_visible()
+    expect(page.get_by_text("stale", exact=True)).to_have_count(0)
+    press(page, "Score past sessions")
+    shows(page, "The sample of check is 0.01%, which leaves out 2 sessions.")
+    page.get_by_text("Also those outside the sample").click()
+    shows(page, "2 of the 2 sessions")
+    press(page, "Score them")
+    shows(page, "2 of 2 scored. Done.")

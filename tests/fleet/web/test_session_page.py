@@ -6,10 +6,13 @@ from playwright.sync_api import expect
 
 from fleet.results.links import session_path
 from fleet.web.session.long_text import first_shown
-from fleet.web.session.reader import next_among
+from fleet.web.session.reader import next_among, next_match
 from fleet.web.session.times import duration
 from tests.support.common import an_eval, document, event, flat, scored
 from tests.support.pages import MARKUP, press, shows
+from tests.support.span_reading import agent, chat, tool
+from tests.support.span_reading import session as traced
+from tests.support.trace_writers import span
 
 HOSTILE = f"{MARKUP} ![x](http://pictures.invalid/x.png) </script>`${{1}}`"
 SPEECH = "\n".join(f"Line {n} of a long reply, with “quotes” in it." for n in range(60))
@@ -76,6 +79,31 @@ def test_a_session_reads_as_a_conversation_in_which_markup_is_text(signed_in, sq
     assert page.evaluate("document.querySelector('main').scrollWidth") <= 390
 
 
+def test_a_search_unfolds_every_match_and_parallel_helpers_keep_their_steps(
+    signed_in, sqlite_tenant
+):
+    folded = "".join(f"needle {n}\n" + "filler\n" * 300 for n in range(3))
+    spans = [
+        span(1, None, (0, 100), agent("lead") | {"session.id": "s1"}),
+        span(2, 1, (10, 60), agent("helper")),
+        span(3, 1, (11, 90), agent("helper")),
+        span(4, 2, (13, 30), chat(["A?"], "A")),
+        span(5, 3, (14, 70), chat(["B?"], "B")),
+        span(6, 1, (91, 92), tool("find", result=folded)),
+    ]
+    sqlite_tenant.client.submit(traced(*spans).to_json())
+    page = signed_in(sqlite_tenant.key, "/sessions/s1")
+    expect(page.locator(".nested .said")).to_have_text(["A?", "A", "B?", "B"])
+    page.wait_for_function("window.did_handshake")
+    page.get_by_label("Search this session").fill("needle")
+    for number in range(3):
+        shows(page, f"Match {number + 1} of 3")
+        expect(page.locator(".current .sought")).to_contain_text(f"needle {number}")
+        page.wait_for_function(MARK_IN_SIGHT, arg="needle")
+        page.keyboard.press("Enter")
+    shows(page, "Match 1 of 3")
+
+
 def test_a_reader_finds_a_line_and_each_failure_among_20_000_events(signed_in, sqlite_tenant):
     events = [event("tool_result", tool_name="step", output=f"line {n}.") for n in range(20_000)]
     for number in 7000, 19_990:
@@ -113,6 +141,7 @@ def test_an_open_page_follows_a_session_from_before_its_start_to_its_deletion(
     expect(page.locator(".is-tool")).to_contain_text("no result")
     press(page, "Re-evaluate")
     shows(page, "Nothing ran, because no eval is enabled. Enable or deploy one")
+    shows(page, "not ended")
     press(page, "Raw")
     client.deploy(an_eval())
     answer = flat("tool_result", 2, tool_name="find", error="Gone")
@@ -182,6 +211,13 @@ def test_moving_among_matches_goes_round():
     assert [next_among([2, 5], current, 1) for current in (None, 2, 3, 5)] == [2, 5, 5, 2]
     assert [next_among([2, 5], current, -1) for current in (None, 2, 3, 5)] == [5, 5, 2, 2]
     assert next_among([], 1, 1) is None
+
+
+def test_moving_among_matches_visits_each_one_within_a_step():
+    matches = {2: 2, 5: 1}
+    places = [(2, 0), (2, 1), (5, 0)]
+    assert [next_match(matches, *place, 1) for place in places] == [(2, 1), (5, 0), (2, 0)]
+    assert [next_match(matches, *place, -1) for place in places] == [(5, 0), (2, 0), (2, 1)]
 
 
 def test_what_is_first_shown_of_a_text_has_the_whole_match():
