@@ -52,7 +52,7 @@ def figures_of(board):
 
 def test_every_figure_links_to_exactly_its_sessions(local, new_local):
     stranger = new_local()
-    stranger.deploy("theirs")
+    stranger.deploy("theirs", "EvalResult(Score(1))")
     submit(stranger, 1, 2, release="1.9", secret="x")
     local.deploy("wait", WAIT.format("ms, @ a/b: c"))
     local.deploy("odd", ODD, result="assertion", condition="session.attributes['n'] != 3")
@@ -71,7 +71,7 @@ def test_every_figure_links_to_exactly_its_sessions(local, new_local):
     submit(local, 6, 9, release="a,b")
     local.re_evaluate("s2")
     local.work()
-    local.deploy("unused")
+    local.deploy("unused", "EvalResult(Score(1))")
     submit(local, 7, 7, release="1.9")  # It is still waiting to be scored.
 
     def board(**view):

@@ -30,7 +30,7 @@ def test_it_follows_late_events_a_replacement_and_a_deletion_and_is_no_one_elses
     assert figures_of(read(local).totals)[4] == ("Tool calls", "1", "1 without a result")
     local.send(flat("tool_result", 2, tool_name="find", error="Gone"), flat("model_response", 4))
     reading = read(local, search="gONE")
-    assert (reading.failures, reading.matches, texts(reading)) == ([0], [0], ["Gone"])
+    assert (reading.failures, reading.matches, texts(reading)) == ([0], {0: 1}, ["Gone"])
     assert figures_of(reading.totals) == [
         ("Outcome", None, ""),
         ("Duration", "3.0 s", ""),
