@@ -1,0 +1,95 @@
+"""How runs are recorded, and how a job ends."""
+
+import pytest
+
+from fleet.core.filters.fields import Filter
+from fleet.records.listings import RunFilter
+from fleet.scheduling import recording
+from fleet.store.evals import jobs
+from fleet.store.sessions import sessions
+from sandbox.runs.run import Result, Run
+from tests.support.common import document, flat
+from tests.support.local import EVERYTHING
+
+SCORED = Run("s1", "count", "1", "succeeded", [Result("count", "metric", 7)])
+
+
+class Queued:
+    """One session whose job has not been done."""
+
+    def __init__(self, local):
+        self.local, self.name = local, local.caller.organisation
+        local.deploy()
+        local.submit(document())
+        [self.job] = self.unfinished()
+
+    def session(self):
+        return self.local.read(sessions.find, self.name, "s1")
+
+    def unfinished(self):
+        return self.local.read(jobs.of_session, self.session())
+
+    def backlog(self):
+        lanes = self.local.read(jobs.backlog_by_lane)
+        return [lane for lane in lanes if lane.organisation == self.name]
+
+    def runs(self):
+        listed = self.local.do(self.local.services.results.runs, RunFilter(Filter()), EVERYTHING)
+        return {run.eval_key: run for run in listed.items}
+
+    def write(self, change, *arguments, **options):
+        return self.local.call(self.local.database.write(change, self.job, *arguments, **options))
+
+
+@pytest.fixture
+def queued(local):
+    yield Queued(local)
+    local.work()
+
+
+def test_a_run_is_recorded_while_its_job_goes_on(queued):
+    assert queued.write(recording.record, [SCORED], finished=False) == [SCORED]
+    assert list(queued.runs()) == ["count"]
+    assert queued.unfinished() and queued.backlog()
+
+
+def test_a_run_that_is_reported_twice_is_new_only_once(queued):
+    queued.write(recording.record, [SCORED], finished=False)
+    assert queued.write(recording.record, [SCORED], finished=True) == []
+
+
+def test_a_job_ends_even_with_no_new_run(queued):
+    queued.write(recording.record, [], finished=True)
+    assert not queued.unfinished() and not queued.backlog()
+
+
+def test_an_ended_job_makes_its_scores_current(queued):
+    queued.write(recording.record, [SCORED], finished=True)
+    assert queued.local.current() == {"s1": {"count": 7}}
+
+
+def test_a_job_that_ends_twice_leaves_the_backlog_once(queued):
+    queued.local.submit(document("s2"))
+    for _ in range(2):
+        queued.write(recording.record, [SCORED], finished=True)
+    assert queued.backlog()
+
+
+def test_content_that_waited_for_a_job_is_due_when_that_ends(queued):
+    queued.local.send(flat("agent_start", 10), flat("agent_end", 20))
+    queued.local.chores()
+    assert queued.session().awaits_job
+    queued.write(recording.record, [SCORED], finished=True)
+    assert queued.session().due_at and not queued.session().awaits_job
+
+
+@pytest.mark.parametrize(
+    ("code", "status"),
+    [("eval_timeout", "timed_out"), ("eval_error", "failed"), ("sandbox_error", "failed")],
+)
+def test_giving_up_fails_only_the_runs_that_are_missing(queued, code, status):
+    queued.write(recording.record, [SCORED], finished=False)
+    queued.write(recording.give_up, [("count", "1"), ("other", "1")], code, "it broke")
+    statuses = {key: run.status for key, run in queued.runs().items()}
+    assert statuses == {"count": "succeeded", "other": status}
+    assert not queued.unfinished()
