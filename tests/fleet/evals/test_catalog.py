@@ -68,7 +68,7 @@ def test_successors_deployed_at_once_form_one_chain(client):
     assert sorted(chain) == ["", *(f"v{n}" for n in range(8))]
 
 
-def test_edit_and_search(client):
+def test_a_search_finds_evals_as_they_have_been_edited(client):
     client.deploy(an_eval("one", labels=["old"]))
     client.deploy(an_eval("two", name="kept"))
     client.update_eval("one", name="100% Größe", labels=[])
@@ -80,10 +80,21 @@ def test_edit_and_search(client):
     assert keys(search="GRÖ") == keys(search="%") == keys(enabled=True) == ["one"]
     assert keys(search="kept") == keys(enabled=False) == ["two"]
     assert keys(search="old") == keys(search="_") == []
+
+
+def test_a_name_of_two_lines_is_refused(client):
+    client.deploy(an_eval("one"))
     with refused("invalid_eval"):
         client.update_eval("one", name="two\nlines")
+
+
+def test_a_search_for_nul_is_refused(client):
     with refused("invalid_text"):
-        keys(search="\0")
+        list(client.list_evals(search="\0"))
+
+
+def test_an_unknown_key_is_answered_with_a_near_one(client):
+    client.deploy(an_eval("one"))
     with refused("eval_not_found") as caught:
         client.get_eval("ones")
     assert "did you mean `one`?" in str(caught.value)

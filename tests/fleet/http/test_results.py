@@ -51,7 +51,7 @@ def test_an_evaluation_field_by_field(tenant):
     assert (over_grpc.attempt_count, over_grpc.HasField("error")) == (1, False)
 
 
-def test_statuses_and_filters(tenant):
+def test_each_filter_lists_only_the_evaluations_that_match(tenant):
     client = tenant.client
     code = f"{SPIN} if {VALUE} == 'spin' else EvalResult(score=Score({VALUE}))"
     client.deploy(an_eval(code=code, condition=f"{VALUE} is not None", timeout_seconds=0.5))
@@ -220,18 +220,42 @@ def test_a_list_of_environments_that_is_cut_says_so(sqlite_tenant):
     assert "more environments" in cli("results", "environments", env=sqlite_tenant.env).stderr
 
 
-def test_dashboards(tenant):
-    http, view = tenant.http, {"name": "Ops", "thresholds": {"a": {"green": 0.9, "amber": 0.5}}}
-    address = "/v1/dashboards/" + http.post("/v1/dashboards", json=view).json()["dashboard_id"]
-    assert http.put(address, json=view | {"score_filters": "torn"}).status_code == 400
-    assert http.put(address, json=view | {"window_hours": 1}).status_code == 200
-    [saved] = http.get("/v1/dashboards").json()["dashboards"]
-    assert saved == http.get(address).json()
-    assert (saved["window_hours"], saved["thresholds"]) == (1, view["thresholds"])
+VIEW = {"name": "Ops", "thresholds": {"a": {"green": 0.9, "amber": 0.5}}}
+
+
+@pytest.fixture
+def address(tenant):
+    """That of a saved dashboard."""
+    return "/v1/dashboards/" + tenant.http.post("/v1/dashboards", json=VIEW).json()["dashboard_id"]
+
+
+def test_a_changed_dashboard_is_listed_as_it_was_saved(tenant, address):
+    assert tenant.http.put(address, json=VIEW | {"window_hours": 1}).status_code == 200
+    [saved] = tenant.http.get("/v1/dashboards").json()["dashboards"]
+    assert saved == tenant.http.get(address).json()
+    assert (saved["window_hours"], saved["thresholds"]) == (1, VIEW["thresholds"])
+
+
+def test_a_dashboard_can_be_sent_back_as_it_was_read(tenant, address):
+    saved = tenant.http.get(address).json()
+    renamed = tenant.http.put(address, json=saved | {"name": "New"}).json()
+    assert renamed == saved | {"name": "New", "updated_at": renamed["updated_at"], "revision": 2}
+
+
+def test_a_stale_revision_neither_changes_nor_deletes_a_dashboard(tenant, address):
+    http, saved = tenant.http, tenant.http.get(address).json()
     renamed = http.put(address, json=saved | {"name": "New"}).json()
-    assert renamed == saved | {"name": "New", "updated_at": renamed["updated_at"], "revision": 3}
-    for stale in http.put(address, json=saved), http.delete(address, params={"revision": 2}):
+    for stale in http.put(address, json=saved), http.delete(address, params={"revision": 1}):
         assert (stale.status_code, stale.json()["reason"]) == (409, "stale_revision")
-    assert http.put(address, json={"name": " "}).status_code == 400
     assert http.get(address).json() == renamed
-    assert [http.delete(address).status_code for _ in range(2)] == [204, 404]
+
+
+def test_a_bad_change_leaves_a_dashboard_as_it_was(tenant, address):
+    saved = tenant.http.get(address).json()
+    for bad in VIEW | {"score_filters": "torn"}, {"name": " "}:
+        assert tenant.http.put(address, json=bad).status_code == 400
+    assert tenant.http.get(address).json() == saved
+
+
+def test_a_deleted_dashboard_is_not_found(tenant, address):
+    assert [tenant.http.delete(address).status_code for _ in range(2)] == [204, 404]
