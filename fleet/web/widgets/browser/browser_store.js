@@ -10,7 +10,8 @@ let owner = "";
 // Begin to store for this key, and remove what any other has left.
 export function claim(key) {
   owner = key;
-  document.cookie = `evalfleet_owner=${owner}; path=/; max-age=${COOKIE_SECONDS}; samesite=lax`;
+  const secure = location.protocol === "https:" ? "; secure" : "";
+  document.cookie = `evalfleet_owner=${owner}; path=/; max-age=${COOKIE_SECONDS}; samesite=lax${secure}`;
   for (const storage of [localStorage, sessionStorage]) {
     for (const name of Object.keys(storage)) {
       if (name.startsWith(PREFIX) && !name.startsWith(nameOf(""))) storage.removeItem(name);
