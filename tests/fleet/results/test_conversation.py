@@ -40,7 +40,7 @@ def test_it_follows_late_events_a_replacement_and_a_deletion_and_is_no_one_elses
         ("Input tokens", None, "known for only 1 of 2 calls"),
         ("Output tokens", None, ""),
     ]
-    assert read(local, search="gONE", raw=True).matches == [1]
+    assert read(local, search="gONE", raw=True).matches == {1: 1}
     assert read(local, search=".*").matches == []
     for said in "Hello", "Hello again":
         local.submit(document("s1", event("agent_start", goal=said)))
