@@ -41,7 +41,7 @@ def test_it_follows_late_events_a_replacement_and_a_deletion_and_is_no_one_elses
         ("Output tokens", None, ""),
     ]
     assert read(local, search="gONE", raw=True).matches == {1: 1}
-    assert read(local, search=".*").matches == []
+    assert read(local, search=".*").matches == {}
     for said in "Hello", "Hello again":
         local.submit(document("s1", event("agent_start", goal=said)))
         assert texts(read(local, first=500)) == [said]
