@@ -53,11 +53,10 @@ class Files:
         """Save the files, and submit their sessions. Some take their id from a file's name."""
         organisation = caller.require("events:write")
         with tempfile.TemporaryDirectory() as folder:
-            paths = []
-            for number, (name, save) in enumerate(sorted(files, key=lambda file: file[0])):
-                safe_name = re.sub(r"[/\x00-\x1f]", "_", name)[-60:].lstrip(".") or "upload"
-                paths.append(path := Path(folder, f"{number:04}", safe_name))  # Names may repeat.
-                path.parent.mkdir()
+            files = sorted(files, key=lambda file: file[0])
+            paths = _paths_for([name for name, _ in files], Path(folder))
+            for path, (_, save) in zip(paths, files, strict=True):
+                path.parent.mkdir(exist_ok=True)
                 await save(path)
             async with self.turns.turn(organisation):
                 reading = asyncio.create_task(asyncio.to_thread(_read, paths))
@@ -80,6 +79,15 @@ class Files:
                     " If it spans several files, upload them together."
                 )
         return taken
+
+
+def _paths_for(names: list[str], folder: Path) -> list[Path]:
+    """Put the files side by side, since one may refer to another. A repeated name stands apart."""
+    safe = [re.sub(r"[/\x00-\x1f]", "_", name)[-60:].lstrip(".") or "upload" for name in names]
+    return [
+        folder / ("files" if safe.count(name) == 1 else f"{number:04}") / name
+        for number, name in enumerate(safe)
+    ]
 
 
 def _check_size(paths: list[Path]) -> None:

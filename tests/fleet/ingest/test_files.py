@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from fleet.core.limits import UPLOADED_FILE_BYTES
+from tests.sandbox.sessions.logs.test_atif import ASK, answer, delegating, trajectory
 from tests.sandbox.sessions.logs.test_inspect import LOG, archive
 from tests.support.claude_code_lines import model, result, text, use, user
 from tests.support.local import refusal
@@ -50,6 +51,16 @@ def test_a_claude_code_project_keeps_its_sub_agents(local):
     )
     assert (taken.session_ids, taken.notes, taken.gaps) == (["s"], [], [])
     assert "Found it" in json.dumps(local.export("s"))
+
+
+def test_a_trajectory_is_joined_with_the_files_that_it_refers_to(local):
+    files = {
+        "run.json": trajectory(ASK, delegating(trajectory_path="inner.json"), session_id="run"),
+        "inner.json": trajectory(ASK, answer("Found it"), session_id="inner"),
+    }
+    taken = upload_all(local, *((name, json.dumps(each).encode()) for name, each in files.items()))
+    assert (taken.session_ids, taken.notes) == (["run"], [])
+    assert "Found it" in json.dumps(local.export("run"))
 
 
 def test_files_of_one_name_are_all_read(local):
