@@ -32,6 +32,7 @@ from fleet.core.access import Caller
 from fleet.core.errors import Invalid, NotFound, Unavailable, quoted
 from fleet.core.fairness import Shares, Turns
 from fleet.core.filters.fields import Filter
+from fleet.core.filters.syntax import absent_from
 from fleet.core.rates import Rates
 from fleet.evals.catalog import existing, refusal
 from fleet.evals.checkers import Checkers
@@ -223,7 +224,7 @@ class Authoring:
         found = await self.database.read(
             session_listing.scorable, caller.organisation, pick.among, pick.limit
         )
-        absent = set(pick.among.session_ids) - {session.session_id for session in found}
+        absent = absent_from({session.session_id for session in found}, pick.among.session_ids)
         if absent and len(found) < pick.limit:
             raise NotFound("session_not_found", f"no stored session {quoted(min(absent))} fits")
         return self._sealed.of(found)

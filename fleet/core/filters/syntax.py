@@ -200,6 +200,13 @@ def list_text(names: Iterable[str]) -> str:
     return ",".join(re.sub(r"^ |[\\,]| $", r"\\\g<0>", name) for name in names)
 
 
+def absent_from(found: set[str], names: Sequence[str]) -> set[str]:
+    """Return the names that were not found. One text with commas is either a name or a list."""
+    if _as_given(names) == names:
+        return set(names) - found
+    return set() if names[0] in found else set(names[1:]) - found
+
+
 def _as_given(names: Sequence[str]) -> Sequence[str]:
     """Undo `one_or_listed`."""
     return names[:1] if len(names) > 1 and names == one_or_listed(names[0]) else names

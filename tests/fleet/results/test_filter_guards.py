@@ -131,3 +131,16 @@ def test_the_command_refuses_a_bad_filter_before_it_connects(bad, monkeypatch):
     app.command()(delete)
     result = CliRunner().invoke(app, ["--yes", "--environment", "production", *bad])
     assert result.exit_code == 2 and bad[0] in result.stderr
+
+
+def test_a_try_out_takes_several_ids_in_one_text(local):
+    def tried(ids):
+        pick = Pick(read_filter("message", {"session_id": ids}))
+        runs = local.do(local.services.authoring.try_out, fields(), pick).runs
+        return sorted(run.session_id for run in runs)
+
+    for name in "a", "b", "c,d":
+        local.submit(document(name, event("e")))
+    assert (tried("a,b"), tried("c,d")) == (["a", "b"], ["c,d"])
+    with refusal("session_not_found"):
+        tried("a,typo")
