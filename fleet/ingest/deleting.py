@@ -129,9 +129,12 @@ def _is_in_a_turn(conn: Connection, session: StoredSession) -> bool:
 
 
 def _matches(conn: Connection, organisation: str, wanted: Filter) -> Matches:
-    lacked = [name for name in wanted.lacks if name not in GROUP_COLUMNS]
-    if unknown := unknown_attributes(conn, organisation, lacked):
-        raise Invalid("invalid_filter", f"`lacks` would match every session, because {unknown[0]}")
+    if any(name not in GROUP_COLUMNS for name in wanted.lacks):
+        message = (
+            "a deletion cannot go by an attribute that is lacking, because filters do not see long"
+            " or nested values; list those sessions, and delete them by their ids"
+        )
+        raise Invalid("invalid_filter", message)
     total, session_ids = erasure.matching(conn, organisation, wanted, limits.DELETED_AT_ONCE)
     return Matches(
         total, session_ids, unknown_attributes(conn, organisation, dict(wanted.attributes))

@@ -140,4 +140,8 @@ def _read(paths: list[Path]) -> tuple[list[tuple[str, bytes]], Taken]:
         else:
             found.append((item.session_id, item.to_json()))
             gaps |= dict.fromkeys(gaps_in(item, Views(item)))
-    return found, Taken(notes=notes + readers.notes(), gaps=list(in_sentences(gaps)))
+    for note in readers.notes():
+        for folder in {path.parent for path in paths}:
+            note = note.replace(f"{folder}/", "")  # The sender knows only the files' names.
+        notes.append(note)
+    return found, Taken(notes=notes, gaps=list(in_sentences(gaps)))

@@ -75,6 +75,9 @@ class SessionCalls(Connection):
         self, attributes: str = "", **filters: Any
     ) -> sessions_pb2.PreviewDeletionResponse:
         """Find the sessions that ever had attributes such as `user_id:u7`, and pass `filters`."""
+        # Protobuf sends an empty value as no value, and that would match more sessions.
+        if blank := [name for name, value in filters.items() if value in ("", [], (), None)]:
+            raise ValueError(f"`{blank[0]}` is empty; leave it out to match any")
         request = sessions_pb2.PreviewDeletionRequest(
             filter=results_pb2.EvaluationFilter(attributes=attributes, **filters)
         )

@@ -191,7 +191,8 @@ def escaped_list(text: str) -> list[str]:
 
 def one_or_listed(text: str) -> list[str]:
     """Return the same, after the whole text, which may be one name that nobody has escaped."""
-    whole = [] if "\\" in text else [text]
+    is_escaped = "\\" in text and list_text(escaped_list(text)) == text
+    whole = [] if is_escaped else [text]
     return list(dict.fromkeys([*whole, *escaped_list(text)]))
 
 

@@ -63,6 +63,12 @@ def test_a_trajectory_is_joined_with_the_files_that_it_refers_to(local):
     assert "Found it" in json.dumps(local.export("run"))
 
 
+def test_a_note_names_a_file_as_its_sender_did(local):
+    run = trajectory(ASK, delegating(trajectory_path="inner.json"), session_id="run")
+    [note] = upload(local, "run.json", json.dumps(run).encode()).notes
+    assert note.startswith("run.json refers to 1 more")
+
+
 def test_files_of_one_name_are_all_read(local):
     turns = [("turn.pb", otlp_bytes([span(1, attributes=CALL, trace=n)])) for n in (1, 2)]
     assert upload_all(local, *turns).session_ids == ["talk"]

@@ -7,6 +7,7 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
+import evalfleet
 from evalfleet.v1.sessions_pb2 import PreviewDeletionRequest
 from fleet.alerts.rules import Rule
 from fleet.cli.remote.delete import delete
@@ -95,7 +96,7 @@ def test_a_deletion_takes_the_sessions_that_a_listing_shows(scored):
         ("--run-by", "tone@2", set()),
         ("--id-part", "B", {"bad", "broken", "blind"}),
         ("--agent", "good,idle", {"good", "idle"}),
-        ("--lacks", "user", {"bad", "broken", "idle", "blind"}),
+        ("--lacks", "agent", set()),
         ("--failed", "tnoe", set()),
     ):
         wanted = read_filter("option", {option: text})
@@ -103,10 +104,24 @@ def test_a_deletion_takes_the_sessions_that_a_listing_shows(scored):
         assert scored.sessions(**vars(wanted)).keys() == expected, option
 
 
-def test_a_deletion_by_a_misspelt_lack_is_refused(scored):
-    with refusal("invalid_filter") as caught:
-        previewed(scored, lacks=["usre"])
-    assert "did you mean 'user'?" in str(caught.value)
+@pytest.mark.parametrize("name", ["user", "usre"])
+def test_a_deletion_by_a_lacking_attribute_is_refused(scored, name):
+    with refusal("invalid_filter"):
+        previewed(scored, lacks=[name])
+
+
+@pytest.mark.parametrize("blank", [{"agent_id": ""}, {"environments": []}, {"agent_id": None}])
+def test_the_client_sends_no_deletion_with_an_empty_value(blank):
+    with evalfleet.Client("127.0.0.1:1", "key") as client, pytest.raises(ValueError, match="empty"):
+        client.preview_deletion("user_id:u7", **blank)
+
+
+@pytest.mark.parametrize("session_id", [r"\\host\job", r"C:\x, 1", "a,b"])
+def test_an_id_is_found_as_it_was_written(local, session_id):
+    for each in session_id, "other":
+        local.submit(document(each))
+    wanted = read_filter("option", {"--session": session_id})
+    assert list(local.sessions(**vars(wanted))) == [session_id]
 
 
 @pytest.mark.parametrize(
