@@ -95,7 +95,7 @@ def test_every_run_gets_a_new_jail(jails):
 
 
 def test_an_error_gives_the_exception_and_its_place(jails):
-    run = jails.run('EvalResult(\n  summary="é" + session.events[0].payload["gone"])')
+    run = jails.run('EvalResult(Score(1),\n  summary="é" + session.events[0].payload["gone"])')
     assert run.error_message.splitlines() == [
         "KeyError: 'gone' (code, line 2, column 17)",
         '  summary="é" + session.events[0].payload["gone"])',

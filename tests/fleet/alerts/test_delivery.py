@@ -170,7 +170,7 @@ def test_a_resolution_waits_for_its_firing_and_a_new_url_is_tried_at_once(watche
     target = Target(name="hook", kind="webhook", url=f"{watched.receiver.url}/mended")
     local.do(local.services.destinations.replace, "hook", target)
     assert [each.json["type"] for each in watched.deliver()] == ["alert.firing", "alert.resolved"]
-    assert tables_of(local, secret) == {"destinations"}
+    assert not tables_of(local, secret)
 
 
 def tables_of(local, text):

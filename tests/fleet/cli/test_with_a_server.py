@@ -36,7 +36,8 @@ def test_versions(command, tmp_path):
     command("deploy", tmp_path)
     clash = command("deploy", write_eval(tmp_path, "EvalResult(score=Score(0))"))
     assert (clash.returncode, "new version" in clash.stderr) == (1, True)
-    assert "in place of 1" in command("deploy", write_eval(tmp_path, version="2")).stdout
+    second = write_eval(tmp_path, version="2", labels=["a"])
+    assert "in place of 1" in command("deploy", second).stdout
     assert command("evals", "enable", "check@1").stdout == "check@1 is enabled\n"
     assert tomllib.loads(command("evals", "show", "check").stdout) == tomllib.loads(first)
     command("evals", "edit", "check", "--name", "New", "--label", "")

@@ -6,6 +6,7 @@ import zlib
 import pytest
 import sqlalchemy as sa
 
+from fleet.core.filters.fields import Filter
 from fleet.store.database import open_postgres, open_sqlite
 from fleet.store.migrate import migrate
 from fleet.store.sessions import attributes, erasure
@@ -59,7 +60,7 @@ def test_sessions_have_their_attributes_however_they_were_stored(upgraded):
 
 def test_a_deletion_finds_every_session_of_its_own_organisation(upgraded):
     own = sa.text("SELECT session_id FROM sessions WHERE organisation = 'default'")
-    _, found = erasure.that_ever_had(upgraded, "default", [("user_id", "7")], 100)
+    _, found = erasure.matching(upgraded, "default", Filter(attributes=[("user_id", "7")]), 100)
     assert set(found) == set(upgraded.scalars(own)) - {"expired"}  # Nothing of it is left to read.
 
 
