@@ -1,6 +1,5 @@
 """The client, over real HTTP against a server that answers as providers are known to."""
 
-import asyncio
 import json
 from dataclasses import replace
 
@@ -8,6 +7,7 @@ import pytest
 from pydantic import ValidationError
 
 from authoring.model.client import BadReply, Model, ModelSettings, ModelUnavailable
+from tests.support.common import awaited
 from tests.support.scripted import HANG_UP, Reply, Scripted, says
 
 KEY = "0123456789abcdef"
@@ -27,7 +27,7 @@ def asked(*replies, path="/v1", times=1):
         model = Model(ModelSettings(url=server.url + path, name="m", key=KEY + "\n"))
         for _ in range(times):
             try:
-                outcome = asyncio.run(replace(model).ask([{"role": "user", "content": ""}], "code"))
+                outcome = awaited(replace(model).ask([{"role": "user", "content": ""}], "code"))
             except (BadReply, ModelUnavailable) as failure:
                 outcome = failure
     assert len(server.requests) == len(replies)

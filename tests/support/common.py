@@ -1,9 +1,11 @@
 """Evals, sessions and small helpers that many tests use."""
 
+import asyncio
 import json
 import os
 import subprocess
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -122,6 +124,12 @@ def json_lines(done):
 def scored(client, session):
     """By eval key, the runs of a session that is submitted and waited for."""
     return {run.eval_key: run_of(run) for run in client.submit(session, wait=True).runs}
+
+
+def awaited(coroutine):
+    """Runs it in another thread, because after a browser test this one has a running loop."""
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(asyncio.run, coroutine).result()
 
 
 def eventually(condition, seconds=120):

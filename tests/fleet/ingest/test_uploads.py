@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack, ExitStack
 
 from fleet.core.uploads import AT_ONCE, SMALL_BYTES, Uploads
-from tests.support.common import document, event, flat
+from tests.support.common import awaited, document, event, flat
 
 
 def test_more_large_sessions_than_fit_at_once_all_get_in(sqlite_tenant):
@@ -59,4 +59,4 @@ def test_past_a_few_large_messages_the_rest_wait_unread():
                 assert {("late", 2), ("whole", 0), ("other", 2)} & {*read} == {("other", 2)}
             return [len(data) for data in await asyncio.gather(*tasks)]
 
-    assert asyncio.run(main()) == [3 * SMALL_BYTES, 1]
+    assert awaited(main()) == [3 * SMALL_BYTES, 1]

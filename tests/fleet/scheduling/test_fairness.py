@@ -3,7 +3,7 @@ import asyncio
 from examples.launch import Process
 from fleet.core.fairness import Shares, Turns
 from sandbox.jail.config import nsjail_binary
-from tests.support.common import ONE, SPIN, an_eval, document, eventually, scored, spinning
+from tests.support.common import ONE, SPIN, an_eval, awaited, document, eventually, scored, spinning
 
 
 def test_a_holder_with_none_gets_one_while_a_greedy_holder_waits():
@@ -35,7 +35,7 @@ def test_turns_go_round_and_a_cancelled_waiter_leaks_none():
         await asyncio.gather(*tasks, return_exceptions=True)
         return "".join(order), shares.out
 
-    assert asyncio.run(main()) == ("ababa", 0)
+    assert awaited(main()) == ("ababa", 0)
 
 
 def test_a_thousand_waiting_jobs_do_not_hold_up_another_organisation(

@@ -17,7 +17,7 @@ from fleet.store.evals import evals, jobs
 from fleet.store.sessions import sessions
 from sandbox.evals.eval import Eval
 from sandbox.sessions.parse import session_from_document
-from tests.support.common import document, fields
+from tests.support.common import awaited, document, fields
 
 
 def test_abandoned_searches_leave_threads_for_everyone_else(database):
@@ -40,7 +40,7 @@ def test_abandoned_searches_leave_threads_for_everyone_else(database):
         finally:
             release.set()
 
-    assert asyncio.run(main()) == "other"
+    assert awaited(main()) == "other"
     assert len(started) == 3
 
 
