@@ -113,6 +113,7 @@ def test_run_says_how_many_repeated_events_it_dropped(tmp_path):
 
 
 def test_it_runs_on_a_python_without_memfd_create():
-    script = "import os; del os.memfd_create; from fleet.cli.main import main; main()"
+    script = "import os; vars(os).pop('memfd_create', None)"
+    script += "; from fleet.cli.main import main; main()"
     done = subprocess.run([sys.executable, "-c", script, "doctor"], capture_output=True, text=True)
     assert (done.returncode, done.stdout.count("jail    ok")) == (0, 2)
