@@ -19,6 +19,8 @@ _ANY_PORT = "127.0.0.1:0"
 class Process:
     """Listens on free loopback ports unless `flags` name others. Its log goes into `folder`."""
 
+    popen = subprocess.Popen
+
     def __init__(
         self,
         folder: Path,
@@ -35,7 +37,7 @@ class Process:
             self._env["EVALFLEET_SECRET_KEY"] = SECRET_KEY
         self._env |= {k: v for k, v in os.environ.items() if k == "EVALFLEET_NSJAIL"} | (env or {})
         with self.log_path.open("w") as log:
-            self.child = subprocess.Popen(
+            self.child = self.popen(
                 [*command, role, *(addresses if role == "serve" else []), *flags],
                 env=self._env,
                 cwd=folder,

@@ -15,7 +15,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import evalfleet
-from examples.launch import SECRET_KEY, Process
+from examples.launch import SECRET_KEY
 from fleet.app.services import open_store
 from fleet.app.settings import Settings
 from fleet.core import clock
@@ -29,6 +29,7 @@ from sandbox.language.check import check_eval
 from sandbox.language.checker import Checker
 from sandbox.runs.runner import Runner
 from sandbox.sessions.parse import session_from_document
+from tests.support.commands import Process
 from tests.support.common import document, fields, missing
 from tests.support.local import Local
 from tests.support.postgres import Postgres, find_binaries

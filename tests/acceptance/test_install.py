@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from examples.launch import Process
+from tests.support.commands import Process
 from tests.support.common import ROOT, document, event, write_lines
 
 

@@ -8,6 +8,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
+from subprocess import PIPE
 
 import pytest
 
@@ -16,6 +17,7 @@ from evalfleet.v1 import evals_pb2
 from examples.launch import COMMAND
 from fleet.grpc.messages import run_of
 from sandbox.evals.files import toml_text
+from tests.support.commands import Forked
 
 ROOT = Path(__file__).parents[2]
 ONE = "EvalResult(score=Score(1))"
@@ -92,9 +94,14 @@ def write_lines(path, values):
     return path
 
 
-def cli(*arguments, env=None, **options):
+def cli(*arguments, env=None, timeout=None, **options):
     command = [COMMAND, *map(str, arguments)]
-    done = subprocess.run(command, env=env, capture_output=True, text=True, **options)
+    with Forked(command, env=env, stdout=PIPE, stderr=PIPE, text=True, **options) as process:
+        try:
+            out, err = process.communicate(timeout=timeout)
+        finally:
+            process.kill()
+    done = subprocess.CompletedProcess(command, process.returncode, out, err)
     assert "Traceback" not in done.stderr, done.stderr
     return done
 
@@ -110,7 +117,7 @@ def certificate(folder):
 
 @contextmanager
 def running(*command, env):
-    with subprocess.Popen(command, env=os.environ | env) as process:
+    with Forked(command, env=os.environ | env) as process:
         try:
             yield process
         finally:

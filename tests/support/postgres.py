@@ -9,6 +9,9 @@ from pathlib import Path
 
 import psycopg
 
+# The tests crash PostgreSQL but never the machine, so nothing needs to reach the disk.
+_SETTINGS = "listen_addresses=''", "max_connections=300", "fsync=off", "full_page_writes=off"
+
 
 def find_binaries():
     on_path = shutil.which("initdb")
@@ -32,7 +35,7 @@ class Postgres:
         shutil.rmtree(self.folder)
 
     def start(self):
-        options = f"-k {self.folder} -c listen_addresses='' -c fsync=off -c max_connections=300"
+        options = " -c ".join([f"-k {self.folder}", *_SETTINGS])
         self._run("pg_ctl", "start", "--wait", "--log=log", f"--options={options}")
 
     def crash(self):

@@ -3,8 +3,8 @@ from datetime import UTC, datetime
 from standardwebhooks import Webhook
 
 from evalfleet.v1.alerts_pb2 import AlertRule, DestinationTarget
-from examples.launch import Process
 from tests.fleet.alerts.conftest import VALUE
+from tests.support.commands import Process
 from tests.support.common import an_eval, cli, document, event, eventually, json_lines
 from tests.support.scripted import Reply, Scripted
 from tests.support.worker_protocol import ByHand

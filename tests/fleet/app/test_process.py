@@ -4,8 +4,8 @@ import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 from prometheus_client.parser import text_string_to_metric_families
 
-from examples.launch import Process
 from sandbox.jail.config import nsjail_binary
+from tests.support.commands import Process
 from tests.support.common import (
     an_eval,
     cli,

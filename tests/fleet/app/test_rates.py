@@ -5,9 +5,9 @@ import grpc
 import pytest
 
 import evalfleet
-from examples.launch import Process
 from fleet.core import clock
 from fleet.core.rates import Rates
+from tests.support.commands import Process
 from tests.support.local import refusal
 
 

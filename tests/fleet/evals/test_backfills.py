@@ -2,7 +2,7 @@ from collections import Counter
 from datetime import UTC, datetime, timedelta
 
 from evalfleet.v1 import backfills_pb2 as pb
-from examples.launch import Process
+from tests.support.commands import Process
 from tests.support.common import an_eval, document, event, eventually, refused, scored
 
 MAY = datetime(2026, 5, 1, tzinfo=UTC)

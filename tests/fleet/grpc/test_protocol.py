@@ -16,7 +16,7 @@ from grpc_status import rpc_status
 
 import evalfleet
 from evalfleet.v1 import evals_pb2, evals_pb2_grpc, results_pb2, results_pb2_grpc
-from examples.launch import Process
+from tests.support.commands import Process
 from tests.support.common import ONE, an_eval, certificate, document, scored
 
 

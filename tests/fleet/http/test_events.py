@@ -5,7 +5,7 @@ import socket
 
 import pytest
 
-from examples.launch import Process
+from tests.support.commands import Process
 from tests.support.common import SPIN, an_eval, document, event, eventually, flat, spinning
 
 COUNT = an_eval("count", "EvalResult(metrics={'count': session.event_count})", result="metric")

@@ -18,8 +18,8 @@ from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import BatchSpanProcessor
 from opentelemetry.trace import set_span_in_context
 
-from examples.launch import Process
 from tests.fleet.ingest.test_spans import CALLS, chat, root
+from tests.support.commands import Process
 from tests.support.common import an_eval, document, eventually
 from tests.support.trace_writers import otlp_bytes, otlp_request
 

@@ -7,7 +7,7 @@ import grpc
 import pytest
 
 import evalfleet
-from examples.launch import Process
+from tests.support.commands import Process
 from tests.support.common import SPIN, an_eval, document, event, refused, scored
 
 COUNT = "EvalResult(metrics={'count': session.event_count})"

@@ -5,7 +5,7 @@ import json
 import pytest
 from failproofai_sdk.evaluator.protocol import SessionTranscript
 
-from examples.launch import Process
+from tests.support.commands import Process
 from tests.support.common import (
     NO_DELETE,
     SWITCH,

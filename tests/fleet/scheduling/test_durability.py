@@ -11,7 +11,8 @@ from pathlib import Path
 import httpx
 
 import evalfleet
-from examples.launch import COMMAND, Process
+from examples.launch import COMMAND
+from tests.support.commands import Process
 from tests.support.common import (
     SPIN,
     alive,

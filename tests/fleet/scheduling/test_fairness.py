@@ -1,8 +1,8 @@
 import asyncio
 
-from examples.launch import Process
 from fleet.core.fairness import Shares, Turns
 from sandbox.jail.config import nsjail_binary
+from tests.support.commands import Process
 from tests.support.common import ONE, SPIN, an_eval, awaited, document, eventually, scored, spinning
 
 

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import psycopg
 
-from examples.launch import Process
+from tests.support.commands import Process
 from tests.support.common import SPIN, an_eval, document, eventually, flat, scored
 from tests.support.scripted import HANG, HANG_UP, Reply, Scripted
 

@@ -2,7 +2,8 @@ import os
 import subprocess
 import sys
 
-from examples.launch import COMMAND, Process
+from examples.launch import COMMAND
+from tests.support.commands import Process
 from tests.support.common import an_eval, document, eventually, running, scored
 from tests.support.worker_protocol import ByHand
 

@@ -8,7 +8,7 @@ import pytest
 
 from evalfleet.v1.authoring_pb2 import SessionPick
 from evalfleet.v1.backfills_pb2 import BackfillScope
-from examples.launch import Process
+from tests.support.commands import Process
 from tests.support.common import document, eventually, flat
 from tests.support.local import MAY
 from tests.support.stored_samples import load_sample

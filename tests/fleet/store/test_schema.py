@@ -9,13 +9,13 @@ from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 
 from evalfleet.v1.results_pb2 import EvaluationFilter
-from examples.launch import Process
 from fleet.core.access import PERMISSIONS
 from fleet.core.errors import CannotStart
 from fleet.store import tables
 from fleet.store.evals import evals
 from fleet.store.migrate import migrate
 from sandbox.evals.eval import Eval
+from tests.support.commands import Process
 from tests.support.common import an_eval, document, eventually, fields, flat, scored
 from tests.support.stored_samples import load_sample
 

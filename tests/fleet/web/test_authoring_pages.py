@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from playwright.sync_api import expect
 
 from examples import synthetic
-from examples.launch import Process
+from tests.support.commands import Process
 from tests.support.common import ONE, an_eval, cli, document, event, eventually, scored
 from tests.support.pages import code_editor, press, shows, write_code
 from tests.support.proxy import Proxy

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import httpx
 from playwright.sync_api import expect
 
-from examples.launch import Process
+from tests.support.commands import Process
 from tests.support.common import an_eval, document, event, scored
 from tests.support.pages import add_filter, choose, press, shows, write_code
 from tests.support.proxy import Proxy

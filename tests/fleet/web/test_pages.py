@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 import evalfleet
 from examples import synthetic
-from examples.launch import Process
+from tests.support.commands import Process
 from tests.support.common import (
     an_eval,
     certificate,
