@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from sandbox.sessions.entries import Call, Entry, Reply, ResultEntry, Said
 from sandbox.sessions.fields import Fields, rest, word
-from sandbox.sessions.logs.entries import Call, Entry, Reply, ResultEntry, Said
 from sandbox.sessions.logs.log_messages import NAMES_A_CALL
 from sandbox.sessions.model import Session
 from sandbox.sessions.parse import BadSession

@@ -6,9 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from sandbox.sessions.fields import Fields, objects_in, rest, word
-from sandbox.sessions.logs.codex_outputs import shown_by
-from sandbox.sessions.logs.entries import (
+from sandbox.sessions.entries import (
     Agent,
     Call,
     Context,
@@ -21,6 +19,8 @@ from sandbox.sessions.logs.entries import (
     session_of,
     take_totals,
 )
+from sandbox.sessions.fields import Fields, objects_in, rest, word
+from sandbox.sessions.logs.codex_outputs import shown_by
 from sandbox.sessions.logs.log_fields import time_of
 from sandbox.sessions.logs.log_messages import error_of
 from sandbox.sessions.model import Session

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from sandbox.sessions.entries import Agent, Entry, Reply, session_of
 from sandbox.sessions.fields import Fields, first, rest, word
 from sandbox.sessions.files.lookalikes import refuse_hidden_calls, refuse_unread_calls
-from sandbox.sessions.logs.entries import Agent, Entry, Reply, session_of
 from sandbox.sessions.logs.log_fields import time_of
 from sandbox.sessions.logs.log_messages import absorb, entries_of, is_item, is_message, stamp
 from sandbox.sessions.model import Session

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from sandbox.sessions.entries import LostLine, Reply, Said, session_of
 from sandbox.sessions.fields import word
 from sandbox.sessions.logs.claude_code_agents import is_at_rest
 from sandbox.sessions.logs.claude_code_lines import entries_in, is_printed
 from sandbox.sessions.logs.claude_code_log import AGENT, Lines, Log, is_empty
-from sandbox.sessions.logs.entries import LostLine, Reply, Said, session_of
 from sandbox.sessions.model import Session
 from sandbox.sessions.parse import BadSession, check_nesting
 from sandbox.sessions.payloads import as_object

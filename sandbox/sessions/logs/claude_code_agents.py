@@ -3,9 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from sandbox.sessions.fields import word
-from sandbox.sessions.logs.claude_code_lines import TaskEnded, Totals
-from sandbox.sessions.logs.entries import (
+from sandbox.sessions.entries import (
     Agent,
     Call,
     Context,
@@ -20,6 +18,8 @@ from sandbox.sessions.logs.entries import (
     entries_within,
     take_totals,
 )
+from sandbox.sessions.fields import word
+from sandbox.sessions.logs.claude_code_lines import TaskEnded, Totals
 from sandbox.sessions.logs.log_messages import absorb
 from sandbox.sessions.payloads import Usage, as_object, usage_of
 

@@ -3,8 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from sandbox.sessions.fields import Fields, first, rest, word
-from sandbox.sessions.logs.entries import (
+from sandbox.sessions.entries import (
     Context,
     Entry,
     ErrorEntry,
@@ -13,6 +12,7 @@ from sandbox.sessions.logs.entries import (
     ResultEntry,
     Said,
 )
+from sandbox.sessions.fields import Fields, first, rest, word
 from sandbox.sessions.logs.log_fields import small, time_of
 from sandbox.sessions.logs.log_messages import after_tags, entries_of, stamp
 from sandbox.sessions.parse import BadSession

@@ -5,17 +5,7 @@ from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from sandbox.sessions.fields import Fields, word
-from sandbox.sessions.logs.claude_code_agents import (
-    agent_of,
-    is_at_rest,
-    mark_printed_turns,
-    pauses_in,
-    take_logged_totals,
-    take_printed_totals,
-)
-from sandbox.sessions.logs.claude_code_lines import ATTRIBUTES, Compacted, TaskEnded, entries_in
-from sandbox.sessions.logs.entries import (
+from sandbox.sessions.entries import (
     Agent,
     Call,
     Context,
@@ -27,6 +17,16 @@ from sandbox.sessions.logs.entries import (
     Said,
     entries_within,
 )
+from sandbox.sessions.fields import Fields, word
+from sandbox.sessions.logs.claude_code_agents import (
+    agent_of,
+    is_at_rest,
+    mark_printed_turns,
+    pauses_in,
+    take_logged_totals,
+    take_printed_totals,
+)
+from sandbox.sessions.logs.claude_code_lines import ATTRIBUTES, Compacted, TaskEnded, entries_in
 from sandbox.sessions.logs.log_fields import time_of
 from sandbox.sessions.payloads import as_object, count_of, usage_of
 

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from sandbox.sessions.entries import Agent, Call, Context, Gap, ResultEntry, session_of
 from sandbox.sessions.fields import Fields, rest, word
 from sandbox.sessions.logs.codex_rollout import Rollout
-from sandbox.sessions.logs.entries import Agent, Call, Context, Gap, ResultEntry, session_of
 from sandbox.sessions.logs.log_fields import time_of
 from sandbox.sessions.model import Session
 from sandbox.sessions.parse import BadSession, check_nesting

@@ -8,9 +8,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
 
-from sandbox.sessions.fields import Fields, rest, word
-from sandbox.sessions.logs.codex_tools import ToolCalls
-from sandbox.sessions.logs.entries import (
+from sandbox.sessions.entries import (
     Call,
     Context,
     Entry,
@@ -22,6 +20,8 @@ from sandbox.sessions.logs.entries import (
     ResultEntry,
     Said,
 )
+from sandbox.sessions.fields import Fields, rest, word
+from sandbox.sessions.logs.codex_tools import ToolCalls
 from sandbox.sessions.logs.log_fields import small
 from sandbox.sessions.logs.log_messages import absorb, after_tags, entries_of, stamp
 from sandbox.sessions.payloads import Usage, as_object, text_of, usage_of

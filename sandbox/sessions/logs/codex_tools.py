@@ -4,9 +4,9 @@ import json
 from collections import deque
 from dataclasses import dataclass, field
 
+from sandbox.sessions.entries import Call, Entry, Pause, ResultEntry
 from sandbox.sessions.fields import Fields, first, rest, word
 from sandbox.sessions.logs.codex_outputs import exit_error, shown_by
-from sandbox.sessions.logs.entries import Call, Entry, Pause, ResultEntry
 from sandbox.sessions.logs.log_fields import small
 from sandbox.sessions.logs.log_messages import error_of
 from sandbox.sessions.model import milliseconds_between

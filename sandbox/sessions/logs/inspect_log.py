@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from sandbox import limits
+from sandbox.sessions.entries import Agent, ErrorEntry, session_of
 from sandbox.sessions.fields import Fields, objects_in, rest, word
-from sandbox.sessions.logs.entries import Agent, ErrorEntry, session_of
 from sandbox.sessions.logs.inspect_sample import entries_of_sample
 from sandbox.sessions.logs.log_fields import time_of
 from sandbox.sessions.model import Session

@@ -8,8 +8,7 @@ from collections import defaultdict, deque
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from sandbox.sessions.fields import Fields, objects_in, word
-from sandbox.sessions.logs.entries import (
+from sandbox.sessions.entries import (
     Agent,
     Call,
     Context,
@@ -18,6 +17,7 @@ from sandbox.sessions.logs.entries import (
     Reply,
     ResultEntry,
 )
+from sandbox.sessions.fields import Fields, objects_in, word
 from sandbox.sessions.logs.log_fields import time_of
 from sandbox.sessions.logs.log_messages import entries_of, stamp
 from sandbox.sessions.messages.tools import error_of

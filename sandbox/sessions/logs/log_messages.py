@@ -2,8 +2,8 @@
 
 import re
 
+from sandbox.sessions.entries import Call, Context, Entry, Reply, ResultEntry, Said
 from sandbox.sessions.fields import Fields, rest, word
-from sandbox.sessions.logs.entries import Call, Context, Entry, Reply, ResultEntry, Said
 from sandbox.sessions.messages.reading import (
     CALL_KEYS,
     CONTENT_KEYS,

@@ -5,10 +5,10 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+from sandbox.sessions.entries import Agent, ErrorEntry, ResultEntry, session_of
 from sandbox.sessions.fields import Fields, objects_in, rest, word
 from sandbox.sessions.files.lookalikes import refuse_hidden_calls
 from sandbox.sessions.logs.chat import Chat
-from sandbox.sessions.logs.entries import Agent, ErrorEntry, ResultEntry, session_of
 from sandbox.sessions.messages.tools import error_of
 from sandbox.sessions.model import Session
 from sandbox.sessions.parse import BadSession, check_nesting

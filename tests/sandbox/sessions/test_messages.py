@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from sandbox.sessions.logs.entries import Call, ResultEntry
+from sandbox.sessions.entries import Call, ResultEntry
 from sandbox.sessions.logs.log_messages import entries_of
 from sandbox.sessions.messages import history_in, message_in, reply_in
 

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sandbox.sessions.logs.entries import Agent, Reply, Said, session_of
+from sandbox.sessions.entries import Agent, Reply, Said, session_of
 from sandbox.sessions.parse import session_from_document
 from sandbox.sessions.views.steps import DEEPEST, raw_steps, steps_of
 from sandbox.sessions.views.views import Views
