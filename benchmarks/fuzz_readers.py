@@ -26,7 +26,7 @@ from sandbox.sessions.files.reading import Readers, read_sessions
 from sandbox.sessions.model import Session
 from sandbox.sessions.parse import BadSession, decode_json, parse_document, parse_events
 from sandbox.sessions.payloads import decoded
-from sandbox.sessions.spans.assemble import session_of, session_of_traces
+from sandbox.sessions.spans.assemble import session_of_traces
 from sandbox.sessions.spans.exports import otlp
 from sandbox.sessions.spans.exports.otlp_protobuf import request_in
 from sandbox.sessions.spans.records.reduce import record_of
@@ -47,6 +47,7 @@ from tests.sandbox.sessions.spans import test_span_conventions as dialects
 from tests.sandbox.sessions.spans.test_damaged_traces import CONVERSATION, WRONG
 from tests.sandbox.sessions.test_every_format import RECORDED
 from tests.support.log_writers import json_lines
+from tests.support.span_reading import session_of
 from tests.support.trace_writers import otlp_bytes, otlp_request, span
 
 # How many inputs gave a session, and how many only messages.

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import compress
 from typing import Any
 
-from sandbox.sessions.messages import ChatMessage, message_in, said
+from sandbox.sessions.messages.plain import ChatMessage, message_in, said
 from sandbox.sessions.spans.records.record import Record
 from sandbox.sessions.spans.trace import Trace, exchange_before
 

@@ -15,7 +15,7 @@ from typing import Any
 
 from fleet.records.batches import compress
 from fleet.records.spans import Chunk
-from sandbox.sessions.messages import ChatMessage
+from sandbox.sessions.messages.plain import ChatMessage
 from sandbox.sessions.model import json_bytes
 from sandbox.sessions.spans.records.record import Record
 from sandbox.sessions.spans.trace import Trace

@@ -1,12 +1,11 @@
-"""What the readers of logs find, and how it becomes a session.
+"""What the readers of logs and the parser of messages find, and how it becomes a session.
 
 A log tells one fact over several lines, so its reader collects entries that it can still amend,
 and has them written as events when the session is asked for.
 """
 
 from bisect import bisect_left
-from collections import defaultdict, deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from operator import attrgetter
 from typing import Any
@@ -16,11 +15,13 @@ from sandbox.sessions.model import WAITED_MS, Event, Session, milliseconds_betwe
 from sandbox.sessions.payloads import Usage
 from sandbox.sessions.transcript import Occurrence, Transcript
 from sandbox.sessions.unrecorded import WHOLE_VIEWS
+from sandbox.sessions.waiting import Waiting
 
 _NO_FLAG = (
     "This form of log has no flag for a tool's failure. Have the tool return a JSON object with"
     " `error` when it fails and `success` true when it works, or send traces."
 )
+DEEPEST_SUB_AGENT = 50
 _MEND_THE_LINE = "A line of its log could not be read. Mend that line, or give a whole copy."
 
 
@@ -121,30 +122,25 @@ class Agent(_Entry):
     totals: Usage | None = None  # the whole session's, where the log states them
     how_to_flag: str | None = None  # how to record tools' failures, if the usual advice is wrong
 
+    @property
+    def is_empty(self) -> bool:
+        """Tell whether nothing was said or done."""
+        return all(isinstance(entry, Context) for entry in self.entries)
+
 
 type Entry = Said | Context | Reply | Call | ResultEntry | ErrorEntry | Agent
 
 
 def session_of(
-    lead: Agent,
-    session_id: object,
-    environment: object = "",
-    attributes: Fields | None = None,
-    lacks: Mapping[str, str | None] | None = None,
+    lead: Agent, session_id: object, environment: object = "", attributes: Fields | None = None
 ) -> Session:
-    """Write an agent's entries as a session. Raises BadSession past a session's limits.
-
-    `lacks` has the facts that the log does not show, each with a sentence on how to record it.
-    """
+    """Write an agent's entries as a session. Raises BadSession past a session's limits."""
     # A lone time among steps without any says when the session was, but not how long it took.
     timed = len(set(_times(lead))) > 1 or all(
         entry.ts for entry in lead.entries if isinstance(entry, Said | Reply)
     )
     transcript = Transcript()
-    for fact, how in (lacks or {}).items():
-        transcript.lacks(fact, how=how)
-    everything = list(entries_within(lead))
-    for entry in everything:
+    for entry in entries_within(lead):
         if isinstance(entry, Gap):
             transcript.lacks(*entry.facts, how=entry.how)
         elif isinstance(entry, LostLine):
@@ -243,14 +239,15 @@ def _write(transcript: Transcript, agent: Agent, outer: Agent | None, timed: boo
     times = list(_times(agent))
     start = replace(step(min(times, default=None), source), outer_task=id(outer))
     transcript.start(start, goal.text if goal else None, parent)
-    waiting = _Waiting()
+    waiting = Waiting[Call]()
+    last_reply = None  # A result with neither id nor name answers the next of its calls.
     for entry in entries:
         here = step(entry.ts, entry.source)
         match entry:
             case Said():
                 transcript.user_said(here, entry.text)
             case Reply():
-                waiting.forget_order()
+                last_reply = entry
                 transcript.model_call(
                     here,
                     text=entry.text,
@@ -260,10 +257,11 @@ def _write(transcript: Transcript, agent: Agent, outer: Agent | None, timed: boo
                     incomplete=entry.incomplete,
                 )
             case Call():
-                waiting.add(entry)
+                waiting.add(entry, [("id", entry.id), ("name", entry.name), last_reply])
                 transcript.tool_use(here, entry.name, entry.id, entry.arguments)
             case ResultEntry():
-                call = waiting.take(entry) or entry
+                key = ("id", entry.id) if entry.id else ("name", entry.name)
+                call = waiting.take([key if entry.id or entry.name else last_reply]) or entry
                 if call.ts and entry.ts and entry.ts < call.ts:
                     here = step(None, entry.source)  # The clock was set back in between.
                 shown = {"failed": entry.can_flag_failure, "output": entry.shows_output}
@@ -281,32 +279,3 @@ def _write(transcript: Transcript, agent: Agent, outer: Agent | None, timed: boo
             case Agent():
                 _write(transcript, entry, agent, timed)
     transcript.end(step(max(times, default=None)), agent.outcome, agent.totals)
-
-
-class _Waiting:
-    """The calls that have no result yet, by id, by name, and in the order of the last reply."""
-
-    def __init__(self) -> None:
-        self._queues: defaultdict[tuple[str, str | None], deque[Call]] = defaultdict(deque)
-        self._taken: set[Call] = set()
-
-    def add(self, call: Call) -> None:
-        self._queues["id", call.id].append(call)
-        self._queues["name", call.name].append(call)
-        self._queues["order", None].append(call)
-
-    def forget_order(self) -> None:
-        self._queues.pop(("order", None), None)
-
-    def take(self, result: ResultEntry) -> Call | None:
-        if result.id:
-            queue = self._queues["id", result.id]
-        elif result.name:
-            queue = self._queues["name", result.name]
-        else:
-            queue = self._queues["order", None]
-        while queue:
-            if (call := queue.popleft()) not in self._taken:
-                self._taken.add(call)
-                return call
-        return None

@@ -118,6 +118,16 @@ def json_bytes(value: object, *, sort_keys: bool = False) -> bytes:
     return text.encode(errors="backslashreplace")
 
 
+def digest_of(content: object) -> str:
+    """Return hex digits that are the same whenever this content is read."""
+    return hashlib.sha256(json_bytes(content, sort_keys=True)).hexdigest()
+
+
+def derived_id(prefix: str, content: object) -> str:
+    """Name a session that has no id after its content, so that it is the same at every reading."""
+    return f"{prefix}-{digest_of(content)[:20]}"
+
+
 def time_text(moment: datetime) -> str:
     """Write a time as `2026-05-10T12:00:00.000000Z`, which sorts as time does. No zone is UTC."""
     if moment.tzinfo:

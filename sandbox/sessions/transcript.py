@@ -1,11 +1,11 @@
 """Writes what a reader found as the events that docs/sessions.md lists."""
 
-import hashlib
 from collections import Counter
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
+from sandbox.sessions.fields import ERROR_CHARACTERS
 from sandbox.sessions.model import (
     INCOMPLETE,
     OUTER_TASK,
@@ -16,14 +16,11 @@ from sandbox.sessions.model import (
     WAITED_MS,
     Event,
     Session,
-    json_bytes,
     milliseconds_between,
 )
 from sandbox.sessions.parse import check_nesting, identifier
 from sandbox.sessions.payloads import Usage, failure_of, shows_how_it_went
 from sandbox.sessions.unrecorded import CALL_FACTS, UNRECORDED
-
-_ERROR_CHARACTERS = 2000
 
 
 @dataclass(frozen=True)
@@ -149,7 +146,7 @@ class Transcript:
         check_nesting([result])
         # Portable evals look for failures under `error` alone.
         if not error and (failure := failure_of(result)):
-            error = failure.text[:_ERROR_CHARACTERS]
+            error = failure.text[:ERROR_CHARACTERS]
         lacks = set(unrecorded)
         if "failed" in lacks and shows_how_it_went(result):
             lacks.remove("failed")
@@ -240,11 +237,6 @@ class Transcript:
         if step.source:
             payload["source"] = step.source
         self._events.append((step, event_type, payload))
-
-
-def derived_id(prefix: str, content: object) -> str:
-    """Name a session that has no id after its content, so that it is the same at every reading."""
-    return f"{prefix}-{hashlib.sha256(json_bytes(content, sort_keys=True)).hexdigest()[:20]}"
 
 
 def _duration(start: str | None, end: str | None) -> float | None:

@@ -2,9 +2,10 @@
 
 import json
 
-from sandbox.sessions.spans.assemble import session_of
+from sandbox.sessions.spans.assemble import session_of_traces
 from sandbox.sessions.spans.exports import otlp
 from sandbox.sessions.spans.records.reduce import records_of
+from sandbox.sessions.spans.trace import Trace
 from sandbox.sessions.views.views import Views
 from tests.support.trace_writers import logs_request
 
@@ -60,3 +61,10 @@ def tool(name, call_id=None, arguments=None, result=None):
 def logged(*logs):
     """Return log records as they are once they have come through OTLP."""
     return list(otlp.spans_in(logs_request(logs)))
+
+
+def session_of(records):
+    by_trace = {}
+    for record in records:
+        by_trace.setdefault(record.trace_id, []).append(record)
+    return session_of_traces(map(Trace, by_trace.values()))

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from sandbox.sessions.entries import Call, Entry, Reply, ResultEntry, Said
-from sandbox.sessions.fields import Fields, rest, word
+from sandbox.sessions.fields import Fields, first_object, listed, rest, word
 from sandbox.sessions.logs.log_messages import NAMES_A_CALL
 from sandbox.sessions.model import Session
 from sandbox.sessions.parse import BadSession
@@ -57,18 +57,17 @@ class LookalikeReader(Reader):
 
 
 def _format_of(value: Any) -> str | None:
-    fields = _first_of(value) if isinstance(value, list) else as_object(value)
+    fields = first_object(value) if isinstance(value, list) else as_object(value)
     keys = fields.keys()
     if "mini_version" in as_object(fields.get("info")) or (
         (word(fields, "trajectory_format") or "").startswith("mini-swe-agent")
     ):
         # From its second release on, it usually writes a chat log with OpenAI's tool calls.
-        messages = fields["messages"] if isinstance(fields.get("messages"), list) else []
-        has_calls = any(as_object(message).get("tool_calls") for message in messages)
+        has_calls = any(as_object(each).get("tool_calls") for each in listed(fields, "messages"))
         return None if has_calls else "a trajectory of mini-swe-agent"
     if "trajectory" in keys and ({"history", "info"} <= keys or "replay_config" in keys):
         return "a trajectory of SWE-agent"
-    turns = (fields, *(_first_of(fields.get(key)) for key in ("conversations", "messages")))
+    turns = (fields, *(first_object(fields.get(key)) for key in ("conversations", "messages")))
     if any({"from", "value"} <= turn.keys() for turn in turns):
         return "a ShareGPT conversation"
     if {"sessionId", "projectHash"} <= keys:
@@ -80,14 +79,11 @@ def _format_of(value: Any) -> str | None:
     if fields.get("kind") in ("request", "response") and "parts" in keys and "role" not in keys:
         return "a message history of pydantic-ai"
     if any(
-        {"source", "action", "args"} <= f.keys() for f in (fields, _first_of(fields.get("history")))
+        {"source", "action", "args"} <= f.keys()
+        for f in (fields, first_object(fields.get("history")))
     ):
         return "a trajectory of OpenHands"
     return None
-
-
-def _first_of(items: object) -> Fields:
-    return as_object(items[0]) if isinstance(items, list) and items else {}
 
 
 def refuse_unread_calls(message: Fields, entries: list[Entry]) -> None:
@@ -151,7 +147,7 @@ def _key_of_actions(reply: Fields) -> str:
 
 
 def _has_steps(log: Fields, key: str) -> bool:
-    steps = log[key] if isinstance(log.get(key), list) else []
+    steps = listed(log, key)
     if key == "intermediate_steps":
         return bool(steps)
     return any(

@@ -93,9 +93,8 @@ class Readers:
         named_as_lines = _unpacked_name(path.name.lower()).endswith(LINE_SUFFIXES)
         if not is_packed(file):
             return values_in(file, named_as_lines)
-        from sandbox.sessions.files.packed import (
-            unpacked_values,  # Plain files need not wait for it.
-        )
+        # Plain files need not wait for this import.
+        from sandbox.sessions.files.packed import unpacked_values
 
         return unpacked_values(file, named_as_lines, self._unpacked_bytes)
 

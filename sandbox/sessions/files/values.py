@@ -92,9 +92,8 @@ def _printed_values(before: str, pieces: list[str]) -> Iterator[Value]:
 
 
 def _protobuf_requests(data: bytes) -> list[Any] | None:
-    from sandbox.sessions.spans.exports.otlp_protobuf import (
-        requests_in,  # JSON need not wait for it.
-    )
+    # JSON need not wait for this import.
+    from sandbox.sessions.spans.exports.otlp_protobuf import requests_in
 
     try:
         return requests_in(data)

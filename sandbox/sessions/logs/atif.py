@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from sandbox.sessions.entries import (
+    DEEPEST_SUB_AGENT,
     Agent,
     Call,
     Context,
@@ -19,21 +20,17 @@ from sandbox.sessions.entries import (
     session_of,
     take_totals,
 )
-from sandbox.sessions.fields import Fields, objects_in, rest, word
+from sandbox.sessions.fields import Fields, error_of, objects_in, rest, time_of, word
 from sandbox.sessions.logs.codex_outputs import shown_by
-from sandbox.sessions.logs.log_fields import time_of
-from sandbox.sessions.logs.log_messages import error_of
-from sandbox.sessions.model import Session
+from sandbox.sessions.model import Session, derived_id
 from sandbox.sessions.parse import BadSession, check_nesting
 from sandbox.sessions.payloads import Usage, as_object, count_of, decoded, text_of, usage_of
 from sandbox.sessions.reader import Gathered, Reader
-from sandbox.sessions.transcript import derived_id
 from sandbox.sessions.unrecorded import SESSION_FACTS, WHOLE_VIEWS
 
 # These have a number for every token, and `prompt_token_ids` repeats the whole history.
 _TOKEN_ARRAYS = ("prompt_token_ids", "completion_token_ids", "logprobs")
 _STEP_KEYS = ("source", "timestamp", "message", "model_name", "tool_calls", "observation")
-_DEEPEST_SUB_AGENT = 50
 _GIVE_THE_FILES = "The trajectory refers to others of its run. Give the folder with all of them."
 _STEP_FOR_EACH_CALL = "Have the agent write a step for each call of a model."
 _NO_FLAG = "ATIF has no field for a tool's failure. Set `is_error` in each result's `extra`."
@@ -158,8 +155,8 @@ class AtifReader(Reader):
     def _entries(
         self, agent: Agent, trajectory: _Trajectory, used: set[_Trajectory], depth: int
     ) -> Iterator[Entry]:
-        if depth > _DEEPEST_SUB_AGENT:
-            raise BadSession(f"sub-agents are nested deeper than {_DEEPEST_SUB_AGENT} levels")
+        if depth > DEEPEST_SUB_AGENT:
+            raise BadSession(f"sub-agents are nested deeper than {DEEPEST_SUB_AGENT} levels")
         for entry in agent.entries:
             if not isinstance(entry, Agent):
                 yield entry

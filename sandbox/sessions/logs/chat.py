@@ -5,16 +5,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from sandbox.sessions.entries import Agent, Entry, Reply, session_of
-from sandbox.sessions.fields import Fields, first, rest, word
+from sandbox.sessions.entries import Agent, Entry, Gap, Reply, session_of
+from sandbox.sessions.fields import Fields, first, first_object, rest, time_of, word
 from sandbox.sessions.files.lookalikes import refuse_hidden_calls, refuse_unread_calls
-from sandbox.sessions.logs.log_fields import time_of
-from sandbox.sessions.logs.log_messages import absorb, entries_of, is_item, is_message, stamp
-from sandbox.sessions.model import Session
+from sandbox.sessions.logs.log_messages import absorb, entries_of, is_message, stamp
+from sandbox.sessions.messages.tools import is_item
+from sandbox.sessions.model import Session, derived_id
 from sandbox.sessions.parse import BadSession, check_nesting
 from sandbox.sessions.payloads import as_object, usage_of
 from sandbox.sessions.reader import Gathered, Reader
-from sandbox.sessions.transcript import derived_id
 from sandbox.sessions.unrecorded import SESSION_FACTS
 
 _ID_KEYS = ("session_id", "sessionId", "conversation_id", "thread_id")
@@ -131,10 +130,10 @@ class MessageLinesReader(Reader):
                 self._given[path] = lines.derived_id
             entries = lines.chat.entries
             finished = bool(entries) and isinstance(entries[-1], Reply)
-            lacks = dict.fromkeys(SESSION_FACTS, _LOST_LINE) if path in self._damaged else None
+            gaps = [Gap(_LOST_LINE, SESSION_FACTS)] if path in self._damaged else []
             try:
                 refuse_hidden_calls({}, entries)
-                session = session_of(Agent("", entries), name or lines.derived_id, lacks=lacks)
+                session = session_of(Agent("", [*entries, *gaps]), name or lines.derived_id)
             except BadSession as error:
                 yield Gathered(error, path)
             else:
@@ -239,8 +238,7 @@ def _response_of(log: Fields) -> Fields:
 
 
 def _choice(response: Fields) -> Fields:
-    choices = first(response, "choices", "candidates")
-    return as_object(choices[0]) if isinstance(choices, list) and choices else {}
+    return first_object(first(response, "choices", "candidates"))
 
 
 def _complete(reply: Reply, response: Fields) -> None:

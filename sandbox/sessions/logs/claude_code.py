@@ -9,12 +9,11 @@ from sandbox.sessions.entries import LostLine, Reply, Said, session_of
 from sandbox.sessions.fields import word
 from sandbox.sessions.logs.claude_code_agents import is_at_rest
 from sandbox.sessions.logs.claude_code_lines import entries_in, is_printed
-from sandbox.sessions.logs.claude_code_log import AGENT, Lines, Log, is_empty
-from sandbox.sessions.model import Session
+from sandbox.sessions.logs.claude_code_log import AGENT, Lines, Log
+from sandbox.sessions.model import Session, derived_id
 from sandbox.sessions.parse import BadSession, check_nesting
 from sandbox.sessions.payloads import as_object
 from sandbox.sessions.reader import Gathered, Reader
-from sandbox.sessions.transcript import derived_id
 
 # Lines without a session's id that a log may begin with, and a key that each of them has.
 _OPENINGS = {"summary": "leafUuid", "file-history-snapshot": "snapshot"}
@@ -97,13 +96,14 @@ class ClaudeCodeReader(Reader):
         if "session_id" not in value and "sessionId" not in value:
             printed = (session_id, True) in self._logs
         log = self._logs.setdefault((session_id, printed), Log(path, printed))
+        size_before = log.size
         lines = log.add(value, line_id, entries, path)
         # What a main conversation repeats of a sub-agent stands in the main conversation's file.
         self._place_in[path] = session_id, lines if value.get("isSidechain") is True else log.main
         if self._losses.get(path) == [None]:
             del self._losses[path]
             self.lost_a_value(path)
-        if log.has_grown():
+        if log.size > size_before:
             self._changed[session_id] = None
         if uuid in log.main and not printed and session_id not in self._holders[line_id]:
             self._holders[line_id].append(session_id)
@@ -121,13 +121,13 @@ class ClaudeCodeReader(Reader):
                 continue
             copied = set() if log.printed else self._copied_by(session_id)
             lead = log.lead(copied, self._announced[session_id])
-            if printed and not log.printed and not lead.outcome and log.ends_like(printed):
-                lead.outcome = printed.lead((), set()).outcome
+            if printed and not log.printed and log.last_message() == printed.last_message():
+                lead.outcome = lead.outcome or printed.lead((), set()).outcome
             if copied or log.own_lines() is not log.main:
                 self._forks.add(session_id)
             self._only_sub_agents.discard(session_id)
             self._empty.discard(session_id)
-            if is_empty(lead):
+            if lead.is_empty:
                 self._empty.add(session_id)
             elif not log.main:
                 # These lines bear their session's id, and would take the place of the whole.

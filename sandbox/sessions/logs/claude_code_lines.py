@@ -12,8 +12,7 @@ from sandbox.sessions.entries import (
     ResultEntry,
     Said,
 )
-from sandbox.sessions.fields import Fields, first, rest, word
-from sandbox.sessions.logs.log_fields import small, time_of
+from sandbox.sessions.fields import Fields, first, rest, small, time_of, word
 from sandbox.sessions.logs.log_messages import after_tags, entries_of, stamp
 from sandbox.sessions.parse import BadSession
 from sandbox.sessions.payloads import Usage, as_object, count_of, duration_of, text_of

@@ -17,7 +17,7 @@ from sandbox.sessions.entries import (
     Said,
     entries_within,
 )
-from sandbox.sessions.fields import Fields, word
+from sandbox.sessions.fields import Fields, time_of, word
 from sandbox.sessions.logs.claude_code_agents import (
     agent_of,
     is_at_rest,
@@ -27,7 +27,6 @@ from sandbox.sessions.logs.claude_code_agents import (
     take_printed_totals,
 )
 from sandbox.sessions.logs.claude_code_lines import ATTRIBUTES, Compacted, TaskEnded, entries_in
-from sandbox.sessions.logs.log_fields import time_of
 from sandbox.sessions.payloads import as_object, count_of, usage_of
 
 AGENT = "claude-code"
@@ -57,13 +56,13 @@ class Log:
     relayed: dict[str, Lines] = field(default_factory=dict)
     agent_of_call: dict[str, str] = field(default_factory=dict)
     attributes: Fields = field(default_factory=dict)
+    size: int = 0  # how many lines with entries it holds
     # Old releases name no agent, so a line's side chain is that of its parent line.
     _chain_of: dict[str, str] = field(default_factory=dict)
     _latest_chain: str | None = None
     _model_of: dict[str, str | None] = field(default_factory=dict)  # by each line of the record
     _opened_at: str | None = None  # when a prompt was queued, if that came before all messages
     _last_copy: str | None = None  # the last line that shows itself to be another session's
-    _has_grown: bool = False
 
     def add(self, line: Fields, line_id: str, entries: list[Entry], path: Path) -> Lines:
         """Take a line with its entries, and return the lines among which it belongs."""
@@ -86,19 +85,12 @@ class Log:
             lines, self.path = self.main, path
             self._note_origin(line, line_id, entries)
         if entries and line_id not in lines:
-            lines[line_id], self._has_grown = entries, True
+            lines[line_id] = entries
+            self.size += 1
         return lines
 
-    def has_grown(self) -> bool:
-        """Tell whether a line with entries was added since this was last asked."""
-        has_grown, self._has_grown = self._has_grown, False
-        return has_grown
-
-    def ends_like(self, other: "Log") -> bool:
-        """Tell whether two records of one session end with the same message."""
-        return self._last_message() == other._last_message()
-
-    def _last_message(self) -> str | None:
+    def last_message(self) -> str | None:
+        """Return the id of the line with the main conversation's last message."""
         latest_first = reversed(self.main.items())
         return next(
             (key for key, entries in latest_first if not isinstance(entries[0], Context)), None
@@ -254,11 +246,6 @@ class Log:
         if sum(isinstance(entry, Compacted) for entry in entries) > _compactions_in(filed):
             lacks.add("model_calls")
         return [Gap(_GIVE_THE_FOLDER, tuple(sorted(lacks)))]
-
-
-def is_empty(lead: Agent) -> bool:
-    """Tell whether nothing was said or done."""
-    return all(isinstance(entry, Context) for entry in lead.entries)
 
 
 def _is_side_call(name: str) -> bool:

@@ -5,22 +5,19 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from sandbox.sessions.entries import Agent, Call, Context, Gap, ResultEntry, session_of
-from sandbox.sessions.fields import Fields, rest, word
+from sandbox.sessions.entries import DEEPEST_SUB_AGENT, Agent, Call, Gap, ResultEntry, session_of
+from sandbox.sessions.fields import Fields, rest, time_of, word
 from sandbox.sessions.logs.codex_rollout import Rollout
-from sandbox.sessions.logs.log_fields import time_of
-from sandbox.sessions.model import Session
+from sandbox.sessions.model import Session, derived_id
 from sandbox.sessions.parse import BadSession, check_nesting
 from sandbox.sessions.payloads import as_object, decoded
 from sandbox.sessions.reader import Gathered, Reader
-from sandbox.sessions.transcript import derived_id
 
 _AGENT = "codex"
 _LINE_TYPES = ("session_meta", "response_item", "event_msg", "turn_context", "compacted")
 # Version 7 begins with the time of its making, so that such ids sort as time does.
 _TIME_ORDERED_ID = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7[0-9a-f]{3}-[0-9a-f-]{17}")
 _TIME_DIGITS = len("00000000-0000")
-_DEEPEST_SUB_AGENT = 50
 _GIVE_THE_FOLDER = "A sub-agent's rollout is missing. Give Codex's whole `sessions` folder."
 _NO_FLAG = (
     "Codex does not write down whether some of its tools failed. Ask a call's `unrecorded` before"
@@ -89,7 +86,7 @@ class CodexReader(Reader):
         for thread_id in dict.fromkeys(map(self._root, changed)):
             joined: list[str] = []
             lead = self._agent(thread_id, joined, 0)
-            if all(isinstance(entry, Context) for entry in lead.entries):
+            if lead.is_empty:
                 self._empty.add(thread_id)
                 continue
             self._empty.discard(thread_id)
@@ -107,7 +104,7 @@ class CodexReader(Reader):
     def _root(self, thread_id: str) -> str:
         """Return the outermost thread above this one that was read. In a ring, that is itself."""
         root = thread_id
-        for _ in range(_DEEPEST_SUB_AGENT):
+        for _ in range(DEEPEST_SUB_AGENT):
             if (parent := self._parents.get(root)) is None or parent not in self._threads:
                 return root
             root = parent
@@ -129,7 +126,7 @@ class CodexReader(Reader):
         agent = Agent(name, entries, latest.rollout.outcome, latest.ended_at, how_to_flag=_NO_FLAG)
         agent.ts, agent.source = opening.started_at, rest(opening.header, "id")
         children = self._children.get(thread_id, set()).difference(joined)
-        if depth == _DEEPEST_SUB_AGENT:
+        if depth == DEEPEST_SUB_AGENT:
             children = set()
         named = {each for part in parts for each in part.rollout.spawned}
         if named - children or _spawns(agent) > len(children):

@@ -6,8 +6,11 @@ Codex does not write down its own flag for a failure, so the text is often all t
 import re
 from typing import NamedTuple
 
+from sandbox.sessions.fields import ERROR_CHARACTERS
 from sandbox.sessions.payloads import as_object, decoded, duration_of, text_of
 
+# In code mode the model's one tool is `exec`, and its scripts call the others under such ids.
+SCRIPT_STEP_ID = "exec-"
 # Codex writes a few lines of its own above a command's output. Only those are searched.
 _HEADER = re.compile(
     r"^(?:(?:Chunk ID|Exit code|Wall time|Process|Script|Original token count|Total output lines)"
@@ -42,7 +45,6 @@ _JSON_TOOLS = frozenset("""
     spawn_agent send_input resume_agent wait wait_agent close_agent list_agents interrupt_agent
     request_user_input get_goal create_goal update_goal list_mcp_resources
     list_mcp_resource_templates read_mcp_resource""".split())
-_ERROR_CHARACTERS = 2000
 
 
 class Shown(NamedTuple):
@@ -66,9 +68,9 @@ def shown_by(name: str | None, output: object) -> Shown:
     if header := (_HEADER.search if text.startswith("Command: ") else _HEADER.match)(text):
         return _under_header(header[0], text[header.end() :])
     if _REFUSAL.match(text) or (name in _COMMAND_TOOLS and _COMMAND_FAILURE.match(text)):
-        return Shown(True, text[:_ERROR_CHARACTERS])
+        return Shown(True, text[:ERROR_CHARACTERS])
     if name == "view_image" and text.startswith("unable to "):
-        return Shown(True, text[:_ERROR_CHARACTERS])
+        return Shown(True, text[:ERROR_CHARACTERS])
     if name in _SUCCESS_WORDS and text.startswith(_SUCCESS_WORDS[name]):
         return Shown(False)
     if name in _JSON_TOOLS and fields and not fields.get("error"):
@@ -83,7 +85,7 @@ def exit_error(exit_code: object, output: object) -> str | None:
     if not (code := _whole_number(exit_code)):
         return None
     said = (text_of(output) or "").strip()
-    return f"exit code {code}: {said}".removesuffix(": ")[:_ERROR_CHARACTERS]
+    return f"exit code {code}: {said}".removesuffix(": ")[:ERROR_CHARACTERS]
 
 
 def _under_header(header: str, body: str) -> Shown:
@@ -94,7 +96,7 @@ def _under_header(header: str, body: str) -> Shown:
     if running := _RUNNING.search(header):
         return Shown(False, None, duration_ms, running=(f"{running[1]}_id", running[2]))
     if header.startswith("Script failed"):
-        return Shown(True, (header + body)[:_ERROR_CHARACTERS], duration_ms, exited=True)
+        return Shown(True, (header + body)[:ERROR_CHARACTERS], duration_ms, exited=True)
     if header.startswith("Script completed"):
         if codes := _PRINTED_EXIT_CODE.findall(body):
             return _exited(next(filter(int, codes), 0), body, duration_ms)

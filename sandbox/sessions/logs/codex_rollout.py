@@ -20,9 +20,8 @@ from sandbox.sessions.entries import (
     ResultEntry,
     Said,
 )
-from sandbox.sessions.fields import Fields, rest, word
+from sandbox.sessions.fields import Fields, listed, rest, small, word
 from sandbox.sessions.logs.codex_tools import ToolCalls
-from sandbox.sessions.logs.log_fields import small
 from sandbox.sessions.logs.log_messages import absorb, after_tags, entries_of, stamp
 from sandbox.sessions.payloads import Usage, as_object, text_of, usage_of
 
@@ -306,8 +305,8 @@ def _growth(before: Usage, after: Usage) -> Usage:
 
 def _spawned_in(event: Fields) -> list[str]:
     """Return the threads of the sub-agents whose start an event reports."""
-    threads = event.get("receiver_thread_ids") if event.get("tool") == "spawn_agent" else None
-    named = [event.get("new_thread_id"), *(threads if isinstance(threads, list) else ())]
+    threads = listed(event, "receiver_thread_ids") if event.get("tool") == "spawn_agent" else []
+    named = [event.get("new_thread_id"), *threads]
     if event.get("kind") == "started":
         named.append(event.get("agent_thread_id"))
     return [thread for thread in named if isinstance(thread, str)]

@@ -5,10 +5,8 @@ from collections import deque
 from dataclasses import dataclass, field
 
 from sandbox.sessions.entries import Call, Entry, Pause, ResultEntry
-from sandbox.sessions.fields import Fields, first, rest, word
-from sandbox.sessions.logs.codex_outputs import exit_error, shown_by
-from sandbox.sessions.logs.log_fields import small
-from sandbox.sessions.logs.log_messages import error_of
+from sandbox.sessions.fields import Fields, error_of, first, rest, small, word
+from sandbox.sessions.logs.codex_outputs import SCRIPT_STEP_ID, exit_error, shown_by
 from sandbox.sessions.model import milliseconds_between
 from sandbox.sessions.payloads import as_object, decoded, duration_of
 
@@ -27,8 +25,6 @@ _ARGUMENT_KEYS = ("command", "cwd", "changes", "query")
 _OUTPUT_KEYS = ("aggregated_output", "formatted_output", "stdout", "stderr", "results")
 # These report how a call ended, and add nothing else to the model's own item.
 _ENDINGS = ("CollabAgentToolCall", "DynamicToolCall", "dynamic_tool_call_response")
-# In code mode the model's one tool is `exec`, and its scripts call the others under such ids.
-_SCRIPT_STEP_ID = "exec-"
 _SCRIPTS_TO_SEARCH = 32
 # A call and its result that were written down together say nothing of how long the tool ran.
 _ONE_WRITE_MS = 50
@@ -93,10 +89,10 @@ class ToolCalls:
         merged = self._result(known, result.ts)
         merged.output = result.output
         merged.source |= result.source
+        blamed = merged
         if shown.exited and shown.error:
-            self._fail(self._starter(known), shown.error)
-        else:
-            merged.error = merged.error or shown.error or result.error
+            blamed = self._result(self._starter(known), None)
+        blamed.error = blamed.error or shown.error or result.error
         merged.error = merged.error or known.step_error
         # A script goes on after a command has failed, and need not print the exit code.
         hides_a_command = "tools.exec_command" in _code(known.call) and not (
@@ -123,7 +119,7 @@ class ToolCalls:
             return
         if event.get("source") == "user_shell":
             return
-        if known is None and self._scripts and (call_id or "").startswith(_SCRIPT_STEP_ID):
+        if known is None and self._scripts and (call_id or "").startswith(SCRIPT_STEP_ID):
             if not kind.endswith("_begin"):
                 self._script_step(event, _call_in(event, _TOOLS[family], call_id))
             return
@@ -139,12 +135,11 @@ class ToolCalls:
             return
         known.ended = True
         result = self._result(known, None if is_search else ts)
-        answer = as_object(event.get("result"))
-        output = first(answer, "Ok", "Err") or answer or _printed(event)
+        output, error = _ending_in(event)
         if result.output is None:
             result.output = output
         result.can_flag_failure = True
-        if error := _event_error(event, answer, output):
+        if error:
             self._result(self._starter(known), ts).error = error
         if (duration_ms := _duration(event.get("duration"))) is not None:
             result.duration_ms = duration_ms
@@ -158,10 +153,6 @@ class ToolCalls:
         keys = ((name, word(arguments, name) or "") for name in arguments)
         return next((self._running[key] for key in keys if key in self._running), known)
 
-    def _fail(self, known: _Merged, error: str) -> None:
-        result = self._result(known, None)
-        result.error = result.error or error
-
     def _script_step(self, event: Fields, step: Call) -> None:
         """Add what a script ran to the latest script that has its command, or else the latest."""
         command = event.get("command")
@@ -171,8 +162,7 @@ class ToolCalls:
             quoted = json.dumps(words, ensure_ascii=False)
             having = (each for each in reversed(self._scripts) if quoted in _code(each.call))
             script = next(having, script)
-        answer = as_object(event.get("result"))
-        error = _event_error(event, answer, first(answer, "Ok", "Err") or answer or _printed(event))
+        _, error = _ending_in(event)
         kept = {"name": step.name, "arguments": step.arguments, "error": error}
         script.steps.append(rest(kept))
         script.call.source["steps"] = script.steps
@@ -217,18 +207,18 @@ def _code(script: Call) -> str:
     return script.arguments if isinstance(script.arguments, str) else ""
 
 
-def _printed(event: Fields) -> object:
-    return next((event[key] for key in _OUTPUT_KEYS if event.get(key)), first(event, *_OUTPUT_KEYS))
-
-
-def _event_error(event: Fields, answer: Fields, output: object) -> str | None:
+def _ending_in(event: Fields) -> tuple[object, str | None]:
+    """Return the output that an event reports, and why the call failed if it did."""
+    answer = as_object(event.get("result"))
+    printed = next(filter(None, map(event.get, _OUTPUT_KEYS)), first(event, *_OUTPUT_KEYS))
+    output = first(answer, "Ok", "Err") or answer or printed
     if error := exit_error(event.get("exit_code"), output):
-        return error
+        return output, error
     if "Err" in answer:
-        return error_of({"error": answer["Err"], "is_error": True}, None)
+        return output, error_of({"error": answer["Err"], "is_error": True}, None)
     if event.get("status") == "declined":
-        return "declined"
-    return error_of(event, event.get("stderr") or output)
+        return output, "declined"
+    return output, error_of(event, event.get("stderr") or output)
 
 
 def _duration(value: object) -> float | None:

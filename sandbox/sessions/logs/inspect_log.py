@@ -5,15 +5,13 @@ from pathlib import Path
 from typing import Any
 
 from sandbox import limits
-from sandbox.sessions.entries import Agent, ErrorEntry, session_of
-from sandbox.sessions.fields import Fields, objects_in, rest, word
+from sandbox.sessions.entries import Agent, ErrorEntry, Gap, session_of
+from sandbox.sessions.fields import Fields, listed, objects_in, rest, time_of, word
 from sandbox.sessions.logs.inspect_sample import entries_of_sample
-from sandbox.sessions.logs.log_fields import time_of
-from sandbox.sessions.model import Session
+from sandbox.sessions.model import Session, derived_id
 from sandbox.sessions.parse import TOO_LARGE, BadSession, check_nesting, identifier
 from sandbox.sessions.payloads import as_object
 from sandbox.sessions.reader import Reader
-from sandbox.sessions.transcript import derived_id
 from sandbox.sessions.unrecorded import SESSION_FACTS
 
 _ATTACHMENT = ("attachment://", "tc://")
@@ -66,11 +64,10 @@ def _session(run: Fields, sample: Fields) -> Session:
         ended_at=time_of(sample.get("completed_at")),
         source={key: sample[key] for key in ("uuid", "scores", "limit") if key in sample},
     )
-    lacks = {}
     if not (sample.get("events") or sample.get("messages")):
-        lacks = dict.fromkeys(SESSION_FACTS, _NO_TRANSCRIPT)
+        lead.entries.append(Gap(_NO_TRANSCRIPT, SESSION_FACTS))
     elif sample.get("model_usage") and not sample.get("events"):
-        lacks = dict.fromkeys(("model_calls", "tool_calls"), _NO_EVENTS)
+        lead.entries.append(Gap(_NO_EVENTS, ("model_calls", "tool_calls")))
     if error := sample.get("error"):
         lead.entries.append(ErrorEntry(None, word(as_object(error), "message"), ts=lead.ended_at))
         lead.outcome = "failed"
@@ -88,7 +85,7 @@ def _session(run: Fields, sample: Fields) -> Session:
     name = f"{task[:60]}-{sample_id[:40]}-{word(sample, 'epoch') or 1}"
     runs = [word(run, key) for key in ("eval_id", "run_id", "task_id", "model", "created")]
     session_id = derived_id(name, [runs, sample["id"], epoch])
-    return session_of(lead, session_id, "", as_object(sample.get("metadata")) | rest(own), lacks)
+    return session_of(lead, session_id, "", as_object(sample.get("metadata")) | rest(own))
 
 
 class _Attachments:
@@ -113,16 +110,18 @@ class _Attachments:
         if not isinstance(value, dict):
             return value
         if value.get("event") == "model" and "output" in value:
-            value = rest(value, "call", "tools") | {"input": self._new_answers(value.get("input"))}
+            value = rest(value, "call", "tools") | {
+                "input": self._new_answers(listed(value, "input"))
+            }
         elif value.get("event") in ("state", "store", "sample_init") and "timestamp" in value:
             return {}
         return {key: self.put_into(item) for key, item in value.items()}
 
-    def _new_answers(self, history: object) -> list[Fields]:
+    def _new_answers(self, history: list[Any]) -> list[Fields]:
         """Return the tools' messages in a model's input that no earlier input had."""
         answers = {
             word(message, "tool_call_id"): message
-            for message in (history if isinstance(history, list) else [])
+            for message in history
             if as_object(message).get("role") == "tool"
         }
         new = [message for key, message in answers.items() if key not in self._answered]

@@ -17,10 +17,8 @@ from sandbox.sessions.entries import (
     Reply,
     ResultEntry,
 )
-from sandbox.sessions.fields import Fields, objects_in, word
-from sandbox.sessions.logs.log_fields import time_of
+from sandbox.sessions.fields import Fields, error_of, objects_in, time_of, word
 from sandbox.sessions.logs.log_messages import entries_of, stamp
-from sandbox.sessions.messages.tools import error_of
 from sandbox.sessions.payloads import Usage, as_object, count_of, text_of
 
 # The spans, and the origins of calls, that belong to the benchmark and not to the agent under test.

@@ -8,16 +8,14 @@ from sandbox.sessions.messages.reading import (
     CALL_KEYS,
     CONTENT_KEYS,
     MessageParts,
+    NextStep,
     read_message,
     role_of,
     unwrapped,
 )
-from sandbox.sessions.messages.shapes import Answered, Asked, NextStep, Other, TextPart
-from sandbox.sessions.messages.tools import OPAQUE_KEYS, error_of, is_item
+from sandbox.sessions.messages.tools import OPAQUE_KEYS, is_item
 from sandbox.sessions.parse import BadSession
 from sandbox.sessions.payloads import usage_of
-
-__all__ = ["absorb", "after_tags", "entries_of", "error_of", "is_item", "is_message", "stamp"]
 
 _BODY_KEYS = (*CONTENT_KEYS, *CALL_KEYS, "refusal")
 NAMES_A_CALL = re.compile(
@@ -49,7 +47,7 @@ def entries_of(message: Fields) -> list[Entry]:
     if reading.role == "system":
         return [Context(source=rest(message))]
     if reading.role:
-        _refuse_unknown_calls([part.fields for part in reading.parts if isinstance(part, Other)])
+        _refuse_unknown_calls(reading.of_kind(dict))
         return _from_model(reading) if reading.role == "assistant" else _to_model(reading)
     if role := word(message, "role"):
         raise BadSession(f"role must be system, user, assistant or tool, not {role[:40]!a}")
@@ -76,13 +74,13 @@ def _from_model(reading: MessageParts) -> list[Entry]:
             case NextStep() if reply.texts or reply.calls_tools:
                 reply = Reply()
                 entries.append(reply)
-            case TextPart():
-                reply.texts.append(part.text)
-            case Other():
-                reply.source.setdefault("other_blocks", []).append(rest(part.fields, *OPAQUE_KEYS))
-            case Asked() | Answered():
-                reply.calls_tools |= isinstance(part, Asked)
-                entries.append(_tool_entry(part))
+            case str():
+                reply.texts.append(part)
+            case dict():
+                reply.source.setdefault("other_blocks", []).append(rest(part, *OPAQUE_KEYS))
+            case Call() | ResultEntry():
+                reply.calls_tools |= isinstance(part, Call)
+                entries.append(part)
     if is_item(message):
         return entries
     replies = [entry for entry in entries if isinstance(entry, Reply)]
@@ -97,30 +95,14 @@ def _from_model(reading: MessageParts) -> list[Entry]:
 
 def _to_model(reading: MessageParts) -> list[Entry]:
     """Return the tools' answers in a message, and then what the user said."""
-    parts = reading.parts
-    entries = [_tool_entry(part) for part in parts if isinstance(part, Asked | Answered)]
-    texts = [part.text for part in parts if isinstance(part, TextPart)]
+    entries: list[Entry] = [part for part in reading.parts if isinstance(part, Call | ResultEntry)]
+    texts = reading.of_kind(str)
     if texts and (any(map(str.strip, texts)) or not entries):
         source = rest(reading.fields, "role", "type", *CONTENT_KEYS)
-        if others := [word(part.fields, "type") for part in parts if isinstance(part, Other)]:
+        if others := [word(part, "type") for part in reading.of_kind(dict)]:
             source["other_blocks"] = others
         entries.append(Said("\n".join(texts), source=source))
     return entries
-
-
-def _tool_entry(part: Asked | Answered) -> Entry:
-    if isinstance(part, Asked):
-        request = part.request
-        return Call(request["name"], request["id"], request["arguments"], source=part.unread)
-    result = part.result
-    return ResultEntry(
-        result["name"],
-        result["id"],
-        result["output"],
-        part.error,
-        can_flag_failure=result["failed"] is not None,
-        source=part.unread,
-    )
 
 
 def after_tags(text: str, tags: frozenset[str]) -> str:

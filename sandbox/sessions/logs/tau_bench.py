@@ -5,16 +5,14 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from sandbox.sessions.entries import Agent, ErrorEntry, ResultEntry, session_of
-from sandbox.sessions.fields import Fields, objects_in, rest, word
+from sandbox.sessions.entries import Agent, ErrorEntry, Gap, ResultEntry, session_of
+from sandbox.sessions.fields import Fields, error_of, objects_in, rest, word
 from sandbox.sessions.files.lookalikes import refuse_hidden_calls
 from sandbox.sessions.logs.chat import Chat
-from sandbox.sessions.messages.tools import error_of
-from sandbox.sessions.model import Session
+from sandbox.sessions.model import Session, derived_id
 from sandbox.sessions.parse import BadSession, check_nesting
 from sandbox.sessions.payloads import as_object, decoded, text_of
 from sandbox.sessions.reader import Reader
-from sandbox.sessions.transcript import derived_id
 from sandbox.sessions.unrecorded import SESSION_FACTS
 
 _FAILURES = ("Error: ", "Unknown action ")
@@ -48,8 +46,9 @@ class TauBenchReader(Reader):
         attributes = {key: value[key] for key in ("task_id", "trial", "reward") if key in value}
         # The files of two models, or of two domains, have the same tasks and trials.
         name = f"tau-{word(value, 'task_id')}-{word(value, 'trial') or 0}"
-        lacks = {} if value["traj"] else dict.fromkeys(SESSION_FACTS, _CRASHED)
-        return [session_of(lead, derived_id(name, value), "", attributes, lacks)]
+        if not value["traj"]:
+            lead.entries.append(Gap(_CRASHED, SESSION_FACTS))
+        return [session_of(lead, derived_id(name, value), "", attributes)]
 
 
 def _with_actions_as_calls(messages: list[Fields]) -> list[Fields]:

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any
 
+from sandbox.sessions.entries import Call, ResultEntry
 from sandbox.sessions.fields import Fields, first, word
-from sandbox.sessions.messages.shapes import Answered, Asked, NextStep, Other, Part, TextPart
 from sandbox.sessions.messages.tools import asked, is_item, tool_message, tool_parts
 from sandbox.sessions.model import json_bytes
 from sandbox.sessions.payloads import TEXT_BLOCKS, as_object, decoded, text_of
@@ -29,6 +29,14 @@ _PART_KEYS = frozenset("""
     text thought thoughtSignature thought_signature reasoningContent image cachePoint""".split())
 
 
+class NextStep:
+    """The place in a message where another call of the model begins."""
+
+
+# A text is the author's words. Any other part, such as an image or reasoning, stays as it came.
+type Part = str | Call | ResultEntry | NextStep | Fields
+
+
 @dataclass
 class MessageParts:
     """A message, taken apart."""
@@ -38,6 +46,10 @@ class MessageParts:
     parts: list[Part] = field(default_factory=list)
     # What was malformed. A log is refused for it, whereas a span gives the rest.
     fault: str | None = None
+
+    def of_kind[T](self, kind: type[T]) -> list[T]:
+        """Return the parts of one kind, in their order."""
+        return [part for part in self.parts if isinstance(part, kind)]
 
 
 def read_message(
@@ -50,15 +62,15 @@ def read_message(
     fields = unwrapped(value)
     role = role_of(fields)
     if "type" in fields and (is_item(fields) or not role) and (parts := tool_parts(fields)):
-        return MessageParts(fields, "assistant" if isinstance(parts[0], Asked) else "tool", parts)
+        return MessageParts(fields, "assistant" if isinstance(parts[0], Call) else "tool", [*parts])
     if not role and not fields.get("role") and fields.get("type") not in _SILENT:
         role = usual_role
     reading = MessageParts(fields, role)
     if role:
         _add_content(reading, in_span)
         if role == "tool":
-            answers: list[Part] = [part for part in reading.parts if isinstance(part, Answered)]
-            reading.parts = answers or [tool_message(fields, own_id=not in_span)]
+            answers = reading.of_kind(ResultEntry) or [tool_message(fields, own_id=not in_span)]
+            reading.parts = list(answers)
             reading.fault = None  # A tool may answer with any value.
         else:
             _add_calls_beside(reading)
@@ -109,17 +121,17 @@ def _add_content(reading: MessageParts, in_span: bool) -> None:
         content = json_bytes(content).decode()
     for item in content if isinstance(content, list) else [] if content is None else [content]:
         if isinstance(item, str):
-            reading.parts.append(TextPart(item))
+            reading.parts.append(item)
         elif isinstance(item, dict):
             reading.parts += _parts_in(as_object(item.get("message_content")) or item)
         else:
             reading.fault = "content must be text or an array of blocks"
-    if not any(isinstance(part, TextPart) and part.text for part in reading.parts):
+    if not any(reading.of_kind(str)):
         beside = fields.get("content") if content is fields.get("parts") else None
         spoken = word(fields, "refusal") or word(as_object(fields.get("audio")), "transcript")
         if words := spoken or (beside if isinstance(beside, str) else None):
-            reading.parts = [part for part in reading.parts if not isinstance(part, TextPart)]
-            reading.parts.append(TextPart(words))
+            reading.parts = [part for part in reading.parts if not isinstance(part, str)]
+            reading.parts.append(words)
 
 
 def _encoded_parts(text: str, role: str | None) -> list[Any] | None:
@@ -135,36 +147,35 @@ def _encoded_parts(text: str, role: str | None) -> list[Any] | None:
 
 def _parts_in(part: Fields) -> list[Part]:
     if found := tool_parts(part):
-        return found
+        return list(found)
     if part.get("type") == "step-start":
         return [NextStep()]
     # Bedrock wraps the words that a guardrail is to check, and those that cite a source.
     guarded = as_object(part.get("guardContent")).get("text")
     cited = as_object(part.get("citationsContent")).get("content")
     text = text_of(guarded or cited or part)
-    return [Other(part) if text is None else TextPart(text)]
+    return [part if text is None else text]
 
 
 def _add_calls_beside(reading: MessageParts) -> None:
     """Add the calls that stand beside the content. Some libraries give a call in both places."""
-    in_content = [part.request for part in reading.parts if isinstance(part, Asked)]
-    by_id = {request["id"]: request for request in in_content if request["id"]}
-    names = {request["name"] for request in in_content}
-    names_without_id = {request["name"] for request in in_content if not request["id"]}
+    in_content = reading.of_kind(Call)
+    by_id = {request.id: request for request in in_content if request.id}
+    names = {request.name for request in in_content}
+    names_without_id = {request.name for request in in_content if not request.id}
     beside = _calls_beside(reading)
     if beside and "parts" not in reading.fields and all("state" in call for call in beside):
         reading.parts = _in_steps(beside, reading.parts)
         return
     for call in beside:
         parts = tool_parts(call) if "state" in call else []
-        head = parts[0] if parts and isinstance(parts[0], Asked) else asked(call)
-        request = head.request
-        if twin := by_id.get(request["id"] or ""):
-            twin["name"] = twin["name"] or request["name"]
-            if not twin["arguments"] and request["arguments"] is not None:
-                twin["arguments"] = request["arguments"]
-        elif request["name"] not in (names_without_id if request["id"] else names):
-            reading.parts += parts or [head]
+        request = parts[0] if parts and isinstance(parts[0], Call) else asked(call)
+        if twin := by_id.get(request.id or ""):
+            twin.name = twin.name or request.name
+            if not twin.arguments and request.arguments is not None:
+                twin.arguments = request.arguments
+        elif request.name not in (names_without_id if request.id else names):
+            reading.parts += parts or [request]
 
 
 def _in_steps(invocations: list[Fields], content: list[Part]) -> list[Part]:
@@ -173,9 +184,9 @@ def _in_steps(invocations: list[Fields], content: list[Part]) -> list[Part]:
     for _, step in groupby(invocations, key=lambda invocation: invocation.get("step")):
         for invocation in step:
             parts += tool_parts(invocation) or [asked(invocation)]
-        if isinstance(parts[-1], Answered):
+        if isinstance(parts[-1], ResultEntry):
             parts.append(NextStep())
-    if not any(isinstance(part, TextPart) and part.text for part in content):
+    if not any(isinstance(part, str) and part for part in content):
         return parts[:-1] if isinstance(parts[-1], NextStep) else parts
     return parts + content
 

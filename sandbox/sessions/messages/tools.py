@@ -1,11 +1,11 @@
 """Reads the requests for tools, and the tools' answers, in every provider's form."""
 
+from dataclasses import replace
 from typing import Any
 
-from sandbox.sessions.fields import Fields, first, rest, word
-from sandbox.sessions.messages.shapes import Answered, Asked, Part, ToolRequest, ToolResult
-from sandbox.sessions.parse import check_nesting
-from sandbox.sessions.payloads import as_object, decoded, failure_of, text_of
+from sandbox.sessions.entries import Call, ResultEntry
+from sandbox.sessions.fields import Fields, error_of, first, listed, rest, word
+from sandbox.sessions.payloads import as_object, decoded, text_of
 
 # Signed or encrypted data, which is long and tells a reader nothing.
 OPAQUE_KEYS = ("signature", "encrypted_content", "data", "thoughtSignature", "thought_signature")
@@ -35,7 +35,6 @@ _OUTPUT_KEYS = (
 _OUTPUT_TAGS = ("text", "json", "content", "error-text", "error-json")
 # It begins its answer with one of these when it refuses a call, and its spans have no other sign.
 _REFUSALS = ("AI_NoSuchToolError", "AI_InvalidToolInputError", "AI_InvalidToolArgumentsError")
-_ERROR_CHARACTERS = 2000
 
 
 def is_item(fields: Fields) -> bool:
@@ -46,7 +45,7 @@ def is_item(fields: Fields) -> bool:
     )
 
 
-def tool_parts(part: Fields) -> list[Part]:
+def tool_parts(part: Fields) -> list[Call | ResultEntry]:
     """Return the request or the answer that a part holds, or both, or else nothing."""
     kind = word(part, "type", "block_type") or ""
     if "toolCallId" in part and "state" in part:
@@ -77,38 +76,30 @@ def tool_parts(part: Fields) -> list[Part]:
     return _code_execution(part)
 
 
-def asked(fields: Fields, usual_name: str | None = None) -> Asked:
+def asked(fields: Fields, usual_name: str | None = None) -> Call:
     """Return the request that these fields describe."""
     fields = as_object(fields.get("tool_call")) or fields
     inner = as_object(first(fields, "function", "custom")) or fields
-    request = ToolRequest(
-        id=word(fields, *_ID_KEYS),
-        name=word(inner, *_NAME_KEYS, "function") or usual_name,
-        arguments=decoded(first(inner, *_ARGUMENT_KEYS)),
-    )
     read = (*_ID_KEYS, *_NAME_KEYS, *_ARGUMENT_KEYS, *_OUTPUT_KEYS, *OPAQUE_KEYS)
-    return Asked(request, _unread(fields, "function", "custom", *read))
+    return Call(
+        word(inner, *_NAME_KEYS, "function") or usual_name,
+        word(fields, *_ID_KEYS),
+        decoded(first(inner, *_ARGUMENT_KEYS)),
+        source=_unread(fields, "function", "custom", *read),
+    )
 
 
-def tool_message(message: Fields, *, own_id: bool = False) -> Answered:
+def tool_message(message: Fields, *, own_id: bool = False) -> ResultEntry:
     """Return the answer that is a whole message. With `own_id`, its `id` is not the call's."""
     extras = as_object(message.get("additional_kwargs"))  # LlamaIndex names the call there.
     fields = {key: extras[key] for key in ("tool_call_id", "name") if key in extras} | message
     found = _answered(fields, has_flag=message.get("status") == "success" or "error" in message)
     if own_id:
-        found.result["id"] = word(fields, *_CALL_ID_KEYS)
+        found.id = word(fields, *_CALL_ID_KEYS)
     return found
 
 
-def error_of(fields: Fields, output: object) -> str | None:
-    """Return why a result says that it failed, cut short because the output has it in full."""
-    result = fields | {"output": output}
-    check_nesting([result])
-    failure = failure_of(result)
-    return failure.text[:_ERROR_CHARACTERS] if failure else None
-
-
-def _answered(fields: Fields, *, has_flag: bool, stated: Any = None) -> Answered:
+def _answered(fields: Fields, *, has_flag: bool, stated: Any = None) -> ResultEntry:
     """Read an answer. `has_flag` says that its form has a flag even where none is written."""
     output = first(fields, *_OUTPUT_KEYS)
     has_flag = has_flag or first(fields, "is_error", "isError", "success") is not None
@@ -124,14 +115,15 @@ def _answered(fields: Fields, *, has_flag: bool, stated: Any = None) -> Answered
     elif (text_of(output) or "").startswith(_REFUSALS):
         stated = output
     error = error_of(fields | {"error": stated} if stated else fields, output)
-    result = ToolResult(
-        id=word(fields, *_ID_KEYS),
-        name=word(fields, *_NAME_KEYS),
-        output=output,
-        failed=True if error else False if has_flag else None,
-    )
     read = (*_CALL_ID_KEYS, *_NAME_KEYS, *_ARGUMENT_KEYS, *_OUTPUT_KEYS, *OPAQUE_KEYS)
-    return Answered(result, error, _unread(fields, "role", *read))
+    return ResultEntry(
+        word(fields, *_NAME_KEYS),
+        word(fields, *_ID_KEYS),
+        output,
+        error,
+        can_flag_failure=has_flag or bool(error),
+        source=_unread(fields, "role", *read),
+    )
 
 
 def _unread(fields: Fields, *read: str) -> Fields:
@@ -142,7 +134,7 @@ def _unread(fields: Fields, *read: str) -> Fields:
     } | unread
 
 
-def _item(item: Fields, kind: str) -> list[Part]:
+def _item(item: Fields, kind: str) -> list[Call | ResultEntry]:
     """Read a Responses item. A call that the provider ran holds its own answer."""
     if kind == "shell_call_output":
         return [_shell_output(item)]
@@ -153,14 +145,13 @@ def _item(item: Fields, kind: str) -> list[Part]:
     ended = item.get("status") in (None, "completed", "failed")
     if kind in _ANSWERED_CALLS or not (ended or first(item, *_OUTPUT_KEYS) is not None):
         return [call]
-    answer = _answered(item | {"name": call.request["name"]}, has_flag=True)
-    return [call, answer._replace(unread={})]
+    answer = _answered(item | {"name": call.name}, has_flag=True)
+    return [call, replace(answer, source={})]
 
 
-def _shell_output(item: Fields) -> Answered:
+def _shell_output(item: Fields) -> ResultEntry:
     """Read the answer to a shell call, which tells how each of its commands ended."""
-    commands = item["output"] if isinstance(item.get("output"), list) else []
-    endings = [as_object(as_object(command).get("outcome")) for command in commands]
+    endings = [as_object(as_object(each).get("outcome")) for each in listed(item, "output")]
     stated = None
     for ending in endings:
         if ending.get("type") == "timeout":
@@ -170,7 +161,7 @@ def _shell_output(item: Fields) -> Answered:
     return _answered(item, has_flag=bool(endings) and all(endings), stated=stated)
 
 
-def _invocation(part: Fields) -> list[Part]:
+def _invocation(part: Fields) -> list[Call | ResultEntry]:
     """Read a tool's part of a Vercel UI message, which is a request and, later, its answer too."""
     call = asked(part, (word(part, "type") or "").removeprefix("tool-") or None)
     state = word(part, "state") or ""
@@ -179,16 +170,16 @@ def _invocation(part: Fields) -> list[Part]:
     stated = (
         word(part, "errorText", "state") if state in ("output-error", "output-denied") else None
     )
-    named = part | {"name": call.request["name"]}
+    named = part | {"name": call.name}
     # The state "result" is that of releases before 5, which had no state for a failure.
     answer = _answered(named, has_flag=state != "result", stated=stated)
-    return [call, answer._replace(unread={})]
+    return [call, replace(answer, source={})]
 
 
-def _code_execution(part: Fields) -> list[Part]:
+def _code_execution(part: Fields) -> list[Call | ResultEntry]:
     """Read the code that Gemini runs itself, or what came of it."""
     if code := as_object(first(part, "executableCode", "executable_code")):
-        return [Asked(ToolRequest(id=word(code, "id"), name="code_execution", arguments=code), {})]
+        return [Call("code_execution", word(code, "id"), code)]
     if ran := as_object(first(part, "codeExecutionResult", "code_execution_result")):
         outcome = word(ran, "outcome") or ""
         failed = outcome.endswith(("FAILED", "DEADLINE_EXCEEDED"))

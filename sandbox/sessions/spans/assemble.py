@@ -5,7 +5,6 @@ often one turn. A conversation that has gained a turn therefore costs only that 
 """
 
 import hashlib
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -16,9 +15,13 @@ from sandbox.sessions.parse import BadSession
 from sandbox.sessions.payloads import Usage
 from sandbox.sessions.spans.ordering import in_order
 from sandbox.sessions.spans.outermost_spans import agent_name
-from sandbox.sessions.spans.records.record import Record
 from sandbox.sessions.spans.to_events.gaps import declare_missing_models
-from sandbox.sessions.spans.to_events.trace_groups import EarlierGroups, WrittenGroup, write_group
+from sandbox.sessions.spans.to_events.trace_groups import (
+    EarlierGroups,
+    GroupWriter,
+    WrittenGroup,
+    copied,
+)
 from sandbox.sessions.spans.trace import Trace
 from sandbox.sessions.transcript import Transcript
 
@@ -55,19 +58,11 @@ class Assembled:
         return replace(self.head, events=[Event(n, *e[1:]) for n, e in enumerate(events, 1)])
 
 
-def session_of(records: Iterable[Record]) -> Session:
-    """Return the session of these records, whatever their order and however often each comes.
+def session_of_traces(traces: Iterable[Trace]) -> Session:
+    """Return the session of these traces, whatever their order.
 
     Raises BadSession past a session's limits, and if no trace has anything of an agent in it.
     """
-    by_trace = defaultdict[str, list[Record]](list)
-    for record in records:
-        by_trace[record.trace_id].append(record)
-    return session_of_traces(map(Trace, by_trace.values()))
-
-
-def session_of_traces(traces: Iterable[Trace]) -> Session:
-    """Do as `session_of` does, for records that are already sorted into traces."""
     return Assembler().assemble(traces).session()
 
 
@@ -81,7 +76,7 @@ class Assembler:
         self._checkpoints: dict[int, EarlierGroups] = {}
 
     def assemble(self, traces: Iterable[Trace]) -> Assembled:
-        """Return the session of these traces. Raises BadSession as `session_of` does."""
+        """Return the session of these traces. Raises BadSession as `session_of_traces` does."""
         ordered = in_order(trace for trace in traces if trace.has_agent)
         if not ordered:
             raise BadSession("no span is of an agent, a model or a tool")
@@ -93,11 +88,11 @@ class Assembler:
             if is_same and self._groups[:count] == groups[:count]:
                 done, earlier = count, known
         written, checkpoints = self._written[:done], {done: earlier}
-        earlier = earlier.copy()
+        earlier = copied(earlier)
         for number, group in enumerate(groups[done:], done):
             if number == len(groups) - 1:
-                checkpoints = {number: earlier.copy()}
-            part = write_group(group, earlier)
+                checkpoints = {number: copied(earlier)}
+            part = GroupWriter(group, earlier).written()
             written.append((part, Piece(part.session.events)))
         self._groups, self._written = groups, written
         self._checkpoints = checkpoints | {len(groups): earlier}

@@ -4,26 +4,20 @@ A log record is read as a span that has the trait `log`. Its parent is the span 
 written. One that is about no span of its trace stands for the span that is missing.
 """
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
-from sandbox.sessions.model import json_bytes
+from sandbox.sessions.model import digest_of
 from sandbox.sessions.spans.records.record import Record
 
 _Subject = tuple[str, str | None]
 _DEEPEST_LOG = 50  # No more spans than this are searched above a log record.
 
 
-def derived_id(size: int, *content: object) -> str:
-    """Return an id of `size` bytes that is the same whenever this content is sent."""
-    return hashlib.sha256(json_bytes(content, sort_keys=True)).hexdigest()[: 2 * size]
-
-
 def trace_of_logs(session_id: str | None, turn: object = None) -> str:
     """With tracing off, the log records of a prompt, or else of a session, stand for a trace."""
-    return derived_id(16, session_id, turn)
+    return digest_of([session_id, turn])[:32]
 
 
 def with_logs_joined(records: Iterable[Record]) -> list[Record]:
@@ -43,8 +37,8 @@ def with_logs_joined(records: Iterable[Record]) -> list[Record]:
     joined = {span.span_id: span for span in spans}
     places: dict[_Subject, str] = {}
     for span in spans:
-        for subject in ("span", span.span_id), _named_call(span):
-            places.setdefault(subject, span.span_id)
+        places.setdefault(("span", span.span_id), span.span_id)
+        places.setdefault((span.kind, span.id_of_call), span.span_id)
     about = defaultdict[_Subject, list[Record]](list)
     last_calls: dict[tuple[str | None, str | None], _Subject] = {}
     for log in logs:
@@ -99,16 +93,11 @@ def _give_answer(log: Record, spans: dict[str, Record]) -> None:
         spans[log.span_id] = _blank(log)
 
 
-def _named_call(record: Record) -> _Subject:
-    return record.kind, record.call_id if record.kind == "tool" else record.response_id
-
-
 def _subject(log: Record) -> _Subject:
     """Return what a log record is about: the span that it was written in, a call, or itself."""
     if "about_parent" in log.traits and log.parent_id:
         return "span", log.parent_id
-    kind, name = _named_call(log)
-    return (kind, name) if name else ("log", log.span_id)
+    return (log.kind, log.id_of_call) if log.id_of_call else ("log", log.span_id)
 
 
 def _completed(span: Record, logs: list[Record]) -> Record:

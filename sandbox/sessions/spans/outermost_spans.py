@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sandbox.sessions.messages import said
+from sandbox.sessions.messages.plain import said
 from sandbox.sessions.spans.records.record import Record
 from sandbox.sessions.spans.records.senders import sender_of
 from sandbox.sessions.spans.records.session_attributes import attached_to

@@ -1,14 +1,13 @@
 """A span as every trace format has it, and the checks that the formats share."""
 
-import json
 import re
-from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import Any, Literal
 
 from sandbox.sessions.model import time_text
 from sandbox.sessions.parse import BadSession
+from sandbox.sessions.payloads import from_json
 
 Status = Literal["ok", "error"]
 Trait = Literal[
@@ -103,7 +102,4 @@ def as_label(value: object) -> str | None:
 
 def unquoted(value: Any) -> Any:
     """Return the text that a JSON string holds, and any other value as it is."""
-    if isinstance(value, str) and value.startswith('"'):
-        with suppress(ValueError):
-            return json.loads(value)
-    return value
+    return from_json(value) if isinstance(value, str) and value.startswith('"') else value

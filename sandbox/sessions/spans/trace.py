@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
-from sandbox.sessions.messages import ChatMessage
-from sandbox.sessions.spans.log_records import derived_id, with_logs_joined
+from sandbox.sessions.messages.plain import ChatMessage
+from sandbox.sessions.model import digest_of
+from sandbox.sessions.spans.log_records import with_logs_joined
 from sandbox.sessions.spans.records.record import Record, fuller
 from sandbox.sessions.spans.records.senders import sender_of
 
@@ -38,6 +39,11 @@ class Node:
     def begins_agent(self) -> bool:
         """Tell whether another agent acts from this span down."""
         return self.agent != self.outer_agent
+
+    @property
+    def names_session(self) -> bool:
+        """Tell whether this span names a session, and none above it does."""
+        return bool(self.session_id) and not (self.parent and self.parent.session_id)
 
     @property
     def is_top_level(self) -> bool:
@@ -205,7 +211,7 @@ class Trace:
     @cached_property
     def has_whole_conversations(self) -> bool:
         """Tell whether each id stands on an outermost agent or chain, so that its work has come."""
-        naming = [n for n in self.nodes if n.session_id and not (n.parent and n.parent.session_id)]
+        naming = [node for node in self.nodes if node.names_session]
         if self._goes_on_after_its_root:
             return False
         return bool(naming) and all(
@@ -228,7 +234,7 @@ class Trace:
             record = node.record
             named = node.session_id if node.session_id in self._session_ids else None
             owner = named or self.trace_id
-            owners |= dict.fromkeys(filter(None, (record.span_id, *_call_ids(record))), owner)
+            owners |= dict.fromkeys(filter(None, (record.span_id, record.id_of_call)), owner)
             own = members[owner]
             own[record.span_id] = as_sent.pop(record.span_id)
             above = node.parent
@@ -236,7 +242,7 @@ class Trace:
                 own[above.record.span_id] = _as_surroundings(above.record)
                 above = above.parent
         for log in as_sent.values():  # Each of these has been joined to one of the nodes.
-            known = (owners[key] for key in (log.parent_id, *_call_ids(log)) if key in owners)
+            known = (owners[key] for key in (log.parent_id, log.id_of_call) if key in owners)
             members[next(known, self.trace_id)][log.span_id] = log
         parts = {name: Trace(own.values()) for name, own in members.items()}
         if (rest := parts.get(self.trace_id)) and not (rest._has_calls or may_grow):
@@ -262,7 +268,7 @@ class Trace:
     @cached_property
     def _session_ids(self) -> dict[str, None]:
         """Return the outermost ids. A sub-agent's own counts only where the lead has none."""
-        named = [n for n in self.nodes if n.session_id and not (n.parent and n.parent.session_id)]
+        named = [node for node in self.nodes if node.names_session]
         named = [node for node in named if node.is_top_level] or named
         return dict.fromkeys(node.session_id for node in named if node.session_id)
 
@@ -280,13 +286,7 @@ def _last_exchange(messages: list[ChatMessage]) -> Exchange | None:
     if not (messages and messages[-1]["role"] == "assistant" and (reply := messages[-1]["text"])):
         return None
     asked = (each["text"] for each in reversed(messages) if each["role"] == "user")
-    return derived_id(16, next(filter(None, asked), ""), reply)
-
-
-def _call_ids(record: Record) -> list[str]:
-    """Return the id by which a log record and a span of the same call find each other."""
-    call_id = record.call_id if record.kind == "tool" else record.response_id
-    return [call_id] if call_id else []
+    return digest_of([next(filter(None, asked), ""), reply])[:32]
 
 
 def _as_surroundings(record: Record) -> Record:

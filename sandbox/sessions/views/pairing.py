@@ -92,7 +92,7 @@ def _tool_uses_in(response: Event) -> Iterator[Event]:
     if not (isinstance(payload.get("content"), list) or payload.get("tool_calls")):
         return
     # Most sessions never need the parser of providers' messages, so it is loaded only here.
-    from sandbox.sessions.messages import message_in
+    from sandbox.sessions.messages.plain import message_in
 
     blocks = {key: payload.get(key) for key in ("content", "tool_calls")}
     message = message_in(blocks | {"role": "assistant"})

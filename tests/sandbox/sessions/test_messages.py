@@ -4,7 +4,7 @@ import pytest
 
 from sandbox.sessions.entries import Call, ResultEntry
 from sandbox.sessions.logs.log_messages import entries_of
-from sandbox.sessions.messages import history_in, message_in, reply_in
+from sandbox.sessions.messages.plain import history_in, message_in, reply_in
 
 
 def tagged(kind, value="no"):

@@ -7,11 +7,10 @@ import re
 from typing import Any
 
 from sandbox.sessions.fields import first
-from sandbox.sessions.messages import ChatMessage, history_in, reply_in, requests_in
+from sandbox.sessions.messages.plain import ChatMessage, history_in, reply_in, requests_in
 from sandbox.sessions.payloads import Usage, as_object, decoded
 from sandbox.sessions.spans.records.attributes import Attributes
 from sandbox.sessions.spans.records.record import Record, SpanKind
-from sandbox.sessions.spans.records.tokens import offer_tokens
 from sandbox.sessions.spans.span import as_label
 
 # These read a response that is stored with the provider, and repeat its usage.
@@ -93,7 +92,7 @@ def read_call(record: Record, attributes: Attributes) -> None:
         ),
     )
     total = attributes.count("gen_ai.usage.total_tokens", "llm.usage.total_tokens")
-    offer_tokens(record, usage, total)
+    record.offer_tokens(usage, total)
 
 
 def read_messages(record: Record, attributes: Attributes) -> None:

@@ -1,11 +1,10 @@
 """The `langfuse.observation.*` attributes, which Langfuse's SDKs send and its exports map to."""
 
 from sandbox.sessions.fields import first
-from sandbox.sessions.messages import history_in, reply_in
+from sandbox.sessions.messages.plain import history_in, reply_in
 from sandbox.sessions.payloads import Usage, as_object, count_of, decoded, usage_of
 from sandbox.sessions.spans.records.attributes import Attributes
 from sandbox.sessions.spans.records.record import Record, SpanKind
-from sandbox.sessions.spans.records.tokens import offer_tokens
 from sandbox.sessions.spans.span import as_label
 
 TYPE = "langfuse.observation.type"
@@ -41,14 +40,14 @@ def read_call(record: Record, attributes: Attributes) -> None:
     if not any(counts.values()):
         return
     if "input" not in counts and "output" not in counts:
-        offer_tokens(record, usage_of(details), counts.get("total_tokens"))
+        record.offer_tokens(usage_of(details), counts.get("total_tokens"))
         return
     input_tokens, output_tokens = counts.get("input"), counts.get("output")
     # Cached and reasoning tokens are counted apart, unless the total shows that they are inside.
     if counts.get("total") != (input_tokens or 0) + (output_tokens or 0):
         input_tokens, output_tokens = _sum_of(counts, "input"), _sum_of(counts, "output")
     reads, writes = first(counts, *_CACHE_READS), first(counts, *_CACHE_WRITES)
-    offer_tokens(record, Usage(input_tokens, output_tokens, reads, writes), counts.get("total"))
+    record.offer_tokens(Usage(input_tokens, output_tokens, reads, writes), counts.get("total"))
 
 
 def _sum_of(counts: dict[str, int], word: str) -> int | None:

@@ -3,11 +3,10 @@
 import re
 
 from sandbox.sessions.fields import first, word
-from sandbox.sessions.messages import ChatMessage, history_in, reply_in, said
+from sandbox.sessions.messages.plain import ChatMessage, history_in, reply_in, said
 from sandbox.sessions.payloads import Usage, as_object, decoded
 from sandbox.sessions.spans.records.attributes import Attributes
 from sandbox.sessions.spans.records.record import Record, SpanKind
-from sandbox.sessions.spans.records.tokens import offer_tokens
 from sandbox.sessions.spans.span import as_label
 
 _KINDS: dict[str, SpanKind] = {
@@ -41,7 +40,7 @@ def read_call(record: Record, attributes: Attributes) -> None:
         attributes.count("llm.token_count.prompt_details.cache_read"),
         attributes.count("llm.token_count.prompt_details.cache_write"),
     )
-    offer_tokens(record, usage, attributes.count("llm.token_count.total"))
+    record.offer_tokens(usage, attributes.count("llm.token_count.total"))
 
 
 def read_messages(record: Record, attributes: Attributes) -> None:

@@ -1,11 +1,10 @@
 """The `ai.*` attributes of the Vercel AI SDK."""
 
-from sandbox.sessions.messages import history_in, requests_in, said
+from sandbox.sessions.messages.plain import history_in, requests_in, said
 from sandbox.sessions.model import json_bytes
 from sandbox.sessions.payloads import Usage
 from sandbox.sessions.spans.records.attributes import Attributes
 from sandbox.sessions.spans.records.record import Record, SpanKind
-from sandbox.sessions.spans.records.tokens import offer_tokens
 from sandbox.sessions.spans.span import as_label, unquoted
 
 
@@ -35,7 +34,7 @@ def read_call(record: Record, attributes: Attributes) -> None:
         model=attributes.label("ai.response.model", "ai.model.id"),
         stop_reason=attributes.label("ai.response.finishReason", "ai.finishReason"),
     )
-    offer_tokens(record, usage, attributes.count("ai.usage.totalTokens"))
+    record.offer_tokens(usage, attributes.count("ai.usage.totalTokens"))
 
 
 def read_messages(record: Record, attributes: Attributes) -> None:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from sandbox.sessions.fields import word
-from sandbox.sessions.logs.codex_outputs import shown_by
+from sandbox.sessions.logs.codex_outputs import SCRIPT_STEP_ID, shown_by
 from sandbox.sessions.payloads import as_object, decoded
 from sandbox.sessions.spans.dialects.writing import failing, is_false, lasting, one_message, stating
 from sandbox.sessions.spans.log_records import trace_of_logs
@@ -17,7 +17,6 @@ from sandbox.sessions.spans.span import Span
 # For these, `success` means only that Codex started the command, whatever its exit code.
 _COMMANDS = ("exec_command", "write_stdin", "shell", "shell_command", "local_shell", "exec", "wait")
 _LEAD = "/root"
-_SCRIPT_CALL = "exec-"  # begins the id of a call that a script made, and not the model
 
 
 def sent(span: Span) -> bool:
@@ -95,7 +94,7 @@ def _tool(span: Span, fields: dict[str, Any]) -> Span:
         span,
         "hides_failure",
         *(("starts_agent",) if (name or "").endswith("spawn_agent") else ()),
-        *(("inner_layer",) if (call_id or "").startswith(_SCRIPT_CALL) else ()),
+        *(("inner_layer",) if (call_id or "").startswith(SCRIPT_STEP_ID) else ()),
         operation="execute_tool",
         session=word(fields, "conversation.id"),
         tool=name,

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from sandbox.sessions.fields import word
+from sandbox.sessions.fields import first_object, word
 from sandbox.sessions.payloads import as_object, decoded
 from sandbox.sessions.spans.dialects.writing import failing, stating
 from sandbox.sessions.spans.span import Span
@@ -32,8 +32,7 @@ def _tool(span: Span) -> Span:
     request = as_object(decoded(fields.pop("gen_ai.input.messages", None)))
     answer = as_object(decoded(fields.pop("gen_ai.output.messages", None)))
     response = as_object(answer.get("response"))
-    parts = response.get("responseParts")
-    part = as_object(parts[0]) if isinstance(parts, list) and parts else {}
+    part = first_object(response.get("responseParts"))
     data = as_object(response.get("data"))
     span = replace(span, attributes=fields)
     if (

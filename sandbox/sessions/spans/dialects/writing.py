@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from sandbox.sessions.messages import is_withheld
+from sandbox.sessions.messages.plain import is_withheld
 from sandbox.sessions.payloads import duration_of
 from sandbox.sessions.spans.span import Span, Trait
 

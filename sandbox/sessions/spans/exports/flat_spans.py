@@ -4,8 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from sandbox.sessions.fields import Fields, first, objects_in, word
-from sandbox.sessions.logs.log_fields import time_of
+from sandbox.sessions.fields import Fields, first, objects_in, time_of, word
 from sandbox.sessions.parse import BadSession, check_nesting, identifier, parse_time
 from sandbox.sessions.payloads import as_object
 from sandbox.sessions.spans.span import Span, Status, nanoseconds_at

@@ -1,8 +1,10 @@
 """What the readers of traces share: they gather spans from every file, and sort them by session."""
 
+from abc import abstractmethod
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 from sandbox.sessions.model import Session
 from sandbox.sessions.parse import BadSession
@@ -15,7 +17,7 @@ from sandbox.sessions.spans.trace import Trace
 
 
 class SpanReader(Reader):
-    """A reader whose `add` hands spans to `keep`."""
+    """A reader of a format that holds spans."""
 
     def __init__(self) -> None:
         self._records = defaultdict[str, dict[str, Record]](dict)
@@ -26,10 +28,14 @@ class SpanReader(Reader):
         self._sessions_of: dict[str, set[str]] = {}
         self._sessions = defaultdict[str, dict[str, Trace]](dict)
 
-    def keep(self, spans: Iterable[Span | BadSession], path: Path) -> None:
+    @abstractmethod
+    def spans_in(self, value: Any) -> Iterable[Span | BadSession]:
+        """Give each span in a value, or why it cannot be read."""
+
+    def add(self, value: Any, path: Path) -> Iterable[Session]:
         """Keep the good spans, and then raise BadSession if there were bad ones."""
         faults = []
-        for record in records_of(spans):
+        for record in records_of(self.spans_in(value)):
             if isinstance(record, BadSession):
                 faults.append(record)
             else:
@@ -40,6 +46,7 @@ class SpanReader(Reader):
         if faults:
             more = f" (and {len(faults) - 1} more left out)" if faults[1:] else ""
             raise BadSession(f"{faults[0]}{more}", is_accounted_for=all(spoiled))
+        return ()
 
     def lost_a_value(self, path: Path) -> None:
         # A batch mixes many traces, so any trace of the file may have had spans in it.

@@ -1,12 +1,10 @@
 """The reader of Langfuse's exports. A trace and each of its observations become spans."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from sandbox.sessions.fields import first, objects_in
-from sandbox.sessions.model import Session
 from sandbox.sessions.parse import BadSession, identifier, parse_time
 from sandbox.sessions.payloads import as_object, decoded
 from sandbox.sessions.spans.conventions import langfuse as keys
@@ -28,9 +26,17 @@ class LangfuseReader(SpanReader):
     def recognises(self, value: Any) -> bool:
         return any(_is_trace(row) or _is_observation(row) for row in _rows(value)[:1])
 
-    def add(self, value: Any, path: Path) -> Iterable[Session]:
-        self.keep(_spans_in(value), path)
-        return ()
+    def spans_in(self, value: Any) -> Iterator[Span | BadSession]:
+        for row in _rows(value):
+            try:
+                if _is_observation(row):
+                    yield _observation(row, None)
+                elif _is_trace(row):
+                    yield from _trace(row)
+                else:
+                    raise BadSession("neither a Langfuse trace nor an observation")
+            except BadSession as error:
+                yield error
 
 
 def _rows(value: Any) -> list[dict[str, Any]]:
@@ -55,19 +61,6 @@ def _is_observation(row: dict[str, Any]) -> bool:
     marks = ("parentObservationId", "parent_observation_id")
     is_marked = row.get("type") == "GENERATION" or any(mark in row for mark in marks)
     return is_marked and "id" in row and any(names <= row.keys() for names in spellings)
-
-
-def _spans_in(value: Any) -> Iterator[Span | BadSession]:
-    for row in _rows(value):
-        try:
-            if _is_observation(row):
-                yield _observation(row, None)
-            elif _is_trace(row):
-                yield from _trace(row)
-            else:
-                raise BadSession("neither a Langfuse trace nor an observation")
-        except BadSession as error:
-            yield error
 
 
 def _trace(row: dict[str, Any]) -> list[Span]:

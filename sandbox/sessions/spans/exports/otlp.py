@@ -8,12 +8,11 @@ from itertools import chain
 from typing import Any
 
 from sandbox import limits
-from sandbox.sessions.fields import first, objects_in
-from sandbox.sessions.model import json_bytes
+from sandbox.sessions.fields import first, listed, objects_in, word
+from sandbox.sessions.model import digest_of, json_bytes
 from sandbox.sessions.parse import BadSession, check_nesting, identifier
 from sandbox.sessions.payloads import as_object, count_of, decoded
 from sandbox.sessions.spans.exports.otlp_limits import too_many_parts
-from sandbox.sessions.spans.log_records import derived_id
 from sandbox.sessions.spans.span import BadSpan, Span, Status, Trait, as_label, nanoseconds_in
 from sandbox.sessions.value_limit import TooManyParts, marks_in
 
@@ -37,8 +36,7 @@ _INTEGER = re.compile(r"-?[0-9]{1,20}")
 def is_request(value: Any) -> bool:
     """Tell whether this is an export request, a trace from Tempo, or one resource's spans."""
     fields = _unwrapped(value)
-    batches = fields.get("batches")
-    if isinstance(batches, list) and any(_has_scopes(as_object(batch)) for batch in batches[:10]):
+    if any(_has_scopes(as_object(batch)) for batch in listed(fields, "batches")[:10]):
         return True
     keys = ("resourceSpans", "resource_spans", *_LOG_KEYS)
     return any(key in fields for key in keys) or _has_scopes(fields)
@@ -85,32 +83,27 @@ def check_request(request: Any) -> None:
     Each span and log record is read with its own copy of its resource and its scope's name.
     """
     fields = _unwrapped(request)
-    groups = [fields] if _has_scopes(fields) else _listed(fields, *_RESOURCE_KEYS)
+    groups = [fields] if _has_scopes(fields) else listed(fields, *_RESOURCE_KEYS)
     parts = values = size = 0
-    for group in chain(groups, _listed(fields, *_LOG_KEYS)):
+    for group in chain(groups, listed(fields, *_LOG_KEYS)):
         resource = json_bytes(as_object(group).get("resource")).decode("latin-1")
         marks = marks_in(resource)
-        for scoped in [None, *_listed(group, *_SCOPE_KEYS), *_listed(group, *_LOG_SCOPE_KEYS)]:
-            items = [*_listed(scoped, "spans"), *_listed(scoped, *_LOG_RECORD_KEYS)]
+        for scoped in [None, *listed(group, *_SCOPE_KEYS), *listed(group, *_LOG_SCOPE_KEYS)]:
+            items = [*listed(scoped, "spans"), *listed(scoped, *_LOG_RECORD_KEYS)]
             scope = as_object(first(as_object(scoped), "scope", "instrumentationLibrary"))
             parts += 1 + len(items)
             if parts <= limits.REQUEST_PARTS:
-                parts += sum(len(_listed(each, "events")) for each in items)
+                parts += sum(len(listed(each, "events")) for each in items)
             if parts > limits.REQUEST_PARTS:
                 raise too_many_parts(limits.REQUEST_PARTS)
             values += len(items) * marks
-            size += len(items) * (len(resource) + len(as_label(scope.get("name")) or ""))
+            size += len(items) * (len(resource) + len(word(scope, "name") or ""))
     if values > limits.REQUEST_VALUES or size > limits.REPEATED_BYTES:
         raise TooManyParts(
             "its resources, counted once for each of their spans and log records, are past the"
             f" limit of {limits.REQUEST_VALUES:,} values or"
             f" {limits.REPEATED_BYTES // limits.MIB} MiB"
         )
-
-
-def _listed(fields: object, *keys: str) -> list[Any]:
-    found = first(as_object(fields), *keys)
-    return found if isinstance(found, list) else []
 
 
 def _items(
@@ -122,7 +115,7 @@ def _items(
         for scoped in objects_in(first(group, *scope_keys), scope_keys[0]):
             scope = as_object(first(scoped, "scope", "instrumentationLibrary"))
             for item in objects_in(first(scoped, *item_keys), item_keys[0]):
-                yield item, resource, as_label(scope.get("name"))
+                yield item, resource, word(scope, "name")
 
 
 def _trace_of(fields: dict[str, Any]) -> str | None:
@@ -147,7 +140,7 @@ def _log_record(
     parent_id = _id(first(fields, "spanId", "span_id"), "spanId", 8)
     return Span(
         _id(first(fields, "traceId", "trace_id"), "traceId", 16) or "",
-        derived_id(8, parent_id, name, time, attributes, body),
+        digest_of([parent_id, name, time, attributes, body])[:16],
         parent_id,
         name or "",
         time or None,
@@ -169,20 +162,20 @@ def _span(fields: dict[str, Any], resource: dict[str, Any], scope: str | None) -
     start = first(fields, "startTimeUnixNano", "start_time_unix_nano")
     end = first(fields, "endTimeUnixNano", "end_time_unix_nano")
     status = as_object(fields.get("status"))
-    code = str(count_of(status.get("code")) or as_label(status.get("code"))).upper()
+    code = str(count_of(status.get("code")) or word(status, "code")).upper()
     return Span(
         trace_id,
         span_id,
         _id(first(fields, "parentSpanId", "parent_span_id"), "parentSpanId", 8),
-        as_label(fields.get("name")) or "",
+        word(fields, "name") or "",
         nanoseconds_in(start, "startTimeUnixNano") or None,
         nanoseconds_in(end, "endTimeUnixNano") or None,
         _STATUSES.get(code.removeprefix("STATUS_CODE_")),
-        as_label(status.get("message")),
+        word(status, "message"),
         _attributes(fields.get("attributes")),
         [
             {
-                "name": as_label(event.get("name")) or "",
+                "name": word(event, "name") or "",
                 "attributes": _attributes(event.get("attributes")),
             }
             for event in objects_in(fields.get("events"), "events")

@@ -100,31 +100,23 @@ def _request(data: bytes) -> dict[str, Any] | None:
 
 def _plain_traces(request: Any) -> dict[str, Any]:
     """Return what `otlp` reads of a request. Protobuf's own conversion is far slower."""
-    groups = [
-        _group(
-            group,
-            "scopeSpans",
-            [_scoped(s, "spans", map(_span, s.spans)) for s in group.scope_spans],
-        )
-        for group in request.resource_spans
-    ]
+    groups = []
+    for group in request.resource_spans:
+        scopes = [_scoped(each, "spans", map(_span, each.spans)) for each in group.scope_spans]
+        groups.append({"resource": _resource(group), "scopeSpans": scopes})
     return {"resourceSpans": groups}
 
 
 def _plain_logs(request: Any) -> dict[str, Any]:
-    groups = [
-        _group(
-            group,
-            "scopeLogs",
-            [_scoped(s, "logRecords", map(_log, s.log_records)) for s in group.scope_logs],
-        )
-        for group in request.resource_logs
-    ]
+    groups = []
+    for group in request.resource_logs:
+        scopes = [_scoped(s, "logRecords", map(_log, s.log_records)) for s in group.scope_logs]
+        groups.append({"resource": _resource(group), "scopeLogs": scopes})
     return {"resourceLogs": groups}
 
 
-def _group(group: Any, key: str, scopes: list[dict[str, Any]]) -> dict[str, Any]:
-    return {"resource": {"attributes": _attributes(group.resource.attributes)}, key: scopes}
+def _resource(group: Any) -> dict[str, Any]:
+    return {"attributes": _attributes(group.resource.attributes)}
 
 
 def _scoped(scoped: Any, key: str, items: Iterable[dict[str, Any]]) -> dict[str, Any]:

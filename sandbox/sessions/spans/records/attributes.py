@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sandbox.sessions.messages import is_withheld
+from sandbox.sessions.messages.plain import is_withheld
 from sandbox.sessions.payloads import count_of, decoded
 from sandbox.sessions.spans.span import Span, as_label
 

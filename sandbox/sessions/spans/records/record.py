@@ -4,8 +4,10 @@ import re
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from sandbox.sessions.messages import ChatMessage
+from sandbox.sessions.messages.plain import ChatMessage
 from sandbox.sessions.model import json_bytes
+from sandbox.sessions.payloads import Usage
+from sandbox.sessions.spans.records.senders import sender_of
 from sandbox.sessions.spans.span import Status, Trait
 
 # A step is any other part of an agent's work, such as a chain. "other" is HTTP, SQL and the like.
@@ -82,6 +84,11 @@ class Record:
     def has_usage(self) -> bool:
         """Tell whether the span counts tokens."""
         return self.counts != (None, None)
+
+    @property
+    def id_of_call(self) -> str | None:
+        """Return the id by which a log record and a span of the same call find each other."""
+        return self.call_id if self.kind == "tool" else self.response_id
 
     @property
     def is_cut_call(self) -> bool:
@@ -162,6 +169,35 @@ class Record:
         for name, value in facts.items():
             if value is not None and getattr(self, name) in (None, []):
                 setattr(self, name, value)
+
+    def offer_tokens(self, usage: Usage, total: int | None = None) -> None:
+        """Take these counts, unless some are known already.
+
+        The conventions count cached tokens inside the input, and thinking inside the output. Some
+        instrumentations pass on a provider's counts, which do not. A stated `total` shows that, and
+        else the sender's name does, or a cache that is larger than the whole input. Many write
+        zeros where the provider gave no counts, as for a stream, and no call takes no tokens.
+        """
+        if sender_of(self.scope).counts_too_low:
+            return
+        input_tokens, output_tokens, reads, writes = usage
+        cached = (reads or 0) + (writes or 0)
+        unexplained = total - (input_tokens or 0) - (output_tokens or 0) if total else 0
+        if input_tokens is not None and cached:
+            in_the_total = unexplained == cached
+            if in_the_total or cached > input_tokens or sender_of(self.scope).cache_on_top:
+                input_tokens += cached
+                unexplained -= cached
+        if input_tokens and output_tokens is not None and unexplained > 0:
+            # In Anthropic's and Bedrock's totals the rest is a cache, and elsewhere it is thinking.
+            if self.is_from("anthropic", "claude", "bedrock", "aws"):
+                input_tokens += unexplained
+            else:
+                output_tokens += unexplained
+        if input_tokens or output_tokens:
+            self.offer(input_tokens=input_tokens, output_tokens=output_tokens)
+        if self.has_usage or reads:
+            self.offer(cached_tokens=reads, cache_write_tokens=writes)
 
     def source(self) -> dict[str, Any]:
         """Return what an event keeps of its span."""

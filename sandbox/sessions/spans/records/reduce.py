@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from sandbox.sessions.fields import word
-from sandbox.sessions.messages import wrapped_result
+from sandbox.sessions.messages.plain import wrapped_result
 from sandbox.sessions.model import json_bytes
 from sandbox.sessions.parse import BadSession, check_nesting
 from sandbox.sessions.payloads import as_object, decoded
@@ -89,13 +89,15 @@ def record_of(span: Span) -> Record:
     if attributes.peek("gen_ai.operation.name") not in genai.FETCHES:
         for convention in _CONVENTIONS:
             convention.read_call(record, attributes)
+    is_outermost = span.parent_id is None or "remote_parent" in span.traits
+    # The input of a chain at the root is the user's request, as a prompt is.
+    leads = "prompt" in span.traits or (kind == "step" and is_outermost)
     if kind == "tool":
         _read_tool(record, attributes)
-    elif kind != "embedding" and (kind in ("model", "agent") or record.has_usage or _leads(record)):
+    elif kind != "embedding" and (kind in ("model", "agent") or record.has_usage or leads):
         for convention in _CONVENTIONS:
             convention.read_messages(record, attributes)
         remove_stand_ins(record, attributes)
-    is_outermost = span.parent_id is None or "remote_parent" in span.traits
     if kind != "other" or record.has_usage or record.agent or is_outermost:
         record.unread = {
             key: _shortened(value)
@@ -119,12 +121,6 @@ def _record_of_log(log: Span) -> Record | None:
     turn = log.attributes.get("prompt.id")
     record.trace_id = record.trace_id or trace_of_logs(record.session_id, turn)
     return record
-
-
-def _leads(record: Record) -> bool:
-    """Tell whether this is a prompt, or a chain at the root, whose input is the user's request."""
-    is_outermost = record.parent_id is None or "remote_parent" in record.traits
-    return "prompt" in record.traits or (record.kind == "step" and is_outermost)
 
 
 def _kind_of(attributes: Attributes) -> SpanKind:

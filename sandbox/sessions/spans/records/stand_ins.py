@@ -5,7 +5,7 @@ import json
 import re
 from typing import Any
 
-from sandbox.sessions.messages import ChatMessage, is_withheld, message_in
+from sandbox.sessions.messages.plain import ChatMessage, is_withheld, message_in
 from sandbox.sessions.parse import BadSession, check_nesting
 from sandbox.sessions.spans.records.attributes import Attributes
 from sandbox.sessions.spans.records.record import Record

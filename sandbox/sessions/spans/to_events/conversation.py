@@ -33,10 +33,6 @@ class Conversation:
         """Return a conversation that goes on where this one is, and shares its memory."""
         return replace(self, openings=[], hears_user=True, knows_turns=True)
 
-    def copy(self) -> "Conversation":
-        """Return a copy that has a memory of its own."""
-        return replace(self, _user=self._user.copy())
-
     def add(self, trace: Trace, calls: list[Node]) -> None:
         """Read the next trace, which has these calls of a model."""
         # What a sub-agent or a tool puts to a model in the role of the user is not the user's.

@@ -6,7 +6,7 @@ happened, so each fact here counts as shown only where the spans prove it.
 
 from bisect import bisect_left
 from collections import defaultdict
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from sandbox.sessions.spans.records.record import LOST_ATTRIBUTES_ADVICE, Record
@@ -37,10 +37,6 @@ class Replies:
     has_withheld: bool = False
     request_ids: set[str | None] = field(default_factory=set)
     likenesses: set[object] = field(default_factory=set)
-
-    def copy(self) -> "Replies":
-        """Return a copy that can be added to."""
-        return replace(self, request_ids=set(self.request_ids), likenesses=set(self.likenesses))
 
 
 def declare_missing_models(transcript: Transcript, shows_tools: bool) -> None:
@@ -184,6 +180,7 @@ class Gaps:
             asked += [each for m in self._calls[0].record.history for each in m["requests"]]
         known.request_ids.update(request["id"] for request in asked if request["id"])
         known.likenesses.update(likeness(each["name"], each["arguments"]) for each in asked)
+        span_ids = {call.span.call_id for call in self._tools if call.span and call.span.call_id}
         lacks: set[str] = set()
         for record in (call.record for call in self._calls):
             # After a reply that was withheld, what a history repeats may be that reply.
@@ -193,12 +190,9 @@ class Gaps:
                 if request["id"] in known.request_ids:
                     continue
                 if likeness(request["name"], request["arguments"]) not in known.likenesses:
-                    ran = request["id"] and self._has_span(request["id"])
+                    ran = request["id"] in span_ids
                     lacks.update(("messages", "model_calls") if ran else WHOLE_VIEWS)
         return tuple(lacks)
-
-    def _has_span(self, call_id: str | None) -> bool:
-        return any(call.span and call.span.call_id == call_id for call in self._tools)
 
 
 def _raised(tool: Record) -> bool:

@@ -1,7 +1,6 @@
 """Tells the user's new messages from those that a model call only repeats."""
 
 from collections import Counter
-from copy import copy
 from typing import NamedTuple
 
 from sandbox.sessions.spans.records.record import Record
@@ -29,12 +28,6 @@ class UserMessages:
         self._replies: set[str | None] = set()
         self._last_trace: dict[str, str] = {}
         self._previous: Record | None = None
-
-    def copy(self) -> "UserMessages":
-        """Return a copy that can follow the conversation on."""
-        other = UserMessages()
-        vars(other).update({name: copy(value) for name, value in vars(self).items()})
-        return other
 
     def new_in(self, call: Record) -> list[Said]:
         """Return what was said that no call before this one gave or was shown."""

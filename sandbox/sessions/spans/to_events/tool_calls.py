@@ -4,18 +4,17 @@ Any of them may be missing. The result is the one that the next model call has i
 that the reply itself has if the provider ran the tool.
 """
 
-from collections import defaultdict, deque
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from sandbox.sessions.messages import ChatMessage, ToolRequest, ToolResult
+from sandbox.sessions.messages.plain import ChatMessage, ToolRequest, ToolResult
 from sandbox.sessions.model import json_bytes
 from sandbox.sessions.payloads import decoded, text_of
 from sandbox.sessions.spans.records.record import Record
 from sandbox.sessions.spans.records.senders import sender_of
 from sandbox.sessions.spans.to_events.tool_spans import tool_spans_in
 from sandbox.sessions.spans.trace import Node, Trace
+from sandbox.sessions.waiting import Waiting
 
 _Key = tuple[str | None, ...]
 _ANY: _Key = ("any",)
@@ -78,33 +77,6 @@ class ToolCall:
         return getattr(self.span, name) if self.span else None
 
 
-class _Waiting:
-    """Requests by key. The latest model call's come first, and in the order it made them."""
-
-    def __init__(self) -> None:
-        self._batches = defaultdict[_Key, list[tuple[Node, deque[ToolCall]]]](list)
-        self._taken: set[ToolCall] = set()
-
-    def add(self, call: ToolCall, keys: Iterable[_Key]) -> None:
-        self._taken.discard(call)
-        for key in keys:
-            batches = self._batches[key]
-            if not batches or batches[-1][0] is not call.node:
-                batches.append((call.node, deque()))
-            batches[-1][1].append(call)
-
-    def take(self, keys: Iterable[_Key]) -> ToolCall | None:
-        for key in keys:
-            batches = self._batches.get(key)
-            while batches:
-                if not batches[-1][1]:
-                    batches.pop()
-                elif (call := batches[-1][1].popleft()) not in self._taken:
-                    self._taken.add(call)
-                    return call
-        return None
-
-
 def tool_calls_in(traces: list[Trace], model_calls: list[Node]) -> list[ToolCall]:
     """Return each call of a session once."""
     spans = tool_spans_in(traces)
@@ -118,7 +90,7 @@ def tool_calls_in(traces: list[Trace], model_calls: list[Node]) -> list[ToolCall
     steps += [node for node in agents if node.record.tool_name and node.in_work]
     calls: list[ToolCall] = []
     last_asked: list[ToolCall] = []
-    for_span, for_result = _Waiting(), _Waiting()
+    for_span, for_result = Waiting[ToolCall](), Waiting[ToolCall]()
     for node in sorted([*model_calls, *spans, *steps], key=lambda n: _turn(n, n in models)):
         record = node.record
         if node in models:
@@ -131,10 +103,10 @@ def tool_calls_in(traces: list[Trace], model_calls: list[Node]) -> list[ToolCall
             asked = [ToolCall(node, request, record) for request in requests]
             for each, request in zip(asked, requests, strict=True):
                 keys: list[_Key] = [("id", request["id"])] if request["id"] else []
-                for_result.add(each, [*keys, ("name", request["name"])])
+                for_result.add(each, [*keys, ("name", request["name"])], node)
                 if not request["id"] or request["id"] not in span_ids:
                     keys += [*_likenesses(request["name"], request["arguments"]), _ANY]
-                for_span.add(each, keys)
+                for_span.add(each, keys, node)
             calls += asked
             last_asked = asked if not node.tool else last_asked
             if record.reply:  # It has the results of the tools that the provider ran itself.
@@ -151,9 +123,10 @@ def tool_calls_in(traces: list[Trace], model_calls: list[Node]) -> list[ToolCall
                 call.node = node
         elif record.kind == "tool":
             calls.append(call := ToolCall(node, span=record))
-            for_result.add(call, [("id", record.call_id)] if record.call_id else [])
+            for_result.add(call, [("id", record.call_id)] if record.call_id else [], node)
         if call and "paused" in record.traits:
-            for_span.add(call, keys[:1] if record.call_id else keys[1:])  # It will run again.
+            # It will run again.
+            for_span.add(call, keys[:1] if record.call_id else keys[1:], call.node)
     return calls
 
 
@@ -181,7 +154,7 @@ def _likenesses(name: str | None, arguments: Any) -> list[_Key]:
     return [likeness(name, arguments), ("name", name)]
 
 
-def _take_results(model_call: Record, waiting: _Waiting) -> None:
+def _take_results(model_call: Record, waiting: Waiting[ToolCall]) -> None:
     history, is_shown = model_call.history, model_call.shows_history
     replies = (n for n in reversed(range(len(history))) if history[n]["role"] == "assistant")
     fresh = next(replies, -1) + 1
@@ -191,7 +164,7 @@ def _take_results(model_call: Record, waiting: _Waiting) -> None:
         # A history may give a call another id than its reply did, so its name is needed too.
         names = {request["id"]: request["name"] for request in requests if request["id"]}
         newest = [
-            _named(result, names.get(result["id"] or ""))
+            result | {"name": result["name"] or names.get(result["id"] or "")}
             for result in _in_order_of(requests, newest)
         ]
     unclaimed = []
@@ -209,10 +182,6 @@ def _take_results(model_call: Record, waiting: _Waiting) -> None:
         for result in reversed(message["results"]):
             if call := waiting.take([("id", result["id"])]):
                 call.result, call.result_is_shown = result, is_shown
-
-
-def _named(result: ToolResult, name: str | None) -> ToolResult:
-    return result | {"name": result["name"] or name}
 
 
 def _merged(results: list[ToolResult]) -> list[ToolResult]:
@@ -239,7 +208,9 @@ def _take_unseen_results(asked: list[ToolCall]) -> None:
             call.result = ToolResult(id=call.id, name=call.name, output=None, failed=None)
 
 
-def _take_own_results(reply: ChatMessage, asked: list[ToolCall], waiting: _Waiting) -> None:
+def _take_own_results(
+    reply: ChatMessage, asked: list[ToolCall], waiting: Waiting[ToolCall]
+) -> None:
     # Gemini gives neither an id nor a name, so its results answer the calls in their order.
     in_order = (call.request["name"] for call in asked if call.request and not call.result)
     for result in reply["results"]:

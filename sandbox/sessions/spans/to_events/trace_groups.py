@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from copy import copy
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -18,6 +19,7 @@ from sandbox.sessions.spans.records.record import Record
 from sandbox.sessions.spans.span import time_of
 from sandbox.sessions.spans.to_events.conversation import Conversation, Opening
 from sandbox.sessions.spans.to_events.gaps import Gaps, Replies
+from sandbox.sessions.spans.to_events.history import UserMessages
 from sandbox.sessions.spans.to_events.model_calls import model_calls_in, usage_of_call, was_refused
 from sandbox.sessions.spans.to_events.tool_calls import ToolCall, tool_calls_in
 from sandbox.sessions.spans.trace import Node, Trace
@@ -38,14 +40,14 @@ class EarlierGroups:
     replies: Replies = field(default_factory=Replies)
     system_prompts: set[str] = field(default_factory=set)
 
-    def copy(self) -> "EarlierGroups":
-        """Return a copy that can be added to."""
-        return replace(
-            self,
-            conversation=self.conversation.copy(),
-            replies=self.replies.copy(),
-            system_prompts=set(self.system_prompts),
-        )
+
+def copied[T](memory: T) -> T:
+    """Return a copy of `EarlierGroups`, or of a part of it, that can be added to on its own."""
+    other = copy(memory)
+    for name, value in vars(memory).items():
+        is_part = isinstance(value, Conversation | Replies | UserMessages)
+        setattr(other, name, copied(value) if is_part else copy(value))
+    return other
 
 
 @dataclass(frozen=True)
@@ -62,12 +64,7 @@ class WrittenGroup:
     outcome: str | None
 
 
-def write_group(traces: list[Trace], earlier: EarlierGroups) -> WrittenGroup:
-    """Write traces that are in order as events, and add what they show to `earlier`."""
-    return _GroupWriter(traces, earlier).written()
-
-
-class _GroupWriter:
+class GroupWriter:
     """Collects the steps with their times, and then writes them in that order."""
 
     def __init__(self, traces: list[Trace], earlier: EarlierGroups) -> None:
@@ -92,6 +89,7 @@ class _GroupWriter:
         }
 
     def written(self) -> WrittenGroup:
+        """Write the traces, which are in order, and add what they show to the earlier groups."""
         earlier = self._earlier
         conversation = earlier.conversation = earlier.conversation.continued()
         for trace in self._traces:
@@ -172,16 +170,15 @@ class _GroupWriter:
 
     def _add_opening(self, opening: Opening) -> None:
         transcript, time, waited_ms = self._transcript, opening.time, opening.waited_ms
+        step = Occurrence(time_of(time))
         if not opening.said:
-            self._at(time, _STARTS, transcript.turn_began, Occurrence(time_of(time)), waited_ms)
+            self._at(time, _STARTS, transcript.turn_began, step, waited_ms)
         for role, text, _ in opening.said:
             if role == "user":
-                self._at(
-                    time, _STARTS, transcript.user_said, Occurrence(time_of(time)), text, waited_ms
-                )
+                self._at(time, _STARTS, transcript.user_said, step, text, waited_ms)
                 waited_ms = None
             else:
-                self._at(time, _STARTS, transcript.agent_said, Occurrence(time_of(time)), text)
+                self._at(time, _STARTS, transcript.agent_said, step, text)
 
     def _add_agents(self, trace: Trace, calls: list[Node]) -> None:
         """Add the starts and ends of sub-agents, and of agents that the session was handed to."""
@@ -191,8 +188,16 @@ class _GroupWriter:
             if node in self._unnamed_agents
             or (node.begins_agent and (node.outer_agent or node.agent != self._agent))
         ]
-        goals = _goals(trace, calls, set(others)) if others else {}
-        task_of = self._find_tasks(trace, set(others)) if others else {}
+        if not others:
+            return
+        task_of = self._find_tasks(trace, set(others))
+        # An agent's goal is the last message of the user's in its first model call.
+        goals = {
+            self._task_of_call[trace.trace_id, call.record.span_id]: message["text"]
+            for call in reversed(calls)
+            for message in call.record.history
+            if message["role"] == "user" and message["text"]
+        }
         for node in others:
             name, parent = node.agent, node.outer_agent
             if node in self._unnamed_agents:
@@ -290,19 +295,3 @@ def _is_only_calls(trace: Trace) -> bool:
     return all(node.record.kind in ("model", "other") for node in trace.nodes) and not any(
         "prompt" in node.record.traits and node.record.parent_id is None for node in trace.nodes
     )
-
-
-def _goals(trace: Trace, calls: list[Node], agents: set[Node]) -> dict[Node, str]:
-    """Return what each agent was asked: the last message of the user's in its first model call."""
-    beginnings: dict[str, Node] = {}
-    for node in trace.nodes:
-        if node in agents or node.parent is None:
-            beginnings[node.record.span_id] = node
-        else:
-            beginnings[node.record.span_id] = beginnings[node.parent.record.span_id]
-    goals = {}
-    for call in reversed(calls):
-        for message in call.record.history:
-            if message["role"] == "user" and message["text"]:
-                goals[beginnings[call.record.span_id]] = message["text"]
-    return goals

@@ -7,11 +7,21 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sandbox.sessions.spans.assemble import Assembler, session_of
+from sandbox.sessions.spans.assemble import Assembler
 from sandbox.sessions.spans.records.reduce import record_of
 from sandbox.sessions.spans.trace import Trace
 from tests.support.conversations import conversations
-from tests.support.span_reading import agent, ask, chat, said, session, tool, usage, views
+from tests.support.span_reading import (
+    agent,
+    ask,
+    chat,
+    said,
+    session,
+    session_of,
+    tool,
+    usage,
+    views,
+)
 from tests.support.trace_writers import GenAi, span, spans_of
 
 CHAIN = {"openinference.span.kind": "CHAIN"}

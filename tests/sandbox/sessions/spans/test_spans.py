@@ -7,14 +7,23 @@ from dataclasses import replace
 import pytest
 from hypothesis import given, settings
 
-from sandbox.sessions.spans.assemble import session_of
 from sandbox.sessions.spans.records.record import Record
 from sandbox.sessions.spans.records.reduce import record_of
 from sandbox.sessions.spans.span import Span
 from sandbox.sessions.spans.trace import Trace
 from sandbox.sessions.views.views import Views
 from tests.support.conversations import conversations
-from tests.support.span_reading import agent, ask, chat, said, session, tool, usage, views
+from tests.support.span_reading import (
+    agent,
+    ask,
+    chat,
+    said,
+    session,
+    session_of,
+    tool,
+    usage,
+    views,
+)
 from tests.support.trace_writers import GenAi, OpenInference, span, spans_of
 
 
