@@ -1,7 +1,7 @@
 """OTLP in protobuf, turned into the JSON that `otlp` reads."""
 
 import base64
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import takewhile
 from typing import Any, Literal, get_args
 
@@ -11,6 +11,11 @@ from sandbox.sessions.spans.exports.otlp_limits import check_protobuf
 
 Signal = Literal["traces", "logs"]
 
+# The lists that stand within one another in a request. `otlp` knows them by these names too.
+_LISTS = {
+    "traces": ("resource_spans", "scope_spans", "spans"),
+    "logs": ("resource_logs", "scope_logs", "log_records"),
+}
 _LEAST_PART_BYTES = 100  # on average, in a file that has more parts than a request may
 _PREFIX_BYTES = 4
 _FIRST_FIELD = b"\n"  # the tag of `resource_spans`, with which every request begins
@@ -49,7 +54,7 @@ def request_in(data: bytes, signal: Signal = "traces") -> dict[str, Any]:
     if (request := _parsed(data, signal)) is None:
         name = "Trace" if signal == "traces" else "Logs"
         raise BadSession(f"the body is not an Export{name}ServiceRequest")
-    return _plain_traces(request) if signal == "traces" else _plain_logs(request)
+    return _plain(request, signal)
 
 
 def _after_lengths(data: bytes) -> list[bytes]:
@@ -88,39 +93,29 @@ def _request(data: bytes) -> dict[str, Any] | None:
     traces = _parsed(data, "traces")
     scopes = (s for group in traces.resource_spans for s in group.scope_spans) if traces else ()
     if any(len(span.trace_id) == 16 for scope in scopes for span in scope.spans):
-        return _plain_traces(traces)
+        return _plain(traces, "traces")
     logs = _parsed(data, "logs")
     scopes = (scope for group in logs.resource_logs for scope in group.scope_logs) if logs else ()
     if any(
         log.time_unix_nano or log.observed_time_unix_nano for s in scopes for log in s.log_records
     ):
-        return _plain_logs(logs)
+        return _plain(logs, "logs")
     return None if traces is None and logs is None else {}
 
 
-def _plain_traces(request: Any) -> dict[str, Any]:
+def _plain(request: Any, signal: Signal) -> dict[str, Any]:
     """Return what `otlp` reads of a request. Protobuf's own conversion is far slower."""
+    groups_key, scopes_key, items_key = _LISTS[signal]
+    plain_item = _span if signal == "traces" else _log
     groups = []
-    for group in request.resource_spans:
-        scopes = [_scoped(each, "spans", map(_span, each.spans)) for each in group.scope_spans]
-        groups.append({"resource": _resource(group), "scopeSpans": scopes})
-    return {"resourceSpans": groups}
-
-
-def _plain_logs(request: Any) -> dict[str, Any]:
-    groups = []
-    for group in request.resource_logs:
-        scopes = [_scoped(s, "logRecords", map(_log, s.log_records)) for s in group.scope_logs]
-        groups.append({"resource": _resource(group), "scopeLogs": scopes})
-    return {"resourceLogs": groups}
-
-
-def _resource(group: Any) -> dict[str, Any]:
-    return {"attributes": _attributes(group.resource.attributes)}
-
-
-def _scoped(scoped: Any, key: str, items: Iterable[dict[str, Any]]) -> dict[str, Any]:
-    return {"scope": {"name": scoped.scope.name}, key: list(items)}
+    for group in getattr(request, groups_key):
+        scopes = []
+        for scoped in getattr(group, scopes_key):
+            items = list(map(plain_item, getattr(scoped, items_key)))
+            scopes.append({"scope": {"name": scoped.scope.name}, items_key: items})
+        resource = {"attributes": _attributes(group.resource.attributes)}
+        groups.append({"resource": resource, scopes_key: scopes})
+    return {groups_key: groups}
 
 
 def _log(log: Any) -> dict[str, Any]:

@@ -151,4 +151,4 @@ def test_a_flood_of_empty_parts_is_refused_before_it_is_parsed(tmp_path, spans):
 
 
 def test_a_large_request_of_real_spans_is_not_crowded():
-    assert len(request_in(otlp_bytes([CALL]) * 2000)["resourceSpans"]) == 2000
+    assert len(request_in(otlp_bytes([CALL]) * 2000)["resource_spans"]) == 2000
