@@ -1,13 +1,16 @@
 import asyncio
 import gc
 import os
+import shutil
 import signal
+import tempfile
 import threading
 import uuid
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property, partial
+from pathlib import Path
 from types import SimpleNamespace
 
 import httpx
@@ -34,6 +37,7 @@ from tests.support.common import document, fields, missing
 from tests.support.local import Local
 from tests.support.postgres import Postgres, find_binaries
 from tests.support.scripted import Reply, Scripted
+from tests.support.shared_server import SharedServer
 
 settings.register_profile(
     "seeded",
@@ -45,13 +49,32 @@ settings.register_profile(
 settings.load_profile("seeded")
 # A shell has its background jobs ignore Ctrl-C, which the commands under test would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+gc.set_threshold(50_000)
+_file_that_uses_a_server = None
 
 
 def pytest_collection_finish():
     """All that has been imported stays, so no garbage collection need look at it again."""
+    gc.freeze()
+
+
+def pytest_sessionfinish():
+    """pytest collects five times as it ends, which takes seconds unless there is little to see."""
     gc.collect()
     gc.freeze()
-    gc.set_threshold(50_000)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item):
+    """Wakes the shared servers for a test that uses one, until the last test of its file ends."""
+    global _file_that_uses_a_server
+    if {"server", "sqlite_server", "postgres_server"} & set(item.fixturenames):
+        _file_that_uses_a_server = item.path
+    for server in SharedServer.running:
+        if item.path == _file_that_uses_a_server:
+            server.resume()
+        else:
+            server.pause_if_idle()
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -59,6 +82,15 @@ def _no_settings_from_outside():
     for name in list(os.environ):
         if name.startswith(("EVALFLEET_", "EVALUATOR_")) and name != "EVALFLEET_NSJAIL":
             del os.environ[name]
+
+
+@pytest.fixture(scope="session")
+def quick_folder(tmp_path_factory):
+    """Makes folders for shared databases: in memory if there is room, so that no commit waits."""
+    has_room = os.access("/dev/shm", os.W_OK) and shutil.disk_usage("/dev/shm").free > 4 * 2**30
+    parent = "/dev/shm" if has_room else tmp_path_factory.getbasetemp()
+    with tempfile.TemporaryDirectory(prefix="evalfleet-", dir=parent) as folder:
+        yield lambda: Path(tempfile.mkdtemp(dir=folder))
 
 
 @pytest.fixture(scope="session")
@@ -146,9 +178,9 @@ def shared_receiver():
 
 
 @pytest.fixture(scope="session")
-def sqlite_server(tmp_path_factory, shared_receiver):
+def sqlite_server(quick_folder, shared_receiver):
     env = {"EVALFLEET_DESTINATION_HOSTS": shared_receiver.host}
-    with Process(tmp_path_factory.mktemp("server"), "--jails", "2", env=env) as process:
+    with SharedServer(quick_folder(), "--jails", "2", env=env) as process:
         yield process
 
 
@@ -156,7 +188,7 @@ def sqlite_server(tmp_path_factory, shared_receiver):
 def postgres_server(tmp_path_factory, postgres, shared_receiver):
     env = {"EVALFLEET_DESTINATION_HOSTS": shared_receiver.host}
     flags = "--jails", "2", "--database-url", postgres.new_database()
-    with Process(tmp_path_factory.mktemp("server"), *flags, env=env) as process:
+    with SharedServer(tmp_path_factory.mktemp("server"), *flags, env=env) as process:
         yield process
 
 
@@ -235,9 +267,9 @@ def checkers():
 
 
 @pytest.fixture(scope="session", params=["sqlite", "postgres"])
-def new_local(request, tmp_path_factory, forking_jails, checkers):
+def new_local(request, quick_folder, forking_jails, checkers):
     """Makes services in this process, each in a new organisation of one shared database."""
-    where = {"data": tmp_path_factory.mktemp("local")}
+    where = {"data": quick_folder()}
     if request.param == "postgres":
         where["secret_key"] = SECRET_KEY
         where["database_url"] = request.getfixturevalue("postgres").new_database()

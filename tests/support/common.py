@@ -141,10 +141,11 @@ def awaited(coroutine):
 
 def eventually(condition, seconds=120):
     """The limit only keeps a broken test from hanging; nothing is timed."""
-    deadline = time.monotonic() + seconds
+    deadline, pause = time.monotonic() + seconds, 0.02
     while not (value := condition()):
         assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.05)
+        time.sleep(pause)
+        pause = min(1.2 * pause, 0.2)  # Asking takes CPU from the work that is waited for.
     return value
 
 

@@ -8,10 +8,8 @@ import sqlalchemy as sa
 
 def every_cell(conn):
     """Gives each table's name with each of its values as bytes, decompressed where it can be."""
-    tables = sa.MetaData()
-    tables.reflect(conn)
-    for name, table in tables.tables.items():
-        for row in conn.execute(table.select()):
+    for name in sa.inspect(conn).get_table_names():
+        for row in conn.exec_driver_sql(f'SELECT * FROM "{name}"'):
             for value in row:
                 data = value if isinstance(value, bytes) else str(value).encode()
                 with suppress(zlib.error):
