@@ -138,8 +138,9 @@ def _check(conn: Connection, organisation: str, rule: Rule, old_name: str | None
     _check_filter(rule)
     if rule.name != old_name and alerts.find(conn, organisation, rule.name):
         raise AlreadyExists("alert_exists", f"there is already an alert {quoted(rule.name)}")
-    if rule.statistic == "failure_rate" and _is_a_further_result(conn, organisation, rule.key):
-        message = f"a failure rate is of an eval's runs, so give {rule.key.rpartition('.')[0]}"
+    eval_key = rule.key.rpartition(".")[0]
+    if rule.statistic == "failure_rate" and eval_key in evals.keys(conn, organisation):
+        message = f"a failure rate is of an eval's runs, so give {eval_key}"
         raise Invalid("invalid_request", message)
     _check_threshold(conn, organisation, rule)
     kinds = {each.name: each.kind for each in destinations.of(conn, organisation)}
@@ -173,10 +174,6 @@ def _threshold_fault(conn: Connection, organisation: str, rule: Rule) -> str:
     if rule.statistic != "mean" or not rule.threshold_fault("score"):
         return ""
     return rule.threshold_fault(windows.kind_of(conn, organisation, rule.key))
-
-
-def _is_a_further_result(conn: Connection, organisation: str, key: str) -> bool:
-    return key.rpartition(".")[0] in evals.keys(conn, organisation)
 
 
 def _alert(conn: Connection, stored: StoredAlert) -> Alert:

@@ -16,17 +16,8 @@ def describe(rule: Rule, message: MessageType | None, state: State, reading: Rea
     """Return an entry for the history. One about blindness links to the runs that caused it."""
     if message == "alert.blind":
         reading = reading.model_copy(update={"link": reading.unscored_link})
-    change = Change(
-        name=rule.name,
-        type=message,
-        state=state,
-        key=rule.key,
-        statistic=rule.statistic,
-        direction=rule.direction,
-        threshold=rule.threshold,
-        window_minutes=rule.window_minutes,
-        reading=reading,
-    )
+    more = {"direction": rule.direction, "threshold": rule.threshold, "reading": reading}
+    change = Change.model_validate(vars(rule) | more | {"type": message, "state": state})
     change.text = change_in_words(change)
     return change
 

@@ -4,6 +4,7 @@ import asyncio
 import random
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from functools import partial
 
 from fleet.alerts.messages import Notice, Score, content_of
 from fleet.alerts.sending import LONGEST_DELAY, PATIENCE_SECONDS, Attempt, Sender, gap_for
@@ -42,15 +43,10 @@ class Deliverer:
 
     async def start_deliveries(self) -> None:
         """Begin on each destination that has messages due, so that none waits for another."""
-        for row in await self.database.read(self._destinations_to_serve):
-            self.tasks.start(row, self._deliver_due)
-
-    def _destinations_to_serve(self, conn: Connection) -> list[int]:
-        """Leave out those that need another secret key, so that their messages use no attempts."""
-        if not (due := outbox.destinations_with_due(conn)):
-            return []
-        found = destinations.credentials(conn, due)
-        return [row for row, encrypted in found.items() if self.sender.keys.decrypt(encrypted)]
+        for row, credentials in (await self.database.read(outbox.destinations_with_due)).items():
+            # One that needs another secret key is left out, so that its messages use no attempts.
+            if self.sender.keys.decrypt(credentials):
+                self.tasks.start(row, self._deliver_due)
 
     async def trim_outbox(self) -> None:
         """Give up the oldest messages where too many wait, and forget old finished ones."""
@@ -63,12 +59,8 @@ class Deliverer:
     async def _deliver_due(self, row: int) -> None:
         while batch := await self.database.write(_take, row):
             contents = await self.database.read(self._contents, batch)
-            attempts = await asyncio.gather(
-                *(
-                    self._attempt(batch.destination, message, content)
-                    for message, content in zip(batch.messages, contents, strict=True)
-                )
-            )
+            attempt = partial(self._attempt, batch.destination)
+            attempts = await asyncio.gather(*map(attempt, batch.messages, contents))
             for outcome in await self.database.write(_record, batch, attempts):
                 self.metrics.deliveries.labels(outcome).inc()
             if gap := gap_for(batch.destination):

@@ -40,11 +40,11 @@ def request_for(
     if destination.kind == "phoenix":
         return _phoenix(credentials.secret, url, score)
     if destination.kind == "langfuse":
-        return _langfuse(destination, credentials, url, score)
+        return _langfuse(destination.organisation, credentials, url, score)
     assert isinstance(content, Notice)
     if destination.kind == "slack":
         return _slack(url, content)
-    return _webhook(destination, credentials.secret, url, message, content)
+    return _webhook(credentials.secret, url, message, content)
 
 
 def _request(method: str, url: httpx.URL, body: bytes | None, **headers: str) -> httpx.Request:
@@ -56,13 +56,7 @@ def _below(url: httpx.URL, path: str) -> httpx.URL:
     return url.copy_with(raw_path=url.raw_path.partition(b"?")[0].rstrip(b"/") + path.encode())
 
 
-def _webhook(
-    destination: StoredDestination,
-    secret: str,
-    url: httpx.URL,
-    message: StoredMessage,
-    notice: Notice,
-) -> httpx.Request:
+def _webhook(secret: str, url: httpx.URL, message: StoredMessage, notice: Notice) -> httpx.Request:
     data = notice.data | {"text": notice.text}
     body = json_bytes(
         {"type": message.type, "timestamp": time_text(message.created_at), "data": data}
@@ -121,13 +115,13 @@ def _phoenix(api_key: str, url: httpx.URL, score: Score | None) -> httpx.Request
 
 
 def _langfuse(
-    destination: StoredDestination, credentials: Credentials, url: httpx.URL, score: Score | None
+    organisation: str, credentials: Credentials, url: httpx.URL, score: Score | None
 ) -> httpx.Request:
     pair = base64.b64encode(f"{credentials.public_key}:{credentials.secret}".encode()).decode()
     headers = {"authorization": f"Basic {pair}"}
     if score is None:
         return _request("GET", _below(url, "/api/public/projects"), None, **headers)
-    identity = ascii((destination.organisation, score.session_id, score.name))
+    identity = ascii((organisation, score.session_id, score.name))
     score_id = str(uuid.uuid5(uuid.NAMESPACE_OID, identity))
     if not score.source:
         return _request("DELETE", _below(url, f"/api/public/scores/{score_id}"), None, **headers)
@@ -138,9 +132,8 @@ def _langfuse(
         "name": score.name,
         "value": result.number,
         "dataType": "BOOLEAN" if result.kind.is_pass_or_fail else "NUMERIC",
-        "comment": result.reasoning
-        or run.summary
-        or "",  # Left out, the comment of the score before would stay.
+        # If it were left out, the comment of the score before would stay.
+        "comment": result.reasoning or run.summary or "",
         "metadata": _metadata(run, result),
     }
     if _LANGFUSE_ENVIRONMENT.fullmatch(score.environment):

@@ -58,10 +58,8 @@ def _of_evaluation(
         return None
     link = site.session(found.session_id)
     names = "evaluation_id", "session_id", "agent_id", "environment"
-    data = {name: getattr(found, name) for name in names} | {
-        "cause": details["cause"],
-        "link": link,
-    }
+    data = {name: getattr(found, name) for name in names}
+    data |= {"cause": details["cause"], "link": link}
     if message.type == "evaluation.completed":
         all_runs = [run.to_plain() for run in found.runs]
         data |= {"status": found.status, "scores": found.scores, "runs": all_runs}

@@ -12,7 +12,7 @@ from pydantic import BaseModel, Field
 from authoring.verdicts.counts import Counts
 from fleet.alerts.readings import of_series, scored_or_not, sessions_behind
 from fleet.alerts.rules import Rule
-from fleet.alerts.states import Verdict, Window, judge
+from fleet.alerts.states import Window, judge
 from fleet.core.clock import MICROSECOND
 from fleet.core.filters.fields import Filter
 from fleet.records.alerts import MINUTE, KindAndUnit
@@ -64,33 +64,23 @@ def replay(conn: Connection, organisation: str, rule: Rule, end: datetime, site:
     wanted = rule.ended(since - rule.window, end)
     tallies, series = _tallies(conn, organisation, rule, evals, wanted)
     minutes = Counter[str]()
-    firings: list[tuple[datetime, Verdict]] = []
-    resolutions: list[datetime | None] = []
+    episodes: list[Episode] = []
     each_window = _slide(rule, tallies, series[0] if series else "", moments)
     for moment, window in zip(moments, each_window, strict=True):
-        was_firing = len(firings) > len(resolutions)
+        was_firing = bool(episodes) and episodes[-1].resolved_at is None
         verdict = judge(rule, window, was_firing)
         minutes[verdict.state] += 1
         if verdict.firing and not was_firing:
-            firings.append((moment, verdict))
+            value = verdict.value or 0
+            episodes.append(Episode(fired_at=moment, value=value, count=verdict.count, link=""))
         elif was_firing and not verdict.firing:
-            resolutions.append(moment)
-    has_others = any(each.scores > each.size for each in tallies)
-    episodes = [
-        Episode(
-            fired_at=moment,
-            resolved_at=resolved_at,
-            value=verdict.value or 0,
-            count=verdict.count,
-            link=site.sessions(_behind(rule, evals, moment, series if has_others else None)),
-        )
-        for (moment, verdict), resolved_at in list(
-            zip(firings, [*resolutions, None], strict=False)
-        )[-_EPISODES:]
-    ]
-    return Preview(
-        since=since, until=until, firings=len(firings), episodes=episodes, minutes=minutes
-    )
+            episodes[-1].resolved_at = moment
+    narrowed_to = series if any(each.scores > each.size for each in tallies) else None
+    latest = episodes[-_EPISODES:]
+    for each in latest:
+        each.link = site.sessions(_behind(rule, evals, each.fired_at, narrowed_to))
+    firings = len(episodes)
+    return Preview(since=since, until=until, firings=firings, episodes=latest, minutes=minutes)
 
 
 def _behind(rule: Rule, evals: set[str], moment: datetime, series: KindAndUnit | None) -> Filter:

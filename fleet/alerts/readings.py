@@ -43,16 +43,10 @@ def read(
             behind = of_series(behind, rule.key, series)
     verdict = judge(rule, window, was_firing)
     reading = Reading(
-        value=verdict.value,
-        unit=unit,
-        count=verdict.count,
-        failed=runs.failed,
-        unseen=runs.unseen,
-        skipped=runs.skipped,
-        out_of_scope=runs.out_of_scope,
+        **vars(verdict),  # It takes those fields of these two that it has too.
+        **vars(runs),
         in_scope=runs.in_scope,
-        worst_value=verdict.worst_value,
-        held=verdict.held,
+        unit=unit,
         left_out=left_out,
         versions=versions,
         version_changed=len(versions) > 1,

@@ -31,7 +31,6 @@ from fleet.evals.catalog import Catalog
 from fleet.evals.checkers import Checkers
 from fleet.evals.profiles import Profiles
 from fleet.evals.programs import Programs
-from fleet.evals.recipes import Recipes
 from fleet.ingest.deleting import Deleter
 from fleet.ingest.documents import Documents
 from fleet.ingest.due import Patience
@@ -133,7 +132,6 @@ class Services:
         self.authoring = Authoring(
             database, checkers, runner, Profiles(database), model, self.rates
         )
-        self.recipes = Recipes(database, checkers)
         self.deleter = Deleter(database, self.settler, self._forget)
         self.backfills = Backfills(database, queue)
 

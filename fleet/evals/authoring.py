@@ -1,16 +1,20 @@
 """Authoring on an organisation's stored sessions."""
 
 import asyncio
-from collections.abc import AsyncGenerator, AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Any
 
 from authoring.drafting.draft import DESCRIPTION_CHARACTERS, draft
 from authoring.drafting.drafts import Declined, Draft
 from authoring.model.client import Model
 from authoring.profiles.profile import Profile
+from authoring.recipes.catalog import BadRecipe
 from authoring.recipes.examples import Example, examples
+from authoring.recipes.making import make
+from authoring.recipes.writing import Written
 from authoring.repair.fix import Fixed, fix
 from authoring.repair.formatting import Formatted, format_eval
 from authoring.repair.repairs import with_key
@@ -112,6 +116,20 @@ class Authoring:
         self._examples = self._examples or await self.checkers.use(organisation, examples)
         return self._examples
 
+    async def from_recipe(
+        self, caller: Caller, name: str, values: Mapping[str, Any], key: str = ""
+    ) -> Written:
+        """Return a recipe's eval, formatted and checked. Each value is text, or decoded JSON.
+
+        Without a key it gets one that the organisation has not used.
+        """
+        organisation = caller.require("evaluations:read")
+        taken = await self.database.read(evals.keys, organisation)
+        try:
+            return await self.checkers.use(organisation, partial(make, name, values, key, taken))
+        except BadRecipe as error:
+            raise Invalid("invalid_recipe", str(error)) from None
+
     async def sessions(self, caller: Caller, pick: Pick) -> list[StoredSession]:
         """List the sessions that an author can choose from."""
         organisation = caller.require("events:read", *pick.among.permissions)
@@ -147,8 +165,7 @@ class Authoring:
             if not 0 < len(description.strip()) <= DESCRIPTION_CHARACTERS:
                 message = f"a description is 1 to {DESCRIPTION_CHARACTERS:,} characters"
                 raise Invalid("invalid_description", message)
-            states = await self.database.read(evals.key_states, caller.organisation)
-            context.taken_keys = {state.key for state in states}
+            context.taken_keys = await self.database.read(evals.keys, caller.organisation)
             said: asyncio.Queue[str | None] = asyncio.Queue()
             model = self._model_for(caller)
             drafting = asyncio.create_task(draft(context, model, description, said.put_nowait))
@@ -214,18 +231,16 @@ class Authoring:
         caller.require(*pick.among.permissions)
         if not 0 <= pick.limit <= most or len(pick.among.session_ids) > most:
             raise Invalid("too_many_sessions", f"choose at most {most} sessions")
-        pick = replace(pick, limit=pick.limit or len(pick.among.session_ids) or usual)
-        if not pick.among.session_ids:
-            listed = await self.database.read(
-                session_listing.scorable, caller.organisation, pick.among, _LISTED
-            )
-            latest = latest_of_each(listed, lambda each: each.event_bytes, pick.limit)
-            return Candidates(self._sealed.of(latest, keep=len(latest) <= pick.limit), pick.limit)
+        named = pick.among.session_ids
+        limit = pick.limit or len(named) or usual
         found = await self.database.read(
-            session_listing.scorable, caller.organisation, pick.among, pick.limit
+            session_listing.scorable, caller.organisation, pick.among, limit if named else _LISTED
         )
-        absent = absent_from({session.session_id for session in found}, pick.among.session_ids)
-        if absent and len(found) < pick.limit:
+        if not named:
+            latest = latest_of_each(found, lambda each: each.event_bytes, limit)
+            return Candidates(self._sealed.of(latest, keep=len(latest) <= limit), limit)
+        absent = absent_from({session.session_id for session in found}, named)
+        if absent and len(found) < limit:
             raise NotFound("session_not_found", f"no stored session {quoted(min(absent))} fits")
         return self._sealed.of(found)
 

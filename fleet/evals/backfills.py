@@ -110,9 +110,8 @@ class Backfills:
         self, conn: Connection, organisation: str, scope: Scope
     ) -> dict[str, BackfilledEval]:
         """Return the evals of every source that the scope asks for, by their scores' names."""
-        sources, hosted_keys = self.queue.sources(conn, organisation), evals.keys(
-            conn, organisation
-        )
+        sources = self.queue.sources(conn, organisation)
+        hosted_keys = evals.keys(conn, organisation)
         found = {
             key: BackfilledEval(HOSTED, key, row=live.row, sample=live.sample)
             for key, live in evals.enabled(conn, organisation).items()

@@ -83,15 +83,8 @@ class Catalog:
     ) -> Page[EvalVersion]:
         """List versions, the newest first."""
         organisation = caller.require("evaluations:read")
-        return await self.database.read(
-            evals.page,
-            organisation,
-            request,
-            search=search,
-            enabled=enabled,
-            key=key,
-            current=current,
-        )
+        which = search, enabled, key, current
+        return await self.database.read(evals.page, organisation, request, *which)
 
     async def update(
         self,
@@ -119,17 +112,17 @@ class Catalog:
             keys.lock_organisation(conn, organisation)
             found = existing(conn, organisation, key, version)
             _check_unchanged(conn, organisation, key, expected_revision)
-            given = changes
-            if enabled and not found.enabled:
+            given, switches_on = changes, enabled and not found.enabled
+            if switches_on:
                 given = _described_since(found, existing(conn, organisation, key)) | changes
             edited = replace(found.eval, **given)
             # A version that is enabled is described even if it is unchanged, so that it counts as
             # the latest description at the next roll-back.
-            if edited != found.eval or (enabled and not found.enabled):
+            if edited != found.eval or switches_on:
                 evals.describe(conn, organisation, found.row, edited)
             if sample:
                 evals.set_sample(conn, organisation, key, sample)
-            if enabled and not found.enabled:
+            if switches_on:
                 _enable(conn, organisation, key, found.row)
             elif enabled is False and found.enabled:
                 evals.set_enabled(conn, organisation, found.row, False)
@@ -186,7 +179,7 @@ def existing(conn: Connection, organisation: str, key: str, version: str = "") -
     """Return a version, or refuse the caller with a suggestion."""
     if found := evals.find(conn, organisation, key, version):
         return found
-    known = [state.key for state in evals.key_states(conn, organisation)]
+    known = sorted(evals.keys(conn, organisation))
     if key in known:
         raise NotFound("eval_not_found", f"{key} has no version {quoted(version)}")
     advice = did_you_mean(key, known, "deploy it first")

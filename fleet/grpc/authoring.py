@@ -50,7 +50,7 @@ class AuthoringServicer(Servicer):
         )
 
     async def NewEval(self, caller: Caller, request: pb.NewEvalRequest) -> pb.NewEvalResponse:
-        made = await self.fleet.recipes.new(
+        made = await self.fleet.authoring.from_recipe(
             caller, request.recipe, dict(request.values), request.key
         )
         return pb.NewEvalResponse(eval=messages.fields_message(made.fields), notes=made.notes)

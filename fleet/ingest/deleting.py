@@ -10,15 +10,15 @@ from fleet.core.clock import now
 from fleet.core.errors import Invalid
 from fleet.core.filters.fields import GROUP_COLUMNS, Filter
 from fleet.ingest.deleted_spans import is_in_a_turn, tombstones_for
+from fleet.ingest.due import TURN_MARKS, has_an_open_turn
 from fleet.ingest.settling import Settler
 from fleet.ingest.span_cache import DecodedSpans
-from fleet.records.sessions import StoredSession, not_found
+from fleet.records.sessions import not_found
 from fleet.records.spans import TracedSession
 from fleet.store.database import Connection, Database
 from fleet.store.scores.unknown_names import unknown_attributes
 from fleet.store.sessions import batches, erasure, expiry, sessions, tombstones, traces
 from fleet.store.sessions.tombstones import Tombstone
-from sandbox.sessions.views.agents import top_level_flags
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,9 @@ def _delete(conn: Connection, organisation: str, session_id: str, spans: Decoded
         later = [*batches.fingerprints_after(conn, session, time)]
         later += expiry.fingerprints_after(conn, session, time)
         new |= dict.fromkeys(map(tombstones.of_event, later), Tombstone(time))
-        events_in_turn = _is_in_a_turn(conn, session)
+        own = session.id, session.first_batch, session.last_batch
+        marks = batches.events_between(conn, *own, TURN_MARKS)
+        events_in_turn = not session.is_document and has_an_open_turn(marks)
     if not (erasure.erase(conn, organisation, session_id) or traced):
         raise not_found(organisation, session_id)
     of_events = tombstones.of_events(session_id)
@@ -101,7 +103,7 @@ def _drop_spans(
                 new |= dict.fromkeys([tombstones.of_part(trace_id), *ids], Tombstone(time))
             else:
                 new[trace_id] = Tombstone(time)
-    traces.drop(conn, [traced])
+    traces.drop(conn, traced)
     return new, any(part.has_agent and is_in_a_turn(part) for part in found.values())
 
 
@@ -114,18 +116,6 @@ def _spans_of(conn: Connection, organisation: str, session_id: str) -> DecodedSp
 
 def _is_readable(traced: TracedSession) -> bool:
     return traced.size <= limits.TRACED_SESSION_BYTES
-
-
-def _is_in_a_turn(conn: Connection, session: StoredSession) -> bool:
-    """Tell whether the session's flat events have begun a turn that they have not ended."""
-    types = "agent_start", "human_input", "turn_start", "agent_end"
-    events = batches.events_between(
-        conn, session.id, session.first_batch, session.last_batch, types
-    )
-    ordered = sorted([] if session.is_document else events, key=lambda event: event.ts)
-    flags = top_level_flags(None, ((e.agent_id, e.event_type, e.payload) for e in ordered))
-    own = [event for event, top_level in zip(ordered, flags, strict=True) if top_level]
-    return bool(own) and own[-1].event_type != "agent_end"
 
 
 def _matches(conn: Connection, organisation: str, wanted: Filter) -> Matches:

@@ -44,13 +44,6 @@ class Receipt:
     replaced: bool = False  # The session had other content until now.
 
 
-@dataclass
-class _Deleted(Exception):
-    """A document's session has been deleted, so some of its events may have to be left out."""
-
-    at: datetime
-
-
 @dataclass(frozen=True)
 class Packed:
     """A session made ready to store, outside any transaction."""
@@ -60,7 +53,6 @@ class Packed:
     content: bytes
     batch: Batch
     attributes: dict[str, str]
-    timed: bool
 
     @classmethod
     def of(cls, session: Session) -> "Packed":
@@ -84,7 +76,7 @@ class Packed:
         )
         batch = Batch(datetime.fromisoformat(min(times)), datetime.fromisoformat(max(times)), tags)
         indexed = indexed_attributes(session)
-        return cls(facts, session.revision(), compress(document), batch, indexed, session.timed)
+        return cls(facts, session.revision(), compress(document), batch, indexed)
 
 
 @dataclass
@@ -113,10 +105,10 @@ class Documents:
         packed = await asyncio.to_thread(lambda: Packed.of(_parsed(document)))
         deleted_at = None
         while True:
-            try:
-                return await self.database.write(self._store, organisation, packed, deleted_at)
-            except _Deleted as deletion:
-                deleted_at = deletion.at
+            stored = await self.database.write(self._store, organisation, packed, deleted_at)
+            if isinstance(stored, Receipt):
+                return stored
+            deleted_at = stored
             rest = await self.database.search(_packed_after, organisation, document, deleted_at)
             if rest is None:
                 nothing = EvaluationRef(0, "")
@@ -124,14 +116,14 @@ class Documents:
             packed = rest
 
     def _store(
-        self, conn: Connection, organisation: str, packed: Packed, left_out_at: datetime | None
-    ) -> Receipt:
-        """Store a document from which what was deleted at `left_out_at` has been left out."""
+        self, conn: Connection, organisation: str, packed: Packed, cut_for: datetime | None
+    ) -> Receipt | datetime:
+        """Store a document, or return the time of a deletion that it has not been cut for yet."""
         tombstones.hold_off_deleting(conn, organisation)
         session_id = packed.facts["session_id"]
         deletion = tombstones.find(conn, organisation, [session_id]).get(session_id)
-        if deletion and deletion.at != left_out_at:
-            raise _Deleted(deletion.at)
+        if deletion and deletion.at != cut_for:
+            return deletion.at
         if traces.find(conn, organisation, [session_id]):
             traces.lock(conn, organisation)
             for traced in traces.find(conn, organisation, [session_id]).values():

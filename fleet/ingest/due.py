@@ -15,6 +15,7 @@ from sandbox.sessions.spans.trace import Trace
 from sandbox.sessions.views.agents import top_level_flags
 
 STARTS_AND_ENDS = ("agent_start", "agent_end")
+TURN_MARKS = (*STARTS_AND_ENDS, "human_input", "turn_start")
 
 
 @dataclass(frozen=True)
@@ -117,17 +118,34 @@ def _stop_before(due: Due, waiting: list[Trace], stored: Stored) -> None:
 
 def _ended_through(starts_and_ends: Iterable[FlatEvent], came_whole: bool) -> datetime | None:
     """Return the last end of any agent, once a top-level agent or a whole document has ended."""
-    ordered = sorted(starts_and_ends, key=_place_in_time)
-    flags = top_level_flags(None, ((e.agent_id, e.event_type, e.payload) for e in ordered))
-    ends = [(e, top) for e, top in zip(ordered, flags, strict=True) if e.event_type == "agent_end"]
+    ends = [(e, top) for e, top in _in_order(starts_and_ends) if e.event_type == "agent_end"]
     if ends and (came_whole or any(top_level for _, top_level in ends)):
         return datetime.fromisoformat(ends[-1][0].ts)
     return None
+
+
+def has_an_open_turn(turn_marks: Iterable[FlatEvent]) -> bool:
+    """Tell whether a session's events of the types in `TURN_MARKS` leave a turn under way."""
+    own = [event for event, top_level in _in_order(turn_marks) if top_level]
+    last = {event.event_type for event in own if event.ts == own[-1].ts}
+    if last.issuperset(STARTS_AND_ENDS):  # It is a whole turn, or one's end and the next's start.
+        types = [event.event_type for event in own]
+        return types.count("agent_start") > types.count("agent_end")
+    return bool(last - {"agent_end"})
+
+
+def _in_order(events: Iterable[FlatEvent]) -> Iterable[tuple[FlatEvent, bool]]:
+    """Give the events in order of time, each with whether a top-level agent acted in it."""
+    ordered = sorted(events, key=_place_in_time)
+    flags = top_level_flags(None, ((e.agent_id, e.event_type, e.payload) for e in ordered))
+    return zip(ordered, flags, strict=True)
 
 
 def _place_in_time(event: FlatEvent) -> tuple[str, int]:
     """Order one moment's events as they would nest: parents start first, and end last."""
     of_sub_agent = bool(event.payload.get("parent_id"))
     if event.event_type == "agent_start":
-        return event.ts, 1 if of_sub_agent else 0
-    return event.ts, 2 if of_sub_agent else 3
+        return event.ts, 2 if of_sub_agent else 0
+    if event.event_type == "agent_end":
+        return event.ts, 3 if of_sub_agent else 4
+    return event.ts, 1

@@ -228,7 +228,7 @@ def _still_true(
     if with_spans := [plan.traced.session_id for plan in plans if plan.traced]:
         traces.lock(conn, organisation)
         found = traces.find(conn, organisation, with_spans)
-        plans = [plan for plan in plans if not plan.traced or _has_only_grown(plan, found)]
+        plans = [p for p in plans if not p.traced or _has_only_grown(p.traced, found)]
     names = "first_batch", "revision_row", "expired", "released_through"
     held: list[tuple[ScoringPlan, StoredSession | None]] = [(p, None) for p in plans if not p.seen]
     for seen, plan in sorted(
@@ -240,13 +240,9 @@ def _still_true(
     return held
 
 
-def _has_only_grown(plan: ScoringPlan, found: dict[str, TracedSession]) -> bool:
-    assert plan.traced
-    traced = found.get(plan.traced.session_id)
-    return traced is not None and (traced.id, traced.edition) == (
-        plan.traced.id,
-        plan.traced.edition,
-    )
+def _has_only_grown(seen: TracedSession, found: dict[str, TracedSession]) -> bool:
+    traced = found.get(seen.session_id)
+    return traced is not None and (traced.id, traced.edition) == (seen.id, seen.edition)
 
 
 def _adopt(

@@ -95,11 +95,8 @@ class Sorter:
         is_ready = stored.arrived_at + self.patience.for_trace(trace) <= now()
         sharers = self._sharers(trace_id) if home == trace_id else []
         if sharers and is_ready:
-            whole = [
-                *trace.records,
-                *(r for name in sharers for r in self._records(name, trace_id)),
-            ]
-            parts = Trace(whole).by_session()
+            elsewhere = [record for name in sharers for record in self._records(name, trace_id)]
+            parts = Trace([*trace.records, *elsewhere]).by_session()
         elif sharers:
             parts, sharers = trace.by_session(is_shared=True, may_grow=True), []
             parts = parts if trace.has_whole_conversations else {home: trace}
@@ -213,7 +210,7 @@ def carry_out(conn: Connection, organisation: str, planned: list[Moves]) -> int:
         for name, rewrite in moves.rewrites.items():
             traces.rewrite(conn, found[name], rewrite.chunk, rewrite.scored_spans)
             if rewrite.is_empty and name not in gains:
-                traces.drop(conn, [found[name]])
+                traces.drop(conn, found[name])
             if not (rewrite.has_agent or name in gains):
                 _withdraw(conn, organisation, name)
         store(conn, organisation, moves.additions, moves.listings)

@@ -41,17 +41,10 @@ class Rejected:
     def response(self, signal: Signal = "traces") -> Message:
         """Return OTLP's answer, which is the same over HTTP and gRPC."""
         message = self.reason or self.warning
-        if signal == "logs":
-            logs = ExportLogsServiceResponse()
-            if message:
-                logs.partial_success.rejected_log_records = self.count
-                logs.partial_success.error_message = message
-            return logs
-        spans = ExportTraceServiceResponse()
-        if message:
-            spans.partial_success.rejected_spans = self.count
-            spans.partial_success.error_message = message
-        return spans
+        count = "rejected_log_records" if signal == "logs" else "rejected_spans"
+        answer = ExportLogsServiceResponse if signal == "logs" else ExportTraceServiceResponse
+        details: Any = {count: self.count, "error_message": message} if message else None
+        return answer(partial_success=details)
 
 
 def read_request(decode: Callable[[], Any]) -> tuple[list[Encoded], dict[str, Trace], Rejected]:

@@ -20,8 +20,7 @@ class Completions:
         self.wake = asyncio.Event()
         self._database = database
         self._hopeless = hopeless
-        self._waiting: dict[_Inbox, set[int]] = {}
-        self._hosted_only: set[_Inbox] = set()
+        self._waiting: dict[tuple[_Inbox, bool], set[int]] = {}  # by inbox and `hosted_only`
 
     async def run(self) -> None:
         """Look for finished evaluations twice a second and whenever woken, until cancelled."""
@@ -33,8 +32,8 @@ class Completions:
             left = await self._database.read(jobs.unfinished_among, list(watched))
             all_done = watched - {row for row, _ in left}
             hosted_done = watched - {row for row, source in left if source == HOSTED}
-            for inbox, rows in self._waiting.items():
-                finished = hosted_done if inbox in self._hosted_only else all_done
+            for (inbox, hosted_only), rows in self._waiting.items():
+                finished = hosted_done if hosted_only else all_done
                 for row in sorted(rows & finished):
                     inbox.put_nowait(row)
                 rows -= finished
@@ -46,15 +45,12 @@ class Completions:
     ) -> AsyncGenerator[int]:
         """Yield the rows as they finish. With `hosted_only`, only hosted jobs are awaited."""
         inbox: _Inbox = asyncio.Queue()
-        self._waiting[inbox] = set(evaluation_rows)
-        if hosted_only:
-            self._hosted_only.add(inbox)
+        rows = self._waiting[inbox, hosted_only] = set(evaluation_rows)
         self.wake.set()
         try:
-            for _ in range(len(self._waiting[inbox])):
+            for _ in range(len(rows)):
                 if isinstance(item := await inbox.get(), FleetError):
                     raise item
                 yield item
         finally:
-            del self._waiting[inbox]
-            self._hosted_only.discard(inbox)
+            del self._waiting[inbox, hosted_only]

@@ -70,8 +70,10 @@ class JobQueue:
         for source in sorted(set(sources) - {HOSTED}):
             jobs.add(conn, session, evaluation.row, source)
         if HOSTED in sources and (versions := _sampled_versions(conn, session, evaluation)):
-            self._add_hosted(conn, session, evaluation, versions, None)
-            jobs.change_backlog(conn, Lane(session.organisation, "live"), +1)
+            lane = Lane(session.organisation, "live")
+            job_row = jobs.add(conn, session, evaluation.row, HOSTED, versions=versions)
+            self.dispatch.enqueue(conn, lane, job_row)
+            jobs.change_backlog(conn, lane, +1)
         if session.evaluation_row:
             notifications.update_scores(conn, session)
         return evaluation
@@ -102,12 +104,11 @@ class JobQueue:
             evaluation = evaluations.add(conn, session, "backfill")
             for source in sorted({each.source for each in wanted}):
                 versions = {each.key: each.row for each in wanted if each.source == source}
+                more = {"lane": "history", "versions": versions, "backfill_row": backfill_row}
+                job_row = jobs.add(conn, session, evaluation.row, source, **more)
                 if source == HOSTED:
-                    self._add_hosted(conn, session, evaluation, versions, backfill_row)
+                    self.dispatch.enqueue(conn, Lane(session.organisation, "history"), job_row)
                     hosted += 1
-                else:
-                    more = {"lane": "history", "versions": versions, "backfill_row": backfill_row}
-                    jobs.add(conn, session, evaluation.row, source, **more)
         if hosted:
             jobs.change_backlog(conn, Lane(lacking[0][0].organisation, "history"), hosted)
 
@@ -122,20 +123,6 @@ class JobQueue:
             " limit; nothing was stored, so send it again shortly"
         )
         return Exhausted("backlog_full", message, retry_after=2)
-
-    def _add_hosted(
-        self,
-        conn: Connection,
-        session: StoredSession,
-        evaluation: EvaluationRef,
-        versions: dict[str, int],
-        backfill_row: int | None,
-    ) -> None:
-        lane = Lane(session.organisation, "history" if backfill_row else "live")
-        details = {"lane": lane.name, "versions": versions, "backfill_row": backfill_row}
-        self.dispatch.enqueue(
-            conn, lane, jobs.add(conn, session, evaluation.row, HOSTED, **details)
-        )
 
 
 def _sampled_versions(

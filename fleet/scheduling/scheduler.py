@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from dataclasses import dataclass
 
 from fleet.core import logs
 from fleet.core.background import repeat
@@ -21,28 +22,22 @@ def lane_shares(usual: int, most: int) -> Shares[Lane]:
     return Shares(usual, most, yields=lambda lane: lane.name == "history")
 
 
+@dataclass
 class Scheduler:
     """Starts hosted jobs as slots come free, sharing the slots fairly among lanes.
 
-    `do` does a job, and returns in how many seconds to deliver it again, if at all.
+    `do_job` does a job, and returns in how many seconds to deliver it again, if at all.
     """
 
-    def __init__(
-        self,
-        database: Database,
-        dispatch: Dispatch,
-        do: Callable[[int], Awaitable[float | None]],
-        slots: Shares[Lane],
-        may_start: Callable[[], bool],
-        on_finish: Callable[[], None],
-    ) -> None:
+    database: Database
+    dispatch: Dispatch
+    do_job: Callable[[int], Awaitable[float | None]]
+    slots: Shares[Lane]
+    may_start: Callable[[], bool]
+    on_finish: Callable[[], None]
+
+    def __post_init__(self) -> None:
         self.wake = asyncio.Event()
-        self._database = database
-        self._dispatch = dispatch
-        self._do_job = do
-        self._slots = slots
-        self._may_start = may_start
-        self._on_finish = on_finish
         self._tasks: set[asyncio.Task[None]] = set()
         self._starting = asyncio.Lock()
 
@@ -53,25 +48,25 @@ class Scheduler:
 
     async def run(self) -> None:
         """Start jobs at short intervals and whenever woken, until cancelled."""
-        await repeat(self.start_jobs, _IDLE_SECONDS, self.wake, self._database.pace)
+        await repeat(self.start_jobs, _IDLE_SECONDS, self.wake, self.database.pace)
 
     async def start_jobs(self) -> None:
         """Start due jobs until none is left or no more may start."""
         async with self._starting:
-            lanes = set(await self._database.read(jobs.backlog_by_lane))
-            while self._may_start():
+            lanes = set(await self.database.read(jobs.backlog_by_lane))
+            while self.may_start():
                 # An organisation's history waits for as long as it has a live job that could start.
-                lane = self._slots.next_of(
+                lane = self.slots.next_of(
                     lane
                     for lane in lanes
                     if lane.name == "live" or Lane(lane.organisation, "live") not in lanes
                 )
                 if lane is None:
                     return
-                if (row := await self._dispatch.take(lane)) is None:
+                if (row := await self.dispatch.take(lane)) is None:
                     lanes.remove(lane)
                     continue
-                self._slots.take(lane)
+                self.slots.take(lane)
                 task = asyncio.create_task(self._do(lane, row))
                 self._tasks.add(task)
                 task.add_done_callback(self._tasks.discard)
@@ -79,8 +74,8 @@ class Scheduler:
     async def _do(self, lane: Lane, row: int) -> None:
         retry_in: float | None = 1
         try:
-            retry_in = await self._do_job(row)
-            self._on_finish()
+            retry_in = await self.do_job(row)
+            self.on_finish()
         except FleetError:  # the database is down or full; do not spin on it
             await asyncio.sleep(1)
         except Exception:
@@ -88,9 +83,9 @@ class Scheduler:
             await asyncio.sleep(1)
         try:
             with suppress(FleetError):
-                await self._dispatch.settle(row, retry_in)
+                await self.dispatch.settle(row, retry_in)
         finally:
-            self._slots.give_back(lane)
+            self.slots.give_back(lane)
             self.wake.set()
 
     async def wait(self, seconds: float | None) -> None:

@@ -2,7 +2,7 @@
 
 import asyncio
 import math
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from pydantic import ValidationError
@@ -31,27 +31,23 @@ _HOUR = 3600
 _LATELY = timedelta(seconds=1)
 
 
+@dataclass
 class OutsideEvaluator:
     """Has sessions scored by the operator's outside evaluator."""
 
-    def __init__(
-        self,
-        settings: EvaluatorSettings,
-        database: Database,
-        uploads: Uploads,
-        retry_seconds: float,
-    ) -> None:
-        self.organisation = settings.organisation
-        self._http = EvaluatorCalls(settings, database, uploads)
-        self._wake = asyncio.Event()
+    settings: EvaluatorSettings
+    database: Database
+    uploads: Uploads
+    retry_seconds: float
+
+    def __post_init__(self) -> None:
+        self.organisation = self.settings.organisation
         self.config = Config()
-        self._settings = settings
-        self._database = database
-        self._retry_seconds = retry_seconds
-        self._timeout = settings.request_timeout_ms / 1000
-        self._slots = settings.workers * settings.claim_batch
+        self._http = EvaluatorCalls(self.settings, self.database, self.uploads)
+        self._wake = asyncio.Event()
+        self._slots = self.settings.workers * self.settings.claim_batch
         self._calls: set[asyncio.Task[None]] = set()
-        self._outage = Outage(retry_seconds)
+        self._outage = Outage(self.retry_seconds)
         self._checking = asyncio.Lock()
 
     def sources(self, conn: Connection, organisation: str) -> list[str]:
@@ -72,7 +68,7 @@ class OutsideEvaluator:
             try:
                 await asyncio.gather(
                     self._keep_config(),
-                    repeat(self.start_calls, self._settings.poll_idle_secs, self._wake),
+                    repeat(self.start_calls, self.settings.poll_idle_secs, self._wake),
                 )
             finally:
                 for call in self._calls:
@@ -81,13 +77,11 @@ class OutsideEvaluator:
 
     async def _keep_config(self) -> None:
         while True:
-            seconds, body = self._settings.config_refresh_secs, await self._http.call(
-                "GET", "config"
-            )
+            seconds = self.settings.config_refresh_secs
+            body = await self._http.call("GET", "config")
             try:
-                self.config = (
-                    Config.model_validate_json(body) if isinstance(body, bytes) else self.config
-                )
+                if isinstance(body, bytes):
+                    self.config = Config.model_validate_json(body)
             except ValidationError:
                 logs.warning("the outside evaluator's /config is malformed")
             await asyncio.sleep(min(seconds, 5) if isinstance(body, FailedCall) else seconds)
@@ -98,7 +92,7 @@ class OutsideEvaluator:
         if probing and (self._calls or self._outage.seconds_to_probe()):
             return
         if free := self._slots - len(self._calls):
-            for job in await self._database.write(self._lease, free, probing):
+            for job in await self.database.write(self._lease, free, probing):
                 self._calls.add(call := asyncio.create_task(self._step(job)))
                 call.add_done_callback(self._calls.discard)
                 call.add_done_callback(lambda _: self._wake.set())
@@ -109,10 +103,10 @@ class OutsideEvaluator:
         due = jobs.lock_longest_due(conn, *whose) if probing else jobs.lock_due(conn, *whose, count)
         for job in due:
             attempts = job.attempts if job.status == "polling" else job.attempts + 1
-            if attempts > self._settings.max_attempts:
+            if attempts > self.settings.max_attempts:
                 _fail(conn, job, job.last_error or "the process that called the evaluator died")
                 continue
-            until = now() + timedelta(seconds=self._timeout + 2)
+            until = now() + timedelta(seconds=self._http.timeout + 2)
             jobs.update(conn, job, running=True, attempts=attempts, next_attempt_at=until)
             leased.append(replace(job, attempts=attempts, next_attempt_at=until))
         return leased
@@ -126,12 +120,12 @@ class OutsideEvaluator:
                 elif isinstance(answer, FailedCall):
                     job, answer = await self._judge(job, answer, began_at)
             except asyncio.CancelledError:
-                await self._database.write(_put_back, job)
+                await self.database.write(_put_back, job)
                 raise
-            if seconds := await self._database.write(self._record, job, answer):
+            if seconds := await self.database.write(self._record, job, answer):
                 asyncio.get_running_loop().call_later(seconds + 0.01, self._wake.set)
             if isinstance(answer, FailedCall) and answer.is_outage:
-                while await self._database.write(self._give_up_old, answer):
+                while await self.database.write(self._give_up_old, answer):
                     pass
         except FleetError:
             pass  # the lease runs out, and the step is taken again
@@ -145,11 +139,11 @@ class OutsideEvaluator:
         outage = self._outage
         others_fail = outage.note_fault(job.id) or outage.is_on
         failures = job.notes["failed_polls"] + 1 if job.status == "polling" else job.attempts
-        if not (fault.unreachable or others_fail or failures >= self._settings.max_attempts):
+        if not (fault.unreachable or others_fail or failures >= self.settings.max_attempts):
             return job, fault
         if not fault.unreachable:
-            until = now() + timedelta(seconds=2 * self._timeout + 2)
-            job = await self._database.write(_extend_lease, job, until)
+            until = now() + timedelta(seconds=2 * self._http.timeout + 2)
+            job = await self.database.write(_extend_lease, job, until)
             if await self._answers_others(job, began_at):
                 return job, fault
         if not outage.is_on:
@@ -168,7 +162,7 @@ class OutsideEvaluator:
                 return True
             if outage.last_down_at and outage.last_down_at > began_at:
                 return False
-            document = await self._database.read(_scored_document, job)
+            document = await self.database.read(_scored_document, job)
             if document and not isinstance(
                 await self._http.call("POST", "evaluate", document), FailedCall
             ):
@@ -208,11 +202,11 @@ class OutsideEvaluator:
         down_at = self._outage.last_down_at
         if not (down_at and job.status == "polling"):
             return False
-        taken_at = job.notes["deadline"] - self._settings.max_poll_duration_secs
+        taken_at = job.notes["deadline"] - self.settings.max_poll_duration_secs
         return bool(job.notes.get("interrupted") or taken_at < down_at.timestamp())
 
     def _wait(self, conn: Connection, job: Job, answer: Pending | FailedCall) -> float | None:
-        settings, notes = self._settings, dict(job.notes)
+        settings, notes = self.settings, dict(job.notes)
         if (down_at := self._outage.last_down_at) and self._was_interrupted(job):
             notes["deadline"] = down_at.timestamp() + settings.max_poll_duration_secs
             notes["interrupted"] = True
@@ -229,7 +223,7 @@ class OutsideEvaluator:
             if failures >= settings.max_attempts:
                 _fail(conn, job, f"{error} ({failures} attempts)")
                 return None
-            seconds = min(max(backoff(self._retry_seconds, failures), answer.retry_after), _HOUR)
+            seconds = min(max(backoff(self.retry_seconds, failures), answer.retry_after), _HOUR)
         if (left := notes.get("deadline", math.inf) - now().timestamp()) <= 0:
             text = f"the evaluator had not finished after {settings.max_poll_duration_secs:g} s"
             _fail(conn, job, text, "eval_timeout")

@@ -38,7 +38,7 @@ class EvaluatorCalls:
     def __init__(self, settings: EvaluatorSettings, database: Database, uploads: Uploads) -> None:
         self._database = database
         self._uploads = uploads
-        self._timeout = settings.request_timeout_ms / 1000
+        self.timeout = settings.request_timeout_ms / 1000
         token = settings.token and settings.token.get_secret_value()
         self.client = httpx.AsyncClient(
             base_url=str(settings.endpoint),
@@ -79,7 +79,7 @@ class EvaluatorCalls:
         headers = {"content-type": "application/json"} if body else {}
         try:
             async with (
-                asyncio.timeout(self._timeout),
+                asyncio.timeout(self.timeout),
                 self.client.stream(method, path, content=body, headers=headers) as response,
             ):
                 said = f"the evaluator answered with HTTP {response.status_code}"
@@ -93,7 +93,7 @@ class EvaluatorCalls:
         except TooLarge as error:
             return Failed(status="error", error=str(error))
         except TimeoutError:
-            return FailedCall(f"the evaluator gave no answer in {self._timeout:g} s")
+            return FailedCall(f"the evaluator gave no answer in {self.timeout:g} s")
         except httpx.HTTPError as error:
             said = f"the evaluator cannot be reached ({type(error).__name__})"
             return FailedCall(said, unreachable=isinstance(error, httpx.ConnectError))

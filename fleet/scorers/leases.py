@@ -18,6 +18,7 @@ from fleet.records.evaluations import SOURCE_UNAVAILABLE
 from fleet.records.jobs import EVALUATOR, HOSTED, Job
 from fleet.scheduling import recording
 from fleet.scorers import worker_messages
+from fleet.scorers.worker_messages import Lease
 from fleet.store.database import Connection
 from fleet.store.evals import jobs, worker_registrations
 from fleet.store.scores import runs
@@ -77,7 +78,7 @@ def _asked_of(job: Job, definitions: list[Definition]) -> list[Definition]:
     return [each for each in definitions if not job.versions or each["eval_key"] in job.versions]
 
 
-def find(conn: Connection, organisation: str, job_id: str, kind: str) -> tuple[Job, bool]:
+def _find(conn: Connection, organisation: str, job_id: str, kind: str) -> tuple[Job, bool]:
     """Lock a worker's job, and return it with whether it has finished.
 
     `kind` is what the worker was asking for, which the NotFound error names.
@@ -88,12 +89,21 @@ def find(conn: Connection, organisation: str, job_id: str, kind: str) -> tuple[J
     return found
 
 
-def require_lease(job: Job, worker_id: str, generation: int) -> None:
+def held(
+    conn: Connection, organisation: str, job_id: str, lease: Lease, kind: str = "assignment"
+) -> tuple[Job, bool]:
+    """Do the same for a worker that must hold the job's lease."""
+    job, finished = _find(conn, organisation, job_id, kind)
+    _require_lease(job, lease)
+    return job, finished
+
+
+def _require_lease(job: Job, lease: Lease) -> None:
     """Raise WrongState unless the worker holds this generation of the job's lease.
 
     A lease that has run out still holds until another worker takes the job.
     """
-    if (job.notes.get("worker_id"), job.attempts) != (worker_id, generation):
+    if (job.notes.get("worker_id"), job.attempts) != lease:
         raise WrongState("lease_lost", "this lease has passed to another worker")
 
 
@@ -130,18 +140,20 @@ def open_runs(job: Job) -> list[int]:
 
 
 def submit(
-    conn: Connection, job: Job, finished: bool, place: str, request: worker_messages.Submission
+    conn: Connection, organisation: str, run_id: str, request: worker_messages.Submission
 ) -> tuple[str, bool]:
     """Record one run's result, and return its checksum and whether this is a replay."""
+    job_id, _, place = run_id.partition("-")
+    job, finished = _find(conn, organisation, job_id, "run")
     if place not in map(str, job.notes.get("selected", ())):
-        require_lease(job, request.worker_id, request.lease_generation)
+        _require_lease(job, request.lease)
         raise NotFound("run_not_found", "there is no such run")
     content = request.model_dump(include={"status", "results", "summary", "error_code"})
     checksum = "sha256:" + hashlib.sha256(json_bytes(content, sort_keys=True)).hexdigest()
     earlier = job.notes["submitted"].get(place)
     if earlier == [request.submission_id, checksum]:
         return checksum, True
-    require_lease(job, request.worker_id, request.lease_generation)
+    _require_lease(job, request.lease)
     if earlier:
         raise WrongState("submission_conflict", "this run has another result already")
     if finished:
@@ -155,16 +167,12 @@ def submit(
 
 def _run(job: Job, definition: Definition, request: worker_messages.Submission) -> Run:
     key, version = _pair(definition)
+    declared = definition["result_kind"]
     items = sorted(request.results, key=lambda item: item.result_key != key)
     if request.status != "succeeded":
         items = []
-    elif not items or (items[0].result_key, items[0].result_kind) != (
-        key,
-        definition["result_kind"],
-    ):
-        raise Invalid(
-            "invalid_request", f"results: the {definition['result_kind']} {key} is missing"
-        )
+    elif not items or (items[0].result_key, items[0].result_kind) != (key, declared):
+        raise Invalid("invalid_request", f"results: the {declared} {key} is missing")
     if len({item.result_key for item in items}) < len(items):
         raise Invalid("invalid_request", "results: a result_key is used twice")
     for item in items:

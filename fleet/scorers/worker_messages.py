@@ -9,6 +9,8 @@ from sandbox.runs.result_kinds import ResultKind
 
 VERSION = "2"
 
+type Lease = tuple[str, int]  # a worker's id, and the generation that it holds
+
 
 def _text(limit: int) -> AfterValidator:
     return AfterValidator(lambda text: rules.clean_text(text, limit))
@@ -30,6 +32,11 @@ class Leased(Request):
     """Holds the generation of the job's lease, under which alone the request is valid."""
 
     lease_generation: Annotated[StrictInt, Field(ge=1)]
+
+    @property
+    def lease(self) -> Lease:
+        """Return the lease that the worker says it holds."""
+        return self.worker_id, self.lease_generation
 
 
 class Selection(BaseModel):

@@ -16,6 +16,7 @@ from fleet.records.evals import WorkerCatalog
 from fleet.records.jobs import Job
 from fleet.records.sessions import refusal_of
 from fleet.scorers import leases, worker_messages
+from fleet.scorers.worker_messages import Lease
 from fleet.store.accounts import keys
 from fleet.store.database import Connection, Database
 from fleet.store.evals import jobs, worker_registrations
@@ -76,9 +77,8 @@ class Workers:
         organisation = caller.require("evaluations:run")
 
         def claim(conn: Connection) -> list[WorkerReply]:
-            if not (
-                catalog := worker_registrations.find(conn, organisation, request.catalog_revision)
-            ):
+            catalog = worker_registrations.find(conn, organisation, request.catalog_revision)
+            if not catalog:
                 raise WrongState("catalog_mismatch", "register this catalog before claiming")
             if now() - catalog.seen_at > _SEEN_EVERY:
                 worker_registrations.mark_seen(conn, organisation, catalog.revision)
@@ -87,26 +87,14 @@ class Workers:
 
         return {"assignments": await self.database.write(claim)}
 
-    async def _leased[R](
-        self,
-        caller: Caller,
-        job_id: str,
-        lease: tuple[str, int],
-        act: Callable[[Connection, Job, bool], R],
-        kind: str = "assignment",
-    ) -> R:
+    async def _leased(self, caller: Caller, job_id: str, lease: Lease) -> Job:
         organisation = caller.require("evaluations:run")
+        job, _ = await self.database.write(leases.held, organisation, job_id, lease)
+        return job
 
-        def guarded(conn: Connection) -> R:
-            job, finished = leases.find(conn, organisation, job_id, kind)
-            leases.require_lease(job, *lease)
-            return act(conn, job, finished)
-
-        return await self.database.write(guarded)
-
-    async def transcript(self, caller: Caller, job_id: str, lease: tuple[str, int]) -> bytes:
+    async def transcript(self, caller: Caller, job_id: str, lease: Lease) -> bytes:
         """Return a leased job's session as JSON. If that is too large, give the job up."""
-        job = await self._leased(caller, job_id, lease, lambda _, job, __: job)
+        job = await self._leased(caller, job_id, lease)
         if not (session := await self.database.read(revisions.content, job.revision_row)):
             raise refusal_of("session_incomplete")
         document = await asyncio.to_thread(_transcript, job, session)
@@ -115,9 +103,9 @@ class Workers:
             raise TooLarge("transcript_too_large", TOO_LARGE)
         return document
 
-    async def definitions(self, caller: Caller, job_id: str, lease: tuple[str, int]) -> WorkerReply:
+    async def definitions(self, caller: Caller, job_id: str, lease: Lease) -> WorkerReply:
         """Return the worker's own definitions that a leased job asks it to plan."""
-        job = await self._leased(caller, job_id, lease, lambda _, job, __: job)
+        job = await self._leased(caller, job_id, lease)
         own = [each | {"execution_mode": "local"} for each in job.notes["definitions"]]
         return {
             "assignment_id": job_id,
@@ -127,38 +115,34 @@ class Workers:
 
     async def plan(self, caller: Caller, job_id: str, request: worker_messages.Plan) -> WorkerReply:
         """Record a worker's plan, extend its lease, and return the runs still to do."""
+        organisation = caller.require("evaluations:run")
 
-        def plan(conn: Connection, job: Job, finished: bool) -> WorkerReply:
+        def plan(conn: Connection) -> WorkerReply:
+            job, finished = leases.held(conn, organisation, job_id, request.lease)
             places, replay = leases.plan(conn, job, finished, request)
             jobs.update(conn, job, next_attempt_at=self._lease_end())
-            planned = [
-                {
-                    name: job.notes["definitions"][place][name]
-                    for name in ("eval_key", "eval_version")
-                }
-                | {"evaluation_run_id": f"{job.id}-{place}", "execution_mode": "local"}
-                for place in places
-            ]
+            planned = [_planned_run(job, place) for place in places]
             status = "planned" if request.selected else "skipped"
             facts = {"assignment_id": job_id, "assignment_status": status}
             return facts | {"runs": planned, "idempotent_replay": replay}
 
-        answer = await self._leased(caller, job_id, _lease_of(request), plan)
+        answer = await self.database.write(plan)
         self.on_finish()
         return answer
 
     async def heartbeat(self, caller: Caller, request: worker_messages.Heartbeat) -> WorkerReply:
         """Extend the leases behind these runs, and return which of the runs are known."""
-        caller.require("evaluations:run")
+        organisation = caller.require("evaluations:run")
         until, accepted = self._lease_end(), set[str]()
 
-        def extend(conn: Connection, job: Job, _: bool) -> set[str]:
+        def extend(conn: Connection, job_id: str) -> set[str]:
+            job, _ = leases.held(conn, organisation, job_id, request.lease, "run")
             jobs.update(conn, job, next_attempt_at=until)
             return {f"{job.id}-{place}" for place in job.notes.get("selected", ())}
 
         ids = [run.evaluation_run_id for run in request.runs]
         for job_id in {run_id.partition("-")[0] for run_id in ids}:
-            accepted |= await self._leased(caller, job_id, _lease_of(request), extend, "run")
+            accepted |= await self.database.write(extend, job_id)
         known = [run_id for run_id in ids if run_id in accepted]
         return {"lease_expires_at": time_text(until), "accepted_run_ids": known}
 
@@ -167,12 +151,7 @@ class Workers:
     ) -> WorkerReply:
         """Record one run's result. The same submission may safely be sent again."""
         organisation = caller.require("evaluations:run")
-        job_id, _, place = run_id.partition("-")
-        checksum, replay = await self.database.write(
-            lambda conn: leases.submit(
-                conn, *leases.find(conn, organisation, job_id, "run"), place, request
-            )
-        )
+        checksum, replay = await self.database.write(leases.submit, organisation, run_id, request)
         self.on_finish()
         return {
             "evaluation_run_id": run_id,
@@ -187,10 +166,6 @@ class Workers:
         """Give up all the jobs that no worker has taken for too long, a batch at a time."""
         while await self.database.write(leases.give_up_abandoned):
             self.on_finish()
-
-
-def _lease_of(request: worker_messages.Leased) -> tuple[str, int]:
-    return request.worker_id, request.lease_generation
 
 
 def _register(conn: Connection, organisation: str, request: worker_messages.Register) -> str:
@@ -214,16 +189,19 @@ def _register(conn: Connection, organisation: str, request: worker_messages.Regi
         if own & {each["eval_key"] for each in catalog.definitions}
     )
     source = next(related, f"worker-{uuid.uuid4().hex[:12]}")
-    if (
-        len({source, *worker_registrations.present_sources(conn, organisation)})
-        > limits.WORKER_SOURCES
-    ):
+    present = worker_registrations.present_sources(conn, organisation)
+    if len({source, *present}) > limits.WORKER_SOURCES:
         message = f"an organisation may have {limits.WORKER_SOURCES} different workers"
         raise Invalid("invalid_catalog", message)
     worker_registrations.add(
         conn, organisation, WorkerCatalog(request.catalog_revision, source, definitions, now())
     )
     return source
+
+
+def _planned_run(job: Job, place: int) -> WorkerReply:
+    names = {name: job.notes["definitions"][place][name] for name in ("eval_key", "eval_version")}
+    return names | {"evaluation_run_id": f"{job.id}-{place}", "execution_mode": "local"}
 
 
 def _assignment(job: Job) -> WorkerReply:

@@ -6,7 +6,7 @@ import sqlite3
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from datetime import timedelta
 from functools import partial
 from itertools import batched
@@ -246,12 +246,9 @@ def open_sqlite(folder: Path) -> Iterator[Database]:
             path.touch(0o600)
         disk = Disk(path)
         connect = partial(_connect_sqlite, path, disk)
-        engine = _engine("sqlite://", lambda: connect())
-        database = Database(engine, disk=disk, scrubber=Scrubber(path, connect))
-        try:
+        engine, scrubber = _engine("sqlite://", lambda: connect()), Scrubber(path, connect)
+        with closing(Database(engine, disk=disk, scrubber=scrubber)) as database:
             yield database
-        finally:
-            database.close()
 
 
 def _connect_sqlite(path: Path, disk: Disk) -> sqlite3.Connection:
@@ -274,11 +271,8 @@ def open_postgres(url: str) -> Iterator[Database]:
     engine = _engine(
         "postgresql+psycopg://", lambda: _connect_postgres(conninfo), pool_pre_ping=True
     )
-    database = Database(engine, conninfo)
-    try:
+    with closing(Database(engine, conninfo)) as database:
         yield database
-    finally:
-        database.close()
 
 
 def _connect_postgres(conninfo: str) -> psycopg.Connection[Any]:
@@ -303,6 +297,19 @@ def _engine(dialect: str, connect: Callable[[], Any], **options: Any) -> sa.Engi
 def insert(conn: Connection, table: sa.Table) -> postgresql.Insert | sqlite.Insert:
     """Return an INSERT in the connection's dialect, which can say what to do on a conflict."""
     return (sqlite if conn.dialect.name == "sqlite" else postgresql).insert(table)  # type: ignore[no-any-return]
+
+
+def upsert(conn: Connection, table: sa.Table, *replaced: str) -> sa.Insert:
+    """Return an INSERT that only replaces these columns of a row whose primary key is there."""
+    statement = insert(conn, table)
+    changes = {name: statement.excluded[name] for name in replaced}
+    return statement.on_conflict_do_update(index_elements=list(table.primary_key), set_=changes)
+
+
+def first_as[R](record: Callable[..., R], result: sa.Result[*tuple[Any, ...]]) -> R | None:
+    """Return the first row as a record whose fields are its columns, or None if there is none."""
+    row = result.first()
+    return record(*row) if row else None
 
 
 def lock_name(conn: Connection, name: str, *, shared: bool = False) -> None:

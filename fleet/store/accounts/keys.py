@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from fleet.core.clock import now
 from fleet.core.paging import Page, PageRequest
 from fleet.records.accounts import Key
-from fleet.store.database import Connection, insert
+from fleet.store.database import Connection, first_as, insert
 from fleet.store.paging import newest_first
 from fleet.store.tables import api_keys, organisations
 
@@ -47,14 +47,12 @@ def add(conn: Connection, key: Key, secret_hash: str) -> None:
 
 def by_secret(conn: Connection, secret_hash: str) -> Key | None:
     """Return the key whose secret has this hash, or None if it is unknown or revoked."""
-    row = conn.execute(_BY_SECRET, {"secret_hash": secret_hash}).first()
-    return Key(*row) if row else None
+    return first_as(Key, conn.execute(_BY_SECRET, {"secret_hash": secret_hash}))
 
 
 def find(conn: Connection, organisation: str, key_id: str) -> Key | None:
     """Return the organisation's key with this id, even if it is revoked, or None."""
-    row = conn.execute(_KEYS.filter_by(organisation=organisation, key_id=key_id)).first()
-    return Key(*row) if row else None
+    return first_as(Key, conn.execute(_KEYS.filter_by(organisation=organisation, key_id=key_id)))
 
 
 def page(conn: Connection, organisation: str, request: PageRequest) -> Page[Key]:

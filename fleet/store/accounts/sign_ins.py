@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from fleet.core import limits
 from fleet.core.clock import now
 from fleet.records.accounts import SignIn
-from fleet.store.database import Connection
+from fleet.store.database import Connection, first_as
 from fleet.store.tables import api_keys, sign_ins
 
 _FIND = (
@@ -35,8 +35,7 @@ def add(
 
 def find(conn: Connection, token_hash: str) -> SignIn | None:
     """Return a sign-in, unless it has expired or its key has been revoked."""
-    row = conn.execute(_FIND, {"token_hash": token_hash, "now": now()}).first()
-    return SignIn(*row) if row else None
+    return first_as(SignIn, conn.execute(_FIND, {"token_hash": token_hash, "now": now()}))
 
 
 def delete(conn: Connection, token_hash: str) -> None:

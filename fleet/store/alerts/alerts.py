@@ -11,7 +11,7 @@ from fleet.core import limits
 from fleet.core.clock import now
 from fleet.core.paging import Page, PageRequest
 from fleet.records.alerts import StoredAlert
-from fleet.store.database import Connection
+from fleet.store.database import Connection, first_as
 from fleet.store.paging import newest_first
 from fleet.store.tables import alert_changes, alerts
 
@@ -26,8 +26,8 @@ def of(conn: Connection, organisation: str) -> list[StoredAlert]:
 
 def find(conn: Connection, organisation: str, name: str) -> StoredAlert | None:
     """Return the alert of this name, if there is one."""
-    row = conn.execute(_ALERTS.filter_by(organisation=organisation, name=name)).first()
-    return StoredAlert(*row) if row else None
+    query = _ALERTS.filter_by(organisation=organisation, name=name)
+    return first_as(StoredAlert, conn.execute(query))
 
 
 def lock(conn: Connection, organisation: str, name: str) -> None:
@@ -70,8 +70,7 @@ def organisations_with_due(conn: Connection) -> Sequence[str]:
 def next_due(conn: Connection, organisation: str, by: datetime) -> StoredAlert | None:
     """Return the alert that has waited longest for its check, among those due by then."""
     query = _ALERTS.filter_by(organisation=organisation).where(alerts.c.next_check_at <= by)
-    row = conn.execute(query.order_by(alerts.c.next_check_at).limit(1)).first()
-    return StoredAlert(*row) if row else None
+    return first_as(StoredAlert, conn.execute(query.order_by(alerts.c.next_check_at).limit(1)))
 
 
 def note_check(conn: Connection, alert: StoredAlert, **changes: Any) -> bool:

@@ -1,6 +1,5 @@
 """Stores the places that messages are sent to."""
 
-from collections.abc import Sequence
 from dataclasses import fields
 from datetime import datetime
 from typing import Any
@@ -9,7 +8,7 @@ import sqlalchemy as sa
 
 from fleet.core.clock import now
 from fleet.records.alerts import StoredDestination
-from fleet.store.database import Connection
+from fleet.store.database import Connection, first_as
 from fleet.store.tables import destinations, outbox
 
 _COLUMNS = [destinations.c[each.name] for each in fields(StoredDestination)]
@@ -22,11 +21,9 @@ def of(conn: Connection, organisation: str) -> list[StoredDestination]:
     return [StoredDestination(*row) for row in rows]
 
 
-def credentials(conn: Connection, rows: Sequence[int] | None = None) -> dict[int, str]:
-    """Return the encrypted credentials of these destinations, or of every organisation's."""
+def credentials(conn: Connection) -> dict[int, str]:
+    """Return the encrypted credentials of every organisation's destinations, by their rows."""
     query = sa.select(destinations.c.id, destinations.c.credentials).order_by(destinations.c.id)
-    if rows is not None:
-        query = query.where(destinations.c.id.in_(rows))
     return dict(conn.execute(query).all())
 
 
@@ -71,8 +68,8 @@ def lock(conn: Connection, **which: int | str) -> bool:
 def take(conn: Connection, row: int, until: datetime) -> StoredDestination | None:
     """Have a destination to oneself until then. Return None if it is not free."""
     statement = destinations.update().filter_by(id=row).where(destinations.c.free_at <= now())
-    found = conn.execute(statement.values(free_at=until).returning(*_COLUMNS)).first()
-    return StoredDestination(*found) if found else None
+    taking = statement.values(free_at=until).returning(*_COLUMNS)
+    return first_as(StoredDestination, conn.execute(taking))
 
 
 def release(conn: Connection, row: int, taken_until: datetime, free_at: datetime) -> bool:

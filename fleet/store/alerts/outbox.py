@@ -90,8 +90,8 @@ def _values(organisation: str, destination_row: int, message: NewMessage) -> dic
     }
 
 
-def destinations_with_due(conn: Connection) -> Sequence[int]:
-    """Return the rows of the destinations that are free and have a message to be tried now."""
+def destinations_with_due(conn: Connection) -> dict[int, str]:
+    """Return by row the credentials of the free destinations that have a message to try now."""
     destination = tables.destinations.c
     has_one = sa.exists().where(
         outbox.c.destination_row == destination.id,
@@ -99,9 +99,8 @@ def destinations_with_due(conn: Connection) -> Sequence[int]:
         outbox.c.next_attempt_at <= now(),
         _IS_NEXT_ON_ITS_SUBJECT,
     )
-    return conn.scalars(
-        sa.select(destination.id).where(destination.free_at <= now(), has_one)
-    ).all()
+    query = sa.select(destination.id, destination.credentials).order_by(destination.id)
+    return dict(conn.execute(query.where(destination.free_at <= now(), has_one)).all())
 
 
 def take_due(conn: Connection, destination_row: int, most: int) -> list[StoredMessage]:

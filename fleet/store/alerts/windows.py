@@ -13,7 +13,8 @@ from fleet.records.evaluations import key_and_origin, name_of
 from fleet.records.jobs import EVALUATOR
 from fleet.store import filters
 from fleet.store.database import Connection
-from fleet.store.evals import evals, worker_registrations
+from fleet.store.evals import evals
+from fleet.store.evals.worker_registrations import declared_kind
 from fleet.store.scores import roll_ups, run_counts, scores, tallies
 from fleet.store.scores.run_counts import RunTally
 from fleet.store.scores.tallies import tally
@@ -90,18 +91,9 @@ def kind_of(conn: Connection, organisation: str, key: str) -> str:
         if key == eval_key:
             return live.eval.result
         query = query.where(rows.c.eval_version == live.eval.version)
-    if origin == "customer" and (kind := _registered_kind(conn, organisation, stored_key)):
+    if origin == "customer" and (kind := declared_kind(conn, organisation, stored_key)):
         return kind
     return conn.scalar(query.order_by(rows.c.evaluation_row.desc()).limit(1)) or ""
-
-
-def _registered_kind(conn: Connection, organisation: str, eval_key: str) -> str:
-    """Return the kind that a worker last registered for an eval, or "" if none did."""
-    for catalog in worker_registrations.newest(conn, organisation):
-        for definition in catalog.definitions:
-            if definition["eval_key"] == eval_key:
-                return str(definition["result_kind"])
-    return ""
 
 
 def evals_behind(conn: Connection, organisation: str, key: str) -> set[str]:
@@ -120,7 +112,7 @@ def evals_behind(conn: Connection, organisation: str, key: str) -> set[str]:
     elif has_run(conn, organisation, key):
         is_outside = conn.scalar(latest) == ""
     else:
-        is_outside = not _registered_kind(conn, organisation, eval_key)
+        is_outside = not declared_kind(conn, organisation, eval_key)
     eval_keys = [stored_key, EVALUATOR] if is_outside else [eval_key]
     return {name_of(each, origin, hosted) for each in eval_keys}
 
@@ -150,9 +142,8 @@ def versions(conn: Connection, organisation: str, wanted: Filter, key: str) -> l
     if origin == "managed":
         version = eval_versions.c
         # A version that is switched off is updated without being described.
-        went_off = (version.updated_at >= wanted.since) & (
-            version.updated_at > version.described_at
-        )
+        is_switch = version.updated_at > version.described_at
+        went_off = (version.updated_at >= wanted.since) & is_switch
         live = sa.select(version.version).where(version.enabled | went_off)
         live = live.filter_by(organisation=organisation, key=stored_key.partition(".")[0])
         found.update(conn.scalars(live))
@@ -163,6 +154,5 @@ def has_run(conn: Connection, organisation: str, key: str) -> bool:
     """Tell whether the eval that gives this key has ever run."""
     stored_key, _ = key_and_origin(key, evals.keys(conn, organisation))
     named = runs.c.eval_key.in_([stored_key, stored_key.partition(".")[0]])
-    return bool(
-        conn.scalar(sa.select(sa.exists().where(runs.c.organisation == organisation, named)))
-    )
+    has_one = sa.exists().where(runs.c.organisation == organisation, named)
+    return bool(conn.scalar(sa.select(has_one)))

@@ -39,21 +39,14 @@ def _backfill(row: sa.Row[*tuple[Any, ...]]) -> Backfill:
     attributes = [tuple(pair) for pair in choices.pop("attributes", ())]
     among = replace(read_filter("message", choices), attributes=attributes)
     ignore_sample = choices.get("ignore_sample", False)
+    counts = "queued", "waiting", "waiting_for_jails", "scored", "skipped", "failed"
+    stored = "backfill_id", "state", "created_at", "finished_at", *counts
     return Backfill(
-        row.id,
-        row.backfill_id,
-        Scope(row.since, row.until, row.eval_key, row.rescore, among, ignore_sample),
-        row.state,
-        max(row.total, row.queued),
-        row.queued,
-        row.waiting,
-        row.waiting_for_jails,
-        row.scored,
-        row.skipped,
-        row.failed,
-        (row.cursor_time, row.cursor_row),
-        row.created_at,
-        row.finished_at,
+        row=row.id,
+        scope=Scope(row.since, row.until, row.eval_key, row.rescore, among, ignore_sample),
+        total=max(row.total, row.queued),
+        cursor=(row.cursor_time, row.cursor_row),
+        **{name: row._mapping[name] for name in stored},
     )
 
 
@@ -72,9 +65,7 @@ def add(conn: Connection, organisation: str, scope: Scope, total: int) -> str:
 
 def find(conn: Connection, organisation: str, backfill_id: str) -> Backfill | None:
     """Return the organisation's backfill that has this id."""
-    query = _BACKFILLS.where(
-        backfills.c.organisation == organisation, backfills.c.backfill_id == backfill_id
-    )
+    query = _BACKFILLS.filter_by(organisation=organisation, backfill_id=backfill_id)
     row = conn.execute(query).first()
     return _backfill(row) if row else None
 
@@ -166,13 +157,9 @@ def next_sessions(
     query = _in_window(conn, organisation, scope, *COLUMNS, *_gaps(backfill.scope, wanted))
     query = query.where(sa.or_(sessions.c.ended_at > ended_at, sessions.c.id > row))
     query = query.where(sessions.c.arrived_at <= backfill.created_at)
-    return [
-        (
-            StoredSession(*found[: len(COLUMNS)]),
-            list(compress(wanted.values(), found[len(COLUMNS) :])),
-        )
-        for found in conn.execute(query.order_by(sessions.c.ended_at, sessions.c.id).limit(count))
-    ]
+    rows = conn.execute(query.order_by(sessions.c.ended_at, sessions.c.id).limit(count))
+    own, evals = len(COLUMNS), wanted.values()
+    return [(StoredSession(*each[:own]), list(compress(evals, each[own:]))) for each in rows]
 
 
 def _in_window(

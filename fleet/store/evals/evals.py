@@ -115,11 +115,10 @@ def page(
     conn: Connection,
     organisation: str,
     request: PageRequest,
-    *,
-    search: str = "",
-    enabled: bool | None = None,
-    key: str = "",
-    current: bool = False,
+    search: str,
+    enabled: bool | None,
+    key: str,
+    current: bool,
 ) -> Page[EvalVersion]:
     """Return a page of versions. With `current`, a key has only the one that was live last."""
     query = table.select().filter_by(organisation=organisation)

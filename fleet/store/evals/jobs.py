@@ -12,7 +12,7 @@ from fleet.core.clock import now
 from fleet.core.paging import Page, PageRequest
 from fleet.records.jobs import HOSTED, Job, Lane
 from fleet.records.sessions import StoredSession
-from fleet.store.database import Connection, insert
+from fleet.store.database import Connection, first_as, insert
 from fleet.store.paging import newest_first
 from fleet.store.tables import OUTSIDE_AND_UNFINISHED, backlogs, jobs, revisions
 from fleet.store.tables import evaluations as evaluations_table
@@ -118,8 +118,7 @@ def next_due(conn: Connection, lane: Lane, held: Collection[int]) -> int | None:
 
 def lock(conn: Connection, row: int) -> Job | None:
     """Lock and return a job, or return None if it has finished."""
-    found = conn.execute(_LOCK, {"row": row}).first()
-    return Job(*found) if found else None
+    return first_as(Job, conn.execute(_LOCK, {"row": row}))
 
 
 def update(conn: Connection, job: Job, **changes: Any) -> bool:
@@ -165,6 +164,11 @@ def sources_on(conn: Connection, revision_row: int | None) -> set[str]:
 def busy_sources(conn: Connection, session: StoredSession) -> set[str]:
     """Return the sources that have an unfinished job for the session, leaving aside backfills."""
     return set(conn.scalars(_BUSY, {"session": session.id}))
+
+
+def any_unfinished(session_row: sa.ColumnElement[int]) -> sa.Exists:
+    """Match the rows whose session has an unfinished job."""
+    return sa.exists().where(jobs.c.session_row == session_row, UNFINISHED)
 
 
 def _of_source(organisation: str, source: str) -> tuple[sa.ColumnElement[bool], ...]:

@@ -5,7 +5,7 @@ import sqlalchemy as sa
 from fleet.core import limits
 from fleet.core.clock import now
 from fleet.records.evals import WorkerCatalog
-from fleet.store.database import Connection
+from fleet.store.database import Connection, first_as
 from fleet.store.tables import catalogs
 
 _CATALOGS = sa.select(*catalogs.c["revision", "source", "definitions", "seen_at"])
@@ -30,10 +30,19 @@ def newest(conn: Connection, organisation: str) -> list[WorkerCatalog]:
     return [WorkerCatalog(*row) for row in conn.execute(query.limit(200))]
 
 
+def declared_kind(conn: Connection, organisation: str, eval_key: str) -> str:
+    """Return the kind that a worker last registered for an eval, or "" if none did."""
+    for catalog in newest(conn, organisation):
+        for definition in catalog.definitions:
+            if definition["eval_key"] == eval_key:
+                return str(definition["result_kind"])
+    return ""
+
+
 def find(conn: Connection, organisation: str, revision: str) -> WorkerCatalog | None:
     """Return the organisation's catalog of this revision, or None."""
-    row = conn.execute(_CATALOGS.filter_by(organisation=organisation, revision=revision)).first()
-    return WorkerCatalog(*row) if row else None
+    query = _CATALOGS.filter_by(organisation=organisation, revision=revision)
+    return first_as(WorkerCatalog, conn.execute(query))
 
 
 def add(conn: Connection, organisation: str, catalog: WorkerCatalog) -> None:

@@ -7,7 +7,8 @@ from fleet.records.evaluations import key_and_origin, name_of
 from fleet.records.listings import Choices, Series
 from fleet.store import tables
 from fleet.store.database import Connection
-from fleet.store.evals import evals, worker_registrations
+from fleet.store.evals import evals
+from fleet.store.evals.worker_registrations import declared_kind
 from fleet.store.scores import scores
 from fleet.store.sessions import attributes
 from fleet.store.tables import current_runs, current_scores, sessions
@@ -49,14 +50,14 @@ def _declared(conn: Connection, organisation: str) -> list[Series]:
 
 def attribute_names(conn: Connection, organisation: str) -> list[str]:
     """Return, sorted, the names of the attributes that the latest sessions have."""
-    query = sa.select(tables.attributes.c.name).where(*_attributes_of(_latest(organisation)))
+    query = sa.select(tables.attributes.c.name).where(*_recent_attributes(organisation))
     return sorted(conn.scalars(query.distinct().limit(limits.CHOICES)))
 
 
 def values(conn: Connection, organisation: str, name: str) -> list[str]:
     """Return, sorted, the values that an attribute has in the latest sessions."""
     column = tables.attributes.c
-    query = sa.select(column.value).where(*_attributes_of(_latest(organisation)))
+    query = sa.select(column.value).where(*_recent_attributes(organisation))
     return sorted(conn.scalars(query.where(column.name == name).distinct().limit(limits.CHOICES)))
 
 
@@ -68,8 +69,8 @@ def _latest(organisation: str) -> sa.Subquery:
     return query.limit(limits.SURVEYED_SESSIONS).subquery()
 
 
-def _attributes_of(latest: sa.Subquery) -> list[sa.ColumnElement[bool]]:
-    column = tables.attributes.c
+def _recent_attributes(organisation: str) -> list[sa.ColumnElement[bool]]:
+    column, latest = tables.attributes.c, _latest(organisation)
     return [column.session_row == latest.c.id, column.revision_row == latest.c.revision]
 
 
@@ -92,7 +93,5 @@ def has_key(conn: Connection, organisation: str, name: str) -> bool:
         tables.scores.c.evaluation_row == runs.evaluation_row,
         scores.named(tables.scores.c.key, name, hosted),
     )
-    if conn.scalar(sa.select(has_run | has_score)):
-        return True
-    known = worker_registrations.newest(conn, organisation)
-    return any(each["eval_key"] == key for catalog in known for each in catalog.definitions)
+    is_stored = conn.scalar(sa.select(has_run | has_score))
+    return bool(is_stored or declared_kind(conn, organisation, key))

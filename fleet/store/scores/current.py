@@ -12,9 +12,10 @@ import sqlalchemy as sa
 from fleet.records.evaluations import outcome_of
 from fleet.records.sessions import StoredSession
 from fleet.store.database import Connection
+from fleet.store.evals import jobs
 from fleet.store.scores.runs import NOT_THE_EVALS_DOING
 from fleet.store.sessions import sessions
-from fleet.store.tables import current_runs, current_scores, evaluations, jobs, runs, scores
+from fleet.store.tables import current_runs, current_scores, evaluations, runs, scores
 
 _OF_REVISION = evaluations.c.revision_row == sa.bindparam("revision")
 _EVALUATIONS = sa.select(*evaluations.c["id", "completed_at", "unsampled"]).where(_OF_REVISION)
@@ -26,9 +27,7 @@ _RUNS = (
     .where(_OF_REVISION, runs.c.status != "cancelled")
 )
 _SCORES = scores.select().where(scores.c.evaluation_row.in_(sa.bindparam("rows")))
-_HAS_JOB = sa.select(
-    sa.exists().where(jobs.c.session_row == sa.bindparam("session"), jobs.c.finished_at.is_(None))
-)
+_HAS_JOB = sa.select(jobs.any_unfinished(sa.bindparam("session")))
 _CLEAR = [
     table.delete().where(table.c.session_row == sa.bindparam("session"))
     for table in (current_runs, current_scores)
@@ -52,16 +51,14 @@ def refresh(conn: Connection, session: StoredSession) -> None:
     if chosen:
         _write(conn, session, chosen, every_run)
     newest = max(completed or [run.evaluation_row for run in chosen], default=None)
-    outcome = outcome_of(chosen)
-    completed_at = completed.get(newest)
     unsampled = {key for each in every_evaluation for key in each.unsampled or ()}
     unsampled -= {run.eval_key for run in chosen if run.origin == "managed"}
     sessions.update(
         conn,
         session,
         evaluation_row=newest,
-        completed_at=completed_at,
-        outcome=outcome,
+        completed_at=completed.get(newest),
+        outcome=outcome_of(chosen),
         unsampled=sorted(unsampled) or None,
     )
 

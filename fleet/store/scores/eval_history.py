@@ -40,18 +40,16 @@ def version_timeline(
 ) -> list[VersionPoint]:
     """Return the eval's current scores by version, and by when their sessions ended."""
     wanted = Filter(since=since, latest_per_session=True, by_session_end=True)
-    end, run, score = filters.time_of(wanted), current_runs.c, current_scores.c
-    where = filters.completed(conn, organisation, wanted)
+    of_scores = tallies.stored(conn, organisation, wanted, "scores")
+    end, run, score = of_scores.time, current_runs.c, current_scores.c
+    where = [*of_scores.where, score.key == key, score.origin == "managed"]
     where += [CURRENT.belongs(current_runs), run.eval_key == key, run.origin == "managed"]
-    where += [CURRENT.belongs(current_scores), score.key == key, score.origin == "managed"]
     first, last = conn.execute(sa.select(sa.func.min(end), sa.func.max(end)).where(*where)).one()
     if first is None:
         return []
     width = aggregates.width_for(last - first)
-    bucket = tallies.bucket_of(end, width)
-    group = run.eval_version, score.kind, score.unit, bucket
-    query = sa.select(*group, sa.func.min(end), sa.func.count(), tallies.mean(conn, score.value))
-    rows = conn.execute(query.where(*where).group_by(*group)).all()
+    with_versions = replace(of_scores, beside=current_runs, where=where)
+    rows = tallies.tally(conn, [with_versions], ["eval_version", "kind", "unit"], width=width)
     of_runs = tallies.stored(conn, organisation, wanted, "runs")
     own = tallies.runs_behind([key], [key])
     by_version = defaultdict[str, RunTally](lambda: RunTally([key], "bucket"))
@@ -59,9 +57,10 @@ def version_timeline(
         by_version[row.eval_version].add_runs([row])
     others = {version: runs.behind(key, "managed") for version, runs in by_version.items()}
     points, scales = [], {}
-    for version, kind, unit, number, first_end, count, mean in rows:
+    for row in rows:
+        version, kind, unit, number, count, first_end = row[:6]
         left_out, start = others[version].pop(number, LeftOut()).left_out, EPOCH + number * width
-        value, scales[version] = float(mean or 0), (kind, unit)
+        value, scales[version] = tallies.finite_mean(row), (kind, unit)
         points.append(
             VersionPoint(version, kind, unit, start, width, first_end, count, value, **left_out)
         )

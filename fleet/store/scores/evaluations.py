@@ -12,7 +12,7 @@ from fleet.core.paging import Page, PageRequest
 from fleet.records.evaluations import Cause, Evaluation, EvaluationRef
 from fleet.records.sessions import StoredSession
 from fleet.store import filters
-from fleet.store.database import Connection
+from fleet.store.database import Connection, first_as
 from fleet.store.evals import evals
 from fleet.store.paging import latest_first, token_at
 from fleet.store.scores import runs
@@ -64,8 +64,7 @@ def add(conn: Connection, session: StoredSession, cause: Cause) -> EvaluationRef
 def latest_whole_of_revision(conn: Connection, revision_row: int | None) -> EvaluationRef | None:
     """Return the newest evaluation of this content, other than a backfill's of only some evals."""
     query = _REFS.filter_by(revision_row=revision_row).where(evaluations.c.cause != "backfill")
-    row = conn.execute(query.order_by(evaluations.c.id.desc()).limit(1)).first()
-    return EvaluationRef(*row) if row else None
+    return first_as(EvaluationRef, conn.execute(query.order_by(evaluations.c.id.desc()).limit(1)))
 
 
 def rows_by_id(conn: Connection, organisation: str, ids: Collection[str]) -> dict[str, int]:
@@ -97,10 +96,8 @@ def page(
     conn: Connection, organisation: str, wanted: Filter, request: PageRequest
 ) -> Page[Evaluation]:
     """Return one page, by completion, so that what completes later lands before the first page."""
-    completed, number = (
-        filters.subject_of(wanted).rows.c.completed_at,
-        filters.subject_of(wanted).evaluation_row,
-    )
+    subject = filters.subject_of(wanted)
+    completed, number = subject.rows.c.completed_at, subject.evaluation_row
     query = sa.select(completed, number).where(*filters.completed(conn, organisation, wanted))
     rows = conn.execute(latest_first(query, completed, number, request)).all()
 

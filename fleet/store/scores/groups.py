@@ -15,17 +15,11 @@ from fleet.records.aggregates import Group, GroupStats, RunCounts
 from fleet.records.evaluations import STATUS_BY_OUTCOME, name_of
 from fleet.store.database import Connection
 from fleet.store.evals import evals
-from fleet.store.scores import (
-    group_order,
-    group_tallies,
-    roll_ups,
-    run_counts,
-    tallies,
-    trials,
-)
+from fleet.store.scores import group_order, roll_ups, run_counts, tallies, trials
+from fleet.store.scores.group_tallies import by_value
 from fleet.store.scores.roll_ups import RELEASE, SplitWindow
 from fleet.store.scores.run_counts import RunTally
-from fleet.store.scores.tallies import SERIES
+from fleet.store.scores.tallies import SERIES, Counted, Test
 from fleet.store.scores.trials import Trials
 
 
@@ -42,10 +36,8 @@ def groups(
     totals, succession, newest, truncated = _choose(conn, plan, bool(pair_by))
     kept, hosted = list(totals), evals.keys(conn, organisation)
 
-    def tally(counted: tallies.Counted, names: list[str], test: tallies.Test) -> Sequence[Any]:
-        query = group_tallies.by_value(
-            conn, plan.parts(conn, counted), name, names, test, among=kept
-        )
+    def tally(counted: Counted, names: list[str], test: Test) -> Sequence[Any]:
+        query = by_value(conn, plan.parts(conn, counted), name, names, test, among=kept)
         return conn.execute(query.order_by(*names)).all()
 
     statuses = {value: dict.fromkeys(STATUSES, 0) for value in kept}
@@ -101,7 +93,7 @@ def _choose(
 ) -> tuple[dict[str | None, int], list[str], list[str], bool]:
     """Return the sizes of the groups to give, their succession, the newest, and if more exist."""
     name = plan.group_by
-    sizes = group_tallies.by_value(conn, plan.parts(conn, "sessions"), name, [])
+    sizes = by_value(conn, plan.parts(conn, "sessions"), name, [])
     column = sizes.selected_columns
     largest = sizes.order_by(column.size.desc(), column.value.nulls_last())
     if name != RELEASE:  # A new release is small, so all of those are looked at.

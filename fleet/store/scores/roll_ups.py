@@ -14,7 +14,7 @@ from fleet.core.clock import EPOCH, MICROSECOND, now
 from fleet.core.filters.fields import ANY_EVAL, GROUP_COLUMNS, Filter
 from fleet.store import filters
 from fleet.store.database import Connection
-from fleet.store.scores import tallies
+from fleet.store.scores import run_counts, tallies
 from fleet.store.scores.tallies import Counted, Rows
 from fleet.store.tables import (
     hourly_runs,
@@ -26,8 +26,8 @@ from fleet.store.tables import (
 HOUR = timedelta(hours=1)
 TABLES: dict[Counted, tuple[sa.Table, list[str]]] = {
     "sessions": (hourly_sessions, ["unsampled"]),
-    "runs": (hourly_runs, ["eval_key", "origin", "eval_version", "status", "skipped_as"]),
-    "scores": (hourly_scores, ["key", "origin", "kind", "unit"]),
+    "runs": (hourly_runs, run_counts.COLUMNS),
+    "scores": (hourly_scores, tallies.SERIES),
 }
 _REQUIRED = {"latest_per_session", "by_session_end"}
 _ALLOWED = _REQUIRED | {"agent_ids", "environments", "status", "since", "until", "only_completed"}

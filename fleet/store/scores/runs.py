@@ -144,11 +144,8 @@ def page(conn: Connection, organisation: str, wanted: RunFilter, request: PageRe
     if among.until:
         query = query.where(runs.c.completed_at <= among.until)
     if among.latest_per_session:
-        is_current = (
-            current_runs.c.session_row == sessions.c.id,
-            current_runs.c.run_row == runs.c.id,
-        )
-        query = query.where(sa.exists().where(*is_current))
+        is_current = sa.exists().where(current_runs.c.session_row == sessions.c.id)
+        query = query.where(is_current.where(current_runs.c.run_row == runs.c.id))
     rows = conn.execute(newest_first(query, runs.c.id, request)).all()
     return request.cut(
         ((row.id, _run(row)) for row in rows), lambda run: len(json_bytes(run.to_plain()))

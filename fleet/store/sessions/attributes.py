@@ -8,7 +8,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from fleet.core.attributes import Pairs
-from fleet.store.database import Connection, insert
+from fleet.store.database import Connection, upsert
 from fleet.store.tables import attributes, sessions
 
 AS_ARRIVED = 0  # stands for the revision of a session that has none yet
@@ -47,11 +47,7 @@ def _put(conn: Connection, by_key: Mapping[tuple[int, int, str], str]) -> None:
         for (session_row, revision_row, name), value in by_key.items()
     ]
     if values:
-        statement = insert(conn, attributes)
-        statement = statement.on_conflict_do_update(
-            index_elements=list(attributes.primary_key), set_={"value": statement.excluded.value}
-        )
-        conn.execute(statement, values)
+        conn.execute(upsert(conn, attributes, "value"), values)
 
 
 def matching(wanted: Pairs, session_row: Any, revision_row: Any) -> list[sa.ColumnElement[bool]]:
@@ -83,9 +79,8 @@ def current(conn: Connection, session_rows: Collection[int]) -> defaultdict[int,
     """Return the indexed attributes that each of these sessions has now."""
     query = sa.select(*attributes.c["session_row", "name", "value"]).join(sessions)
     query = query.where(sessions.c.id.in_(session_rows))
+    query = query.where(attributes.c.revision_row == CURRENT_REVISION)
     found = defaultdict[int, dict[str, str]](dict)
-    for row, name, value in conn.execute(
-        query.where(attributes.c.revision_row == CURRENT_REVISION)
-    ):
+    for row, name, value in conn.execute(query):
         found[row][name] = value
     return found

@@ -122,7 +122,7 @@ def expire_results(conn: Connection, organisation: str, completed_before: dateti
     A session's earlier evaluations go with them, so that none of those can become current.
     """
     column = tables.evaluations.c
-    has_job = sa.exists().where(tables.jobs.c.session_row == column.session_row, jobs.UNFINISHED)
+    has_job = jobs.any_unfinished(column.session_row)
     old = sa.select(tables.sessions.c.session_id, column.id).join_from(
         tables.evaluations, tables.sessions
     )

@@ -8,8 +8,9 @@ import sqlalchemy as sa
 from fleet.records.batches import Batch, split_fingerprints
 from fleet.records.sessions import StoredSession
 from fleet.store.database import Connection
-from fleet.store.sessions import batches, revisions, sessions
-from fleet.store.tables import documents, event_batches, expired_batches, jobs, traced_sessions
+from fleet.store.evals import jobs
+from fleet.store.sessions import batches, revisions, sessions, traces
+from fleet.store.tables import documents, event_batches, expired_batches
 from fleet.store.tables import revisions as revisions_table
 from fleet.store.tables import sessions as sessions_table
 from sandbox.sessions.parse import FINGERPRINT_BYTES, FlatEvent
@@ -17,30 +18,15 @@ from sandbox.sessions.parse import FINGERPRINT_BYTES, FlatEvent
 _AT_ONCE = 20
 
 
-def _has_job(session_row: sa.ColumnElement[int]) -> sa.Exists:
-    return sa.exists().where(jobs.c.session_row == session_row, jobs.c.finished_at.is_(None))
-
-
-def _is_idle(arrived_before: datetime) -> sa.ColumnElement[bool]:
-    """Match the sessions to which nothing has come since then, and of which nothing waits."""
-    owner, traced = sessions_table.c, traced_sessions.c
-    has_waiting_spans = sa.exists().where(
-        traced.organisation == owner.organisation,
-        traced.session_id == owner.session_id,
-        traced.growing,
-    )
-    is_due = sa.or_(owner.due_at.is_not(None), owner.awaits_job, has_waiting_spans)
-    return sa.and_(owner.arrived_at < arrived_before, ~is_due)
-
-
 def expire_batches(conn: Connection, arrived_before: datetime) -> int:
     """Delete some old batches, but none of a session that is growing, due or being scored."""
     owner = sessions_table.c
     is_replaced = event_batches.c.id < owner.first_batch
-    is_idle = _is_idle(arrived_before)
+    is_due = sa.or_(owner.due_at.is_not(None), owner.awaits_job, traces.HAS_WAITING_SPANS)
+    is_idle = sa.and_(owner.arrived_at < arrived_before, ~is_due)
     old = batches.INDEX.add_columns(*event_batches.c["session_row", "last_ts", "fingerprints"])
     old = old.where(event_batches.c.arrived_at < arrived_before, sa.or_(is_replaced, is_idle))
-    found = conn.execute(old.where(~_has_job(owner.id)).limit(_AT_ONCE)).all()
+    found = conn.execute(old.where(~jobs.any_unfinished(owner.id)).limit(_AT_ONCE)).all()
     deleted = 0
     for batch in sorted(found, key=lambda batch: batch.session_id):
         session = sessions.lock(conn, batch.session_row)
@@ -88,7 +74,8 @@ def expire_documents(conn: Connection, arrived_before: datetime) -> int:
         sessions_table.c.revision_row == revisions_table.c.id,
         ~sessions_table.c.expired,
     )
-    old = old.where(is_old, ~is_in_use, ~_has_job(revisions_table.c.session_row), ~in_a_batch)
+    has_job = jobs.any_unfinished(revisions_table.c.session_row)
+    old = old.where(is_old, ~is_in_use, ~has_job, ~in_a_batch)
     rows = conn.scalars(old.limit(_AT_ONCE)).all()
     statement = documents.delete().where(documents.c.revision_row.in_(rows), is_old)
     return conn.execute(statement).rowcount if rows else 0

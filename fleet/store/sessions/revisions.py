@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from fleet.core.clock import now
 from fleet.records.batches import compress
 from fleet.records.sessions import Extent, Revision, StoredSession
-from fleet.store.database import Connection, insert
+from fleet.store.database import Connection, upsert
 from fleet.store.sessions import attributes, batches
 from fleet.store.tables import documents, evaluations, jobs, revisions
 from sandbox.sessions.merging import merged
@@ -20,12 +20,8 @@ from sandbox.sessions.parse import session_from_flat_events
 from sandbox.sessions.views.turns import end_of
 
 _EXTENT = [field.name for field in fields(Extent)]
-_GET = sa.select(
-    *revisions.c[
-        "id", "revision", "has_spans", "session_row", "event_count", "arrived_at", *_EXTENT
-    ]
-)
-_GET = _GET.filter_by(id=sa.bindparam("row"))
+_FACTS = "id", "revision", "has_spans", "session_row", "event_count", "arrived_at"
+_GET = sa.select(*revisions.c[*_FACTS, *_EXTENT]).filter_by(id=sa.bindparam("row"))
 _FIND = sa.select(revisions.c.id).filter_by(
     session_row=sa.bindparam("session_row"), revision=sa.bindparam("revision")
 )
@@ -60,9 +56,7 @@ def add(
 
 def keep_document(conn: Connection, row: int, compressed: bytes) -> None:
     """Store a revision's document. If it is there already, its retention starts anew."""
-    statement = insert(conn, documents).on_conflict_do_update(
-        index_elements=["revision_row"], set_={"arrived_at": now(), "content": compressed}
-    )
+    statement = upsert(conn, documents, "content", "arrived_at")
     conn.execute(statement, {"revision_row": row, "content": compressed, "arrived_at": now()})
 
 
@@ -95,10 +89,7 @@ def drop_earlier_spans(conn: Connection, session: StoredSession) -> None:
 
 def point_at(conn: Connection, row: int, extent: Extent) -> None:
     """Say which events a revision is made of."""
-    conn.execute(
-        revisions.update().where(revisions.c.id == sa.bindparam("row")),
-        {"row": row, **vars(extent)},
-    )
+    conn.execute(revisions.update().filter_by(id=row), vars(extent))
 
 
 def session_within(conn: Connection, session_row: int, extent: Extent) -> Session | None:

@@ -18,14 +18,14 @@ from fleet.store.database import Connection
 from fleet.store.evals import evals, jobs
 from fleet.store.paging import latest_first, token_at
 from fleet.store.scores import evaluations, scores
-from fleet.store.sessions import attributes
+from fleet.store.sessions import attributes, traces
 from fleet.store.sessions.sessions import COLUMNS, SCORABLE
-from fleet.store.tables import current_scores, sessions, traced_sessions
-from fleet.store.tables import jobs as jobs_table
+from fleet.store.tables import current_scores, sessions
 from sandbox.sessions.model import json_bytes
 
 type _Query = sa.Select[*tuple[Any, ...]]
 
+_LISTED = sa.select(*COLUMNS, jobs.any_unfinished(sessions.c.id), traces.HAS_WAITING_SPANS)
 _SCORABLE = (
     sa.select(*COLUMNS).where(SCORABLE).order_by(sessions.c.arrived_at.desc(), sessions.c.id.desc())
 )
@@ -58,7 +58,7 @@ def page(
     conn: Connection, organisation: str, wanted: Filter, request: PageRequest
 ) -> Page[ListedSession]:
     """Return one page of sessions, by their end and the latest first."""
-    query = _rows(organisation).where(*_of_sessions(conn, organisation, wanted))
+    query = _LISTED.where(*_of_sessions(conn, organisation, wanted))
     query = latest_first(query, sessions.c.ended_at, sessions.c.id, request)
     listed = _listed(conn, organisation, query)
     return request.cut(((token_at(e.session.ended_at, e.session.id), e) for e in listed), _weight)
@@ -74,7 +74,7 @@ def numbered_page(
     matching, total, newest = conn.execute(counts.where(*where)).one()
     number = max(1, min(place.page, math.ceil(total / size)))
     place = replace(place, page=number, newest=newest if place.newest is None else place.newest)
-    query = _in_order(conn, organisation, _rows(organisation).where(*where, is_shown), place)
+    query = _in_order(conn, organisation, _LISTED.where(*where, is_shown), place)
     items = _listed(conn, organisation, query.offset((number - 1) * size).limit(size))
     counted = None
     if wanted.any_evaluation:
@@ -96,16 +96,6 @@ def _in_order(conn: Connection, organisation: str, query: _Query, place: PagePos
     # Values of different kinds or units cannot be compared, so each sort stays together.
     by_value = score.c.kind.nulls_last(), score.c.unit, direction(score.c.value)
     return query.order_by(*by_value, sessions.c.ended_at.desc(), sessions.c.id.desc())
-
-
-def _rows(organisation: str) -> _Query:
-    busy = sa.exists().where(jobs_table.c.session_row == sessions.c.id, jobs.UNFINISHED)
-    growing = sa.exists().where(
-        traced_sessions.c.organisation == organisation,
-        traced_sessions.c.session_id == sessions.c.session_id,
-        traced_sessions.c.growing,
-    )
-    return sa.select(*COLUMNS, busy, growing)
 
 
 def _listed(conn: Connection, organisation: str, query: _Query) -> list[ListedSession]:

@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from fleet.core.clock import MICROSECOND, now
 from fleet.core.sampling import sample_point
 from fleet.records.sessions import StoredSession, not_found
-from fleet.store.database import Connection, insert
+from fleet.store.database import Connection, first_as, insert
 from fleet.store.tables import OPEN, RESUMED, sessions, traced_sessions
 
 COLUMNS = [sessions.c[field.name] for field in fields(StoredSession)]
@@ -23,11 +23,9 @@ _ALL = sa.select(*COLUMNS)
 _FIND = _ALL.filter_by(
     organisation=sa.bindparam("organisation"), session_id=sa.bindparam("session_id")
 )
-_ARE_NAMED = (
-    sessions.c.organisation == sa.bindparam("owner"),
-    sessions.c.session_id.in_(sa.bindparam("names")),
-)
-_NAMED = _ALL.where(*_ARE_NAMED)
+_OWNED = sessions.c.organisation == sa.bindparam("owner")
+_NAMED = _ALL.where(_OWNED, sessions.c.session_id.in_(sa.bindparam("names")))
+_TOUCH = sessions.update().where(_OWNED, sessions.c.session_id == sa.bindparam("name"))
 _LOCK = _FIND.with_for_update(key_share=True)
 _LOCK_ROW = _ALL.filter_by(id=sa.bindparam("row")).with_for_update(key_share=True)
 _UPDATE = sessions.update().where(sessions.c.id == sa.bindparam("row")).returning(*COLUMNS)
@@ -51,8 +49,7 @@ def find(
 ) -> StoredSession | None:
     """Return the session of this name. With `lock`, other writers wait for the transaction."""
     names = {"organisation": organisation, "session_id": session_id}
-    row = conn.execute(_LOCK if lock else _FIND, names).first()
-    return StoredSession(*row) if row else None
+    return first_as(StoredSession, conn.execute(_LOCK if lock else _FIND, names))
 
 
 def find_all(
@@ -63,19 +60,16 @@ def find_all(
     return {row.session_id: StoredSession(*row) for row in rows}
 
 
-def existing(
-    conn: Connection, organisation: str, session_id: str, *, lock: bool = False
-) -> StoredSession:
+def existing(conn: Connection, organisation: str, session_id: str) -> StoredSession:
     """Return the session of this name, or refuse the caller."""
-    if session := find(conn, organisation, session_id, lock=lock):
+    if session := find(conn, organisation, session_id):
         return session
     raise not_found(organisation, session_id)
 
 
 def lock(conn: Connection, row: int) -> StoredSession | None:
     """Return a session by its row, and have other writers wait for the transaction."""
-    found = conn.execute(_LOCK_ROW, {"row": row}).first()
-    return StoredSession(*found) if found else None
+    return first_as(StoredSession, conn.execute(_LOCK_ROW, {"row": row}))
 
 
 def lock_or_add(conn: Connection, organisation: str, facts: dict[str, Any]) -> StoredSession:
@@ -103,21 +97,16 @@ def note_arrivals(
     upsert = insert(conn, sessions).on_conflict_do_update(
         index_elements=["organisation", "session_id"], set_={"arrived_at": now()}
     )
+    returning_rows = upsert.returning(*sessions.c["session_id", "id"])
     arrival = {"organisation": organisation, "arrived_at": now()} | _NEW
     # Sessions are locked in the order of their ids, whichever statement each needs.
     for is_described, some in groupby(sorted({*session_ids, *described}), described.__contains__):
         if is_described:
             values = [described[n] | arrival | {"sample_point": sample_point(n)} for n in some]
-            rows |= dict(
-                conn.execute(upsert.returning(*sessions.c["session_id", "id"]), values).all()
-            )
+            rows |= dict(conn.execute(returning_rows, values).all())
         else:
-            own = sessions.c.organisation == organisation, sessions.c.session_id == sa.bindparam(
-                "name"
-            )
-            conn.execute(
-                sessions.update().where(*own).values(arrived_at=now()), [{"name": n} for n in some]
-            )
+            names = [{"owner": organisation, "name": name} for name in some]
+            conn.execute(_TOUCH.values(arrived_at=now()), names)
     return rows
 
 

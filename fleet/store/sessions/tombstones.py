@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from fleet.store.database import Connection, insert, lock_name
+from fleet.store.database import Connection, lock_name, upsert
 from fleet.store.tables import tombstones
 
 _FOUND_AT_ONCE = 5000
@@ -88,15 +88,9 @@ def deleted_among(
 
 def add(conn: Connection, organisation: str, new: Mapping[str, Tombstone]) -> None:
     """Store tombstones by their names, in place of any earlier ones."""
-    if not new:
-        return
-    statement = insert(conn, tombstones)
-    statement = statement.on_conflict_do_update(
-        index_elements=list(tombstones.primary_key),
-        set_={name: statement.excluded[name] for name in ("deleted_at", "in_turn")},
-    )
     values = [
         {"organisation": organisation, "id_hash": _hash(name), "deleted_at": at, "in_turn": in_turn}
         for name, (at, in_turn) in sorted(new.items())
     ]
-    conn.execute(statement, values)
+    if values:
+        conn.execute(upsert(conn, tombstones, "deleted_at", "in_turn"), values)

@@ -10,13 +10,17 @@ import sqlalchemy as sa
 
 from fleet.core.clock import now
 from fleet.records.spans import Addition, Chunk, StoredTrace, TracedSession
-from fleet.store.database import Connection, insert, lock_name
+from fleet.store.database import Connection, insert, lock_name, upsert
 from fleet.store.sessions import tombstones
 from fleet.store.tables import sessions, span_chunks, traced_sessions, traces
 
 _EXPIRED_AT_ONCE = 20
-
-
+_OF_ONE_SESSION = (
+    traced_sessions.c.organisation == sessions.c.organisation,
+    traced_sessions.c.session_id == sessions.c.session_id,
+)
+# It matches the sessions of which some agent's spans are still to be scored.
+HAS_WAITING_SPANS = sa.exists().where(*_OF_ONE_SESSION, traced_sessions.c.growing)
 _ALL = sa.select(*(traced_sessions.c[field.name] for field in fields(TracedSession))).where(
     traced_sessions.c.organisation == sa.bindparam("organisation")
 )
@@ -109,13 +113,13 @@ def add(conn: Connection, organisation: str, additions: Sequence[Addition]) -> N
     if not additions:
         return
     arrival = {"organisation": organisation, "arrived_at": now()}
-    upsert, old = insert(conn, traced_sessions), traced_sessions.c
-    new = upsert.excluded
+    adding, old = insert(conn, traced_sessions), traced_sessions.c
+    new = adding.excluded
     changes = {"version": old.version + 1, "size": old.size + new["size"]}
     changes |= {"growing": old.growing | new.growing}
     changes |= {"waiting_since": sa.func.coalesce(old.waiting_since, new.waiting_since)}
     changes |= {"arrived_at": new.arrived_at, "due_at": new.due_at}
-    statement = upsert.on_conflict_do_update(
+    statement = adding.on_conflict_do_update(
         index_elements=["organisation", "session_id"], set_=changes
     )
     values = [
@@ -128,11 +132,6 @@ def add(conn: Connection, organisation: str, additions: Sequence[Addition]) -> N
     rows: dict[str, int] = dict(conn.execute(statement_with_rows, values).all())
     chunks = [_chunk_values(rows[each.session_id], each.chunk) for each in additions]
     conn.execute(span_chunks.insert(), chunks)
-    upsert = insert(conn, traces)
-    statement = upsert.on_conflict_do_update(
-        index_elements=list(traces.primary_key),
-        set_={"arrived_at": upsert.excluded.arrived_at},
-    )
     values = [
         arrival
         | {"trace_id": trace_id, "traced_row": rows[each.session_id], "scored_spans": []}
@@ -140,7 +139,7 @@ def add(conn: Connection, organisation: str, additions: Sequence[Addition]) -> N
         for each in additions
         for trace_id, first in each.trace_ids.items()
     ]
-    conn.execute(statement, values)
+    conn.execute(upsert(conn, traces, "arrived_at"), values)
 
 
 def _chunk_values(traced_row: int, chunk: Chunk) -> dict[str, Any]:
@@ -203,27 +202,20 @@ def _replace_chunks(
     conn.execute(_UPDATE.values(edition=traced_sessions.c.edition + 1), changes)
 
 
-def drop(conn: Connection, some: Collection[TracedSession]) -> None:
-    """Delete sessions' spans and traces."""
-    if rows := [traced.id for traced in some]:
-        for table in span_chunks, traces:
-            conn.execute(table.delete().where(table.c.traced_row.in_(rows)))
-        conn.execute(traced_sessions.delete().where(traced_sessions.c.id.in_(rows)))
+def drop(conn: Connection, traced: TracedSession) -> None:
+    """Delete a session's spans and traces."""
+    for table in span_chunks, traces:
+        conn.execute(table.delete().filter_by(traced_row=traced.id))
+    conn.execute(traced_sessions.delete().filter_by(id=traced.id))
 
 
 def expire(conn: Connection, arrived_before: datetime) -> int:
     """Delete the spans of some old sessions of one organisation, and return how many were old."""
     column = traced_sessions.c
     # A conversation expires whole, so its flat events keep its spans too.
-    goes_on = sa.exists().where(
-        sessions.c.organisation == column.organisation,
-        sessions.c.session_id == column.session_id,
-        sa.or_(
-            sessions.c.arrived_at >= arrived_before,
-            sessions.c.due_at.is_not(None),
-            sessions.c.awaits_job,
-        ),
-    )
+    is_due = sessions.c.due_at.is_not(None) | sessions.c.awaits_job
+    is_recent = sessions.c.arrived_at >= arrived_before
+    goes_on = sa.exists().where(*_OF_ONE_SESSION, is_recent | is_due)
     is_idle = column.arrived_at < arrived_before, column.due_at.is_(None), ~goes_on
     is_old = sa.text("size > 0"), *is_idle
     if not (organisation := conn.scalar(sa.select(column.organisation).where(*is_old).limit(1))):

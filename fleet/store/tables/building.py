@@ -35,6 +35,11 @@ def organisation_table(name: str, *parts: Any) -> sa.Table:
     )
 
 
+def keyed_table(name: str, *parts: Any) -> sa.Table:
+    """A table whose rows have no numbers, and which SQLite keeps in the order of their keys."""
+    return sa.Table(name, metadata, *parts, sqlite_with_rowid=False)
+
+
 def partial_index(name: str, *columns: str, where: str, unique: bool = False) -> sa.Index:
     condition = sa.text(where)
     return sa.Index(

@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from fleet.store.column_types import Json, RowNumber, Text, Time
 from fleet.store.tables.building import (
     column,
+    keyed_table,
     metadata,
     optional,
     organisation_table,
@@ -60,22 +61,19 @@ runs = organisation_table(
 )
 
 # Each result's number again, for filters and aggregates.
-scores = sa.Table(
+scores = keyed_table(
     "scores",
-    metadata,
     column("evaluation_row", RowNumber, sa.ForeignKey("evaluations.id"), primary_key=True),
     column("key", Text, primary_key=True),
     column("origin", Text, primary_key=True),
     column("kind", Text),
     column("value", sa.Double),
     column("unit", Text),
-    sqlite_with_rowid=False,
 )
 
 # Each session's current run of each eval, and their numbers. `scores.current` writes them.
-current_runs = sa.Table(
+current_runs = keyed_table(
     "current_runs",
-    metadata,
     column("session_row", RowNumber, sa.ForeignKey("sessions.id"), primary_key=True),
     column("eval_key", Text, primary_key=True),
     column("origin", Text, primary_key=True),
@@ -84,18 +82,15 @@ current_runs = sa.Table(
     column("status", Text),
     column("not_passed", sa.Boolean),
     _skipped_as(),
-    sqlite_with_rowid=False,
 )
-current_scores = sa.Table(
+current_scores = keyed_table(
     "current_scores",
-    metadata,
     column("session_row", RowNumber, sa.ForeignKey("sessions.id"), primary_key=True),
     column("key", Text, primary_key=True),
     column("origin", Text, primary_key=True),
     column("kind", Text),
     column("unit", Text),
     column("value", sa.Double),
-    sqlite_with_rowid=False,
 )
 
 

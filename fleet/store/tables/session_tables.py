@@ -5,6 +5,7 @@ import sqlalchemy as sa
 from fleet.store.column_types import Json, RowNumber, Text, Time
 from fleet.store.tables.building import (
     column,
+    keyed_table,
     metadata,
     optional,
     organisation_table,
@@ -71,15 +72,13 @@ revisions = organisation_table(
 )
 
 # The attributes that filters can find. Revision 0 is what has arrived before any is scored.
-attributes = sa.Table(
+attributes = keyed_table(
     "attributes",
-    metadata,
     column("session_row", RowNumber, sa.ForeignKey("sessions.id"), primary_key=True),
     column("revision_row", RowNumber, primary_key=True),
     column("name", Text, primary_key=True),
     column("value", Text),
     sa.Index("attributes_by_value", "name", "value"),
-    sqlite_with_rowid=False,
 )
 
 # The compressed JSON of a revision that came whole.
@@ -176,12 +175,10 @@ span_chunks = sa.Table(
 )
 
 # What is left of a deleted session, trace or event: a hash, so that it is known if it returns.
-tombstones = sa.Table(
+tombstones = keyed_table(
     "tombstones",
-    metadata,
     column("organisation", Text, primary_key=True),
     column("id_hash", Text, primary_key=True),
     column("deleted_at", Time),
     column("in_turn", sa.Boolean, default=False),  # The deleted turn is still to end.
-    sqlite_with_rowid=False,
 )

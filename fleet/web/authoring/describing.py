@@ -88,7 +88,9 @@ class Describing:
             widgets.dialog_buttons(dialog, "Close")
 
     async def _from_example(self, recipe: type[Recipe], caller: Caller, now: Snapshot) -> None:
-        written = await self._tab.fleet.recipes.new(caller, recipe.name, recipe.example_values)
+        written = await self._tab.fleet.authoring.from_recipe(
+            caller, recipe.name, recipe.example_values
+        )
         notes = [f"This is the example “{recipe.example}”.", *written.notes]
         await self._use(now, written.fields, notes)
 

@@ -91,7 +91,9 @@ class RecipeForm:
 
     async def _written(self, caller: Caller) -> Written:
         try:
-            return await self._tab.fleet.recipes.new(caller, self._recipe.name, self._values())
+            return await self._tab.fleet.authoring.from_recipe(
+                caller, self._recipe.name, self._values()
+            )
         except Invalid as error:
             raise Invalid(error.reason, in_a_sentence(str(error), self._recipe.name)) from None
 

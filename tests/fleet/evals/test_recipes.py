@@ -29,7 +29,7 @@ def test_recipes_are_listed_filled_in_and_suggested(sqlite_tenant):
 
 
 def test_a_share_in_a_reasoning_is_not_rounded_across_its_bound(local):
-    made = local.do(local.services.recipes.new, "tool_success_rate", {"minimum": 0.667})
+    made = local.do(local.services.authoring.from_recipe, "tool_success_rate", {"minimum": 0.667})
     local.do(local.services.catalog.deploy, made.fields)
     events = []
     for name, more in ("a", {}), ("b", {}), ("c", {"error": "down"}):

@@ -128,6 +128,14 @@ def test_flat_events_are_dropped_until_the_next_turn_begins(local, secret):
     assert told(local) == (["Again"], [])
 
 
+def test_a_turn_that_started_at_the_instant_of_a_late_end_stays_deleted(local, secret):
+    local.send(flat("agent_start", 0), flat("agent_start", 5, goal=secret))
+    local.send(flat("agent_end", 5))
+    local.delete()
+    local.send(flat("agent_end", summary=secret) | {"timestamp": later(1)})
+    assert is_gone(local, secret)
+
+
 def test_a_log_that_has_grown_loses_the_rest_of_the_deleted_turn(local, secret):
     old = event("agent_start", goal=secret)
     local.submit(document("s1", old))

@@ -1,11 +1,12 @@
 """The rules for how much of a session is due, without a clock or a database."""
 
 from datetime import UTC, datetime, timedelta
+from itertools import permutations
 
 import pytest
 
 from fleet.core.limits import ROOT_PATIENCE
-from fleet.ingest.due import Arrived, Due, Patience, Stored, all_of, what_is_due
+from fleet.ingest.due import Arrived, Due, Patience, Stored, all_of, has_an_open_turn, what_is_due
 from sandbox.sessions.model import time_text
 from sandbox.sessions.parse import FlatEvent
 from sandbox.sessions.spans.records.record import Record
@@ -175,3 +176,64 @@ def test_flat_events_stop_just_before_a_waiting_trace_between_ended_ones():
 
 def test_someone_who_asks_gets_even_the_traces_that_would_wait():
     assert all_of(Stored(traces=[open_turn("a", 0, 9)]), at(20)) == Due(at(20), {"a": {"a"}})
+
+
+@pytest.mark.parametrize("kind", ["model", "tool"])
+def test_a_trace_without_its_root_waits_at_least_for_a_quiet(kind):
+    patience = Patience(timedelta(days=1), timedelta(seconds=1), timedelta(days=2))
+    assert patience.for_trace(Trace([span("a", kind, 0, 9, parent="unsent")])) == patience.quiet
+
+
+@pytest.mark.parametrize(("ended", "through"), [(2, 5), (9, 9)])
+def test_the_later_of_a_flat_end_and_the_last_span_decides(ended, through):
+    assert due(ended_turn("a", 0, 5), events=[end(ended)]).through == at(through)
+
+
+def test_the_latest_of_several_ended_traces_decides():
+    assert due(ended_turn("a", 6, 9), ended_turn("b", 0, 5)).through == at(9)
+
+
+def test_a_release_does_not_end_an_open_trace():
+    assert due(open_turn("a", 0, 9), released_through=at(20)).spans == {}
+
+
+def test_a_session_that_came_whole_has_no_end_to_go_by_until_an_agent_ends():
+    assert due(events=[start(0)], came_whole=True) == Due(None)
+
+
+def test_flat_events_stop_before_the_earliest_of_the_waiting_traces():
+    traces = open_turn("a", 7, 12), open_turn("b", 3, 12)
+    assert due(*traces, events=[end(2), end(5)]).through == at(2)
+
+
+@pytest.mark.parametrize(("came_whole", "through"), [(True, at(2)), (False, None)])
+def test_a_sub_agents_end_before_a_waiting_trace_counts_only_in_a_document(came_whole, through):
+    found = due(open_turn("a", 7, 12), events=[end(2, "a"), end(9)], came_whole=came_whole)
+    assert found.through == through
+
+
+def test_a_turn_that_ended_since_the_last_score_does_not_wait_for_later_spans():
+    found = due(open_turn("a", 7, 12), events=[end(2), end(5), end(9)], scored_through=at(2))
+    assert found.through == at(5)
+
+
+def prompt(second):
+    return start(second)._replace(event_type="human_input")
+
+
+@pytest.mark.parametrize(
+    ("events", "is_open"),
+    [
+        pytest.param([], False, id="nothing"),
+        pytest.param([start(0), end(1)], False, id="ended"),
+        pytest.param([start(0), start(1), end(2)], False, id="ended after one that never did"),
+        pytest.param([start(0), end(1), prompt(2)], True, id="prompted again"),
+        pytest.param([start(0), start(1, "a"), end(2, "a")], True, id="only a sub-agent ended"),
+        pytest.param([start(0), end(1), start(2, "a")], False, id="only a sub-agent goes on"),
+        pytest.param([start(1), prompt(1), end(1)], False, id="a whole turn at one instant"),
+        pytest.param([start(0), end(1), start(1)], True, id="the next starts as one ends"),
+        pytest.param([start(0), end(1), prompt(1)], True, id="a prompt as one ends"),
+    ],
+)
+def test_whether_a_turn_is_under_way_does_not_depend_on_the_order_of_arrival(events, is_open):
+    assert {has_an_open_turn(order) for order in permutations(events)} == {is_open}

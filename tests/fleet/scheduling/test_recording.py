@@ -1,12 +1,16 @@
 """How runs are recorded, and how a job ends."""
 
+from dataclasses import replace
+
 import pytest
 
 from fleet.core.filters.fields import Filter
 from fleet.records.listings import RunFilter
 from fleet.scheduling import recording
+from fleet.store.alerts import destinations, outbox
 from fleet.store.evals import jobs
 from fleet.store.sessions import sessions
+from sandbox.guest.results import ERROR_MESSAGE_BYTES
 from sandbox.runs.run import Result, Run
 from tests.support.common import document, flat
 from tests.support.local import EVERYTHING
@@ -93,3 +97,87 @@ def test_giving_up_fails_only_the_runs_that_are_missing(queued, code, status):
     statuses = {key: run.status for key, run in queued.runs().items()}
     assert statuses == {"count": "succeeded", "other": status}
     assert not queued.unfinished()
+
+
+def test_giving_up_leaves_a_key_alone_that_another_version_has_scored(queued):
+    queued.write(recording.record, [SCORED], finished=False)
+    assert queued.write(recording.give_up, [("count", "2")], "eval_error", "it broke") == []
+
+
+def test_giving_up_keeps_a_bounded_reason_with_the_run_and_the_job(queued):
+    reason = "x" * 2 * ERROR_MESSAGE_BYTES
+    [lost] = queued.write(recording.give_up, [("count", "1")], "eval_error", reason)
+    assert lost.error_code == "eval_error"
+    assert 0 < len(lost.error_message.encode()) <= ERROR_MESSAGE_BYTES
+    job, _ = queued.local.read(jobs.lock_any, queued.name, queued.job.id)
+    assert job.last_error == lost.error_message
+
+
+def test_an_evaluation_is_completed_only_when_a_job_ends(queued):
+    queued.write(recording.record, [SCORED], finished=False)
+    assert queued.local.evaluations() == []
+    queued.write(recording.record, [], finished=True)
+    assert queued.local.counts() == [7]
+
+
+def test_nothing_is_recorded_for_a_session_that_has_been_deleted(queued):
+    queued.local.delete()
+    assert queued.write(recording.record, [SCORED], finished=True) == []
+
+
+def test_a_session_for_which_nothing_waited_is_not_due_when_its_job_ends(queued):
+    queued.write(recording.record, [SCORED], finished=True)
+    assert queued.session().due_at is None
+
+
+def test_content_goes_on_waiting_while_the_job_does(queued):
+    queued.local.send(flat("agent_start", 10), flat("agent_end", 20))
+    queued.local.chores()
+    queued.write(recording.record, [SCORED], finished=False)
+    assert queued.session().awaits_job
+
+
+def add_a_workers_job(local, beside, **more):
+    session = local.read(sessions.find, beside.organisation, "s1")
+    adding = local.database.write(jobs.add, session, beside.evaluation_row, "worker-1", **more)
+    return replace(beside, id=local.call(adding), source="worker-1")
+
+
+def end(local, job, runs):
+    local.call(local.database.write(recording.record, job, runs, finished=True))
+
+
+def test_the_end_of_a_workers_job_leaves_the_hosted_backlog_alone(queued):
+    end(queued.local, add_a_workers_job(queued.local, queued.job), [])
+    assert queued.backlog()
+
+
+def test_a_backfill_counts_a_session_when_its_last_job_ends(local):
+    local.submit(document())
+    local.deploy()
+    backfill_id = local.backfill()
+    local.chores()
+    [hosted] = local.jobs()
+    other = add_a_workers_job(local, hosted, lane="history", backfill_row=hosted.backfill_row)
+    scored = []
+    for job, runs in (hosted, [SCORED]), (other, []):
+        end(local, job, runs)
+        scored.append(local.do(local.services.backfills.get, backfill_id).scored)
+    local.work()
+    assert scored == [0, 1]
+
+
+def test_a_job_that_ends_twice_is_announced_once(queued):
+    local = queued.local
+    hook = {
+        "name": "hook",
+        "kind": "webhook",
+        "credentials": "",
+        "events": ["evaluation.completed"],
+    }
+    row = local.call(local.database.write(destinations.add, queued.name, hook)).id
+    for _ in range(2):
+        queued.write(recording.record, [SCORED], finished=True)
+    waiting = local.read(outbox.waiting, row)
+    local.call(local.database.write(destinations.delete, row))
+    assert waiting == 1
