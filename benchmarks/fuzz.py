@@ -16,7 +16,7 @@ from functools import partial
 from pathlib import Path
 
 from authoring.profiles.profile import Profile
-from authoring.recipes.examples import examples
+from authoring.recipes.making import examples
 from authoring.repair.formatting import format_eval
 from authoring.repair.repairs import repair
 from authoring.trials.trying import lint

@@ -5,10 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from authoring.profiles.profile import Profile
-from authoring.recipes import writing
 from authoring.recipes.catalog import Suggestion
 from authoring.recipes.recipe import Recipe
-from authoring.recipes.writing import write
+from authoring.recipes.writing import free_key, write
 from authoring.trials.trying import AuthoringContext, TryOut
 
 
@@ -30,16 +29,11 @@ class Declined:
     nearest: list[Suggestion] = field(default_factory=list)
 
 
-def free_key(key: str, context: AuthoringContext) -> str:
-    """Return this key, or one like it if the context's organisation has used it."""
-    return writing.free_key(key, context.taken_keys)
-
-
 async def from_recipe(
     context: AuthoringContext, recipe: Recipe, notes: Sequence[str] = ()
 ) -> Draft:
     """Write, format and try a configured recipe's eval, under a key that is not taken."""
-    written = write(recipe, free_key(write(recipe).fields["key"], context))
+    written = write(recipe, free_key(write(recipe).fields["key"], context.taken_keys))
     fields = written.fields | (await context.format(written.fields)).sources
     sessions = await context.recent([*recipe.agent, ""][0], [*recipe.environment, ""][0])
     said = [*written.notes, *_how_failures_show(recipe, context.profile), *notes]

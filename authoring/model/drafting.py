@@ -4,13 +4,12 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from authoring.drafting.drafts import Declined, Draft, free_key, from_recipe
+from authoring.drafting.drafts import Declined, Draft, from_recipe
 from authoring.model import prompts
 from authoring.model.client import BadReply, Model, ModelUnavailable
 from authoring.model.recipes import chosen_recipe
 from authoring.recipes.catalog import Suggestion
-from authoring.recipes.recipe import Recipe
-from authoring.recipes.writing import FIRST_VERSION
+from authoring.recipes.writing import FIRST_VERSION, as_key, free_key
 from authoring.repair.fix import Say, conversation, mended, storable, with_model
 from authoring.repair.formatting import sources_of
 from authoring.trials.trying import AuthoringContext
@@ -27,17 +26,13 @@ async def from_model(
     """Draft from the recipe that the model chooses, or else have it write the code."""
     if recipe := await chosen_recipe(model, context.profile, description, say):
         say(f"Trying the recipe {recipe.name}")
-        draft = await from_recipe(context, recipe, [_origin(recipe)])
+        origin = clean_text(f"A model chose it, as: {Suggestion.of(recipe).command}", 2000)
+        draft = await from_recipe(context, recipe, [origin])
         if draft.tried.ok:
             review = await _review(context, model, description, draft.fields, say)
             if not any(note.startswith(DOUBT) for note in review):
                 return replace(draft, notes=draft.notes + review)
     return await _from_code(context, model, description, say)
-
-
-def _origin(recipe: Recipe) -> str:
-    values = recipe.model_dump(by_alias=True, exclude_unset=True)
-    return clean_text(f"A model chose it, as: {Suggestion(type(recipe), values).command}", 2000)
 
 
 async def _from_code(
@@ -85,13 +80,13 @@ async def _review(
 
 def _fields(reply: dict[str, Any], context: AuthoringContext, functions: bool) -> dict[str, Any]:
     """Return the eval in a model's reply, correcting simple fields without asking again."""
-    key = re.sub(r"[^a-z0-9]+", "_", str(reply.get("key") or reply.get("name") or "").lower())
-    key = key.lstrip("0123456789_")[:60].rstrip("_") or "new_eval"
+    key = as_key(str(reply.get("key") or reply.get("name") or "")) or "new_eval"
+    key = free_key(key, context.taken_keys)
     sources = storable(sources_of(reply))
     kind = str(reply.get("result")).lower()
     if kind not in RESULT_KINDS:
         kind = next((k for k in ("assertion", "metric") if f"{k}s=" in sources["code"]), "score")
-    fields = {"key": free_key(key, context), "version": FIRST_VERSION, "result": kind, **sources}
+    fields = {"key": key, "version": FIRST_VERSION, "result": kind, **sources}
     if functions and re.search(r"^def evaluate\b", sources["code"], re.MULTILINE):
         fields["language"] = "function"
     extras = {name: reply.get(name) for name in ("name", "labels")}

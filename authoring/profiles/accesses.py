@@ -7,14 +7,14 @@ from typing import Literal
 
 from authoring.profiles.profile import SESSION, KeyPath
 from sandbox.language.likely_faults import callee
-from sandbox.language.syntax import COMPREHENSIONS
+from sandbox.language.syntax import COMPREHENSIONS, Tree
 from sandbox.sessions.unrecorded import UNRECORDED
 from sandbox.sessions.views.items import SEQUENCES, VIEWS
 
 
 @dataclass(frozen=True)
-class Thing:
-    """An event or a part of one (`types` empty: of any type), or a field of the session.
+class Piece:
+    """A piece of a session: an event or a part of one (`types` empty: of any type), or a field.
 
     With `view` it is an item of that view, or a value within one, and `path` starts at its field.
     """
@@ -29,7 +29,7 @@ class Thing:
 class Many:
     """A collection drawn from the session, in which `item` describes every element."""
 
-    item: Thing
+    item: Piece
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Count:
     whole: bool
 
 
-type Meaning = Thing | Many | Count | None
+type Meaning = Piece | Many | Count | None
 
 
 @dataclass(frozen=True)
@@ -54,18 +54,16 @@ class Context:
 class Accesses:
     """Walks source and lists, by kind of access, each node with what it reads."""
 
-    def __init__(
-        self, tree: ast.Expression | ast.Module, guards: tuple[ast.expr, ...] = ()
-    ) -> None:
-        self.keys: list[tuple[ast.Constant, Thing]] = []
-        self.indexed: list[tuple[ast.Subscript, Thing]] = []  # with [], and not tested first
-        self.compared: list[tuple[ast.Constant, Thing]] = []
+    def __init__(self, tree: Tree, guards: tuple[ast.expr, ...] = ()) -> None:
+        self.keys: list[tuple[ast.Constant, Piece]] = []
+        self.indexed: list[tuple[ast.Subscript, Piece]] = []  # with [], and not tested first
+        self.compared: list[tuple[ast.Constant, Piece]] = []
         self.divisors: list[tuple[ast.expr, Count]] = []  # not tested first
         self.views: list[ast.Attribute] = []  # of the session
         self.shown_parts: list[ast.Constant] = []  # the views given to `session.recorded`
         self.event_tests: list[ast.Constant] = []  # the types that an `event_type` is compared with
         self.asks_unrecorded = False
-        self.fields: list[tuple[ast.Attribute, Thing]] = []  # of a view's item
+        self.fields: list[tuple[ast.Attribute, Piece]] = []  # of a view's item
         self._assigned: dict[str, tuple[Meaning, ast.expr]] = {}
         if isinstance(tree, ast.Module):
             self._block(tree.body, Context(guards=guards))
@@ -125,9 +123,9 @@ class Accesses:
                 return _SESSION_FIELDS.get(name)
             case ast.Attribute(value, name):
                 event = self._meaning(value, context)
-                if isinstance(event, Thing) and event.kind == "event" and name in _EVENT_PARTS:
+                if isinstance(event, Piece) and event.kind == "event" and name in _EVENT_PARTS:
                     return replace(event, kind=_EVENT_PARTS[name])
-                if isinstance(event, Thing) and event.kind == "item" and name != UNRECORDED:
+                if isinstance(event, Piece) and event.kind == "item" and name != UNRECORDED:
                     self.fields.append((node, part := replace(event, kind="payload", path=(name,))))
                     return None if name == "output" else part  # The profile keeps no output's keys.
             case ast.Call():
@@ -156,9 +154,7 @@ class Accesses:
                 self._meaning(otherwise, _after(test, context, holds=False))
             case ast.Lambda(arguments, body):
                 hidden = dict.fromkeys(argument.arg for argument in arguments.args)
-                self._meaning(
-                    body, replace(context, names=context.names | hidden, in_event_loop=True)
-                )
+                self._meaning(body, replace(_knowing(context, hidden), in_event_loop=True))
             case _ if isinstance(node, COMPREHENSIONS):
                 return self._comprehension(node, context)
             case _:
@@ -175,12 +171,12 @@ class Accesses:
         if isinstance(owner, ast.Name) and owner.id == "session":
             if method == "recorded":
                 if not (text and text.value in SEQUENCES):
-                    return Many(Thing("other"))
+                    return Many(Piece("other"))
                 self.shown_parts.append(text)
                 return _SESSION_FIELDS[str(text.value)]
             if text and method in ("count", "events_of_type"):
-                self.compared.append((text, Thing("event_type")))
-            events = Many(Thing("event", frozenset([str(text.value)] if text else [])))
+                self.compared.append((text, Piece("event_type")))
+            events = Many(Piece("event", frozenset([str(text.value)] if text else [])))
             return events if method == "events_of_type" else Count(True)
         if method == "get" and text:
             return self._key(target, text)
@@ -201,8 +197,8 @@ class Accesses:
             return key
         return None
 
-    def _key(self, owner: Meaning, name: ast.Constant) -> Thing | None:
-        if not (isinstance(owner, Thing) and owner.kind == "payload"):
+    def _key(self, owner: Meaning, name: ast.Constant) -> Piece | None:
+        if not (isinstance(owner, Piece) and owner.kind == "payload"):
             return None
         self.keys.append((name, key := replace(owner, path=(*owner.path, str(name.value)))))
         return key
@@ -216,12 +212,12 @@ class Accesses:
             pairs = [(first, each) for each in getattr(right, "elts", [])]
             if isinstance(second, Many):
                 pairs.append((second.item, left))
-            elif (text := _text(left)) and isinstance(second, Thing) and second.path in _DICT_PATHS:
+            elif (text := _text(left)) and isinstance(second, Piece) and second.path in _DICT_PATHS:
                 self._key(second, text)
-        for thing, other in pairs:
-            if isinstance(thing, Thing) and (text := _text(other)):
-                self.compared.append((text, thing))
-                if thing.kind == "event_type":
+        for piece, other in pairs:
+            if isinstance(piece, Piece) and (text := _text(other)):
+                self.compared.append((text, piece))
+                if piece.kind == "event_type":
                     self.event_tests.append(text)
 
     def _comprehension(
@@ -244,7 +240,7 @@ class Accesses:
                 context = _after(test, context, holds=True)
         parts = [node.key, node.value] if isinstance(node, ast.DictComp) else [node.elt]
         item, *_ = [self._meaning(part, context) for part in parts]
-        return Many(item if isinstance(item, Thing) else Thing("other")) if over_session else None
+        return Many(item if isinstance(item, Piece) else Piece("other")) if over_session else None
 
     def _subjects(self, node: ast.expr, depth: int = 0) -> set[str]:
         """Return the spellings under which a test of this divisor could appear."""
@@ -269,14 +265,14 @@ _EVENT_PARTS: dict[str, Literal["payload", "event_type"]] = {
     "event_type": "event_type",
 }
 _SESSION_FIELDS: dict[str, Meaning] = {
-    "events": Many(Thing("event")),
+    "events": Many(Piece("event")),
     "event_count": Count(True),
     "duration_ms": Count(False),
-    "agent_id": Thing("agent_id"),
-    "environment": Thing("environment"),
-    "outcome": Thing("payload", path=("outcome",), view=SESSION),
-    "attributes": Thing("payload", path=("attributes",), view=SESSION),
-    **{view: Many(Thing("item", view=view)) for view in SEQUENCES},
+    "agent_id": Piece("agent_id"),
+    "environment": Piece("environment"),
+    "outcome": Piece("payload", path=("outcome",), view=SESSION),
+    "attributes": Piece("payload", path=("attributes",), view=SESSION),
+    **{view: Many(Piece("item", view=view)) for view in SEQUENCES},
 }
 
 
@@ -323,7 +319,7 @@ def _after(test: ast.expr, context: Context, *, holds: bool) -> Context:
         match part:
             case ast.Compare(
                 ast.Attribute(ast.Name(name), "event_type"), [ast.Eq() | ast.In()], [other]
-            ) if holds and isinstance(event := names.get(name), Thing):
+            ) if holds and isinstance(event := names.get(name), Piece):
                 texts = [_text(each) for each in getattr(other, "elts", [other])]
                 if all(texts):
                     names[name] = replace(event, types=frozenset(str(t.value) for t in texts if t))

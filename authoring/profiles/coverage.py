@@ -5,10 +5,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from authoring.profiles.accesses import Accesses
-from sandbox.evals.eval import Eval, Language
+from sandbox.evals.eval import Eval
 from sandbox.language.checker import Checker, TooComplex
 from sandbox.language.problems import did_you_mean
-from sandbox.language.syntax import BadSource, parse_source
+from sandbox.language.syntax import BadSource, trees_of
 from sandbox.sessions.model import Session
 from sandbox.sessions.unrecorded import EVENTS_OF_VIEW
 from sandbox.sessions.views.views import Views, is_recorded
@@ -27,15 +27,7 @@ class Needs:
 def needs_of(eval_: Eval) -> Needs:
     """Return what a condition and code name. It parses them, so it is meant to run in a checker."""
     event_types, views = set(), set()
-    sources: list[tuple[str, Language]] = [
-        (eval_.condition or "True", "expression"),
-        (eval_.code, eval_.language),
-    ]
-    for source, language in sources:
-        try:
-            accesses = Accesses(parse_source(source, language))
-        except BadSource:
-            continue
+    for accesses in map(Accesses, trees_of(eval_)):
         event_types |= {
             str(text.value) for text, of in accesses.compared if of.kind == "event_type"
         }
@@ -87,6 +79,6 @@ def coverage_of(evals: Iterable[Eval], checker: Checker) -> Coverage:
     """Return what will notice when no session has an event type or view that an eval accesses."""
     needs = {}
     for each in evals:
-        with suppress(TooComplex):
+        with suppress(TooComplex, BadSource):
             needs[each.versioned_key] = checker.call(needs_of, each)
     return Coverage(needs)

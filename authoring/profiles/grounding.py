@@ -3,16 +3,16 @@
 import ast
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from itertools import islice
 
-from authoring.profiles.accesses import Accesses, Thing
+from authoring.profiles.accesses import Accesses, Piece
 from authoring.profiles.profile import DEPTH, SESSION, Profile, Records, Values, literal
 from sandbox import limits
 from sandbox.evals.eval import Language
 from sandbox.figures import percent
 from sandbox.language.problems import Problem, nearest
-from sandbox.language.syntax import BadSource, parse_expression, parse_source, place_of
+from sandbox.language.refusals import Flaw
+from sandbox.language.syntax import BadSource, Tree, parse_expression, parse_source, place_of
 from sandbox.sessions.unrecorded import VIEW_OF_EVENT
 from sandbox.sessions.views.items import SEQUENCES
 
@@ -27,21 +27,6 @@ PASSES_UNSEEN = "passes_unseen"
 _RIGHTLY_NONE = "error", "cache_write_tokens"
 
 
-@dataclass(frozen=True)
-class Finding:
-    """Describes a likely mistake at one node, and its repair if there is one.
-
-    `repair` is source to put in the node's place. `wrap` is a template for such source, in which
-    `{}` stands for the node's own.
-    """
-
-    node: ast.expr
-    code: str
-    message: str
-    repair: str | None = None
-    wrap: str | None = None
-
-
 def profile_warnings(
     sources: Mapping[str, str], profile: Profile, language: Language = "expression"
 ) -> list[Problem]:
@@ -52,7 +37,7 @@ def profile_warnings(
             tree = parse_source(source, language if field == "code" else "expression")
         except BadSource:
             continue
-        found = findings(tree, sources.get("condition") if field == "code" else None, profile)
+        found = flaws_in(tree, sources.get("condition") if field == "code" else None, profile)
         problems += [
             Problem("warning", field, *place_of(each.node, source), each.code, each.message)
             for each in islice(found, limits.PROBLEMS_PER_FIELD)
@@ -60,9 +45,7 @@ def profile_warnings(
     return sorted(problems, key=lambda p: (p.field == "code", p.line, p.column))
 
 
-def findings(
-    tree: ast.Expression | ast.Module, condition: str | None, profile: Profile
-) -> Iterator[Finding]:
+def flaws_in(tree: Tree, condition: str | None, profile: Profile) -> Iterator[Flaw]:
     """Yield unguarded divisions, and accesses that the profiled sessions do not bear out."""
     try:
         guards = (parse_expression(condition).body,) if condition else ()
@@ -75,27 +58,27 @@ def findings(
             "an empty session makes this zero, and the division fail; write"
             f" `{wrap.format('...')}`, or skip such sessions with a condition"
         )
-        yield Finding(divisor, "division_by_zero", message, wrap=wrap)
+        yield Flaw(divisor, "division_by_zero", message, wrap=wrap)
     yield from _passes_unseen(accesses, guards, profile)
     if not profile.sessions:
         return
     for view in accesses.views:
         if not profile.has_view(view.attr):
             outcome = _skips(view.attr, profile) or "so it is empty or None in all"
-            yield Finding(view, "empty_view", f"no session has recorded `{view.attr}`, {outcome}")
+            yield Flaw(view, "empty_view", f"no session has recorded `{view.attr}`, {outcome}")
     for attribute, part in accesses.fields:
         yield from _unrecorded_field(attribute, part, profile)
     for name, key in accesses.keys:
         yield from _unknown_key(name, key, profile)
     for subscript, key in accesses.indexed:
         yield from _sometimes_absent(subscript, key, profile)
-    for text, thing in accesses.compared:
-        yield from _unknown_value(text, thing, profile)
+    for text, piece in accesses.compared:
+        yield from _unknown_value(text, piece, profile)
 
 
 def _passes_unseen(
     accesses: Accesses, guards: tuple[ast.expr, ...], profile: Profile
-) -> Iterator[Finding]:
+) -> Iterator[Flaw]:
     """Find the two ways of reading that do not skip a session which lacks what is read."""
     both = [accesses, *(Accesses(ast.Expression(guard)) for guard in guards)]
     if any(each.asks_unrecorded for each in both):
@@ -104,8 +87,8 @@ def _passes_unseen(
     skipping = {node.attr for each in both for node in each.views} | {
         VIEW_OF_EVENT.get(str(text.value))
         for each in both
-        for text, thing in each.compared
-        if thing.kind == "event_type" and text not in each.event_tests
+        for text, piece in each.compared
+        if piece.kind == "event_type" and text not in each.event_tests
     }
     for text in accesses.shown_parts:
         if text.value not in skipping:
@@ -113,7 +96,7 @@ def _passes_unseen(
                 "this is only the part that is shown, so a session may pass for what it lacks;"
                 f" read `session.{text.value!s}`, or ask `session.unrecorded` before it passes"
             )
-            yield Finding(text, PASSES_UNSEEN, message)
+            yield Flaw(text, PASSES_UNSEEN, message)
     for text in accesses.event_tests:
         view = VIEW_OF_EVENT.get(str(text.value), "")
         if view in profile.unrecorded and view not in skipping:
@@ -122,7 +105,7 @@ def _passes_unseen(
                 f"{share} of sessions lack `{view}`, and in `session.events` that looks like none;"
                 f" `session.events_of_type({literal(str(text.value))})` skips those sessions"
             )
-            yield Finding(text, PASSES_UNSEEN, message)
+            yield Flaw(text, PASSES_UNSEEN, message)
 
 
 def _skips(fact: str, profile: Profile) -> str | None:
@@ -133,23 +116,23 @@ def _skips(fact: str, profile: Profile) -> str | None:
     return ". ".join([f"and reading it skips the {share} whose source does not show it", *advice])
 
 
-def _types(thing: Thing, profile: Profile) -> tuple[list[Records], str]:
-    if thing.view:
-        return [profile.views[thing.view]], _NOUNS[thing.view]
-    names = sorted(thing.types or profile.event_types)
+def _types(piece: Piece, profile: Profile) -> tuple[list[Records], str]:
+    if piece.view:
+        return [profile.views[piece.view]], _NOUNS[piece.view]
+    names = sorted(piece.types or profile.event_types)
     known = [profile.event_types[name] for name in names if name in profile.event_types]
-    return known, " or ".join(names)[:200] if thing.types else "event"
+    return known, " or ".join(names)[:200] if piece.types else "event"
 
 
-def _unrecorded_field(node: ast.Attribute, part: Thing, profile: Profile) -> Iterator[Finding]:
+def _unrecorded_field(node: ast.Attribute, part: Piece, profile: Profile) -> Iterator[Flaw]:
     is_a_field = node.attr in SEQUENCES[part.view]._fields and node.attr not in _RIGHTLY_NONE
     if is_a_field and profile.has_view(part.view) and not profile.has_view(part.view, node.attr):
         outcome = _skips(node.attr, profile) or "so it is None in all"
         message = f"no {_NOUNS[part.view]} has recorded `{node.attr}`, {outcome}"
-        yield Finding(node, "empty_view", message)
+        yield Flaw(node, "empty_view", message)
 
 
-def _unknown_key(name: ast.Constant, key: Thing, profile: Profile) -> Iterator[Finding]:
+def _unknown_key(name: ast.Constant, key: Piece, profile: Profile) -> Iterator[Flaw]:
     types, noun = _types(key, profile)
     parent = key.path[:-1]
     unsure = len(key.path) > DEPTH or any(bool(parent) in each.cut_short for each in types)
@@ -175,10 +158,10 @@ def _unknown_key(name: ast.Constant, key: Thing, profile: Profile) -> Iterator[F
         ranked = sorted(siblings.items(), key=lambda item: (item[1] == total, -item[1]))
         advice = ", ".join(f"{percent(n, total)} have `{other}`" for other, n in ranked[:5])
     message = f"no {noun} has `{missing}`; {advice}".removesuffix("; ")
-    yield Finding(name, "unknown_key", message, meant and literal(meant))
+    yield Flaw(name, "unknown_key", message, meant and literal(meant))
 
 
-def _sometimes_absent(node: ast.Subscript, key: Thing, profile: Profile) -> Iterator[Finding]:
+def _sometimes_absent(node: ast.Subscript, key: Piece, profile: Profile) -> Iterator[Flaw]:
     types, noun = _types(key, profile)
     having = sum(each.keys[key.path].count for each in types if key.path in each.keys)
     if 0 < having < (total := sum(each.count for each in types)):
@@ -188,25 +171,25 @@ def _sometimes_absent(node: ast.Subscript, key: Thing, profile: Profile) -> Iter
             f"only {percent(having, total)} of {many} have"
             f" `{name}`, and `[...]` fails on the others; use `.get({literal(name)})`"
         )
-        yield Finding(node, "sometimes_absent", message)
+        yield Flaw(node, "sometimes_absent", message)
 
 
-def _unknown_value(text: ast.Constant, thing: Thing, profile: Profile) -> Iterator[Finding]:
+def _unknown_value(text: ast.Constant, piece: Piece, profile: Profile) -> Iterator[Flaw]:
     value, code = str(text.value), "unknown_value"
-    if thing.kind == "event_type":
+    if piece.kind == "event_type":
         if VIEW_OF_EVENT.get(value) in profile.unrecorded:
             return  # It is no misspelling, and the runs that need such events say why they skip.
         counts = Counter({name: each.count for name, each in profile.event_types.items()})
         found = [Values(counts, complete=not profile.event_types_cut_short)]
         code, what, shown = "unknown_event_type", "no event has the type", list(counts)
-    elif thing.kind in ("agent_id", "environment"):
-        found = [profile.agents if thing.kind == "agent_id" else profile.environments]
-        what, shown = f"no session has the {thing.kind}", list(found[0].seen)
-    elif thing.kind == "payload" and thing.path:
-        types, noun = _types(thing, profile)
-        found = [each.keys[thing.path].values for each in types if thing.path in each.keys]
-        shown = sorted({word for each in types for word in each.common_values(thing.path)})
-        what = f"no {noun} has `{thing.path[-1]}` equal to"
+    elif piece.kind in ("agent_id", "environment"):
+        found = [profile.agents if piece.kind == "agent_id" else profile.environments]
+        what, shown = f"no session has the {piece.kind}", list(found[0].seen)
+    elif piece.kind == "payload" and piece.path:
+        types, noun = _types(piece, profile)
+        found = [each.keys[piece.path].values for each in types if piece.path in each.keys]
+        shown = sorted({word for each in types for word in each.common_values(piece.path)})
+        what = f"no {noun} has `{piece.path[-1]}` equal to"
     else:
         return
     if value and found and all(each.complete and value not in each.seen for each in found):
@@ -215,4 +198,4 @@ def _unknown_value(text: ast.Constant, thing: Thing, profile: Profile) -> Iterat
         # A value that is merely near may be meant: a forbidden tool is never seen.
         sure = meant and (code == "unknown_event_type" or meant.lower() == value.lower())
         message = f"{what} {literal(value[:80])}; {advice}".removesuffix("; seen: ")
-        yield Finding(text, code, message, literal(meant) if meant and sure else None)
+        yield Flaw(text, code, message, literal(meant) if meant and sure else None)

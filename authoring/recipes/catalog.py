@@ -3,45 +3,24 @@
 import shlex
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from importlib import import_module
 from typing import Any
 
 from pydantic import ValidationError
 
-from authoring.recipes.checks import (
-    answers,
-    arguments,
-    cost,
-    failures,
-    outcomes,
-    privacy,
-    replies,
-    speed,
-    tool_use,
-    trajectory,
-)
 from authoring.recipes.parameters import Parameter
 from authoring.recipes.recipe import Recipe
 from authoring.recipes.writing import Written, write
 from sandbox.guest.results import KEY_RULE, is_key
 from sandbox.language.problems import did_you_mean
 
-_MODULES = (
-    tool_use,
-    trajectory,
-    arguments,
-    failures,
-    outcomes,
-    cost,
-    speed,
-    replies,
-    answers,
-    privacy,
-)
+# The modules in checks/, in the order in which their recipes are listed.
+_SUBJECTS = "tool_use trajectory arguments failures outcomes cost speed replies answers privacy"
 # Every class in these modules that has an example is a recipe. The others are their bases.
 RECIPES: dict[str, type[Recipe]] = {
     each.name: each
-    for module in _MODULES
-    for each in vars(module).values()
+    for subject in _SUBJECTS.split()
+    for each in vars(import_module(f"authoring.recipes.checks.{subject}")).values()
     if isinstance(each, type) and issubclass(each, Recipe) and "example" in vars(each)
 }
 _ITEMS = 200

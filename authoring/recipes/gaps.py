@@ -49,6 +49,11 @@ def lacks_failures(tools: list[str]) -> list[Skip]:
     return [*lacks_calls(by_name=bool(tools)), lacks_of_a_call("failed", calls), no_results]
 
 
+def lacks_of_a_model_call(fact: str, test: str) -> list[Skip]:
+    """Return the skips for a session with a model call `c` that is not shown, or passes `test`."""
+    return [lacks("model_calls"), not_recorded(fact, f"any({test} for c in {MODEL_CALLS})")]
+
+
 def no_model_calls(reason: str) -> Skip:
     """Return the skip for a session in which truly no model was called."""
     return Skip(f'not {MODEL_CALLS} and "model_calls" not in session.unrecorded', reason)

@@ -1,9 +1,11 @@
-"""Makes a finished eval of a recipe: written, formatted and checked."""
+"""Makes finished evals of recipes: from a user's values, or from each recipe's example."""
 
 from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 from typing import Any
 
-from authoring.recipes.catalog import BadRecipe, new_eval
+from authoring.recipes.catalog import RECIPES, BadRecipe, new_eval
+from authoring.recipes.recipe import Recipe
 from authoring.recipes.writing import Written, free_key
 from authoring.repair.formatting import format_eval
 from sandbox.language.check import check_eval
@@ -30,3 +32,17 @@ def make(
         if problem.severity == "error":
             raise BadRecipe(f"{name} gives an eval that is refused: {problem.message}")
     return Written(fields, written.notes)
+
+
+@dataclass(frozen=True)
+class Example:
+    """Pairs a recipe with the eval that its example gives."""
+
+    recipe: type[Recipe]
+    fields: dict[str, Any]
+
+
+def examples(checker: Checker) -> list[Example]:
+    """Return a formatted eval for each recipe, with the values of its example."""
+    drafts = [(each, new_eval(name, each.example_values).fields) for name, each in RECIPES.items()]
+    return [Example(recipe, f | format_eval(f, checker).sources) for recipe, f in drafts]

@@ -3,7 +3,6 @@
 from copy import deepcopy
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from typing import Any
 
 from authoring.profiles.profile import Profile
 from authoring.recipes.catalog import BadRecipe, Suggestion, configure
@@ -15,7 +14,6 @@ from authoring.recipes.english.parser import parse
 from authoring.recipes.english.reading import COMPARISONS, Rule, Unclear
 from authoring.recipes.english.suggesting import suggestions
 from authoring.recipes.recipe import Recipe
-from authoring.recipes.writing import write
 from sandbox.language.problems import nearest
 from sandbox.sessions.views.items import VIEWS
 
@@ -36,10 +34,6 @@ class Match:
 
     recipe: Recipe
     notes: list[str]
-
-    def fields(self, key: str = "") -> dict[str, Any]:
-        """Return the fields of the eval's first version, under this key or its usual one."""
-        return write(self.recipe, key).fields
 
 
 def match(description: str, profile: Profile) -> Match:
@@ -77,7 +71,7 @@ def _read(rule: Rule, parsed: Description, profile: Profile) -> Match:
     reading = rule.read(parsed, profile)
     values = reading.values | parsed.scope
     measure = configure(rule.recipe.name, values).measure()
-    values |= bounds(parsed, reading, measure.shape)
+    values |= bounds(parsed, reading, measure)
     return Match(configure(rule.recipe.name, values), reading.notes + parsed.notes)
 
 

@@ -1,45 +1,14 @@
 """What all recipes share: where they apply, and the bounds that make a number an assertion."""
 
 import re
-from dataclasses import dataclass, field
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict, model_validator
 
-from authoring.recipes.gaps import Skip
+from authoring.recipes.measures import Measure
 from authoring.recipes.parameters import Parameter, Text, parameter
 
 _LIMIT = "The most that passes. With neither this nor a minimum, the number is only reported."
-# The values of `unsettled` for a fact of which a gap could hide an offence, or hide the proof.
-IF_PASSED, IF_FAILED = "passed", "not passed"
-
-
-@dataclass
-class Measure:
-    """Holds the source of one value of a session, and the words for it.
-
-    With `steps` or `definitions` it becomes a function eval, and otherwise one expression.
-
-    `skips` always skip a session. `gaps` do so only while what is missing could change the verdict,
-    so that an offence which was seen fails whatever else is missing.
-    """
-
-    key: str
-    noun: str  # for a fact, a clause
-    value: str
-    shape: Literal["amount", "count", "rate", "fact"]
-    needs: list[str] = field(default_factory=list)  # a view or an event type, or "either.its_key"
-    unit: str = ""
-    steps: list[str] = field(default_factory=list)  # statements that come before the value
-    skips: list[Skip] = field(default_factory=list)  # tested in order, before the steps
-    notes: list[str] = field(default_factory=list)
-    imports: list[str] = field(default_factory=list)
-    definitions: list[str] = field(default_factory=list)  # constants and helper functions
-    reasoning: str = ""  # source for a text that says more than the value does
-    summary: str = ""  # source for a remark on the whole run, which may be None
-    gaps: list[Skip] = field(default_factory=list)  # tested in order, after the steps
-    grows: bool = False  # what the gaps hide could only make the number larger
-    unsettled: str = ""  # or else source that is true if the gaps could change the verdict
 
 
 class Recipe(BaseModel):

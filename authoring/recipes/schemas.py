@@ -7,8 +7,8 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator
 
+from authoring.recipes.measures import Measure
 from authoring.recipes.parameters import compilable
-from authoring.recipes.recipe import Measure
 from authoring.recipes.source import value_source
 
 _CHARACTERS = 20_000

@@ -14,8 +14,9 @@ from authoring.recipes.gaps import (
     lacks_of_a_call,
     not_recorded,
 )
+from authoring.recipes.measures import Measure
 from authoring.recipes.parameters import Text, parameter
-from authoring.recipes.recipe import Measure, Recipe
+from authoring.recipes.recipe import Recipe
 from authoring.recipes.source import LAST_END, MESSAGES, skip_if, tool_calls
 
 Where = Literal[

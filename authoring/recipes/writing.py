@@ -8,13 +8,13 @@ from typing import Any
 
 from authoring.profiles.profile import literal
 from authoring.recipes.gaps import Skip
-from authoring.recipes.recipe import IF_PASSED, Bounded, Measure, Recipe
+from authoring.recipes.measures import IF_PASSED, Count, Fact, Measure, Share
+from authoring.recipes.recipe import Bounded, Recipe
 from authoring.recipes.source import among, skip_if, within
 from sandbox.guest.results import clean_text
 from sandbox.runs.result_kinds import KINDS
 
 FIRST_VERSION = "1.0.0"
-_VARIABLES = {"amount": "amount", "count": "count", "rate": "share", "fact": "passed"}
 
 
 @dataclass(frozen=True)
@@ -46,11 +46,16 @@ def write(recipe: Recipe, key: str = "") -> Written:
         fields |= {"language": "function", "code": _module(measure, [*steps, f"return {result}"])}
     if not words:
         passes = "It only reports a number. Give it a limit or a minimum to make it pass or fail."
-    elif measure.shape in ("fact", "rate") or words.startswith("there are"):
+    elif isinstance(measure, Fact | Share) or words.startswith("there are"):
         passes = f"It passes when {words}."
     else:
         passes = f"It passes with {words}."
     return Written(fields, [passes, *measure.notes])
+
+
+def as_key(text: str) -> str:
+    """Return the key that is most like this text. It is empty if the text has no letter for one."""
+    return re.sub(r"[^a-z0-9]+", "_", text.lower()).lstrip("0123456789_")[:60].rstrip("_")
 
 
 def free_key(key: str, taken: Collection[str]) -> str:
@@ -61,15 +66,14 @@ def free_key(key: str, taken: Collection[str]) -> str:
 
 def _demand(recipe: Recipe, measure: Measure) -> tuple[str, str]:
     """Return when the eval passes, as source and in words. Both are empty if it only measures."""
-    variable = _VARIABLES[measure.shape]
     if not isinstance(recipe, Bounded):
-        return variable, measure.noun
+        return measure.variable, measure.noun
     low, high, exclusive = recipe.minimum, recipe.limit, recipe.exclusive
-    if measure.shape == "count" and high == 0:
-        return f"{variable} == 0", f"there are no {measure.noun}"
+    if isinstance(measure, Count) and high == 0:
+        return f"{measure.variable} == 0", f"there are no {measure.noun}"
 
     def shown(number: float) -> str:
-        return f"{number * 100:.10g}%" if measure.shape == "rate" else f"{number:,.12g}"
+        return f"{number * 100:.10g}%" if isinstance(measure, Share) else f"{number:,.12g}"
 
     bounds = []
     if low is not None:
@@ -79,22 +83,22 @@ def _demand(recipe: Recipe, measure: Measure) -> tuple[str, str]:
     if high is not None and high == low:
         bounds = [f"exactly {shown(high)}"]
     words = f"{' and '.join(bounds)} {measure.noun}" if bounds else ""
-    return within(variable, low, high, exclusive), words
+    return within(measure.variable, low, high, exclusive), words
 
 
 def _key(recipe: Recipe, measure: Measure) -> str:
     key = measure.key
     if isinstance(recipe, Bounded):
-        if measure.shape == "count" and recipe.limit == 0:
+        if isinstance(measure, Count) and recipe.limit == 0:
             key = f"never_{key}" if key.startswith(("says_", "matches")) else f"no_{key}"
         elif recipe.limit is not None or recipe.minimum is not None:
             key += "_ok"
-    return re.sub(r"[^a-z0-9]+", "_", key.lower()).lstrip("0123456789_")[:60].rstrip("_") or "check"
+    return as_key(key) or "check"
 
 
 def _name(measure: Measure, words: str) -> str:
     name = words.removeprefix("there are ") or measure.noun
-    if not words and (measure.shape == "rate" or name.startswith(f"{measure.unit} f")):
+    if not words and (isinstance(measure, Share) or name.startswith(f"{measure.unit} f")):
         name = measure.key.replace("_", " ")
     name = " ".join(name.split())
     if "_" not in name.partition(" ")[0]:
@@ -106,51 +110,43 @@ def _unsettled(recipe: Recipe, measure: Measure) -> str:
     """Return source that tells if a gap could change the verdict, and none if it always could."""
     if not (measure.grows and isinstance(recipe, Bounded)):
         return measure.unsettled
-    variable = _VARIABLES[measure.shape]
     if recipe.limit is not None:
-        return within(variable, None, recipe.limit, recipe.exclusive)
-    return within(variable, None, recipe.minimum, not recipe.exclusive)
+        return within(measure.variable, None, recipe.limit, recipe.exclusive)
+    return within(measure.variable, None, recipe.minimum, not recipe.exclusive)
 
 
 def _steps(measure: Measure, is_bounded: bool, unsettled: str) -> tuple[list[str], str]:
     """Return a function's statements up to its result, and source for its value."""
-    variable = _VARIABLES[measure.shape]
     steps = [*(skip_if(*each) for each in measure.skips), *measure.steps]
     if not unsettled:
         steps += [skip_if(*each) for each in measure.gaps]
         if not is_bounded and len(measure.value) <= 30:
             return steps, measure.value
-    steps.append(f"{variable} = {measure.value}")
+    steps.append(f"{measure.variable} = {measure.value}")
     if unsettled:
         steps += ["# What was seen may settle the verdict, whatever else is missing.", "gap = None"]
         for number, (test, reason) in enumerate(measure.gaps):
             steps.append(f"{'elif' if number else 'if'} {test}:\n    gap = {literal(reason)}")
         steps.append(f"if gap and {unsettled}:\n    return ConditionResult(False, gap)")
-    return steps, variable
+    return steps, measure.variable
 
 
 def _result(key: str, measure: Measure, test: str, unsettled: str) -> tuple[str, list[str], str]:
     """Return the kind of result, the statements that lead up to it, and its source."""
     steps: list[str] = []
     value, why = measure.value, measure.reasoning
-    is_bounded = bool(test) and measure.shape != "fact"
+    is_bounded = bool(test) and not isinstance(measure, Fact)
     if is_bounded or measure.steps or measure.definitions:
         steps, value = _steps(measure, is_bounded, unsettled)
-    if measure.shape == "fact":
+    if isinstance(measure, Fact):
         kind = "assertion"
     elif test:
         kind, value = "assertion", test
         noun = measure.noun.replace("{", "{{").replace("}", "}}")
-        why = why or "f" + literal(
-            {
-                "count": f"{noun}: {{count}}",  # The noun is plural, and the count may be 1.
-                "amount": f"{{amount:,.10g}} {noun}",
-                "rate": f"{{share * 100:.6g}}% {noun}",
-            }[measure.shape]
-        )
+        why = why or "f" + literal(measure.shown.format(noun=noun))
         if unsettled:
             why += ' + (", as far as was recorded" if gap else "")'
-    elif measure.shape == "rate":
+    elif isinstance(measure, Share):
         kind = "score"
     else:
         kind, value = "metric", f"Metric({value}, unit={literal(measure.unit)})"

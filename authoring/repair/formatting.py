@@ -36,9 +36,7 @@ def format_eval(fields: Mapping[str, Any], checker: Checker) -> Formatted:
         try:
             text = checker.call(format_source, sources[name], language_of(fields, name))
         except BadSource as error:
-            problems.append(
-                Problem("error", name, error.line, error.column, error.code, error.message)
-            )
+            problems.append(error.problem_in(name))
         except TooComplex:
             message = f"formatting was cut off after {CPU_SECONDS} s; the text is unchanged"
             problems.append(Problem("error", name, 1, 1, "too_complex", message))

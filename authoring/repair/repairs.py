@@ -10,7 +10,7 @@ import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 
-from authoring.profiles.grounding import findings
+from authoring.profiles.grounding import flaws_in
 from authoring.profiles.profile import Profile, literal
 from authoring.repair.edits import Edit, EditableSource
 from sandbox.evals.eval import Language
@@ -24,15 +24,23 @@ from sandbox.language.likely_faults import (
     arguments_of,
     callee,
     is_bare_value,
+    is_bool,
+    likely_faults,
     outcomes,
 )
 from sandbox.language.policy import Policy
 from sandbox.language.problems import nearest
-from sandbox.language.syntax import BadSource, parse_module, parse_source
+from sandbox.language.refusals import Flaw
+from sandbox.language.syntax import BadSource, Tree, parse_module, parse_source
 from sandbox.runs.result_kinds import KINDS
 
 _FENCE = re.compile(r"```[\w+-]*[ \t]*\n(.*?)\n?[ \t]*```|\A\s*`+([^`]+)`+\s*\Z", re.DOTALL)
 _ROUNDS = 10
+# For these likely faults: the call to put round the value, and the reason to give.
+_WRAPPERS = {
+    "bool_as_number": ("float", "a number is needed, so the bool is in float(...)"),
+    "bare_score": ("Score", "put the score in Score(...)"),
+}
 
 
 def repair(
@@ -133,7 +141,7 @@ def _as_expression(source: str) -> tuple[str, list[str]]:
     return source, changes + more
 
 
-def _spelling(tree: ast.Expression | ast.Module, whole: EditableSource) -> Iterator[Edit]:
+def _spelling(tree: Tree, whole: EditableSource) -> Iterator[Edit]:
     imported: set[str] = set()
     policy = FunctionPolicy(tree) if isinstance(tree, ast.Module) else Policy(tree)
     for refusal in policy.refusals:
@@ -180,44 +188,25 @@ def _shapes(tree: ast.AST, whole: EditableSource) -> Iterator[Edit]:
                         start = whole.span(keyword)[0]
                         why = f"`{given}` is now `{meant}`"
                         yield Edit(start, start + len(given.encode()), meant, why)
-                for parameter, value in (arguments_of(node) or {}).items():
-                    if parameter == "value" and _is_bool(value):
-                        why = f"{name} needs a number, so its bool is in float(...)"
-                        yield whole.replacing(value, f"float({whole.of(value)})", why)
-                    elif parameter == "score" and _lacks_its_score(value):
-                        text = f"Score({whole.of(value)})"
-                        yield whole.replacing(value, text, "put the score in Score(...)")
-
-
-def _lacks_its_score(value: ast.expr) -> bool:
-    return is_bare_value(value) and callee(value) != "Score" and ast.unparse(value) != "None"
-
-
-def _is_bool(node: ast.expr) -> bool:
-    match node:
-        case ast.Compare() | ast.UnaryOp(ast.Not()) | ast.Constant(bool()):
-            return True
-        case ast.BoolOp(values=values):
-            return all(map(_is_bool, values))
-    return callee(node) in ("any", "all", "bool")
+    for place, code, _ in likely_faults(tree):
+        if isinstance(place, ast.expr) and code in _WRAPPERS:
+            wrapper, why = _WRAPPERS[code]
+            yield whole.replacing(place, f"{wrapper}({whole.of(place)})", why)
 
 
 def _from_profile(
-    tree: ast.Expression | ast.Module,
-    whole: EditableSource,
-    condition: str | None,
-    profile: Profile,
+    tree: Tree, whole: EditableSource, condition: str | None, profile: Profile
 ) -> Iterator[Edit]:
-    for finding in findings(tree, condition, profile):
-        node, old = finding.node, whole.of(finding.node)
-        if finding.repair:
-            yield whole.replacing(node, finding.repair, f"{old} is now {finding.repair}")
-        elif finding.wrap:
-            why = "guarded a division: where there is nothing to divide by, it divides by 1"
-            yield whole.replacing(node, finding.wrap.format(old), why)
-        elif isinstance(node, ast.Subscript) and _only_tested(node, tree):
-            text = f"{whole.of(node.value)}.get({whole.of(node.slice)})"
-            yield whole.replacing(node, text, f"`{old}` is now `{text}`")
+    for flaw in flaws_in(tree, condition, profile):
+        match flaw:
+            case Flaw(ast.expr() as node, replacement=str(text)):
+                yield whole.replacing(node, text, f"{whole.of(node)} is now {text}")
+            case Flaw(ast.expr() as node, wrap=str(wrap)):
+                why = "guarded a division: where there is nothing to divide by, it divides by 1"
+                yield whole.replacing(node, wrap.format(whole.of(node)), why)
+            case Flaw(ast.Subscript() as node) if _only_tested(node, tree):
+                text = f"{whole.of(node.value)}.get({whole.of(node.slice)})"
+                yield whole.replacing(node, text, f"`{whole.of(node)}` is now `{text}`")
 
 
 def _only_tested(node: ast.expr, tree: ast.AST) -> bool:
@@ -235,9 +224,7 @@ def _only_tested(node: ast.expr, tree: ast.AST) -> bool:
     return False
 
 
-def _leading_result(
-    tree: ast.Expression | ast.Module, whole: EditableSource, key: str, kind: str
-) -> Iterator[Edit]:
+def _leading_result(tree: Tree, whole: EditableSource, key: str, kind: str) -> Iterator[Edit]:
     if isinstance(tree, ast.Expression):
         yield from _bare_values(tree, whole, key, kind)
     yield from _leading_keys(ends_of(tree), whole, key, kind)
@@ -260,9 +247,9 @@ def _bare_values(
         bare = [tree.body]  # one EvalResult around the whole choice
     for end in bare:
         value = whole.of(end)
-        if kind == "assertion" and not (_is_bool(end) or callee(end) == "Assertion"):
+        if kind == "assertion" and not (is_bool(end) or callee(end) == "Assertion"):
             value = f"bool({value})"
-        elif kind != "assertion" and _is_bool(end):
+        elif kind != "assertion" and is_bool(end):
             value = f"float({value})"
         is_wrapped = kind == "score" and callee(end) == "Score"
         inside = f"score={value}" if is_wrapped else KINDS[kind].leading(key, value)

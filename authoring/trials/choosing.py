@@ -14,7 +14,7 @@ from typing import Protocol
 
 from sandbox.evals.eval import Eval
 from sandbox.language.checker import Checker, TooComplex
-from sandbox.language.syntax import parse_source
+from sandbox.language.syntax import trees_of
 from sandbox.limits import MIB
 from sandbox.runs.batch import Sealable
 from sandbox.runs.run import Run
@@ -82,8 +82,7 @@ def names_in(evals: Iterable[Eval], checker: Checker) -> frozenset[str]:
 
 
 def _string_constants(eval_: Eval) -> set[str]:
-    condition = parse_source(eval_.condition or "True", "expression")
-    nodes = chain(ast.walk(condition), ast.walk(parse_source(eval_.code, eval_.language)))
+    nodes = chain(*map(ast.walk, trees_of(eval_)))
     constants = (node.value for node in nodes if isinstance(node, ast.Constant))
     return {value for value in constants if isinstance(value, str)}
 

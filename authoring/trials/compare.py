@@ -1,6 +1,5 @@
 """Runs two versions of an eval on the same sessions, to find what changes."""
 
-from collections.abc import Callable
 from contextlib import aclosing
 from dataclasses import replace
 
@@ -13,19 +12,13 @@ from sandbox.runs.runner import JailSlot, Runner
 
 
 async def compare(
-    runner: Runner,
-    old: Program,
-    new: Program,
-    sessions: Sessions,
-    turn: JailSlot | None = None,
-    on_pair: Callable[[Pair], None] = lambda _: None,
+    runner: Runner, old: Program, new: Program, sessions: Sessions, turn: JailSlot | None = None
 ) -> Comparison:
     """Run both versions on every session, and return how their runs differ."""
     comparison = Comparison()
     async with aclosing(run_each(runner, [old, new], sessions, turn)) as each:
         async for before, after in each:
-            comparison.add(pair := Pair(before.session_id, before, after))
-            on_pair(pair)
+            comparison.add(Pair(before.session_id, before, after))
     return comparison
 
 

@@ -5,9 +5,9 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from authoring.verdicts.counts import mean_at_worst
-from authoring.verdicts.intervals import same_number, unpaired_interval
+from authoring.verdicts.intervals import same_number
 from authoring.verdicts.tallies import Mean, Results, Tallies, Tally, key_of
-from authoring.verdicts.tasks import Difference, Task, paired_difference
+from authoring.verdicts.tasks import Difference, Task, paired_difference, unpaired_difference
 from authoring.verdicts.verdict import (
     NO_WORST_METRIC,
     Allowances,
@@ -27,9 +27,7 @@ def difference_of(old: Mean, new: Mean) -> Difference | None:
         return None
     if old.tasks or new.tasks:
         return paired_difference(new.kind, old.tasks, new.tasks)
-    move = 0.0 if same_number(new.value, old.value) else new.value - old.value
-    interval = unpaired_interval(old.value, old.interval, new.value, new.interval)
-    return Difference(tasks=0, mean=move, interval=interval, better=[], worse=[])
+    return unpaired_difference(old.value, old.interval, new.value, new.interval)
 
 
 def baseline_verdicts(

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from authoring.verdicts.baselines import drop_verdict
 from authoring.verdicts.counts import Counts, standing_of
 from authoring.verdicts.intervals import same_number
-from authoring.verdicts.tallies import Mean, Tally, measure_of
+from authoring.verdicts.tallies import Tally, measure_of
 from authoring.verdicts.verdict import Allowances, Verdict
 from sandbox.figures import counted, number, signed
 from sandbox.runs.run import Run
@@ -60,9 +60,11 @@ class Comparison:
     looked_at: int = 0
     skipped: int = 0
     chosen_from: int = 0
-    # The leading results on the sessions that both versions scored.
-    _old: Mean = field(default_factory=Mean)
-    _new: Mean = field(default_factory=Mean)
+    # Only the sessions that both versions scored have results in these two.
+    _old: Tally = field(default_factory=Tally)
+    _new: Tally = field(default_factory=Tally)
+    # This also has the old results of the sessions that the new version cannot see.
+    _old_with_unseen: Tally = field(default_factory=Tally)
 
     def add(self, pair: Pair) -> None:
         """Count one session's two runs, and list them if they differ notably."""
@@ -73,6 +75,7 @@ class Comparison:
         self.now_skipped += pair.now_skips
         self.old_counts += Counts.of(standing_of(pair.old))
         self.new_counts += Counts.of(standing_of(pair.new))
+        self._tally(pair)
         if not (pair.old.results and pair.new.results):
             if pair.old.status != pair.new.status:
                 self.changed += 1
@@ -85,10 +88,16 @@ class Comparison:
             self.now_passing += bool(new.bool_value)
             self.now_not_passing += not new.bool_value
             self.flipped = [*self.flipped, pair][:LISTED]
-        self._old.add(old, pair.session_id, None)
-        self._new.add(new, pair.session_id, None)
         if measure_of(old) == measure_of(new) and not old.kind.is_pass_or_fail and _distance(pair):
             self.moved_most = sorted([*self.moved_most, pair], key=_distance, reverse=True)[:LISTED]
+
+    def _tally(self, pair: Pair) -> None:
+        """A session that the old version scored and the new one cannot see counts as unseen."""
+        old, new = _if_paired(pair.old, pair.new), _if_paired(pair.new, pair.old)
+        is_lost = pair.now_skips and standing_of(pair.new) == "unseen"
+        self._old.add(old)
+        self._old_with_unseen.add(pair.old if is_lost else old)
+        self._new.add(pair.new if is_lost else new)
 
     @property
     def compared(self) -> int:
@@ -103,23 +112,23 @@ class Comparison:
     @property
     def both_scored(self) -> int:
         """Return how many sessions the means cover. There are none across kinds or units."""
-        alike = self._old.exists and self._old.measures == self._new.measures
-        return self._old.count if alike else 0
+        old, new = self._old.leading, self._new.leading
+        return old.count if old.exists and old.measures == new.measures else 0
 
     @property
     def old_mean(self) -> float | None:
         """Return the old version's mean over the sessions that both scored, if there is one."""
-        return self._old.value if self.both_scored else None
+        return self._old.leading.value if self.both_scored else None
 
     @property
     def new_mean(self) -> float | None:
         """Return the new version's mean over the same sessions."""
-        return self._new.value if self.both_scored else None
+        return self._new.leading.value if self.both_scored else None
 
     @property
     def mean_shift(self) -> float | None:
         """Return the new mean minus the old, or None if there are no means to compare."""
-        return self._new.value - self._old.value if self.both_scored else None
+        return self._new.leading.value - self._old.leading.value if self.both_scored else None
 
     def troubles(self) -> list[str]:
         """Say what failed, and what is no longer scored. These lines go before all others."""
@@ -148,35 +157,18 @@ class Comparison:
         return lines
 
     def _shift_in_words(self) -> str:
-        if not self._old.count:
+        before, after = self._old.leading, self._new.leading
+        if not before.count:
             return "no session was scored by both versions, so there are no means to compare"
         if not self.both_scored:
-            was, now = (" and ".join(sorted(each.measures)) for each in (self._old, self._new))
+            was, now = (" and ".join(sorted(each.measures)) for each in (before, after))
             return f"the means are not compared: the old version gives {was}, the new one {now}"
-        old, new = self._old.value, self._new.value
+        old, new = before.value, after.value
         new = old if same_number(old, new) else new
-        unit = f" {self._new.unit}" if self._new.unit else ""
+        unit = f" {after.unit}" if after.unit else ""
         means = f"{number(old, [new])} to {number(new, [old])}{unit} ({signed(new - old)})"
         covered = f"{self.both_scored:,} of {counted(self.looked_at, 'session')}"
         return f"the mean goes from {means}, over the {covered} that both scored"
-
-
-class ComparisonGate:
-    """Holds the new version's mean to the old one's, over the sessions that both scored.
-
-    A session that the old version scored and the new one cannot see counts as unseen.
-    """
-
-    def __init__(self) -> None:
-        self._old, self._old_with_unseen, self._new = Tally(), Tally(), Tally()
-
-    def add(self, pair: Pair) -> None:
-        """Count one session's two runs."""
-        old, new = _if_paired(pair.old, pair.new), _if_paired(pair.new, pair.old)
-        is_lost = pair.now_skips and standing_of(pair.new) == "unseen"
-        self._old.add(old)
-        self._old_with_unseen.add(pair.old if is_lost else old)
-        self._new.add(pair.new if is_lost else new)
 
     def verdict(self, name: str, max_drop: float, max_unseen: float) -> Verdict:
         """Judge the move, as a baseline's is judged. A version may narrow its condition freely."""

@@ -8,7 +8,14 @@ import math
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
-from authoring.verdicts.intervals import Interval, Z, same_number, student, wilson
+from authoring.verdicts.intervals import (
+    Interval,
+    Z,
+    same_number,
+    student,
+    unpaired_interval,
+    wilson,
+)
 from sandbox.runs.result_kinds import KINDS
 
 
@@ -98,6 +105,16 @@ def paired_difference(
         better=[name for name, move in moves.items() if move > 0],
         worse=[name for name, move in moves.items() if move < 0],
     )
+
+
+def unpaired_difference(
+    old_mean: float, old: Interval | None, new_mean: float, new: Interval | None
+) -> Difference:
+    """Compare two means, each with its interval, of sessions that are trials of no task."""
+    move, bounds = new_mean - old_mean, unpaired_interval(old_mean, old, new_mean, new)
+    if same_number(new_mean, old_mean):  # Rounding in a sum must not look like a change.
+        move, bounds = 0.0, bounds and (min(bounds[0], 0.0), max(bounds[1], 0.0))
+    return Difference(tasks=0, mean=move, interval=bounds, better=[], worse=[])
 
 
 def _interval_of_moves(kind: str, moves: Collection[float], mean: float) -> Interval | None:

@@ -12,8 +12,7 @@ from authoring.drafting.drafts import Declined, Draft
 from authoring.model.client import Model
 from authoring.profiles.profile import Profile
 from authoring.recipes.catalog import BadRecipe
-from authoring.recipes.examples import Example, examples
-from authoring.recipes.making import make
+from authoring.recipes.making import Example, examples, make
 from authoring.recipes.writing import Written
 from authoring.repair.fix import Fixed, fix
 from authoring.repair.formatting import Formatted, format_eval

@@ -5,7 +5,6 @@ import __future__
 import ast
 import marshal
 import warnings
-from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from itertools import chain, islice
 
@@ -20,16 +19,13 @@ from sandbox.language.functions import (
 from sandbox.language.identity import reads_only_identity, scope_of
 from sandbox.language.likely_faults import (
     NO_LEADING_RESULT,
-    LikelyFault,
-    leading_result_faults,
     likely_faults,
     never_leads,
     result_keys,
 )
 from sandbox.language.policy import Policy
 from sandbox.language.problems import Problem, character_column
-from sandbox.language.refusals import PolicyRefusal
-from sandbox.language.syntax import BadSource, parse_source, place_of
+from sandbox.language.syntax import BadSource, Tree, parse_source, place_of
 
 
 @dataclass(frozen=True)
@@ -45,17 +41,6 @@ class Compiled:
     reads_only_identity: bool = False
 
 
-@dataclass(frozen=True)
-class _Verdict:
-    """What a language's policy makes of a tree."""
-
-    refusals: list[PolicyRefusal]
-    findings: Iterable[LikelyFault]
-    views: Collection[str]
-    libraries: Collection[str] = ()
-    portable: bool = False
-
-
 def compile_field(
     field: str, source: str, lead: tuple[str, str] | None, language: Language = "expression"
 ) -> Compiled:
@@ -66,20 +51,21 @@ def compile_field(
     try:
         tree = parse_source(source, language)
     except BadSource as error:
-        return Compiled(
-            [Problem("error", field, error.line, error.column, error.code, error.message)]
-        )
+        return Compiled([error.problem_in(field)])
     if isinstance(tree, ast.Module):
-        verdict = _of_a_function(tree, lead)
+        from sandbox.language.function_policy import FunctionPolicy  # Expressions need not load it.
+
+        policy: FunctionPolicy | Policy = FunctionPolicy(tree)
+        refusals, libraries = [*policy.refusals, *entry_refusals(tree)], frozenset(policy.libraries)
     else:
-        verdict = _of_an_expression(tree, lead)
+        policy = Policy(tree)
+        refusals, libraries = policy.refusals, frozenset()
     problems = [
-        Problem("error", field, *place_of_name(r.node, source), r.code, r.message)
-        for r in verdict.refusals
+        Problem("error", field, *place_of_name(r.node, source), r.code, r.message) for r in refusals
     ]
-    findings = islice(chain(verdict.findings, likely_faults(tree)), limits.PROBLEMS_PER_FIELD)
+    findings = chain(result_faults(tree, *lead) if lead else (), likely_faults(tree))
     always_fails = lead is not None and never_leads(tree, ends_of(tree), *lead)
-    for node, code, message in findings:
+    for node, code, message in islice(findings, limits.PROBLEMS_PER_FIELD):
         is_error = always_fails and code == NO_LEADING_RESULT
         place = place_of_name(node, source)
         problems.append(Problem("error" if is_error else "warning", field, *place, code, message))
@@ -96,35 +82,18 @@ def compile_field(
         message = f"its constants take over {limits.COMPILED_BYTES // limits.MIB} MiB; use fewer"
         return Compiled([Problem("error", field, 1, 1, "too_large", message), *problems])
     keys = dict(result_keys(tree, lead[0])) if lead else {}
-    portable = verdict.portable and _parses_as_written(source)
-    views, libraries = frozenset(verdict.views), frozenset(verdict.libraries)
+    portable = isinstance(policy, Policy) and policy.portable and _parses_as_written(source)
+    views = frozenset(policy.views)
     return Compiled(problems, portable, bytecode, views, keys, libraries, reads_only_identity(tree))
 
 
-def _of_an_expression(tree: ast.Expression, lead: tuple[str, str] | None) -> _Verdict:
-    policy = Policy(tree)
-    findings = leading_result_faults(tree, *lead) if lead else ()
-    return _Verdict(policy.refusals, findings, policy.views, portable=policy.portable)
-
-
-def _of_a_function(tree: ast.Module, lead: tuple[str, str] | None) -> _Verdict:
-    from sandbox.language.function_policy import FunctionPolicy  # Expressions need not load it.
-
-    policy = FunctionPolicy(tree)
-    findings = result_faults(tree, *lead) if lead else ()
-    refusals = [*policy.refusals, *entry_refusals(tree)]
-    return _Verdict(refusals, findings, policy.views, policy.libraries)
-
-
-def _bytecode(tree: ast.Expression | ast.Module, field: str) -> bytes:
+def _bytecode(tree: Tree, field: str) -> bytes:
     """Return the marshalled code. That of a condition is a pair: its own code, and its scope's."""
     mode, flags = "eval", 0
     if isinstance(tree, ast.Module):
         let_ending_errors_through(tree)
-        mode, flags = (
-            "exec",
-            __future__.annotations.compiler_flag,
-        )  # Annotations are never evaluated.
+        # With this flag, annotations are never evaluated.
+        mode, flags = "exec", __future__.annotations.compiler_flag
     with warnings.catch_warnings(action="ignore"):
         code = compile(tree, f"<{field}>", mode, flags, dont_inherit=True, optimize=0)
         if field != "condition" or isinstance(tree, ast.Module):

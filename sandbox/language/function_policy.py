@@ -16,8 +16,15 @@ from sandbox.language import function_vocabulary as allowed
 from sandbox.language import vocabulary as words
 from sandbox.language.kinds import Kinds
 from sandbox.language.policy import views_given_to
-from sandbox.language.problems import nearest
-from sandbox.language.refusals import DICTS, SESSION, PolicyRefusal, unknown_attribute, unknown_name
+from sandbox.language.problems import did_you_mean
+from sandbox.language.refusals import (
+    DICTS,
+    SESSION,
+    Flaw,
+    private_name,
+    unknown_attribute,
+    unknown_name,
+)
 from sandbox.language.syntax import own_nodes
 from sandbox.sessions.views.items import VIEWS
 
@@ -30,7 +37,7 @@ class FunctionPolicy(RestrictingNodeTransformer):
 
     def __init__(self, tree: ast.Module) -> None:
         super().__init__()
-        self.refusals: list[PolicyRefusal] = []
+        self.refusals: list[Flaw] = []
         self.views: set[str] = set()
         self.libraries: set[str] = set()
         self._kinds = Kinds(tree)
@@ -46,7 +53,7 @@ class FunctionPolicy(RestrictingNodeTransformer):
         self._scope = declared | set(_bound_in(tree))
         self.node_contents_visit(tree)
 
-    def _refuse(self, refusal: PolicyRefusal) -> None:
+    def _refuse(self, refusal: Flaw) -> None:
         """Record a refusal, unless the one before it is about the same text."""
         if not (self.refusals and _extent(self.refusals[-1].node) == _extent(refusal.node)):
             self.refusals.append(refusal)
@@ -60,14 +67,10 @@ class FunctionPolicy(RestrictingNodeTransformer):
     def error(self, node: ast.AST, info: str) -> None:
         """Take a refusal from RestrictedPython, and add what to do about it."""
         if 'starts with "_"' in info:
-            name = info.split('"')[1][:80]
-            message = f"`{name}` is not allowed; use a name without a leading underscore"
-            self._refuse(PolicyRefusal(node, "private_name", message))
+            self._refuse(private_name(node, info.split('"')[1]))
         else:
             advice = allowed.INSTEAD_OF_NODE.get(type(node), "write it in another way")
-            self._refuse(
-                PolicyRefusal(node, "forbidden_syntax", f"{info.rstrip('.')[:200]}; {advice}")
-            )
+            self._refuse(Flaw(node, "forbidden_syntax", f"{info.rstrip('.')[:200]}; {advice}"))
 
     def _without_guards(self, node: Any) -> Any:
         return self.node_contents_visit(node)
@@ -91,7 +94,7 @@ class FunctionPolicy(RestrictingNodeTransformer):
     def visit_comprehension(self, node: ast.comprehension) -> Any:
         """Allow any comprehension that is not `async`."""
         if node.is_async:
-            self._refuse(PolicyRefusal(node.target, "forbidden_syntax", "remove `async`"))
+            self._refuse(Flaw(node.target, "forbidden_syntax", "remove `async`"))
         self.node_contents_visit(node)
 
     def visit_FunctionDef(self, node: ast.FunctionDef | ast.Lambda) -> Any:
@@ -157,21 +160,20 @@ class FunctionPolicy(RestrictingNodeTransformer):
         listed = f"an eval may import {', '.join(allowed.LIBRARY_NAMES)}"
         advice = allowed.INSTEAD_OF_LIBRARY.get(library, listed)
         message = f"`{library[:80]}` cannot be imported; {advice}"
-        self._refuse(PolicyRefusal(node, "forbidden_import", message))
+        self._refuse(Flaw(node, "forbidden_import", message))
 
     def _check_library_name(self, node: ast.AST, library: str, name: str) -> None:
         known = allowed.LIBRARY_NAMES.get(library)
         if known and name not in known:
-            meant = nearest(name, known)
-            advice = f"did you mean `{meant}`?" if meant else f"it has {', '.join(known)}"
+            advice = did_you_mean(name, known, f"it has {', '.join(known)}")
             message = f"`{library}.{name[:80]}` is not allowed; {advice}"
             # A name that is merely near, as `load` is to `loads`, may mean something else.
-            self._refuse(PolicyRefusal(node, "unknown_attribute", message))
+            self._refuse(Flaw(node, "unknown_attribute", message))
 
     def _check_binding(self, node: ast.AST, name: str) -> None:
         if name in self._modules:
             message = f"`{name}` is an imported library; give this another name"
-            self._refuse(PolicyRefusal(node, "library_as_value", message))
+            self._refuse(Flaw(node, "library_as_value", message))
 
     def visit_ExceptHandler(self, node: ast.ExceptHandler) -> Any:
         """Check the name that an exception is given."""
@@ -187,7 +189,7 @@ class FunctionPolicy(RestrictingNodeTransformer):
             self._check_binding(node, name)
         elif name in self._modules:
             message = f"a library is no value; use one of its names, as in `{name}.NAME`"
-            self._refuse(PolicyRefusal(node, "library_as_value", message))
+            self._refuse(Flaw(node, "library_as_value", message))
         elif not self._is_in_reach(name):
             advice = allowed.INSTEAD_OF_NAME.get(name) or _how_to_import(name)
             nearby = [*allowed.GLOBAL_NAMES, *sorted(self._scope)[:200]]
@@ -202,7 +204,7 @@ class FunctionPolicy(RestrictingNodeTransformer):
         super().visit_Attribute(_without_owner(node))
         if not isinstance(node.ctx, ast.Load):
             message = "an attribute cannot be changed; use a variable or a dict"
-            self._refuse(PolicyRefusal(node, "assignment", message))
+            self._refuse(Flaw(node, "assignment", message))
         if isinstance(owner, ast.Name) and owner.id in self._modules:
             if not name.startswith("_"):
                 self._check_library_name(node, self._modules[owner.id], name)

@@ -4,9 +4,10 @@ import ast
 from collections.abc import Iterator
 
 from sandbox.guest.functions import ENDS_THE_RUN, RAISE_IF_ENDING
-from sandbox.language.likely_faults import LikelyFault, lead_faults, outcomes
-from sandbox.language.refusals import PolicyRefusal
-from sandbox.language.syntax import own_nodes
+from sandbox.language.likely_faults import LikelyFault, is_bare_value, lead_faults, outcomes
+from sandbox.language.refusals import Flaw
+from sandbox.language.syntax import Tree, own_nodes
+from sandbox.runs.result_kinds import KINDS
 
 _TO_SKIP = 'return a result, or `ConditionResult(False, "reason")` to skip the session'
 
@@ -17,47 +18,49 @@ def entry_point(tree: ast.Module) -> ast.FunctionDef | None:
     return next((each for each in reversed(functions) if each.name == "evaluate"), None)
 
 
-def returned_by(function: ast.FunctionDef) -> list[ast.expr]:
-    """Return the expressions whose value a function may return."""
+def ends_of(tree: Tree) -> list[ast.expr]:
+    """Return the expressions whose value an eval's code may give, in either language."""
+    if isinstance(tree, ast.Expression):
+        return list(outcomes(tree.body))
+    if not (function := entry_point(tree)):
+        return []
     returns = [node for node in own_nodes(function) if isinstance(node, ast.Return)]
     return [outcome for each in returns if each.value for outcome in outcomes(each.value)]
 
 
-def ends_of(tree: ast.Expression | ast.Module) -> list[ast.expr]:
-    """Return the expressions whose value an eval's code may give, in either language."""
-    if isinstance(tree, ast.Expression):
-        return list(outcomes(tree.body))
-    function = entry_point(tree)
-    return returned_by(function) if function else []
-
-
-def entry_refusals(tree: ast.Module) -> Iterator[PolicyRefusal]:
+def entry_refusals(tree: ast.Module) -> Iterator[Flaw]:
     """Refuse a module that could never give a result."""
     if not (function := entry_point(tree)):
         message = "a function eval must define `def evaluate(session):` at its top level"
-        yield PolicyRefusal(tree, "no_evaluate", message)
+        yield Flaw(tree, "no_evaluate", message)
         return
     spec = function.args
     positional = len(spec.posonlyargs + spec.args)
     if not positional or positional - len(spec.defaults) > 1 or None in spec.kw_defaults:
         message = "evaluate is called with the session alone; write `def evaluate(session):`"
-        yield PolicyRefusal(function, "bad_evaluate", message)
+        yield Flaw(function, "bad_evaluate", message)
     elif any(isinstance(node, ast.Yield | ast.YieldFrom) for node in own_nodes(function)):
-        yield PolicyRefusal(function, "bad_evaluate", "evaluate cannot yield; return its result")
+        yield Flaw(function, "bad_evaluate", "evaluate cannot yield; return its result")
 
 
-def result_faults(tree: ast.Module, key: str, kind: str) -> Iterator[LikelyFault]:
-    """Warn wherever `evaluate` would return nothing, or no result of the eval's key and kind."""
-    if not (function := entry_point(tree)):
-        return
+def result_faults(tree: Tree, key: str, kind: str) -> Iterator[LikelyFault]:
+    """Warn wherever code surely gives nothing, or no result of the eval's key and kind."""
+    if isinstance(tree, ast.Module) and (function := entry_point(tree)):
+        yield from _empty_returns(function)
+    for end in ends_of(tree):
+        if isinstance(tree, ast.Expression) and is_bare_value(end):
+            message = f"the code must give `EvalResult({KINDS[kind].leading(key)})`"
+            yield end, "not_a_result", message
+        yield from lead_faults(end, key, kind)
+
+
+def _empty_returns(function: ast.FunctionDef) -> Iterator[LikelyFault]:
     if _may_reach_the_end(function.body):
         yield function.body[-1], "no_result", f"evaluate may end here with nothing; {_TO_SKIP}"
     for node in own_nodes(function):
         match node:
             case ast.Return(None | ast.Constant(None)):
                 yield node, "no_result", f"returning nothing fails the run; {_TO_SKIP}"
-    for outcome in returned_by(function):
-        yield from lead_faults(outcome, key, kind)
 
 
 def _may_reach_the_end(block: list[ast.stmt]) -> bool:

@@ -63,6 +63,16 @@ def is_bare_value(node: ast.expr) -> bool:
     return isinstance(node, _NEVER_A_RESULT) or callee(node) in returns_no_result
 
 
+def is_bool(node: ast.expr) -> bool:
+    """Tell whether this expression gives true or false."""
+    match node:
+        case ast.Compare() | ast.UnaryOp(ast.Not()) | ast.Constant(bool()):
+            return True
+        case ast.BoolOp(values=values):
+            return all(map(is_bool, values))
+    return callee(node) in ("any", "all", "bool")
+
+
 def result_keys(tree: ast.AST, eval_key: str) -> Iterator[tuple[tuple[int, ...], str]]:
     """Give the place of each Score, Metric and Assertion whose key is written out, with the key."""
     for node in ast.walk(tree):
@@ -121,7 +131,7 @@ def _argument_faults(call: ast.Call, name: str) -> Iterator[LikelyFault]:
             yield keyword, "unknown_argument", f"{name} has no `{keyword.arg[:80]}`; {advice}"
     for parameter, value in (arguments_of(call) or {}).items():
         match parameter, value:
-            case "value", ast.Compare() | ast.UnaryOp(ast.Not()) | ast.Constant(bool()):
+            case "value", _ if is_bool(value):
                 yield value, "bool_as_number", f"{name} needs a number; wrap this in float(...)"
             case "value", ast.Constant(int(n) | float(n)) if name == "Score" and n > 1:
                 yield value, "score_range", "a score must lie between 0 and 1; use a metric"
@@ -135,15 +145,6 @@ def _argument_faults(call: ast.Call, name: str) -> Iterator[LikelyFault]:
                 for key in keys:
                     if isinstance(key, ast.Constant) and not is_key(key.value):
                         yield key, "bad_result_key", f"a result key {KEY_RULE}"
-
-
-def leading_result_faults(tree: ast.Expression, key: str, kind: str) -> Iterator[LikelyFault]:
-    """Yield a warning wherever the code surely gives no result of the eval's key and kind."""
-    for outcome in outcomes(tree.body):
-        if is_bare_value(outcome):
-            message = f"the code must give `EvalResult({KINDS[kind].leading(key)})`"
-            yield outcome, "not_a_result", message
-        yield from lead_faults(outcome, key, kind)
 
 
 def lead_faults(outcome: ast.expr, key: str, kind: str) -> Iterator[LikelyFault]:

@@ -10,7 +10,14 @@ from collections.abc import Callable, Iterable, Iterator
 from sandbox import limits
 from sandbox.language import vocabulary as words
 from sandbox.language.kinds import Kinds
-from sandbox.language.refusals import DICTS, SESSION, PolicyRefusal, unknown_attribute, unknown_name
+from sandbox.language.refusals import (
+    DICTS,
+    SESSION,
+    Flaw,
+    private_name,
+    unknown_attribute,
+    unknown_name,
+)
 from sandbox.language.syntax import COMPREHENSIONS
 from sandbox.sessions.views.items import SEQUENCES, VIEWS
 
@@ -21,7 +28,7 @@ class Policy:
     """Collects an expression's refusals. It uses no recursion, and changes nothing."""
 
     def __init__(self, tree: ast.Expression) -> None:
-        self.refusals: list[PolicyRefusal] = []
+        self.refusals: list[Flaw] = []
         self.portable = sum(1 for _ in ast.walk(tree)) <= words.PORTABLE_NODE_COUNT
         self.views: set[str] = set()  # those that the expression may read
         self._kinds = Kinds(tree)
@@ -63,29 +70,25 @@ class Policy:
         self._pending += [(node, scope) for node in nodes if node][::-1]
 
     def _refuse(self, node: ast.AST, code: str, text: str) -> None:
-        self.refusals.append(PolicyRefusal(node, code, text))
+        self.refusals.append(Flaw(node, code, text))
 
     def _check_name(self, node: ast.Name) -> None:
         name = node.id
         if name == "_" and name in self._scope:
             self.portable = False
         elif name.startswith("_"):
-            self._refuse_private(node, name)
+            self.refusals.append(private_name(node, name))
         elif name not in self._scope and name not in words.GLOBAL_NAMES:
             nearby = [*words.GLOBAL_NAMES, *sorted(self._scope)[:200]]
             advice = words.INSTEAD_OF_NAME.get(name)
             self.refusals.append(unknown_name(node, nearby, advice, _NAMES_IN_REACH))
-
-    def _refuse_private(self, node: ast.AST, name: str) -> None:
-        message = f"`{name[:80]}` is not allowed; use a name without a leading underscore"
-        self._refuse(node, "private_name", message)
 
     def _check_attribute(self, node: ast.Attribute) -> None:
         name = node.attr
         if isinstance(node.ctx, ast.Store):
             self._refuse(node, "assignment", _NO_ASSIGNMENT)
         elif name.startswith("_"):
-            self._refuse_private(node, name)
+            self.refusals.append(private_name(node, name))
         elif name in words.METHODS and node not in self._called:
             message = f"`{name}` is a method; call it, as in `.{name}(...)`"
             self._refuse(node, "bare_method", f"{message} (as a sort key: `lambda x: x.{name}()`)")
@@ -96,21 +99,15 @@ class Policy:
         elif name == "agent_id" and not self._is_session(node.value):
             self.portable = False
         if name in VIEWS:
-            self._note_view(node)
+            # The session may go by another name, so only an item's field is surely no view.
+            if not self._kinds.of(node.value) or self._is_session(node.value):
+                self.views.add(name)
         elif name == "recorded":
             self.views.update(views_given_to(self._called.get(node)))
         self._queue([node.value], self._scope)
 
     def _is_session(self, node: ast.expr) -> bool:
         return isinstance(node, ast.Name) and node.id == "session" and node.id not in self._scope
-
-    def _note_view(self, node: ast.Attribute) -> None:
-        """Record a view as read, unless its owner is surely not the session.
-
-        The session may go by another name.
-        """
-        if not self._kinds.of(node.value) or self._is_session(node.value):
-            self.views.add(node.attr)
 
     def _may_exist(self, node: ast.Attribute) -> bool:
         name, owner = node.attr, node.value
@@ -156,7 +153,7 @@ class Policy:
 
     def _check_namedexpr(self, node: ast.NamedExpr) -> None:
         if node.target.id.startswith("_"):
-            self._refuse_private(node.target, node.target.id)
+            self.refusals.append(private_name(node.target, node.target.id))
         self._queue([node.value], self._scope)
 
     def _check_lambda(self, node: ast.Lambda) -> None:
@@ -167,7 +164,7 @@ class Policy:
         parameters = [*spec.posonlyargs, *spec.args, spec.vararg, *spec.kwonlyargs, spec.kwarg]
         for parameter in filter(None, parameters):
             if parameter.arg.startswith("_") and parameter.arg != "_":
-                self._refuse_private(parameter, parameter.arg)
+                self.refusals.append(private_name(parameter, parameter.arg))
         self._queue([*spec.defaults, *spec.kw_defaults], self._scope)
         names = {parameter.arg for parameter in parameters if parameter}
         self._queue([node.body], self._scope | names | _assigned_in(node.body))

@@ -1,4 +1,4 @@
-"""What both policies say of a name or an attribute that they do not allow."""
+"""A flaw in source, and what both policies say of a name or attribute that they do not allow."""
 
 import ast
 from collections.abc import Collection, Mapping
@@ -17,24 +17,31 @@ SESSION = "a session"
 
 
 @dataclass(frozen=True)
-class PolicyRefusal:
-    """Names a node that the policy does not allow, and says why."""
+class Flaw:
+    """Names a node that is refused or is likely a mistake, and says why."""
 
     node: ast.AST
     code: str
     message: str
-    replacement: str | None = None  # for a misspelt name or attribute
+    replacement: str | None = None  # source for what was surely meant, such as the right spelling
+    wrap: str | None = None  # or a template for it, in which `{}` stands for the node's own source
+
+
+def private_name(node: ast.AST, name: str) -> Flaw:
+    """Refuse a name that begins with an underscore."""
+    message = f"`{name[:80]}` is not allowed; use a name without a leading underscore"
+    return Flaw(node, "private_name", message)
 
 
 def unknown_name(
     node: ast.Name, in_reach: Collection[str], advice: str | None, otherwise: str
-) -> PolicyRefusal:
+) -> Flaw:
     """Refuse a name. Without `advice`, suggest one that is in reach, or else say `otherwise`."""
     meant = None
     if not advice:
         meant = words.RENAMED_NAMES.get(node.id) or nearest(node.id, in_reach)
         advice = f"did you mean `{meant}`?" if meant else otherwise
-    return PolicyRefusal(node, "unknown_name", f"unknown name `{node.id[:80]}`; {advice}", meant)
+    return Flaw(node, "unknown_name", f"unknown name `{node.id[:80]}`; {advice}", meant)
 
 
 def unknown_attribute(
@@ -43,7 +50,7 @@ def unknown_attribute(
     called: bool,
     methods: Collection[str],
     instead: Mapping[str, str],
-) -> PolicyRefusal:
+) -> Flaw:
     """Refuse an attribute of something whose `kind` is SESSION, that of an item, or unknown."""
     name = node.attr
     advice, meant = instead.get(name), None
@@ -66,6 +73,4 @@ def unknown_attribute(
         renamed = words.RENAMED_ATTRIBUTES.get(name)
         meant = renamed if renamed in known else nearest(name, known)
         advice = f"did you mean `{meant}`?" if meant else otherwise
-    return PolicyRefusal(
-        node, "unknown_attribute", f"unknown attribute `{name[:80]}`; {advice}", meant
-    )
+    return Flaw(node, "unknown_attribute", f"unknown attribute `{name[:80]}`; {advice}", meant)

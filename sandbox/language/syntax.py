@@ -7,8 +7,10 @@ import warnings
 from collections.abc import Iterator
 
 from sandbox import limits
-from sandbox.evals.eval import Language
-from sandbox.language.problems import character_column, source_lines
+from sandbox.evals.eval import Eval, Language
+from sandbox.language.problems import Problem, character_column, source_lines
+
+type Tree = ast.Expression | ast.Module  # of an expression, or of a function eval
 
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _FIRST_INDENT = re.compile(r"\A((?:[ \t]*+(?:#[^\r\n]*+)?[\r\n])*+[ \t]*)[ \t]")
@@ -25,6 +27,10 @@ class BadSource(Exception):
     def __init__(self, code: str, message: str, line: int = 1, column: int = 1) -> None:
         super().__init__(code, message, line, column)
         self.code, self.message, self.line, self.column = code, message, line, column
+
+    def problem_in(self, field: str) -> Problem:
+        """Return this as an error in one field of an eval."""
+        return Problem("error", field, self.line, self.column, self.code, self.message)
 
 
 def place_of(node: ast.AST, source: str) -> tuple[int, int]:
@@ -47,9 +53,14 @@ def own_nodes(scope: ast.AST) -> Iterator[ast.AST]:
             pending += ast.iter_child_nodes(node)
 
 
-def parse_source(source: str, language: Language) -> ast.Expression | ast.Module:
+def parse_source(source: str, language: Language) -> Tree:
     """Return the tree of source in either language, or raise BadSource."""
     return parse_module(source) if language == "function" else parse_expression(source)
+
+
+def trees_of(eval_: Eval) -> list[Tree]:
+    """Return the trees of an accepted eval's condition and code."""
+    return [parse_expression(eval_.condition or "True"), parse_source(eval_.code, eval_.language)]
 
 
 def parse_module(source: str) -> ast.Module:

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from authoring.verdicts.baselines import baseline_verdicts
-from authoring.verdicts.comparison import Comparison, ComparisonGate, Pair
+from authoring.verdicts.comparison import Comparison, Pair
 from authoring.verdicts.gates import Requirement, not_passed_verdicts
 from authoring.verdicts.tallies import Tally
 from authoring.verdicts.verdict import Allowances
@@ -184,15 +184,14 @@ def test_a_drop_is_said_to_be_within_chance_only_if_it_is():
 
 
 def compared(*pairs):
-    found, gate = Comparison(), ComparisonGate()
+    found = Comparison()
     for old, new in pairs:
-        for each in found, gate:
-            each.add(Pair("s", run(old), run(new)))
-    return found, gate
+        found.add(Pair("s", run(old), run(new)))
+    return found
 
 
 def test_a_comparison_puts_failures_and_new_skips_first():
-    found, _ = compared(*[("skipped", 1)] * 30, (1, "unseen"), (1, "failed"), (1, 0.5))
+    found = compared(*[("skipped", 1)] * 30, (1, "unseen"), (1, "failed"), (1, 0.5))
     assert [pair.new.status for pair in found.status_changes[:3]] == [
         "failed",
         "skipped",
@@ -212,7 +211,7 @@ def test_a_comparison_puts_failures_and_new_skips_first():
     "pairs", [[((2, "s"), (2, "ms"))], [((1, "s"), (1, "s")), ((5, "ms"), (2, "s"))]]
 )
 def test_a_comparison_has_no_mean_across_units(pairs):
-    found, _ = compared(*pairs)
+    found = compared(*pairs)
     assert (found.changed, found.mean_shift, found.both_scored, found.moved_most) == (
         1,
         None,
@@ -223,9 +222,13 @@ def test_a_comparison_has_no_mean_across_units(pairs):
 
 
 def test_what_only_the_new_version_cannot_see_counts_at_its_worst():
-    _, gate = compared((0.2, 0.2), (1, "unseen"), ("unseen", "unseen"), (0.2, 0.2))
+    found = compared((0.2, 0.2), (1, "unseen"), ("unseen", "unseen"), (0.2, 0.2))
     limits = (0.33, 0), (0.34, 0), (0, 0.25)
-    assert [gate.verdict("check", *each).state for each in limits] == ["failed", "passed", "passed"]
+    assert [found.verdict("check", *each).state for each in limits] == [
+        "failed",
+        "passed",
+        "passed",
+    ]
 
 
 TRIALS = st.lists(

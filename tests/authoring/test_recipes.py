@@ -9,8 +9,9 @@ import pytest
 
 from authoring.profiles.profile import Profile
 from authoring.recipes.catalog import RECIPES, new_eval
-from authoring.recipes.examples import examples
+from authoring.recipes.making import examples
 from authoring.recipes.matching import RULES, match
+from authoring.recipes.writing import write
 from authoring.trials.trying import edge_sessions
 from sandbox.language.check import check_eval
 from sandbox.runs.batch import run_each
@@ -228,7 +229,7 @@ def compare_with_plain_python(jails, sessions):
     assert {name: each.recipe.name for name, each in found.items()} == {
         name: name for name in CASES
     }
-    programs = [jails.program(**each.fields(name)) for name, each in found.items()]
+    programs = [jails.program(**write(each.recipe, name).fields) for name, each in found.items()]
 
     async def run_all():
         return [runs async for runs in run_each(jails.runner, programs, sessions)]
@@ -322,14 +323,14 @@ UNTIDY = [
 def test_untidy_sessions_get_the_right_value_or_a_reason(
     forking_jails, description, events, expected
 ):
-    fields = match(description, Profile()).fields("check")
+    fields = write(match(description, Profile()).recipe, "check").fields
     run = forking_jails.run(session=document("s", *events), **fields)
     assert (run.results[0].number if run.results else run.reason_code) == expected
 
 
 @pytest.mark.parametrize("facts", [{"timed": False}, {"started_at": at(9), "ended_at": at(1)}])
 def test_a_time_limit_skips_a_session_of_unknown_length(forking_jails, facts):
-    fields = match("The session finishes within 2 minutes", Profile()).fields("check")
+    fields = write(match("The session finishes within 2 minutes", Profile()).recipe, "check").fields
     assert (
         forking_jails.run(session=document(**facts), **fields).reason_code == "not_recorded_times"
     )

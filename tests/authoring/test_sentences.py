@@ -51,7 +51,7 @@ def test_numbers_and_negation(profile, description, passes):
 def test_agent_and_environment_become_the_condition(profile):
     found = match("For the support agent, except in staging: at most 5 tool calls", profile)
     condition = 'session.environment != "staging" and session.agent_id == "support"'
-    assert found.fields("key")["condition"] == condition
+    assert write(found.recipe, "key").fields["condition"] == condition
 
 
 @pytest.mark.parametrize(
@@ -100,7 +100,15 @@ def test_any_description_is_declined_or_gives_a_sound_eval(profile, checker, des
     except NoRecipe as error:
         assert all(each.command.startswith("evalfleet new ") for each in error.nearest)
         return
-    assert check_eval(found.fields(), checker).problems == []
+    assert (
+        check_eval(
+            write(
+                found.recipe,
+            ).fields,
+            checker,
+        ).problems
+        == []
+    )
 
 
 def test_a_sentence_whose_meaning_could_be_lost_is_declined(profile):

@@ -1,8 +1,9 @@
 """Recipes that hold an answer against a form, or against the answer that was expected."""
 
 from authoring.profiles.profile import literal
+from authoring.recipes.measures import Fact, Measure, Share
 from authoring.recipes.parameters import Text, parameter
-from authoring.recipes.recipe import Measure, Rate
+from authoring.recipes.recipe import Rate
 from authoring.recipes.schemas import Schema, add_validator
 from authoring.recipes.source import skip_if
 from authoring.recipes.texts import ReadsText, Where
@@ -64,11 +65,10 @@ class ValidJson(ReadsText):
             keep="value = " if self.json_schema else "",
             rest='faults(value, SCHEMA, "$")' if self.json_schema else "[]",
         )
-        measure = Measure(
+        measure = Fact(
             "valid_json",
             f"{subject} is valid JSON{' that fits the schema' if self.json_schema else ''}",
             "not found",
-            "fact",
             steps=["found = [fault for text in texts for fault in faults_in(text)]"],
             imports=["import json"],
             definitions=[faults_in],
@@ -101,11 +101,10 @@ class ExpectedAnswer(Rate):
         texts = ['session.final_reply or ""', "str(answer)"]
         reply, expected = texts if self.verbatim else [f"tidy({each})" for each in texts]
         unusable = "isinstance(answer, bool) or not isinstance(answer, (str, int, float))"
-        return Measure(
+        return Share(
             "answer_similarity",
             "of the final reply agrees with the expected answer",
             "0 if session.final_reply is None else 1 - edits / max(1, len(reply), len(expected))",
-            "rate",
             ["final_reply", f"attributes.{self.attribute}"],
             steps=[
                 f"answer = session.attributes.get({literal(self.attribute)})",

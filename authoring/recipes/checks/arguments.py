@@ -5,8 +5,9 @@ from typing import Self
 from pydantic import model_validator
 
 from authoring.recipes.gaps import HAS_ARGUMENTS, Skip, lacks_arguments, lacks_calls
+from authoring.recipes.measures import IF_PASSED, Fact, Measure
 from authoring.recipes.parameters import Pattern, Text, number_source, parameter
-from authoring.recipes.recipe import IF_PASSED, Measure, Recipe, check_bounds
+from authoring.recipes.recipe import Recipe, check_bounds
 from authoring.recipes.schemas import Schema, add_validator
 from authoring.recipes.source import pattern_source, tool_calls, value_source, within
 
@@ -48,11 +49,10 @@ class _OneArgument(Recipe):
         """Return a measure that holds each value of the argument against `is_fine`."""
         path = value_source(self.argument.replace("[]", "").split("."))
         readable = "all(isinstance(c.arguments, dict) for c in calls)"
-        return Measure(
+        return Fact(
             f"{self.tool[0]}_{self.argument}_{key}",
             f"every {self.argument} of {' or '.join(self.tool)} {should}",
             "not wrong",
-            "fact",
             _NEEDS,
             steps=[
                 f"calls = {tool_calls(self.tool)}",
@@ -137,11 +137,10 @@ class ArgumentSchema(Recipe):
     json_schema: Schema = parameter("The JSON Schema of the arguments.", alias="schema")
 
     def measure(self) -> Measure:
-        measure = Measure(
+        measure = Fact(
             f"{self.tool[0]}_arguments_fit",
             f"the arguments of every {' or '.join(self.tool)} fit the schema",
             "not found",
-            "fact",
             _NEEDS,
             steps=[
                 f"calls = {tool_calls(self.tool)}",

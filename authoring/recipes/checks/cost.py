@@ -4,9 +4,10 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from authoring.recipes.gaps import Skip, lacks, no_model_calls, not_recorded
+from authoring.recipes.gaps import Skip, lacks, lacks_of_a_model_call, no_model_calls, not_recorded
+from authoring.recipes.measures import IF_PASSED, Amount, Count, Fact, Measure
 from authoring.recipes.parameters import Text, parameter
-from authoring.recipes.recipe import IF_PASSED, Bounded, Measure, Recipe
+from authoring.recipes.recipe import Bounded, Recipe
 from authoring.recipes.source import MODEL_CALLS, among, summed_up, value_source
 
 _COST_OF = '''
@@ -54,11 +55,10 @@ class Tokens(Bounded):
         uncounted = " or ".join(f"session.{key} is None" for key in keys)
         key = keys[0] if len(keys) == 1 else "tokens"
         cached = ", cached input included" if "input" in sides else ""
-        measure = Measure(
+        measure = Amount(
             key,
             key.replace("_", " "),
             total,
-            "amount",
             keys,
             "tokens",
             skips=[no_model_calls("no_token_counts")],
@@ -71,10 +71,7 @@ class Tokens(Bounded):
         if self.statistic != "total":
             each = " + ".join(f"(c.{key} or 0)" for key in keys)
             uncounted = " or ".join(f"c.{key} is None" for key in keys)
-            measure.gaps = [
-                lacks("model_calls"),
-                not_recorded("tokens", f"any({uncounted} for c in {MODEL_CALLS})"),
-            ]
+            measure.gaps = lacks_of_a_model_call("tokens", uncounted)
             measure.key = f"{self.statistic}_{key}"
             measure.noun += (
                 f" in {'a mean' if self.statistic == 'mean' else 'the largest'} response"
@@ -154,16 +151,15 @@ class Cost(Bounded):
             for key in ("input_tokens", "output_tokens")
         )
         unpriced_writes = 'any(c.cache_write_tokens and "cache_write" not in p for c, p in priced)'
-        measure = Measure(
+        measure = Amount(
             "cost",
             f"{self.currency} for model calls",
             "sum(cost_of(c, price) for c, price in priced) / 1_000_000",
-            "amount",
             ["input_tokens", "output_tokens"],
             self.currency,
-            [f"calls = {MODEL_CALLS}", f"priced = {priced}"],
-            [no_model_calls("no_token_counts")],
-            [
+            steps=[f"calls = {MODEL_CALLS}", f"priced = {priced}"],
+            skips=[no_model_calls("no_token_counts")],
+            notes=[
                 "Sessions that lack a token count are skipped, and so are those that wrote to a"
                 " cache if that has no price. Cache reads without a price have the input price."
             ],
@@ -186,16 +182,14 @@ class ModelCalls(Bounded):
     example = "How many model calls were made"
 
     def measure(self) -> Measure:
-        return Measure(
+        return Count(
             "model_calls",
             "model calls",
             f"len({MODEL_CALLS})",
-            "count",
             ["model_calls"],
             "calls",
             skips=[no_model_calls("no_model_calls")],
             gaps=[lacks("model_calls")],
-            grows=True,
             notes=["Sessions that record no model call at all are skipped."],
         )
 
@@ -212,16 +206,12 @@ class ModelUsed(Recipe):
 
     def measure(self) -> Measure:
         names, test = " or ".join(self.model), among(self.model, negated=self.forbidden)
-        return Measure(
+        return Fact(
             "no_forbidden_model" if self.forbidden else "allowed_model",
             f"{'no' if self.forbidden else 'every'} model call goes to {names}",
             f"all(c.model {test} for c in {MODEL_CALLS} if c.model)",
-            "fact",
             ["model_calls.model"],
             skips=[no_model_calls("no_model_names")],
-            gaps=[
-                lacks("model_calls"),
-                not_recorded("model_names", f"any(not c.model for c in {MODEL_CALLS})"),
-            ],
+            gaps=lacks_of_a_model_call("model_names", "not c.model"),
             unsettled=IF_PASSED,
         )

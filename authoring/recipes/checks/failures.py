@@ -15,8 +15,9 @@ from authoring.recipes.gaps import (
     lacks_failures,
     lacks_of_a_call,
 )
+from authoring.recipes.measures import Amount, Count, Measure, Share
 from authoring.recipes.parameters import Text, parameter
-from authoring.recipes.recipe import Bounded, Faults, Measure, Rate
+from authoring.recipes.recipe import Bounded, Faults, Rate
 from authoring.recipes.source import TOOL_CALLS, among, events, tool_calls, within
 
 _NEEDS = ["tool_result", "tool_calls.failed"]
@@ -29,11 +30,10 @@ _ANSWERED = '(c.answered or "failed" in c.unrecorded)'
 
 def _rate(recipe: Rate, tools: list[str], *, of_errors: bool) -> Measure:
     failed = f"sum({SEEN_TO_FAIL} for c in calls)"
-    measure = Measure(
+    measure = Share(
         f"{[*tools, 'tool'][0]}_{'error' if of_errors else 'success'}_rate",
         f"of {' or '.join(tools) or 'tool'} calls {'fail' if of_errors else 'succeed'}",
         f"{'failed' if of_errors else '(len(calls) - failed)'} / max(1, len(calls))",
-        "rate",
         _NEEDS,
         steps=[f"calls = {tool_calls(tools, _ANSWERED)}", f"failed = {failed}"],
         notes=["Only calls with a result count, and sessions without one are skipped."],
@@ -88,15 +88,13 @@ class ToolErrors(Faults):
     tool: list[Text] = parameter(_TOOL, [], suggest="tools")
 
     def measure(self) -> Measure:
-        return Measure(
+        return Count(
             f"{[*self.tool, 'tool'][0]}_errors",
             f"failed {' or '.join(self.tool) or 'tool'} calls",
             f"len({tool_calls(self.tool, SEEN_TO_FAIL)})",
-            "count",
             _NEEDS,
             "calls",
             gaps=lacks_failures(self.tool),
-            grows=True,
         )
 
 
@@ -113,18 +111,17 @@ class FailuresInARow(Bounded):
     def measure(self) -> Measure:
         # A call that is not shown could have broken a streak.
         whole = lacks_calls(by_name=bool(self.tool))
-        return Measure(
+        return Amount(
             "failure_streak",
             "failed tool calls in a row",
             "max(streaks, default=0)",
-            "amount",
             _NEEDS,
             "calls",
-            [
+            steps=[
                 f"failures = {tool_calls(self.tool, _ANSWERED, take=SEEN_TO_FAIL)}",
                 "streaks = [len(list(streak)) for failed, streak in groupby(failures) if failed]",
             ],
-            whole,
+            skips=whole,
             imports=["from itertools import groupby"],
             gaps=[gap for gap in lacks_failures(self.tool) if gap not in whole],
             grows=True,
@@ -140,17 +137,15 @@ class UnansweredCalls(Faults):
     def measure(self) -> Measure:
         note = "A result answers a call with the same id or, where there is none, the same tool."
         shown = '"output" not in c.unrecorded'
-        return Measure(
+        return Count(
             "unanswered_calls",
             "tool calls without a result",
             f"sum(not c.answered and {shown} for c in {TOOL_CALLS})",
-            "count",
             ["tool_calls", "tool_result"],
             "calls",
             skips=[lacks("tool_calls")],
             notes=[note],
             gaps=[lacks_of_a_call("output", tool_calls([], "not c.answered"))],
-            grows=True,
         )
 
 
@@ -177,29 +172,20 @@ class ErrorsOfAKind(Faults):
         if kinds := self.error_type:
             value = f'sum(e.payload.get("error_type") {among(kinds)} for e in {events("error")})'
             noun = f"error events of type {' or '.join(kinds)}"
-            return Measure(
-                kinds[0],
-                noun,
-                value,
-                "count",
-                ["error.error_type"],
-                "errors",
-                gaps=LACKS_ERROR_EVENTS,
-                grows=True,
+            return Count(
+                kinds[0], noun, value, ["error.error_type"], "errors", gaps=LACKS_ERROR_EVENTS
             )
         test = " or ".join(f"{literal(text.casefold())} in error" for text in self.text)
         # Without its output, a failed call may show no more than the type of its error.
         unread = lacks_of_a_call("output", tool_calls(self.tool, SEEN_TO_FAIL))
-        return Measure(
+        return Count(
             f"{self.text[0]}_errors",
             f"{' or '.join(self.tool) or 'tool'} errors that mention {' or '.join(self.text)}",
             f"sum({test} for error in errors)",
-            "count",
             _NEEDS,
             "errors",
-            [f"errors = {tool_calls(self.tool, SEEN_TO_FAIL, take='c.error.casefold()')}"],
+            steps=[f"errors = {tool_calls(self.tool, SEEN_TO_FAIL, take='c.error.casefold()')}"],
             gaps=[*lacks_failures(self.tool), unread],
-            grows=True,
         )
 
 
@@ -214,23 +200,14 @@ class Errors(Faults):
     def measure(self) -> Measure:
         value = 'session.count("error")'
         if self.events_only:
-            return Measure(
-                "error_events",
-                "error events",
-                value,
-                "count",
-                ["error"],
-                "errors",
-                gaps=LACKS_ERROR_EVENTS,
-                grows=True,
+            return Count(
+                "error_events", "error events", value, ["error"], "errors", gaps=LACKS_ERROR_EVENTS
             )
-        return Measure(
+        return Count(
             "errors",
             "errors",
             f"{value} + len({tool_calls([], SEEN_TO_FAIL)})",
-            "count",
             unit="errors",
             gaps=[*lacks_failures([]), lacks("model_calls"), LACKS_THE_END],
-            grows=True,
             notes=["Both `error` events and failed tool calls count."],
         )

@@ -10,8 +10,9 @@ from authoring.recipes.gaps import (
     lacks_calls,
     not_recorded,
 )
+from authoring.recipes.measures import IF_FAILED, Amount, Count, Fact, Measure
 from authoring.recipes.parameters import Text, parameter
-from authoring.recipes.recipe import IF_FAILED, Bounded, Faults, Measure, Recipe
+from authoring.recipes.recipe import Bounded, Faults, Recipe
 from authoring.recipes.source import LAST_END, MESSAGES, OWN_ENDS, among, tool_calls
 from sandbox.sessions.unrecorded import EVENTS_OF_VIEW, WHOLE_VIEWS
 
@@ -35,11 +36,10 @@ class Outcome(Recipe):
 
     def measure(self) -> Measure:
         names = list(dict.fromkeys(name.casefold() for name in self.outcome))
-        return Measure(
+        return Fact(
             "not_outcome" if self.forbidden else "outcome",
             f"the outcome is {'not ' if self.forbidden else ''}{' or '.join(names)}",
             f"session.outcome.casefold() {among(names, negated=self.forbidden)}",
-            "fact",
             ["outcome"],
             skips=[not_recorded("outcome", "session.outcome is None")],
             notes=["It reads the outcome that the top-level agent itself reported last."],
@@ -53,11 +53,10 @@ class HasSummary(Recipe):
     example = "The agent leaves a summary at the end"
 
     def measure(self) -> Measure:
-        return Measure(
+        return Fact(
             "has_summary",
             "it ends with a summary",
             f'any(str(e.payload.get("summary") or "").strip() for e in {LAST_END})',
-            "fact",
             ["agent_end.summary"],
             gaps=[not_recorded("summary", IS_CONVERTED), Skip(f"not {OWN_ENDS}", "no_end")],
             unsettled=IF_FAILED,
@@ -73,11 +72,10 @@ class ReachesItsEnd(Recipe):
     def measure(self) -> Measure:
         # A log's reader writes an end where the log stops. It shows no more than its outcome does.
         is_real = '"source" in e.payload or e.payload.get("outcome")'
-        return Measure(
+        return Fact(
             "ended",
             "it has an agent_end event",
             f"len({OWN_ENDS}) > 0",
-            "fact",
             ["agent_end"],
             skips=[
                 not_recorded(
@@ -96,18 +94,16 @@ class UserMessages(Bounded):
 
     def measure(self) -> Measure:
         count = f'sum(m.role == "user" for m in {MESSAGES})'
-        return Measure(
+        return Count(
             "user_messages",
             "messages from a person",
             count,
-            "count",
             ["messages"],
             "messages",
             skips=[
                 Skip(f'not {count} and "messages" not in session.unrecorded', "no_user_messages")
             ],
             gaps=[lacks("messages")],
-            grows=True,
             notes=["The request that starts the session counts as one."],
         )
 
@@ -125,15 +121,13 @@ class HandOffs(Faults):
     def measure(self) -> Measure:
         signs = ["a human_wait event", *(f"a call of {tool}" for tool in self.tool)]
         calls = f" + len({tool_calls(self.tool)})" if self.tool else ""
-        return Measure(
+        return Count(
             "hand_offs",
             "hand-offs to a person",
             f'session.count("human_wait"){calls}',
-            "count",
             [] if self.tool else ["human_wait"],
             "hand-offs",
             gaps=lacks_calls(by_name=True) if self.tool else _GAPS_OF_EVENT["human_wait"],
-            grows=True,
             notes=[f"A hand-off is {' or '.join(signs)}."],
         )
 
@@ -150,15 +144,13 @@ class EventsOfAType(Bounded):
     def measure(self) -> Measure:
         types = list(dict.fromkeys(self.event_type))
         gaps = [gap for name in types for gap in _GAPS_OF_EVENT.get(name, [LACKS_EVENTS])]
-        return Measure(
+        return Count(
             f"{types[0]}_events",
             f"{' or '.join(types)} events",
             f"sum(e.event_type {among(types)} for e in session.events)",
-            "count",
             types,
             "events",
             gaps=list(dict.fromkeys(gaps)),
-            grows=True,
         )
 
 
@@ -171,11 +163,10 @@ class EventCount(Bounded):
 
     def measure(self) -> Measure:
         notes = ["Events of every type count."]
-        return Measure(
+        return Amount(
             "event_count",
             "events",
             "session.event_count",
-            "amount",
             unit="events",
             notes=notes,
             gaps=list(map(lacks, WHOLE_VIEWS)),

@@ -13,8 +13,9 @@ from authoring.recipes.gaps import (
     lacks_arguments,
     not_recorded,
 )
+from authoring.recipes.measures import IF_PASSED, Fact, Measure
 from authoring.recipes.parameters import Text, parameter
-from authoring.recipes.recipe import IF_PASSED, Measure, Recipe
+from authoring.recipes.recipe import Recipe
 from authoring.recipes.sensitive import CARD, EMAIL, SECRETS
 from authoring.recipes.source import MESSAGES, TOOL_CALLS, pattern_source, tool_calls, value_source
 
@@ -107,11 +108,10 @@ def _search(key: str, what: str, where: list[Place], steps: list[str]) -> Measur
     if not all(place.startswith("tool") for place in chosen):
         gaps.append(Skip(" and ".join(f"not {place}" for place in ["found", *chosen]), "no_text"))
     listed = " or ".join(dict.fromkeys(place.replace("_", " ") for place in where))
-    return Measure(
+    return Fact(
         key,
         f"no {what} is in the {listed}",
         "not found",
-        "fact",
         steps=search,
         gaps=list(dict.fromkeys(gaps)),
         unsettled=IF_PASSED,

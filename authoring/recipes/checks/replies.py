@@ -5,9 +5,10 @@ from typing import Literal, Self
 from pydantic import model_validator
 
 from authoring.profiles.profile import literal
-from authoring.recipes.gaps import lacks, no_model_calls, not_recorded
+from authoring.recipes.gaps import lacks_of_a_model_call, no_model_calls
+from authoring.recipes.measures import Amount, Count, Fact, Measure, Share
 from authoring.recipes.parameters import Pattern, Text, parameter
-from authoring.recipes.recipe import Bounded, Faults, Measure, Recipe
+from authoring.recipes.recipe import Bounded, Faults, Recipe
 from authoring.recipes.source import MODEL_CALLS, pattern_source, summed_up
 from authoring.recipes.texts import ReadsText
 
@@ -34,11 +35,11 @@ class _Search(ReadsText, Bounded):
             unsettled = "share == 0" if self.limit == 0 else ""
             if self.minimum == 1:
                 unsettled = "(not texts or share == 1)"
-            return Measure(f"{key}_rate", noun, value, "rate", unsettled=unsettled)
+            return Share(f"{key}_rate", noun, value, unsettled=unsettled)
         if self.count == "times":
             noun, value = f"times that {self.texts_noun} {does}", f"sum({times} for text in texts)"
-            return Measure(key, noun, value, "count", unit="times", grows=True)
-        return Measure(key, f"{self.texts_noun} that {does}", matches, "count", grows=True)
+            return Count(key, noun, value, unit="times")
+        return Count(key, f"{self.texts_noun} that {does}", matches)
 
 
 class Phrase(_Search):
@@ -108,11 +109,10 @@ class ReplyLength(ReadsText, Bounded):
             "largest": f"the longest {noun}",
         }[self.statistic]
         length = "len(text.split())" if self.unit == "words" else "len(text)"
-        measure = Measure(
+        measure = Amount(
             f"{noun}_length",
             f"{self.unit} in {f'the {noun}' if self.is_one_text else which}",
             summed_up(self.statistic, "lengths"),
-            "amount",
             unit=self.unit,
             steps=[f"lengths = [{length} for text in texts]"],
             grows=self.statistic != "mean",
@@ -127,11 +127,10 @@ class ReplyNotEmpty(Recipe):
     example = "The final reply is not empty"
 
     def measure(self) -> Measure:
-        return Measure(
+        return Fact(
             "reply_not_empty",
             "the final reply is not empty",
             '(session.final_reply or "").strip() != ""',
-            "fact",
             ["final_reply"],
             notes=["It fails if the agent gave no reply, and skips if the reply was not recorded."],
         )
@@ -144,18 +143,13 @@ class CutOffReplies(Faults):
     example = "No reply is cut off"
 
     def measure(self) -> Measure:
-        return Measure(
+        return Count(
             "cut_off_replies",
             "replies cut off",
             f"sum(bool(c.cut_off) for c in {MODEL_CALLS})",
-            "count",
             ["model_calls.stop_reason"],
             "replies",
             skips=[no_model_calls("no_stop_reasons")],
-            gaps=[
-                lacks("model_calls"),
-                not_recorded("stop_reason", f"any(not c.stop_reason for c in {MODEL_CALLS})"),
-            ],
-            grows=True,
+            gaps=lacks_of_a_model_call("stop_reason", "not c.stop_reason"),
             notes=["A reply was cut off if its stop reason says that the token limit was reached."],
         )

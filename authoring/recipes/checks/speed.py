@@ -5,11 +5,13 @@ from typing import Literal, Self
 from pydantic import model_validator
 
 from authoring.recipes.gaps import Skip, lacks, lacks_calls, not_recorded
+from authoring.recipes.measures import Amount, Count, Measure
 from authoring.recipes.parameters import Text, number_source, parameter
-from authoring.recipes.recipe import Bounded, Measure
+from authoring.recipes.recipe import Bounded
 from authoring.recipes.source import MILLISECONDS, MODEL_CALLS, summed_up, tool_calls
 
 Unit = Literal["ms", "s", "min", "h"]
+_NEEDS = ["tool_calls.duration_ms"]
 _UNIT = "The unit of the result, and of its bounds."
 _UNTIMED = "A call without a result has no time. Sessions with such a call are skipped."
 
@@ -54,28 +56,31 @@ class SlowTools(Bounded):
         times = tool_calls(
             self.tool, "c.duration_ms is not None", take=_in_unit("c.duration_ms", self.unit)
         )
-        # For a limit, a total or a count, no call at all is an answer, and not a gap.
-        none_will_do = how == "total" or self.limit is not None or self.slower_than is not None
-        measure = Measure(
-            f"{how.replace('largest', 'slowest')}_{[*self.tool, 'tool'][0]}_time",
-            f"{self.unit} for {nouns[how].format(subject)}",
-            summed_up(how, "times"),
-            "amount",
-            ["tool_calls.duration_ms"],
-            self.unit,
-            [f"times = {times}"],
-            notes=[_UNTIMED],
-            gaps=[*lacks_calls(by_name=bool(self.tool)), _untimed(tool_calls(self.tool))],
-            grows=how != "mean",
-        )
-        if not none_will_do:
-            measure.gaps.append(Skip("not times", "no_timed_calls"))
+        steps = [f"times = {times}"]
+        gaps = [*lacks_calls(by_name=bool(self.tool)), _untimed(tool_calls(self.tool))]
         if self.slower_than is not None:
             slow = number_source(self.slower_than)
-            measure.key, measure.unit, measure.shape = "slow_calls", "calls", "count"
-            measure.noun = f"{subject} calls over {slow} {self.unit}"
-            measure.value = f"sum(time > {slow} for time in times)"
-        return measure
+            noun = f"{subject} calls over {slow} {self.unit}"
+            value = f"sum(time > {slow} for time in times)"
+            return Count(
+                "slow_calls", noun, value, _NEEDS, "calls", steps=steps, notes=[_UNTIMED], gaps=gaps
+            )
+        # For a limit or a total, no call at all is an answer, and not a gap.
+        if how != "total" and self.limit is None:
+            gaps.append(Skip("not times", "no_timed_calls"))
+        key = f"{how.replace('largest', 'slowest')}_{[*self.tool, 'tool'][0]}_time"
+        noun = f"{self.unit} for {nouns[how].format(subject)}"
+        return Amount(
+            key,
+            noun,
+            summed_up(how, "times"),
+            _NEEDS,
+            self.unit,
+            steps=steps,
+            notes=[_UNTIMED],
+            gaps=gaps,
+            grows=how != "mean",
+        )
 
 
 class LatencyPercentile(Bounded):
@@ -104,20 +109,22 @@ class LatencyPercentile(Bounded):
             subjects, calls = ["model"], MODEL_CALLS
             whole = [lacks("model_calls")]
             note = "Sessions that did not time every model call are skipped."
-        return Measure(
+        return Amount(
             f"p{self.percentile}_{subjects[0]}_time",
             f"{self.unit} for the p{self.percentile} of {' or '.join(subjects)} calls",
             _in_unit("times[rank - 1]", self.unit),
-            "amount",
             [f"{self.of}.duration_ms"],
             self.unit,
-            [
+            steps=[
                 f"times = sorted(c.duration_ms for c in {calls})",
                 f"rank = math.ceil(len(times) * {self.percentile} / 100)",
             ],
-            [*whole, _untimed(calls), Skip(f"not {calls}", "no_timed_calls")],
-            ["It is the nearest rank within one session, so always a real call's time.", note],
-            ["import math"],
+            skips=[*whole, _untimed(calls), Skip(f"not {calls}", "no_timed_calls")],
+            notes=[
+                "It is the nearest rank within one session, so always a real call's time.",
+                note,
+            ],
+            imports=["import math"],
         )
 
 
@@ -135,11 +142,10 @@ class Duration(Bounded):
 
     def measure(self) -> Measure:
         time = "session.duration_ms" if self.include_waits else "session.active_ms"
-        measure = Measure(
+        measure = Amount(
             "duration",
             f"{self.unit} from start to end",
             _in_unit(time, self.unit),
-            "amount",
             ["duration_ms"],
             self.unit,
             skips=[not_recorded("times", "session.duration_ms is None")],

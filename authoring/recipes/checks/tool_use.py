@@ -4,8 +4,9 @@ from typing import Literal
 
 from authoring.profiles.profile import literal
 from authoring.recipes.gaps import HAS_ARGUMENTS, lacks_arguments, lacks_calls
+from authoring.recipes.measures import IF_FAILED, IF_PASSED, Amount, Count, Fact, Measure
 from authoring.recipes.parameters import Text, parameter
-from authoring.recipes.recipe import IF_FAILED, IF_PASSED, Bounded, Faults, Measure, Recipe
+from authoring.recipes.recipe import Bounded, Faults, Recipe
 from authoring.recipes.source import NAMES, TOOL_CALLS, among, tool_calls
 
 _NEEDS = ["tool_calls.name"]
@@ -13,15 +14,13 @@ _GAPS = lacks_calls(by_name=True)
 
 
 def _count_of_calls(key: str, tools: list[str]) -> Measure:
-    return Measure(
+    return Count(
         key,
         f"calls of {' or '.join(tools)}" if tools else "tool calls",
         f"len({tool_calls(tools)})",
-        "count",
         _NEEDS if tools else ["tool_calls"],
         "calls",
         gaps=lacks_calls(by_name=bool(tools)),
-        grows=True,
     )
 
 
@@ -68,7 +67,7 @@ class RequiredTool(Recipe):
         word = " and " if self.match == "all" else " or "
         key, noun = f"calls_{self.tool[0]}", f"it calls {word.join(self.tool)}"
         value = f"any(c.name {among(self.tool)} for c in {TOOL_CALLS})"
-        measure = Measure(key, noun, value, "fact", _NEEDS, gaps=_GAPS, unsettled=IF_FAILED)
+        measure = Fact(key, noun, value, _NEEDS, gaps=_GAPS, unsettled=IF_FAILED)
         if len(self.tool) > 1 and self.match == "all":
             measure.steps = [NAMES]
             measure.value = " and ".join(f"{literal(tool)} in names" for tool in self.tool)
@@ -87,9 +86,7 @@ class AllowedTools(Recipe):
     def measure(self) -> Measure:
         value = f"all(c.name {among(self.tool)} for c in {TOOL_CALLS} if c.name)"
         noun = f"no tool but {', '.join(self.tool)} is called"
-        return Measure(
-            "only_allowed_tools", noun, value, "fact", _NEEDS, gaps=_GAPS, unsettled=IF_PASSED
-        )
+        return Fact("only_allowed_tools", noun, value, _NEEDS, gaps=_GAPS, unsettled=IF_PASSED)
 
 
 class DistinctTools(Bounded):
@@ -100,15 +97,8 @@ class DistinctTools(Bounded):
 
     def measure(self) -> Measure:
         value = f"len({{c.name for c in {TOOL_CALLS} if c.name}})"
-        return Measure(
-            "distinct_tools",
-            "different tools",
-            value,
-            "amount",
-            _NEEDS,
-            "tools",
-            gaps=_GAPS,
-            grows=True,
+        return Amount(
+            "distinct_tools", "different tools", value, _NEEDS, "tools", gaps=_GAPS, grows=True
         )
 
 
@@ -120,14 +110,13 @@ class MostUsedTool(Bounded):
     example_values = {"limit": 5}
 
     def measure(self) -> Measure:
-        return Measure(
+        return Amount(
             "most_used_tool_calls",
             "calls of the most used tool",
             "max(calls.values(), default=0)",
-            "amount",
             _NEEDS,
             "calls",
-            [f"calls = Counter(c.name for c in {TOOL_CALLS} if c.name)"],
+            steps=[f"calls = Counter(c.name for c in {TOOL_CALLS} if c.name)"],
             imports=["from collections import Counter"],
             gaps=_GAPS,
             grows=True,
@@ -148,17 +137,15 @@ class RepeatedCalls(Bounded):
 
     def measure(self) -> Measure:
         known = tool_calls(self.tool, f"c.name and {HAS_ARGUMENTS}", take="(c.name, c.arguments)")
-        measure = Measure(
+        measure = Count(
             "repeated_calls",
             "calls that repeat an earlier one",
             "sum(call in calls[:i] for i, call in enumerate(calls))",
-            "count",
             [*_NEEDS, "tool_calls.arguments"],
             "calls",
-            [f"calls = {known}"],
+            steps=[f"calls = {known}"],
             notes=["Calls are identical when tool and arguments are, however far apart."],
             gaps=[*_GAPS, lacks_arguments(tool_calls(self.tool))],
-            grows=True,
         )
         if self.count == "most_identical":
             measure.key, measure.noun = "most_identical_calls", "identical calls"

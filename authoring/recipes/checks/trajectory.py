@@ -13,8 +13,9 @@ from authoring.recipes.gaps import (
     lacks_calls,
     not_recorded,
 )
+from authoring.recipes.measures import IF_FAILED, Amount, Fact, Measure
 from authoring.recipes.parameters import Text, parameter
-from authoring.recipes.recipe import IF_FAILED, Bounded, Measure, Recipe
+from authoring.recipes.recipe import Bounded, Recipe
 from authoring.recipes.source import TOOL_CALLS, among, skip_if, tool_calls
 
 _NEEDS = ["tool_calls.name"]
@@ -76,11 +77,10 @@ class ToolOrder(Recipe):
             key, noun = f"{then}_after_{first}", f"{then} is called after the last {first}"
             value = f"not names or names[-1] == {literal(then)}"
             note = f"{then} may come at any later point. A session that never calls {first} passes."
-        return Measure(
+        return Fact(
             key,
             noun,
             value,
-            "fact",
             _NEEDS,
             steps=[f"names = {names}"],
             skips=_WHOLE,
@@ -107,9 +107,7 @@ class FirstOrLastTool(Recipe):
         if self.forbidden:
             key, value, names = f"not_{key}", f"not {value}", f"not {names}"
         skips = [*_WHOLE, not_recorded("tool_names", f"any(not c.name for c in {call})")]
-        return Measure(
-            key, f"the {self.position} tool called is {names}", value, "fact", _NEEDS, skips=skips
-        )
+        return Fact(key, f"the {self.position} tool called is {names}", value, _NEEDS, skips=skips)
 
 
 class ExpectedTools(Recipe):
@@ -136,11 +134,10 @@ class ExpectedTools(Recipe):
             ),
         }[self.order]
         listed = f"session.attributes.get({literal(self.attribute)})"
-        return Measure(
+        return Fact(
             "expected_tools",
             noun,
             value,
-            "fact",
             [f"attributes.{self.attribute}"],
             steps=[
                 f"expected = tool_names({listed})",
@@ -155,7 +152,6 @@ class ExpectedTools(Recipe):
             definitions=[_TOOL_NAMES] if self.order == "any_order" else [_TOOL_NAMES, _IN_ORDER],
             reasoning='f"expected {expected}, and it called {names}"',
             gaps=lacks_calls(by_name=True),
-            # Calls that are not shown cannot make up for one that is out of place.
             unsettled="in_order(names, expected)" if self.order == "exact" else IF_FAILED,
         )
 
@@ -178,20 +174,19 @@ class Loops(Bounded):
             f"(c.name, c.arguments) if c.name and {HAS_ARGUMENTS} else None" if whole else "c.name"
         )
         gaps = [LACKS_NAMES, lacks_arguments(TOOL_CALLS)] if whole else [LACKS_NAMES]
-        return Measure(
+        return Amount(
             "longest_streak",
             "identical calls in a row" if whole else "calls of one tool in a row",
             "max(streaks, default=0)",
-            "amount",
             _NEEDS,
             "calls",
-            [
+            steps=[
                 f"calls = {tool_calls([], take=take)}",
                 "streaks = [len(list(streak)) for call, streak in groupby(calls) if call]",
             ],
-            _WHOLE,
-            ["Calls are identical when tool and arguments are."] if whole else [],
-            ["from itertools import groupby"],
+            skips=_WHOLE,
+            notes=["Calls are identical when tool and arguments are."] if whole else [],
+            imports=["from itertools import groupby"],
             gaps=gaps,
             grows=True,
         )

@@ -4,26 +4,28 @@ from typing import Any
 
 from authoring.recipes.english.description import Description
 from authoring.recipes.english.reading import COMPARISONS, Interpretation, Unclear
+from authoring.recipes.measures import Count, Fact, Measure, Share
 
 _OPERATORS = {"ABOVE": ">", "BELOW": "<", "AT_LEAST": ">=", "AT_MOST": "<=", "EXACTLY": "=="}
 _OPPOSITES = {">": "<=", "<": ">=", ">=": "<", "<=": ">", "==": "!="}
 
 
-def bounds(parsed: Description, reading: Interpretation, shape: str) -> dict[str, Any]:
-    """Return the bounds that the description sets on a measure of this shape, or raise Unclear."""
-    if shape == "fact" or reading.settled:
-        if parsed.numbers or parsed.has(COMPARISONS) or (shape == "fact" and parsed.has("COUNT")):
+def bounds(parsed: Description, reading: Interpretation, measure: Measure) -> dict[str, Any]:
+    """Return the bounds that the description sets on a measure, or raise Unclear."""
+    is_fact = isinstance(measure, Fact)
+    if is_fact or reading.settled:
+        if parsed.numbers or parsed.has(COMPARISONS) or (is_fact and parsed.has("COUNT")):
             raise Unclear("this is true or false of a session, and takes no number")
         return {}
     if parsed.numbers:
-        found = stated_bounds(parsed, reading, shape)
+        found = stated_bounds(parsed, reading, is_share=isinstance(measure, Share))
         if reading.of_each and "minimum" in found:
             raise Unclear("a minimum would hold only for the largest, and not for each")
         return found
     if parsed.has(COMPARISONS):
         raise Unclear("give the limit as a number")
     judges = parsed.has("NEG FLAG WHETHER") or (parsed.has("MUST") and not parsed.has("MEASURE"))
-    if shape != "count":
+    if not isinstance(measure, Count):
         if judges or parsed.has("SOME"):
             raise Unclear("give the limit as a number, or ask only to measure it")
         return {"limit": None}
@@ -48,10 +50,10 @@ def _none_or_some(parsed: Description, reading: Interpretation) -> dict[str, Any
     raise Unclear("say whether that is required, forbidden or to be counted")
 
 
-def stated_bounds(parsed: Description, reading: Interpretation, shape: str) -> dict[str, Any]:
+def stated_bounds(parsed: Description, reading: Interpretation, is_share: bool) -> dict[str, Any]:
     """Return the bounds that the description's numbers set, or raise Unclear."""
     numbers = parsed.numbers
-    if shape == "rate":
+    if is_share:
         if not parsed.percent and max(numbers) > 1:
             raise Unclear("give the limit as a percentage")
         numbers = [float(f"{n / 100:.12g}") if parsed.percent else n for n in numbers]

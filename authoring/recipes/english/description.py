@@ -40,12 +40,6 @@ class Description:
             rf"(?<!\S)(?:{pattern})(?!\S)", concepts, " ".join(self.concepts)
         ).split()
 
-    def note_background(self, text: str) -> None:
-        """Add a note for the author that this text was not turned into a check."""
-        self.notes.append(
-            f"Taken as background, and not checked: \u201c{text.strip(' ,.;-')}\u201d."
-        )
-
     @property
     def tools(self) -> list[str]:
         """Return the tools that are named, each once, in order of mention."""

@@ -68,7 +68,7 @@ _WORDS = {
     "WHETHER": "whether",
     "MEASURE": """
         measure track report metric record compute calculate monitor score show log chart what
-        output= emit plot graph capture collect gauge""",
+        emit plot graph capture collect gauge""",
     "COUNT": "count tally number",
     "TIMES": "times=",
     "TOTAL": """
@@ -101,7 +101,7 @@ _WORDS = {
     "AFTER": "after afterwards later follow follows= subsequently eventually",
     "TOKEN": "token",
     "INPUT": "input prompt",
-    "OUTPUT": "outputs= generate",
+    "OUTPUT": "output= outputs= generate",
     "ARGUMENTS": "argument arg parameter param",
     "MODEL": "model llm inference",
     "REPLY": "reply replies response respond answer",
@@ -153,7 +153,6 @@ _WORDS = {
 # A word that ends in `=` has this meaning only as it is spelt; the others in all their forms.
 EXACT = {w[:-1]: c for c, text in _WORDS.items() for w in text.split() if w.endswith("=")}
 EXACT |= {w: c for c, text in _WORDS.items() for w in text.split() if not w.endswith("=")}
-EXACT["output"] = "OUTPUT"
 
 
 def stem(word: str) -> str:

@@ -105,7 +105,8 @@ class _Parser:
         set_off = match[0].startswith((",", " -")) or re.match(r"(?: \w+){1,2} (?:we|i) ", match[0])
         if not set_off or _RESTRICTS.search(match[0]):
             return match[0]
-        self._parsed.note_background(match[0])
+        remark = match[0].strip(" ,.;-")
+        self._parsed.notes.append(f"Taken as background, and not checked: \u201c{remark}\u201d.")
         return " "
 
     def _verdict(self, match: re.Match[str]) -> str:

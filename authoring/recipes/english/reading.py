@@ -41,9 +41,8 @@ class Rule:
 
     recipe: type[Recipe]
     patterns: tuple[str, ...]
-    read: Interpreter = (
-        lambda parsed, profile: Interpretation()
-    )  # for a recipe that takes only bounds
+    # A recipe that takes only bounds has nothing to read.
+    read: Interpreter = lambda parsed, profile: Interpretation()
 
     def misfit(self, parsed: Description) -> tuple[int, int]:
         """Return how many concepts its nearest pattern lacks, and how many it cannot place."""

@@ -83,19 +83,15 @@ def _values(
     if rule and not rule.misfit(parsed)[0]:
         with suppress(Unclear, BadRecipe):
             reading = rule.read(parsed, profile)
-            shape = configure(recipe.name, values | reading.values).measure().shape
+            measure = configure(recipe.name, values | reading.values).measure()
             values |= reading.values
             if not parsed.has("MAY") or parsed.numbers:
-                return values | bounds(parsed, reading, shape)
-    if (
-        parsed.numbers
-        and "limit" in _names(recipe)
-        and not (parsed.time_unit and "unit" not in values)
-    ):
-        with suppress(Unclear):
-            shape = "rate" if issubclass(recipe, Rate) else "amount"
-            if parsed.percent == (shape == "rate"):
-                values |= stated_bounds(parsed, reading, shape)
+                return values | bounds(parsed, reading, measure)
+    lacks_its_unit = parsed.time_unit and "unit" not in values
+    if parsed.numbers and "limit" in _names(recipe) and not lacks_its_unit:
+        if parsed.percent == issubclass(recipe, Rate):
+            with suppress(Unclear):
+                values |= stated_bounds(parsed, reading, is_share=parsed.percent)
     elif issubclass(recipe, Faults) and not parsed.flipped:
         values["limit"] = None  # Nothing says that it is unwanted, so it is only counted.
     return values

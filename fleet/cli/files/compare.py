@@ -7,7 +7,7 @@ import typer
 
 from authoring.profiles.gaps import skip_messages
 from authoring.trials import compare as comparing
-from authoring.verdicts.comparison import Comparison, ComparisonGate
+from authoring.verdicts.comparison import Comparison
 from fleet.cli.files.check import sound_programs
 from fleet.cli.files.gating import MaxDrop, MaxUnseen, show_verdicts, unless_unread
 from fleet.cli.files.local import SessionFiles, with_runner
@@ -34,7 +34,6 @@ def compare(
     if max_unseen is not None and max_drop is None:
         say("warning: --max-unseen does nothing without --max-drop")
     before, after, files = _program(old), _program(new), SessionFiles(sessions)
-    gate = ComparisonGate()
     with progress("sessions") as show:
 
         def shown() -> Iterator[Session]:
@@ -43,7 +42,7 @@ def compare(
                 yield session
 
         found = with_runner(
-            lambda runner: comparing.compare(runner, before, after, shown(), on_pair=gate.add),
+            lambda runner: comparing.compare(runner, before, after, shown()),
             isolation or "run",
         )
     if json:
@@ -53,7 +52,7 @@ def compare(
     verdicts = []
     if max_drop is not None:
         name = after.eval.versioned_key
-        verdicts = unless_unread([gate.verdict(name, max_drop, max_unseen or 0)], files.exit_code)
+        verdicts = unless_unread([found.verdict(name, max_drop, max_unseen or 0)], files.exit_code)
     raise typer.Exit(max(show_verdicts(verdicts), files.exit_code, bool(found.failed_runs)))
 
 

@@ -7,8 +7,13 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
-from authoring.verdicts.intervals import interval, same_number, unpaired_interval
-from authoring.verdicts.tasks import interval_over_tasks, paired_difference, pass_k
+from authoring.verdicts.intervals import interval
+from authoring.verdicts.tasks import (
+    interval_over_tasks,
+    paired_difference,
+    pass_k,
+    unpaired_difference,
+)
 from fleet.core import limits
 from fleet.core.filters.fields import STATUSES, Filter
 from fleet.records.aggregates import Group, GroupStats, RunCounts
@@ -138,15 +143,12 @@ def _compared(
     new = replace(new, baseline_mean=old.mean)
     if old_trials and new_trials:
         new = replace(new, missing=sorted(old_trials.tasks.keys() - new_trials.tasks.keys()))
-        if not (moved := paired_difference(new.kind, old_trials.tasks, new_trials.tasks)):
-            return new
-        new = replace(new, better=moved.better, worse=moved.worse)
-        difference, bounds = moved.mean, moved.interval
+        moved = paired_difference(new.kind, old_trials.tasks, new_trials.tasks)
     else:
-        difference = new.mean - old.mean
-        bounds = unpaired_interval(old.mean, old.interval, new.mean, new.interval)
-        if same_number(new.mean, old.mean):  # Rounding in a sum must not look like a change.
-            difference, bounds = 0.0, bounds and (min(bounds[0], 0.0), max(bounds[1], 0.0))
-    if not all(map(math.isfinite, (difference, *(bounds or ())))):
+        moved = unpaired_difference(old.mean, old.interval, new.mean, new.interval)
+    if not moved:
         return new
-    return replace(new, difference=difference, difference_interval=bounds)
+    new = replace(new, better=moved.better, worse=moved.worse)
+    if not all(map(math.isfinite, (moved.mean, *(moved.interval or ())))):
+        return new
+    return replace(new, difference=moved.mean, difference_interval=moved.interval)
