@@ -68,11 +68,11 @@ def settled(value: float) -> float:
     return value if abs(value) >= 1e11 else float(f"{value:.12g}")
 
 
-def is_at(value: float, threshold: float) -> bool:
-    """Tell whether a value differs from a threshold by no more than a mean's rounding error."""
-    return math.isclose(value, threshold, rel_tol=1e-12)
+def same_number(one: float, other: float) -> bool:
+    """Tell whether two numbers differ by no more than floating-point arithmetic can explain."""
+    return math.isclose(one, other, rel_tol=1e-12, abs_tol=1e-15)
 
 
 def told_apart(value: float, threshold: float) -> str:
     """Write a value with few digits, but never so few that it crosses or meets the threshold."""
-    return number(threshold if is_at(value, threshold) else value, [threshold])
+    return number(threshold if same_number(value, threshold) else value, [threshold])

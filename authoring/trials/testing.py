@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from authoring.verdicts.intervals import same_number
 from sandbox.evals.eval import Program
 from sandbox.evals.files import EvalFile
 from sandbox.evals.tests import EvalTest, Expected
+from sandbox.figures import same_number
 from sandbox.language.problems import did_you_mean
 from sandbox.paths import Unreadable
 from sandbox.runs.batch import run_each

@@ -5,7 +5,6 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from authoring.verdicts.counts import mean_at_worst
-from authoring.verdicts.intervals import same_number
 from authoring.verdicts.tallies import Mean, Results, Tallies, Tally, key_of
 from authoring.verdicts.tasks import Difference, Task, paired_difference, unpaired_difference
 from authoring.verdicts.verdict import (
@@ -17,7 +16,7 @@ from authoring.verdicts.verdict import (
     rounded_up,
     snapped,
 )
-from sandbox.figures import counted, exact_share, exactly, from_to, signed
+from sandbox.figures import counted, exact_share, exactly, from_to, same_number, signed
 from sandbox.runs.result_kinds import KINDS
 
 

@@ -4,10 +4,9 @@ from dataclasses import dataclass, field, replace
 
 from authoring.verdicts.baselines import drop_verdict
 from authoring.verdicts.counts import Counts, standing_of
-from authoring.verdicts.intervals import same_number
 from authoring.verdicts.tallies import Tally, measure_of
 from authoring.verdicts.verdict import Allowances, Verdict
-from sandbox.figures import counted, number, signed
+from sandbox.figures import counted, number, same_number, signed
 from sandbox.runs.run import Run
 
 LISTED = 20

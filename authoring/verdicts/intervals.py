@@ -10,11 +10,6 @@ Z = 1.959964
 _STUDENT = 12.7062, 4.3027, 3.1824, 2.7764, 2.5706  # for one to five degrees of freedom
 
 
-def same_number(one: float, other: float) -> bool:
-    """Tell whether two numbers differ by no more than floating-point arithmetic can explain."""
-    return math.isclose(one, other, rel_tol=1e-9, abs_tol=1e-12)
-
-
 def interval(kind: str, count: int, mean: float, variance: float) -> Interval | None:
     """Return the interval for the mean of `count` results, or None if nothing can be said.
 

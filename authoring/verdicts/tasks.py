@@ -8,14 +8,8 @@ import math
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
-from authoring.verdicts.intervals import (
-    Interval,
-    Z,
-    same_number,
-    student,
-    unpaired_interval,
-    wilson,
-)
+from authoring.verdicts.intervals import Interval, Z, student, unpaired_interval, wilson
+from sandbox.figures import same_number
 from sandbox.runs.result_kinds import KINDS
 
 

@@ -5,9 +5,8 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from typing import Literal
 
 from authoring.verdicts.counts import Counts
-from authoring.verdicts.intervals import same_number
 from authoring.verdicts.tallies import Results
-from sandbox.figures import counted, exact_share, number
+from sandbox.figures import counted, exact_share, number, same_number
 
 MIN_SCORED = 0.5
 _SHOWN_NAMES = 20
@@ -176,4 +175,4 @@ def rounded_down(value: float) -> str:
 
 
 def _rounded(value: float, rounding: str) -> str:
-    return f"{float(Context(prec=3, rounding=rounding).create_decimal(f'{value:.12g}')):.10g}"
+    return f"{float(Context(prec=3, rounding=rounding).create_decimal(f'{value:.13g}')):.10g}"

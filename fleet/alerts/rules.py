@@ -11,7 +11,7 @@ from fleet.core.filters.fields import ANY_EVAL, Filter
 from fleet.core.filters.saved import Line, SavedFilter
 from fleet.core.filters.surfaces import parts
 from fleet.core.forms import Name
-from sandbox.figures import counted, exactly, is_at, settled
+from sandbox.figures import counted, exactly, same_number, settled
 from sandbox.runs.result_kinds import KINDS
 
 Statistic = Literal["mean", "failure_rate", "count"]
@@ -71,7 +71,7 @@ class Rule(SavedFilter):
 
     def is_past(self, value: float) -> bool:
         """Tell whether a value is past the threshold by more than a mean's rounding error."""
-        if is_at(value, self.threshold):
+        if same_number(value, self.threshold):
             return False
         return value > self.threshold if self.below is None else value < self.threshold
 

@@ -55,11 +55,13 @@ def compile_field(
     if isinstance(tree, ast.Module):
         from sandbox.language.function_policy import FunctionPolicy  # Expressions need not load it.
 
-        policy: FunctionPolicy | Policy = FunctionPolicy(tree)
-        refusals, libraries = [*policy.refusals, *entry_refusals(tree)], frozenset(policy.libraries)
+        policy = FunctionPolicy(tree)
+        refusals, portable = [*policy.refusals, *entry_refusals(tree)], False
+        views, libraries = frozenset(policy.views), frozenset(policy.libraries)
     else:
-        policy = Policy(tree)
-        refusals, libraries = policy.refusals, frozenset()
+        checked = Policy(tree)
+        refusals, portable = checked.refusals, checked.portable
+        views, libraries = frozenset(checked.views), frozenset()
     problems = [
         Problem("error", field, *place_of_name(r.node, source), r.code, r.message) for r in refusals
     ]
@@ -82,8 +84,7 @@ def compile_field(
         message = f"its constants take over {limits.COMPILED_BYTES // limits.MIB} MiB; use fewer"
         return Compiled([Problem("error", field, 1, 1, "too_large", message), *problems])
     keys = dict(result_keys(tree, lead[0])) if lead else {}
-    portable = isinstance(policy, Policy) and policy.portable and _parses_as_written(source)
-    views = frozenset(policy.views)
+    portable = portable and _parses_as_written(source)
     return Compiled(problems, portable, bytecode, views, keys, libraries, reads_only_identity(tree))
 
 

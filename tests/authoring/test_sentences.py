@@ -169,3 +169,17 @@ def test_a_suggestion_leaves_an_unknown_required_value_empty(profile):
     [found] = [each for each in caught.value.nearest if each.name == "argument_bounds"]
     assert found.missing == ["argument"]
     assert found.command.endswith("--set tool=issue_refund --set limit=500 --set argument=")
+
+
+@pytest.mark.parametrize(
+    ("description", "with_waits"),
+    [
+        ("How long does it take from start to finish?", True),
+        ("The end-to-end time must be under 2 minutes", True),
+        ("Measure the wall-clock time", True),
+        ("session duration", True),
+        ("The agent must finish within 2 minutes", False),
+    ],
+)
+def test_the_time_on_the_clock_includes_the_waits_for_a_person(profile, description, with_waits):
+    assert match(description, profile).recipe.include_waits is with_waits

@@ -10,6 +10,8 @@ from authoring.recipes.english.description import Description
 from authoring.recipes.english.reading import Interpretation, Rule, Unclear, rule
 
 _WHOLE = "TOTAL COUNT END #"
+# These words mean all the time from the first event to the last, waits for a person included.
+_ON_THE_CLOCK = r"duration\w*|elapsed|wall[ -]?clock|end[ -]to[ -]end|\w*start|beginning|first"
 
 
 @rule(Tokens, f"TOKEN / {_WHOLE} INPUT OUTPUT AND MODEL CALL REPLY ALL EACH SINGLE MAX MEAN")
@@ -57,7 +59,8 @@ def slow_tools(parsed: Description, _: Profile) -> Interpretation:
 def duration(parsed: Description, _: Profile) -> Interpretation:
     if parsed.numbers and not parsed.time_unit:
         raise Unclear("give the limit a unit, such as 90 seconds")
-    return Interpretation({"unit": parsed.time_unit or "s"})
+    with_waits = parsed.mentions(_ON_THE_CLOCK)
+    return Interpretation({"unit": parsed.time_unit or "s", "include_waits": with_waits})
 
 
 @rule(
