@@ -3,7 +3,7 @@
 import base64
 import hashlib
 
-from cryptography.fernet import Fernet, InvalidToken
+from cryptography.fernet import Fernet, InvalidToken, MultiFernet
 
 from fleet.core.errors import CannotStart, WrongState
 
@@ -35,9 +35,7 @@ class SecretKeys:
 
     def decrypt(self, encrypted: str) -> str | None:
         """Return the text, or None if it was encrypted under none of these keys."""
-        for key in self._keys:
-            try:
-                return key.decrypt(encrypted).decode()
-            except InvalidToken:
-                continue
-        return None
+        try:
+            return MultiFernet(self._keys).decrypt(encrypted).decode() if self._keys else None
+        except InvalidToken:
+            return None

@@ -2,7 +2,6 @@
 
 from collections.abc import AsyncIterator
 from contextlib import aclosing
-from typing import Any
 
 from authoring.recipes.catalog import Suggestion
 from evalfleet.v1 import authoring_pb2 as pb
@@ -10,84 +9,66 @@ from evalfleet.v1.evals_pb2 import Eval
 from fleet.core.access import Caller
 from fleet.core.filters.syntax import one_or_listed
 from fleet.evals.authoring import Pick
-from fleet.grpc import authoring_messages as messages
+from fleet.grpc.authoring_messages import comparison_message, draft_step, profile_message
 from fleet.grpc.authoring_recipes import recipe_message
 from fleet.grpc.filters import filter_of
-from fleet.grpc.handlers import Servicer
-from fleet.grpc.messages import eval_fields, problem_message
+from fleet.grpc.handlers import Reply, Servicer
+from fleet.grpc.messages import (
+    Fields,
+    eval_fields,
+    message_from,
+)
 
 
 class AuthoringServicer(Servicer):
-    """Answers each RPC that authoring.proto describes, by the method of the same name."""
+    """Answers the RPCs of authoring.proto."""
 
-    async def GetProfile(self, caller: Caller, _: pb.GetProfileRequest) -> pb.GetProfileResponse:
-        return messages.profile_message(await self.fleet.authoring.profile(caller))
+    async def GetProfile(self, who: Caller, _: pb.GetProfileRequest) -> Reply:
+        return profile_message(await self.fleet.authoring.profile(who))
 
-    async def LintEval(self, caller: Caller, request: pb.LintEvalRequest) -> pb.LintEvalResponse:
-        report = await self.fleet.authoring.lint(caller, eval_fields(request.eval))
-        return pb.LintEvalResponse(
-            ok=report.ok, portable=report.portable, problems=map(problem_message, report.problems)
-        )
+    async def LintEval(self, who: Caller, request: pb.LintEvalRequest) -> Reply:
+        return await self.fleet.authoring.lint(who, eval_fields(request.eval))
 
-    async def FormatEval(
-        self, caller: Caller, request: pb.FormatEvalRequest
-    ) -> pb.FormatEvalResponse:
-        formatted = await self.fleet.authoring.format(caller, eval_fields(request.eval))
-        return pb.FormatEvalResponse(
-            eval=_with_sources(request.eval, formatted.sources),
-            problems=map(problem_message, formatted.problems),
-        )
+    async def FormatEval(self, who: Caller, request: pb.FormatEvalRequest) -> Reply:
+        formatted = await self.fleet.authoring.format(who, eval_fields(request.eval))
+        sources: Fields = formatted.sources
+        request.eval.MergeFrom(Eval(**sources))
+        return {"eval": request.eval, "problems": formatted.problems}
 
-    async def ListRecipes(self, caller: Caller, _: pb.ListRecipesRequest) -> pb.ListRecipesResponse:
-        return pb.ListRecipesResponse(
-            recipes=[
-                recipe_message(
-                    Suggestion(each.recipe, each.recipe.example_values),
-                    messages.fields_message(each.fields),
-                )
-                for each in await self.fleet.authoring.examples(caller)
-            ]
-        )
+    async def ListRecipes(self, who: Caller, _: pb.ListRecipesRequest) -> Reply:
+        recipes = [
+            recipe_message(Suggestion(each.recipe, each.recipe.example_values), each.fields)
+            for each in await self.fleet.authoring.examples(who)
+        ]
+        return {"recipes": recipes}
 
-    async def NewEval(self, caller: Caller, request: pb.NewEvalRequest) -> pb.NewEvalResponse:
-        made = await self.fleet.authoring.from_recipe(
-            caller, request.recipe, dict(request.values), request.key
-        )
-        return pb.NewEvalResponse(eval=messages.fields_message(made.fields), notes=made.notes)
+    async def NewEval(self, who: Caller, request: pb.NewEvalRequest) -> Reply:
+        values = dict(request.values)
+        made = await self.fleet.authoring.from_recipe(who, request.recipe, values, request.key)
+        return {"eval": made.fields, "notes": made.notes}
 
-    async def TryEval(self, caller: Caller, request: pb.TryEvalRequest) -> pb.TryEvalResponse:
+    async def TryEval(self, who: Caller, request: pb.TryEvalRequest) -> Reply:
         fields, pick = eval_fields(request.eval), _pick(request.sessions)
-        tried = await self.fleet.authoring.try_out(
-            caller, fields, pick, edges=not request.skip_edge_sessions
-        )
-        return pb.TryEvalResponse(try_out=messages.try_out_message(tried))
+        edges = not request.skip_edge_sessions
+        return {"try_out": await self.fleet.authoring.try_out(who, fields, pick, edges=edges)}
 
-    async def DraftEval(
-        self, caller: Caller, request: pb.DraftEvalRequest
-    ) -> AsyncIterator[pb.DraftEvalResponse]:
-        async with aclosing(self.fleet.authoring.draft(caller, request.description)) as steps:
+    async def DraftEval(self, who: Caller, request: pb.DraftEvalRequest) -> AsyncIterator[Reply]:
+        async with aclosing(self.fleet.authoring.draft(who, request.description)) as steps:
             async for step in steps:
-                yield messages.draft_step(step)
+                yield draft_step(step)
 
-    async def FixEval(self, caller: Caller, request: pb.FixEvalRequest) -> pb.FixEvalResponse:
+    async def FixEval(self, who: Caller, request: pb.FixEvalRequest) -> Reply:
         fixed = await self.fleet.authoring.fix(
-            caller, eval_fields(request.eval), _pick(request.sessions)
+            who, eval_fields(request.eval), _pick(request.sessions)
         )
-        return pb.FixEvalResponse(
-            eval=_with_sources(request.eval, fixed.changed_from(eval_fields(request.eval))),
-            changes=fixed.changes,
-            diff=fixed.diff,
-            try_out=messages.try_out_message(fixed.tried),
-        )
+        sources: Fields = fixed.changed_from(eval_fields(request.eval))
+        request.eval.MergeFrom(Eval(**sources))
+        return message_from(pb.FixEvalResponse, fixed, eval=request.eval, try_out=fixed.tried)
 
-    async def CompareEvals(
-        self, caller: Caller, request: pb.CompareEvalsRequest
-    ) -> pb.CompareEvalsResponse:
+    async def CompareEvals(self, who: Caller, request: pb.CompareEvalsRequest) -> Reply:
         old = eval_fields(request.old_eval) if request.HasField("old_eval") else None
         new, pick = eval_fields(request.new_eval), _pick(request.sessions)
-        return messages.comparison_message(
-            await self.fleet.authoring.compare(caller, old, new, pick)
-        )
+        return comparison_message(await self.fleet.authoring.compare(who, old, new, pick))
 
 
 def _pick(message: pb.SessionPick) -> Pick:
@@ -95,8 +76,3 @@ def _pick(message: pb.SessionPick) -> Pick:
     named["environments"] = one_or_listed(message.environment) if message.environment else []
     among = filter_of(message).narrowed(**{name: ids for name, ids in named.items() if ids})
     return Pick(among, message.limit)
-
-
-def _with_sources(message: Eval, sources: dict[str, Any]) -> Eval:
-    message.MergeFrom(Eval(**sources))
-    return message

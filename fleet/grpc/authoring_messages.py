@@ -1,8 +1,6 @@
 """Turns authoring's outcomes into the messages that gRPC sends and `--json` prints."""
 
 from collections import Counter
-from collections.abc import Mapping
-from typing import Any
 
 from authoring.drafting.drafts import Declined, Draft
 from authoring.profiles.profile import (
@@ -15,20 +13,11 @@ from authoring.profiles.profile import (
     access_code,
     path_text,
 )
-from authoring.trials.trying import TryOut
 from authoring.verdicts.comparison import Comparison, Pair
 from evalfleet.v1 import authoring_pb2 as pb
-from evalfleet.v1 import evals_pb2
 from fleet.grpc.authoring_recipes import recipe_message
-from fleet.grpc.messages import enum_value, message_from, problem_message, run_message
+from fleet.grpc.messages import Fields, message_from, other_fields
 from sandbox.guest.results import clean_text
-
-
-def fields_message(fields: Mapping[str, Any]) -> evals_pb2.Eval:
-    """Return the Eval message for an eval given as a mapping of fields."""
-    return evals_pb2.Eval(
-        **{**fields, "result": enum_value(evals_pb2.ResultKind, fields["result"])}
-    )
 
 
 def profile_message(profile: Profile) -> pb.GetProfileResponse:
@@ -112,20 +101,6 @@ def _counts(counts: Counter[str]) -> list[pb.NameCount]:
     return [pb.NameCount(name=clean_text(name, 2000), count=n) for name, n in counts.most_common()]
 
 
-def try_out_message(tried: TryOut) -> pb.TryOut:
-    """Return a try-out's verdict, problems, runs and notes as a message."""
-    return pb.TryOut(
-        ok=tried.ok,
-        problems=map(problem_message, tried.problems),
-        runs=map(run_message, tried.runs),
-        edge_runs=map(run_message, tried.edge_runs),
-        notes=tried.notes,
-        looked_at=tried.looked_at,
-        skipped=tried.skipped,
-        counts=pb.TriedCounts(**vars(tried.counts)),
-    )
-
-
 def draft_step(step: str | Draft | Declined) -> pb.DraftEvalResponse:
     """Return one message of the drafting stream: progress, the draft, or why it was declined."""
     if isinstance(step, str):
@@ -133,24 +108,15 @@ def draft_step(step: str | Draft | Declined) -> pb.DraftEvalResponse:
     if isinstance(step, Declined):
         nearest = map(recipe_message, step.nearest)
         return pb.DraftEvalResponse(declined=pb.Declined(reason=step.reason, nearest=nearest))
-    draft = pb.Draft(
-        eval=fields_message(step.fields),
-        notes=step.notes,
-        recipe=step.recipe,
-        try_out=try_out_message(step.tried),
-    )
+    draft = message_from(pb.Draft, step, eval=step.fields, try_out=step.tried)
     return pb.DraftEvalResponse(draft=draft)
 
 
 def comparison_message(comparison: Comparison) -> pb.CompareEvalsResponse:
-    """Return a comparison as a message, whose fields have the names of its attributes."""
-    counts = {name: vars(getattr(comparison, name)) for name in ("old_counts", "new_counts")}
-    listed = "flipped", "status_changes", "moved_most"
-    pairs = {name: map(_pair, getattr(comparison, name)) for name in listed}
-    return message_from(pb.CompareEvalsResponse, comparison, **counts, **pairs)
+    """Return a comparison as a message."""
+    return message_from(pb.CompareEvalsResponse, comparison)
 
 
-def _pair(pair: Pair) -> pb.RunPair:
-    return pb.RunPair(
-        session_id=pair.session_id, old_run=run_message(pair.old), new_run=run_message(pair.new)
-    )
+@other_fields.register
+def _pair(pair: Pair) -> Fields:
+    return {"old_run": pair.old, "new_run": pair.new}

@@ -3,11 +3,11 @@
 from authoring.recipes.catalog import Suggestion
 from evalfleet.v1 import authoring_pb2 as pb
 from evalfleet.v1.evals_pb2 import Eval
-from fleet.grpc.messages import message_from
+from fleet.grpc.messages import Fields, message_from
 from sandbox.guest.results import clean_text
 
 
-def recipe_message(suggestion: Suggestion, eval: Eval | None = None) -> pb.Recipe:
+def recipe_message(suggestion: Suggestion, eval: Fields | None = None) -> pb.Recipe:
     """Return a recipe with its parameters, these values for them, and perhaps their eval."""
     recipe = suggestion.recipe
     parameters = [
@@ -17,7 +17,7 @@ def recipe_message(suggestion: Suggestion, eval: Eval | None = None) -> pb.Recip
     return pb.Recipe(
         name=recipe.name,
         example=recipe.example,
-        eval=eval,
+        eval=message_from(Eval, eval) if eval else None,
         summary=recipe.summary(),
         label=recipe.label,
         parameters=parameters,

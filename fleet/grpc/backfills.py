@@ -8,45 +8,32 @@ from evalfleet.v1 import backfills_pb2 as pb
 from fleet.core.access import Caller
 from fleet.core.clock import now
 from fleet.grpc.filters import filter_fields, filter_of
-from fleet.grpc.handlers import Servicer
-from fleet.grpc.messages import enum_value, message_from, page_request
+from fleet.grpc.handlers import Reply, Servicer
+from fleet.grpc.messages import (
+    Fields,
+    other_fields,
+    page_request,
+)
 from fleet.records.backfills import Backfill, Scope
 
 
 class BackfillServicer(Servicer):
-    """Answers each RPC that backfills.proto describes, by the method of the same name."""
+    """Answers the RPCs of backfills.proto."""
 
-    async def PreviewBackfill(
-        self, caller: Caller, request: pb.PreviewBackfillRequest
-    ) -> pb.PreviewBackfillResponse:
-        preview = await self.fleet.backfills.preview(caller, _scope(request.scope))
-        return message_from(pb.PreviewBackfillResponse, preview)
+    async def PreviewBackfill(self, who: Caller, request: pb.PreviewBackfillRequest) -> Reply:
+        return await self.fleet.backfills.preview(who, _scope(request.scope))
 
-    async def StartBackfill(
-        self, caller: Caller, request: pb.StartBackfillRequest
-    ) -> pb.StartBackfillResponse:
-        backfill = await self.fleet.backfills.start(caller, _scope(request.scope))
-        return pb.StartBackfillResponse(backfill=_message(backfill))
+    async def StartBackfill(self, who: Caller, request: pb.StartBackfillRequest) -> Reply:
+        return {"backfill": await self.fleet.backfills.start(who, _scope(request.scope))}
 
-    async def GetBackfill(
-        self, caller: Caller, request: pb.GetBackfillRequest
-    ) -> pb.GetBackfillResponse:
-        backfill = await self.fleet.backfills.get(caller, request.backfill_id)
-        return pb.GetBackfillResponse(backfill=_message(backfill))
+    async def GetBackfill(self, who: Caller, request: pb.GetBackfillRequest) -> Reply:
+        return {"backfill": await self.fleet.backfills.get(who, request.backfill_id)}
 
-    async def ListBackfills(
-        self, caller: Caller, request: pb.ListBackfillsRequest
-    ) -> pb.ListBackfillsResponse:
-        page = await self.fleet.backfills.page(caller, page_request(request))
-        return pb.ListBackfillsResponse(
-            backfills=map(_message, page.items), next_page_token=page.next_token
-        )
+    async def ListBackfills(self, who: Caller, request: pb.ListBackfillsRequest) -> Reply:
+        return await self.fleet.backfills.page(who, page_request(request))
 
-    async def CancelBackfill(
-        self, caller: Caller, request: pb.CancelBackfillRequest
-    ) -> pb.CancelBackfillResponse:
-        backfill = await self.fleet.backfills.cancel(caller, request.backfill_id)
-        return pb.CancelBackfillResponse(backfill=_message(backfill))
+    async def CancelBackfill(self, who: Caller, request: pb.CancelBackfillRequest) -> Reply:
+        return {"backfill": await self.fleet.backfills.cancel(who, request.backfill_id)}
 
 
 def _scope(message: pb.BackfillScope) -> Scope:
@@ -56,18 +43,10 @@ def _scope(message: pb.BackfillScope) -> Scope:
     return Scope(since, until, message.eval_key, message.rescore, among, message.ignore_sample)
 
 
-def _message(backfill: Backfill) -> pb.Backfill:
+@other_fields.register
+def _backfill(backfill: Backfill) -> Fields:
     scope = vars(backfill.scope) | filter_fields(backfill.scope.among)
     del scope["among"]
-    return message_from(
-        pb.Backfill,
-        backfill,
-        scope=with_filter(pb.BackfillScope, **scope),
-        state=enum_value(pb.BackfillState, backfill.state),
-        sessions_total=backfill.total,
-        sessions_done=backfill.done,
-        sessions_scored=backfill.scored,
-        sessions_skipped=backfill.skipped,
-        sessions_failed=backfill.failed,
-        sessions_cancelled=backfill.cancelled,
-    )
+    counts = "total", "done", "scored", "skipped", "failed", "cancelled"
+    progress = {f"sessions_{name}": getattr(backfill, name) for name in counts}
+    return {"scope": with_filter(pb.BackfillScope, **scope), **progress}

@@ -3,61 +3,42 @@
 from evalfleet.v1 import evals_pb2 as pb
 from fleet.core.access import Caller
 from fleet.evals.catalog import revision_of
-from fleet.grpc.handlers import Servicer
+from fleet.grpc.handlers import Reply, Servicer
 from fleet.grpc.messages import (
+    Fields,
     eval_fields,
     eval_message,
     message_from,
     optional,
+    other_fields,
     page_request,
-    problem_message,
 )
 from fleet.records.evals import EvalVersion
 
 
 class EvalServicer(Servicer):
-    """Answers each RPC that evals.proto describes, by the method of the same name."""
+    """Answers the RPCs of evals.proto."""
 
-    async def CheckEval(self, caller: Caller, request: pb.CheckEvalRequest) -> pb.CheckEvalResponse:
-        report = await self.fleet.catalog.check(caller, eval_fields(request.eval))
-        return pb.CheckEvalResponse(
-            ok=report.ok, portable=report.portable, problems=map(problem_message, report.problems)
+    async def CheckEval(self, who: Caller, request: pb.CheckEvalRequest) -> Reply:
+        return await self.fleet.catalog.check(who, eval_fields(request.eval))
+
+    async def DeployEval(self, who: Caller, request: pb.DeployEvalRequest) -> Reply:
+        revision = optional(request, "expected_revision")
+        deployed = await self.fleet.catalog.deploy(who, eval_fields(request.eval), revision)
+        return message_from(pb.DeployEvalResponse, deployed, eval_version=deployed.version)
+
+    async def GetEval(self, who: Caller, request: pb.GetEvalRequest) -> Reply:
+        return {"eval_version": await self.fleet.catalog.get(who, request.key, request.version)}
+
+    async def ListEvals(self, who: Caller, request: pb.ListEvalsRequest) -> Reply:
+        enabled = optional(request, "enabled")
+        return await self.fleet.catalog.page(
+            who, page_request(request), search=request.search, enabled=enabled, key=request.key
         )
 
-    async def DeployEval(
-        self, caller: Caller, request: pb.DeployEvalRequest
-    ) -> pb.DeployEvalResponse:
-        deployed = await self.fleet.catalog.deploy(
-            caller, eval_fields(request.eval), optional(request, "expected_revision")
-        )
-        return pb.DeployEvalResponse(
-            eval_version=_message(deployed.version),
-            created=deployed.created,
-            replaced_version=deployed.replaced_version,
-            warnings=map(problem_message, deployed.warnings),
-        )
-
-    async def GetEval(self, caller: Caller, request: pb.GetEvalRequest) -> pb.GetEvalResponse:
-        version = await self.fleet.catalog.get(caller, request.key, request.version)
-        return pb.GetEvalResponse(eval_version=_message(version))
-
-    async def ListEvals(self, caller: Caller, request: pb.ListEvalsRequest) -> pb.ListEvalsResponse:
-        page = await self.fleet.catalog.page(
-            caller,
-            page_request(request),
-            search=request.search,
-            enabled=optional(request, "enabled"),
-            key=request.key,
-        )
-        return pb.ListEvalsResponse(
-            eval_versions=map(_message, page.items), next_page_token=page.next_token
-        )
-
-    async def UpdateEval(
-        self, caller: Caller, request: pb.UpdateEvalRequest
-    ) -> pb.UpdateEvalResponse:
+    async def UpdateEval(self, who: Caller, request: pb.UpdateEvalRequest) -> Reply:
         version = await self.fleet.catalog.update(
-            caller,
+            who,
             request.key,
             request.version,
             name=optional(request, "name"),
@@ -66,9 +47,10 @@ class EvalServicer(Servicer):
             sample=optional(request, "sample"),
             expected_revision=optional(request, "expected_revision"),
         )
-        return pb.UpdateEvalResponse(eval_version=_message(version))
+        return {"eval_version": version}
 
 
-def _message(version: EvalVersion) -> pb.EvalVersion:
-    own = {"eval": eval_message(version.eval), "checksum": version.eval.checksum}
-    return message_from(pb.EvalVersion, version, **own, revision=revision_of(version))
+@other_fields.register
+def _version(version: EvalVersion) -> Fields:
+    eval_, revision = version.eval, revision_of(version)
+    return {"eval": eval_message(eval_), "checksum": eval_.checksum, "revision": revision}

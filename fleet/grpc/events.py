@@ -1,44 +1,33 @@
 """Translates the calls of evalfleet.v1.EventService."""
 
-from datetime import datetime
-
 from evalfleet.v1 import events_pb2 as pb
 from fleet.core import limits
 from fleet.core.access import Caller
 from fleet.grpc.filters import filter_of
-from fleet.grpc.handlers import Servicer
-from fleet.grpc.messages import page_request
+from fleet.grpc.handlers import Reply, Servicer
+from fleet.grpc.messages import Fields, other_fields, page_request
 from fleet.records.listings import EventFilter, NumberedEvent
 from sandbox.sessions.model import json_bytes
 
 
 class EventServicer(Servicer):
-    """Answers each RPC that events.proto describes, by the method of the same name."""
+    """Answers the RPCs of events.proto."""
 
-    async def AddEvents(self, caller: Caller, request: pb.AddEventsRequest) -> pb.AddEventsResponse:
-        return pb.AddEventsResponse(
-            **vars(await self.fleet.events.add(caller, request.events_json))
-        )
+    async def AddEvents(self, who: Caller, request: pb.AddEventsRequest) -> Reply:
+        return await self.fleet.events.add(who, request.events_json)
 
-    async def ListEvents(
-        self, caller: Caller, request: pb.ListEventsRequest
-    ) -> pb.ListEventsResponse:
+    async def ListEvents(self, who: Caller, request: pb.ListEventsRequest) -> Reply:
         search = [text for text in request.search if text]
         wanted = EventFilter(filter_of(request), list(request.event_types), search)
-        paging = page_request(request, limits.EVENT_PAGE_SIZE)
-        page = await self.fleet.sessions.events(caller, wanted, paging, ascending=request.ascending)
-        return pb.ListEventsResponse(
-            events=map(_message, page.items), next_page_token=page.next_token
-        )
+        page = page_request(request, limits.EVENT_PAGE_SIZE)
+        return await self.fleet.sessions.events(who, wanted, page, ascending=request.ascending)
 
-    async def ExportSession(
-        self, caller: Caller, request: pb.ExportSessionRequest
-    ) -> pb.ExportSessionResponse:
-        document = await self.fleet.sessions.export(caller, request.session_id)
-        return pb.ExportSessionResponse(session_json=document)
+    async def ExportSession(self, who: Caller, request: pb.ExportSessionRequest) -> Reply:
+        return {"session_json": await self.fleet.sessions.export(who, request.session_id)}
 
 
-def _message(numbered: NumberedEvent) -> pb.Event:
+@other_fields.register
+def _event(numbered: NumberedEvent) -> Fields:
     fields = numbered.event._asdict()
-    fields["ts"] = datetime.fromisoformat(fields["ts"])
-    return pb.Event(id=numbered.id, payload_json=json_bytes(fields.pop("payload")), **fields)
+    fields["payload_json"] = json_bytes(fields.pop("payload"))
+    return fields

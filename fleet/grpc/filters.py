@@ -5,16 +5,16 @@ fields directly as well.
 """
 
 from dataclasses import replace
+from datetime import UTC
 from typing import Any
 
-from google.protobuf.internal.enum_type_wrapper import EnumTypeWrapper
 from google.protobuf.message import Message
 
 from evalfleet.v1.results_pb2 import EvaluationStatus
 from fleet.core.errors import Invalid
 from fleet.core.filters.fields import Filter
 from fleet.core.filters.surfaces import read_filter, written
-from fleet.grpc.messages import enum_value, enum_word, moment
+from fleet.grpc.messages import enum_value, enum_word
 
 
 def given_in(message: Message, *ignored: str) -> dict[str, Any]:
@@ -24,9 +24,13 @@ def given_in(message: Message, *ignored: str) -> dict[str, Any]:
         if field.name in ignored:
             continue
         if field.enum_type:
-            value = enum_word(EnumTypeWrapper(field.enum_type), value)
+            value = enum_word(field.enum_type, value)
         elif field.name in ("since", "until"):
-            value = str(moment(message, field.name))
+            try:
+                value = str(value.ToDatetime(UTC))
+            except (ValueError, OverflowError):
+                fault = f"{field.name} must lie between the years 1 and 9999"
+                raise Invalid("invalid_time", fault) from None
         given[field.name] = list(value) if field.is_repeated else value
     inner = given_in(given.pop("filter")) if "filter" in given else {}
     if twice := inner.keys() & given.keys():
@@ -50,6 +54,6 @@ def refuse_blanks(message: Message) -> None:
 
 def filter_fields(wanted: Filter) -> dict[str, Any]:
     """Return a filter as the fields of an `EvaluationFilter`."""
-    status = wanted.status and enum_value(EvaluationStatus, wanted.status)
+    status = wanted.status and enum_value(EvaluationStatus.DESCRIPTOR, wanted.status)
     typed = {"since": wanted.since, "until": wanted.until, "status": status}
     return written("message", wanted) | {name: value for name, value in typed.items() if value}

@@ -1,7 +1,8 @@
 """Checks each call's key, turns its errors into statuses, and counts it.
 
 Handlers are made from a service's descriptor, so no method can be left out. Each takes
-the caller and the request; in place of a stream of requests, an iterator of such pairs.
+the caller and the request; in place of a stream of requests, an iterator of such pairs. Each
+returns a `Reply`, or yields a stream of them.
 """
 
 import asyncio
@@ -13,18 +14,23 @@ from typing import Any
 
 import grpc
 from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
-from google.protobuf.message import DecodeError
+from google.protobuf.message import DecodeError, Message
 from google.protobuf.message_factory import GetMessageClass
 
 from fleet.app.services import Services
 from fleet.core import limits, logs
 from fleet.core.access import Caller
 from fleet.core.errors import FleetError, Invalid
+from fleet.core.paging import Page
 from fleet.core.uploads import SMALL_BYTES
+from fleet.grpc.messages import message_from
 from fleet.grpc.status import code_of, status_of
 from fleet.ingest.bodies import refusing_too_many_parts
 from sandbox.sessions.spans.exports.otlp_limits import check_protobuf
 
+# What a method's response is made of: a record or a dict of fields, as `message_from` takes them; a
+# `Page`, whose items go into the first field; None for an empty response; or the message itself.
+type Reply = object
 type _Context = grpc.aio.ServicerContext[bytes, bytes]
 
 _UPLOADS = "SubmitSession", "SubmitSessions", "AddEvents", "Export"
@@ -32,7 +38,7 @@ _UPLOADS = "SubmitSession", "SubmitSessions", "AddEvents", "Export"
 
 @dataclass
 class Servicer:
-    """Is the base of the classes that answer a service's calls."""
+    """Is the base of the classes that answer each RPC of a service by the method of its name."""
 
     fleet: Services
 
@@ -104,11 +110,11 @@ async def _answer(
 
     async def send(reply: Any) -> None:
         if not method.server_streaming:
-            await context.write((await reply).SerializeToString())
+            await context.write(_serialized(method, await reply))
             return
         async with aclosing(reply) as responses:
             async for response in responses:
-                await context.write(response.SerializeToString())
+                await context.write(_serialized(method, response))
 
     with services.rates.call(caller.organisation):
         if method.client_streaming:
@@ -119,6 +125,16 @@ async def _answer(
                 await send(answer(caller, _parsed(method, data)))
         else:
             await send(answer(caller, _parsed(method, await next_message())))
+
+
+def _serialized(method: MethodDescriptor, reply: Reply) -> bytes:
+    kind = GetMessageClass(method.output_type)
+    if isinstance(reply, Page):
+        items = {method.output_type.fields[0].name: reply.items}
+        reply = message_from(kind, reply, **items, next_page_token=reply.next_token)
+    elif not isinstance(reply, Message):
+        reply = message_from(kind, {} if reply is None else reply)
+    return reply.SerializeToString()
 
 
 def _parsed(method: MethodDescriptor, data: bytes | None) -> Any:

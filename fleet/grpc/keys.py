@@ -2,34 +2,27 @@
 
 from evalfleet.v1 import keys_pb2 as pb
 from fleet.core.access import Caller
-from fleet.grpc.handlers import Servicer
-from fleet.grpc.messages import page_request
+from fleet.grpc.handlers import Reply, Servicer
+from fleet.grpc.messages import (
+    page_request,
+)
 
 
 class KeyServicer(Servicer):
-    """Answers each RPC that keys.proto describes, by the method of the same name."""
+    """Answers the RPCs of keys.proto."""
 
-    async def CreateKey(self, caller: Caller, request: pb.CreateKeyRequest) -> pb.CreateKeyResponse:
+    async def CreateKey(self, who: Caller, request: pb.CreateKeyRequest) -> Reply:
         permissions = list(request.permissions)
-        new = await self.fleet.keys.create(caller, request.name, permissions, request.organisation)
-        return pb.CreateKeyResponse(key=pb.Key(**vars(new.key)), secret=new.secret)
+        return await self.fleet.keys.create(who, request.name, permissions, request.organisation)
 
-    async def ListKeys(self, caller: Caller, request: pb.ListKeysRequest) -> pb.ListKeysResponse:
-        page = await self.fleet.keys.page(caller, page_request(request), request.organisation)
-        keys = [pb.Key(**vars(key)) for key in page.items]
-        return pb.ListKeysResponse(keys=keys, next_page_token=page.next_token)
+    async def ListKeys(self, who: Caller, request: pb.ListKeysRequest) -> Reply:
+        return await self.fleet.keys.page(who, page_request(request), request.organisation)
 
-    async def RevokeKey(self, caller: Caller, request: pb.RevokeKeyRequest) -> pb.RevokeKeyResponse:
-        key = await self.fleet.keys.revoke(caller, request.key_id, request.organisation)
-        return pb.RevokeKeyResponse(key=pb.Key(**vars(key)))
+    async def RevokeKey(self, who: Caller, request: pb.RevokeKeyRequest) -> Reply:
+        return {"key": await self.fleet.keys.revoke(who, request.key_id, request.organisation)}
 
-    async def CreateOrganisation(
-        self, caller: Caller, request: pb.CreateOrganisationRequest
-    ) -> pb.CreateOrganisationResponse:
-        new = await self.fleet.keys.create_organisation(caller, request.name)
-        return pb.CreateOrganisationResponse(key=pb.Key(**vars(new.key)), secret=new.secret)
+    async def CreateOrganisation(self, who: Caller, request: pb.CreateOrganisationRequest) -> Reply:
+        return await self.fleet.keys.create_organisation(who, request.name)
 
-    async def ListOrganisations(
-        self, caller: Caller, request: pb.ListOrganisationsRequest
-    ) -> pb.ListOrganisationsResponse:
-        return pb.ListOrganisationsResponse(names=await self.fleet.keys.organisations(caller))
+    async def ListOrganisations(self, who: Caller, _: pb.ListOrganisationsRequest) -> Reply:
+        return {"names": await self.fleet.keys.organisations(who)}

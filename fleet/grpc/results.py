@@ -2,99 +2,75 @@
 
 from collections.abc import AsyncIterator
 from contextlib import aclosing
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 from evalfleet.v1 import results_pb2 as pb
-from evalfleet.v1.evals_pb2 import ResultKind
 from fleet.core.access import Caller
 from fleet.core.errors import Invalid
 from fleet.grpc.filters import filter_of
-from fleet.grpc.handlers import Servicer
-from fleet.grpc.messages import enum_value, enum_word, message_from, page_request, run_message
+from fleet.grpc.handlers import Reply, Servicer
+from fleet.grpc.messages import (
+    Fields,
+    enum_word,
+    other_fields,
+    page_request,
+)
 from fleet.records.evaluations import Evaluation
+from fleet.records.jobs import Job
 from fleet.records.listings import RunFilter
 
 
 class ResultServicer(Servicer):
-    """Answers each RPC that results.proto describes, by the method of the same name."""
+    """Answers the RPCs of results.proto."""
 
-    async def ListRuns(self, caller: Caller, request: pb.ListRunsRequest) -> pb.ListRunsResponse:
+    async def ListRuns(self, who: Caller, request: pb.ListRunsRequest) -> Reply:
         among = filter_of(request, "status")  # Its own status is that of the run.
-        status = enum_word(pb.RunStatus, request.status)
+        status = enum_word(pb.RunStatus.DESCRIPTOR, request.status)
         wanted = RunFilter(among, request.eval_key, request.eval_version, status)
-        page = await self.fleet.results.runs(caller, wanted, page_request(request))
-        return pb.ListRunsResponse(
-            runs=map(run_message, page.items),
-            next_page_token=page.next_token,
-            warnings=page.warnings,
-        )
+        return await self.fleet.results.runs(who, wanted, page_request(request))
 
-    async def ListEvaluations(
-        self, caller: Caller, request: pb.ListEvaluationsRequest
-    ) -> pb.ListEvaluationsResponse:
-        page = await self.fleet.results.evaluations(
-            caller, filter_of(request.filter), page_request(request)
-        )
-        return pb.ListEvaluationsResponse(
-            evaluations=map(_message, page.items),
-            next_page_token=page.next_token,
-            warnings=page.warnings,
-        )
+    async def ListEvaluations(self, who: Caller, request: pb.ListEvaluationsRequest) -> Reply:
+        wanted = filter_of(request.filter)
+        return await self.fleet.results.evaluations(who, wanted, page_request(request))
 
     async def AggregateEvaluations(
-        self, caller: Caller, request: pb.AggregateEvaluationsRequest
-    ) -> pb.AggregateEvaluationsResponse:
+        self, who: Caller, request: pb.AggregateEvaluationsRequest
+    ) -> Reply:
         wanted, keys = filter_of(request.filter), list(request.keys)
         if request.every_evaluation and wanted.latest_per_session:
             raise Invalid("invalid_filter", "give every_evaluation or latest_per_session, not both")
         wanted = replace(wanted, latest_per_session=not request.every_evaluation)
-        grouped = await self.fleet.results.grouped(
-            caller, wanted, keys, request.group_by, pair_by=request.pair_by
+        found = await self.fleet.results.grouped(
+            who, wanted, keys, request.group_by, pair_by=request.pair_by
         )
-        whole, groups = asdict(grouped.whole), list(map(asdict, grouped.groups))
-        for each in whole, *groups:
-            for stats in each["score_stats"]:
-                stats["kind"] = enum_value(ResultKind, stats["kind"])
-        return pb.AggregateEvaluationsResponse(
-            **whole,
-            groups=[pb.Group(**each) for each in groups],
-            groups_truncated=grouped.truncated,
-            warnings=grouped.warnings,
-        )
+        groups = {"groups": found.groups, "groups_truncated": found.truncated}
+        return {**vars(found.whole), **groups, "warnings": found.warnings}
 
-    async def ListEnvironments(
-        self, caller: Caller, _: pb.ListEnvironmentsRequest
-    ) -> pb.ListEnvironmentsResponse:
-        names, truncated = await self.fleet.results.environments(caller)
-        return pb.ListEnvironmentsResponse(environments=names, truncated=truncated)
+    async def ListEnvironments(self, who: Caller, _: pb.ListEnvironmentsRequest) -> Reply:
+        names, truncated = await self.fleet.results.environments(who)
+        return {"environments": names, "truncated": truncated}
 
-    async def ListJobs(self, caller: Caller, request: pb.ListJobsRequest) -> pb.ListJobsResponse:
-        page = await self.fleet.results.jobs(
-            caller, page_request(request), request.session_id, request.status
-        )
-        jobs = [message_from(pb.Job, job, attempt_count=job.attempts) for job in page.items]
-        return pb.ListJobsResponse(jobs=jobs, next_page_token=page.next_token)
+    async def ListJobs(self, who: Caller, request: pb.ListJobsRequest) -> Reply:
+        page = page_request(request)
+        return await self.fleet.results.jobs(who, page, request.session_id, request.status)
 
-    async def GetEvaluation(
-        self, caller: Caller, request: pb.GetEvaluationRequest
-    ) -> pb.GetEvaluationResponse:
-        evaluation = await self.fleet.results.evaluation(caller, request.evaluation_id)
-        return pb.GetEvaluationResponse(evaluation=_message(evaluation))
+    async def GetEvaluation(self, who: Caller, request: pb.GetEvaluationRequest) -> Reply:
+        return {"evaluation": await self.fleet.results.evaluation(who, request.evaluation_id)}
 
     async def WatchEvaluations(
-        self, caller: Caller, request: pb.WatchEvaluationsRequest
-    ) -> AsyncIterator[pb.WatchEvaluationsResponse]:
+        self, who: Caller, request: pb.WatchEvaluationsRequest
+    ) -> AsyncIterator[Reply]:
         ids, hosted_only = list(request.evaluation_ids), request.hosted_only
-        async with aclosing(
-            self.fleet.results.watch(caller, ids, hosted_only=hosted_only)
-        ) as finished:
-            async for evaluation in finished:
-                yield pb.WatchEvaluationsResponse(evaluation=_message(evaluation))
+        async with aclosing(self.fleet.results.watch(who, ids, hosted_only=hosted_only)) as done:
+            async for evaluation in done:
+                yield {"evaluation": evaluation}
 
 
-def _message(evaluation: Evaluation) -> pb.Evaluation:
-    status = evaluation.status if evaluation.completed_at else "unspecified"
-    runs = map(run_message, evaluation.runs)
-    return message_from(
-        pb.Evaluation, evaluation, runs=runs, status=enum_value(pb.EvaluationStatus, status)
-    )
+@other_fields.register
+def _evaluation(evaluation: Evaluation) -> Fields:
+    return {"status": evaluation.status if evaluation.completed_at else None}
+
+
+@other_fields.register
+def _job(job: Job) -> Fields:
+    return {"attempt_count": job.attempts}

@@ -21,9 +21,9 @@ class TraceServicer:
     spans: Spans
     signal: Signal
 
-    async def Export(self, caller: Caller, request: bytes) -> Message:
+    async def Export(self, who: Caller, request: bytes) -> Message:
         try:
-            rejected = await self.spans.add(caller, partial(request_in, request, self.signal))
+            rejected = await self.spans.add(who, partial(request_in, request, self.signal))
         except Exhausted as error:  # UNAVAILABLE is the code that every exporter retries.
             raise Unavailable(error.reason, str(error), retry_after=error.retry_after) from None
         return rejected.response(self.signal)
@@ -32,6 +32,6 @@ class TraceServicer:
 class MetricsServicer:
     """Answers with success and keeps nothing, so that exporters do not log errors."""
 
-    async def Export(self, caller: Caller, _: bytes) -> Message:
-        caller.require("events:write")
+    async def Export(self, who: Caller, _: bytes) -> Message:
+        who.require("events:write")
         return ExportMetricsServiceResponse()

@@ -84,7 +84,7 @@ class ApiRoute(APIRoute):
         async def guarded(request: Request) -> Response:
             try:
                 header = request.headers.get("authorization", "")
-                services = _services(request)
+                services = await _the_services(request)
                 request.state.caller = caller = await services.keys.authenticate(header)
                 with services.rates.call(caller.organisation):
                     limited = Request(request.scope, self._limited(request))
@@ -158,13 +158,9 @@ def router(tag: str, route_class: type[ApiRoute] = ApiRoute) -> APIRouter:
     )
 
 
-def _services(request: Request) -> Services:
+async def _the_services(request: Request) -> Services:
     services: Services = request.app.state.services
     return services
-
-
-async def _the_services(request: Request) -> Services:
-    return _services(request)
 
 
 async def _the_caller(request: Request) -> Caller:

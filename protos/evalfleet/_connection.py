@@ -9,8 +9,12 @@ from pathlib import Path
 from typing import Any, Self
 
 import grpc
+from google.protobuf import descriptor_pool
+from google.protobuf.message import Message
+from google.protobuf.message_factory import GetMessageClass
 
 from evalfleet._errors import Error, from_rpc_error
+from evalfleet._filters import with_filter
 from evalfleet.v1 import (
     alerts_pb2_grpc,
     authoring_pb2_grpc,
@@ -55,14 +59,15 @@ class Connection:
             self._channel = grpc.secure_channel(self._server, trust, _CHANNEL_OPTIONS)
         else:
             self._channel = grpc.insecure_channel(self._server, _CHANNEL_OPTIONS)
-        self._evals = evals_pb2_grpc.EvalServiceStub(self._channel)
-        self._sessions = sessions_pb2_grpc.SessionServiceStub(self._channel)
-        self._results = results_pb2_grpc.ResultServiceStub(self._channel)
-        self._backfills = backfills_pb2_grpc.BackfillServiceStub(self._channel)
-        self._keys = keys_pb2_grpc.KeyServiceStub(self._channel)
-        self._authoring = authoring_pb2_grpc.AuthoringServiceStub(self._channel)
-        self._alerts = alerts_pb2_grpc.AlertServiceStub(self._channel)
-        self._events = events_pb2_grpc.EventServiceStub(self._channel)
+        self._request_types: dict[object, type[Message]] = {}  # by the method of a stub
+        self._evals = self._stub(evals_pb2_grpc.EvalServiceStub)
+        self._sessions = self._stub(sessions_pb2_grpc.SessionServiceStub)
+        self._results = self._stub(results_pb2_grpc.ResultServiceStub)
+        self._backfills = self._stub(backfills_pb2_grpc.BackfillServiceStub)
+        self._keys = self._stub(keys_pb2_grpc.KeyServiceStub)
+        self._authoring = self._stub(authoring_pb2_grpc.AuthoringServiceStub)
+        self._alerts = self._stub(alerts_pb2_grpc.AlertServiceStub)
+        self._events = self._stub(events_pb2_grpc.EventServiceStub)
 
     def close(self) -> None:
         """Close the channel, which cancels any call that is still under way."""
@@ -74,16 +79,24 @@ class Connection:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _call[R](self, method: Callable[..., R], request: object, *, waits: bool = False) -> R:
-        return self._call_within(None if waits else self._timeout, method, request)
+    def _stub[S](self, kind: Callable[[grpc.Channel], S]) -> S:
+        """Return a service's stub, and note which request each of its methods takes."""
+        stub, service = kind(self._channel), "evalfleet.v1." + kind.__name__.removesuffix("Stub")
+        for method in descriptor_pool.Default().FindServiceByName(service).methods:
+            self._request_types[getattr(stub, method.name)] = GetMessageClass(method.input_type)
+        return stub
+
+    def _call[R](self, method: Callable[..., R], /, **fields: Any) -> R:
+        return self._call_within(self._timeout, method, **fields)
 
     def _call_within[R](
-        self, seconds: float | None, method: Callable[..., R], request: object
+        self, seconds: float | None, method: Callable[..., R], /, **fields: Any
     ) -> R:
-        """Make a call. One that came too quickly is made again, since nothing of it was done.
+        """Call a method with a request of these fields, and raise its `warnings` as Python's.
 
-        The answer's `warnings` are raised as Python's.
+        A call that came too quickly is made again, since nothing of it was done.
         """
+        request = with_filter(self._request_types[method], **fields)
         give_up_at = time.monotonic() + self._timeout
         while True:
             try:
@@ -105,14 +118,14 @@ class Connection:
         with self._translating():
             yield from method(request, metadata=self._metadata, timeout=timeout)
 
-    def _pages[R](self, method: Callable[..., R], request: Any) -> Iterator[R]:
-        request.page_size = _PAGE_SIZE
+    def _pages[R](self, method: Callable[..., R], /, **fields: Any) -> Iterator[R]:
+        fields["page_size"] = _PAGE_SIZE
         while True:
-            page: Any = self._call(method, request)
+            page: Any = self._call(method, **fields)
             yield page
             if not page.next_page_token:
                 return
-            request.page_token = page.next_page_token
+            fields["page_token"] = page.next_page_token
 
     @contextmanager
     def _translating(self) -> Iterator[None]:

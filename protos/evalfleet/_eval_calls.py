@@ -4,10 +4,7 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 
 from evalfleet._connection import Connection
-from evalfleet.v1 import (
-    authoring_pb2,
-    evals_pb2,
-)
+from evalfleet.v1 import authoring_pb2, evals_pb2
 
 type _Pick = authoring_pb2.SessionPick | None
 
@@ -17,26 +14,23 @@ class EvalCalls(Connection):
 
     def check(self, eval: evals_pb2.Eval) -> evals_pb2.CheckEvalResponse:
         """Return every problem in an eval, without running or storing it."""
-        return self._call(self._evals.CheckEval, evals_pb2.CheckEvalRequest(eval=eval))
+        return self._call(self._evals.CheckEval, eval=eval)
 
     def deploy(
         self, eval: evals_pb2.Eval, *, expected_revision: str | None = None
     ) -> evals_pb2.DeployEvalResponse:
         """Make a version the live one, unless its key no longer has the `expected_revision`."""
-        request = evals_pb2.DeployEvalRequest(eval=eval, expected_revision=expected_revision)
-        return self._call(self._evals.DeployEval, request)
+        return self._call(self._evals.DeployEval, eval=eval, expected_revision=expected_revision)
 
     def get_eval(self, key: str, version: str = "") -> evals_pb2.EvalVersion:
         """Return a version. Without one named, that is the live one, or else the one live last."""
-        request = evals_pb2.GetEvalRequest(key=key, version=version)
-        return self._call(self._evals.GetEval, request).eval_version
+        return self._call(self._evals.GetEval, key=key, version=version).eval_version
 
     def list_evals(
         self, *, search: str = "", enabled: bool | None = None, key: str = ""
     ) -> Iterator[evals_pb2.EvalVersion]:
         """Yield the deployed versions that match, the newest first."""
-        request = evals_pb2.ListEvalsRequest(search=search, enabled=enabled, key=key)
-        for page in self._pages(self._evals.ListEvals, request):
+        for page in self._pages(self._evals.ListEvals, search=search, enabled=enabled, key=key):
             yield from page.eval_versions
 
     def update_eval(
@@ -51,7 +45,8 @@ class EvalCalls(Connection):
         expected_revision: str | None = None,
     ) -> evals_pb2.EvalVersion:
         """Change what is given, and nothing else. Enabling a version disables its key's others."""
-        request = evals_pb2.UpdateEvalRequest(
+        return self._call(
+            self._evals.UpdateEval,
             key=key,
             version=version,
             name=name,
@@ -59,25 +54,23 @@ class EvalCalls(Connection):
             enabled=enabled,
             sample=sample,
             expected_revision=expected_revision,
-        )
-        return self._call(self._evals.UpdateEval, request).eval_version
+        ).eval_version
 
     def profile(self) -> authoring_pb2.GetProfileResponse:
         """Return what the stored sessions hold, such as their tools, models and event types."""
-        return self._call(self._authoring.GetProfile, authoring_pb2.GetProfileRequest())
+        return self._call(self._authoring.GetProfile)
 
     def lint(self, eval: evals_pb2.Eval) -> authoring_pb2.LintEvalResponse:
         """Return an eval's problems, with warnings about what the stored sessions do not hold."""
-        return self._call(self._authoring.LintEval, authoring_pb2.LintEvalRequest(eval=eval))
+        return self._call(self._authoring.LintEval, eval=eval)
 
     def format(self, eval: evals_pb2.Eval) -> authoring_pb2.FormatEvalResponse:
         """Return an eval's condition and code as black formats them."""
-        return self._call(self._authoring.FormatEval, authoring_pb2.FormatEvalRequest(eval=eval))
+        return self._call(self._authoring.FormatEval, eval=eval)
 
     def list_recipes(self) -> list[authoring_pb2.Recipe]:
         """Return the ready-made checks that `new_eval` takes, with their parameters."""
-        request = authoring_pb2.ListRecipesRequest()
-        return list(self._call(self._authoring.ListRecipes, request).recipes)
+        return list(self._call(self._authoring.ListRecipes).recipes)
 
     def new_eval(
         self, recipe: str, values: Mapping[str, object] | None = None, *, key: str = ""
@@ -87,17 +80,19 @@ class EvalCalls(Connection):
             name: value if isinstance(value, str) else "" if value is None else json.dumps(value)
             for name, value in (values or {}).items()
         }
-        request = authoring_pb2.NewEvalRequest(recipe=recipe, values=texts, key=key)
-        return self._call(self._authoring.NewEval, request)
+        return self._call(self._authoring.NewEval, recipe=recipe, values=texts, key=key)
 
     def try_out(
         self, eval: evals_pb2.Eval, sessions: _Pick = None, *, skip_edge_sessions: bool = False
     ) -> authoring_pb2.TryOut:
         """Run an eval on some stored sessions and on the edge sessions, and store nothing."""
-        request = authoring_pb2.TryEvalRequest(
-            eval=eval, sessions=sessions, skip_edge_sessions=skip_edge_sessions
-        )
-        return self._call(self._authoring.TryEval, request, waits=True).try_out
+        return self._call_within(
+            None,
+            self._authoring.TryEval,
+            eval=eval,
+            sessions=sessions,
+            skip_edge_sessions=skip_edge_sessions,
+        ).try_out
 
     def draft(self, description: str) -> Iterator[authoring_pb2.DraftEvalResponse]:
         """Draft an eval from words. Yield the progress, and last the draft or why there is none."""
@@ -106,12 +101,12 @@ class EvalCalls(Connection):
 
     def fix(self, eval: evals_pb2.Eval, sessions: _Pick = None) -> authoring_pb2.FixEvalResponse:
         """Repair an eval, and try it again on some stored sessions."""
-        request = authoring_pb2.FixEvalRequest(eval=eval, sessions=sessions)
-        return self._call(self._authoring.FixEval, request, waits=True)
+        return self._call_within(None, self._authoring.FixEval, eval=eval, sessions=sessions)
 
     def compare(
         self, old: evals_pb2.Eval | None, new: evals_pb2.Eval, sessions: _Pick = None
     ) -> authoring_pb2.CompareEvalsResponse:
         """Run two versions on the same sessions. Without `old`, the key's live version is used."""
-        request = authoring_pb2.CompareEvalsRequest(old_eval=old, new_eval=new, sessions=sessions)
-        return self._call(self._authoring.CompareEvals, request, waits=True)
+        return self._call_within(
+            None, self._authoring.CompareEvals, old_eval=old, new_eval=new, sessions=sessions
+        )

@@ -5,11 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Literal
 
 from evalfleet._connection import Connection
-from evalfleet._filters import with_filter
-from evalfleet.v1 import (
-    backfills_pb2,
-    results_pb2,
-)
+from evalfleet.v1 import backfills_pb2, results_pb2
 
 type _Filter = results_pb2.EvaluationFilter | None
 
@@ -19,8 +15,7 @@ class ResultCalls(Connection):
 
     def get_evaluation(self, evaluation_id: str) -> results_pb2.Evaluation:
         """Return an evaluation with the runs that it has so far."""
-        request = results_pb2.GetEvaluationRequest(evaluation_id=evaluation_id)
-        return self._call(self._results.GetEvaluation, request).evaluation
+        return self._call(self._results.GetEvaluation, evaluation_id=evaluation_id).evaluation
 
     def watch(
         self,
@@ -45,20 +40,14 @@ class ResultCalls(Connection):
         **filters: Any,
     ) -> Iterator[results_pb2.Run]:
         """Yield every matching run, the newest first. `filters` are an EvaluationFilter's."""
-        request = with_filter(
-            results_pb2.ListRunsRequest,
-            eval_key=eval_key,
-            eval_version=eval_version,
-            status=status and f"RUN_STATUS_{status.upper()}",
-            **filters,
-        )
-        for page in self._pages(self._results.ListRuns, request):
+        named = status and f"RUN_STATUS_{status.upper()}"
+        own = {"eval_key": eval_key, "eval_version": eval_version, "status": named}
+        for page in self._pages(self._results.ListRuns, **own, **filters):
             yield from page.runs
 
     def list_evaluations(self, filter: _Filter = None) -> Iterator[results_pb2.Evaluation]:
         """Yield every matching evaluation, the latest to complete first."""
-        request = results_pb2.ListEvaluationsRequest(filter=filter)
-        for page in self._pages(self._results.ListEvaluations, request):
+        for page in self._pages(self._results.ListEvaluations, filter=filter):
             yield from page.evaluations
 
     def aggregate(
@@ -75,53 +64,46 @@ class ResultCalls(Connection):
         With `keys`, all other scores are left out. Sessions with one value of `pair_by` are trials
         of one task. The answer's `warnings` are also raised as Python's warnings.
         """
-        request = results_pb2.AggregateEvaluationsRequest(
+        return self._call(
+            self._results.AggregateEvaluations,
             filter=filter,
             keys=keys,
             group_by=group_by,
             pair_by=pair_by,
             every_evaluation=every_evaluation,
         )
-        return self._call(self._results.AggregateEvaluations, request)
 
     def list_environments(self) -> list[str]:
         """Return at most 1,000 environments. It warns if there are more."""
-        found = self._call(self._results.ListEnvironments, results_pb2.ListEnvironmentsRequest())
+        found = self._call(self._results.ListEnvironments)
         if found.truncated:
             warnings.warn("there are more environments than these", stacklevel=2)
         return list(found.environments)
 
     def list_jobs(self, *, session_id: str = "", status: str = "") -> Iterator[results_pb2.Job]:
         """Yield the unfinished jobs, the newest first."""
-        request = results_pb2.ListJobsRequest(session_id=session_id, status=status)
-        for page in self._pages(self._results.ListJobs, request):
+        for page in self._pages(self._results.ListJobs, session_id=session_id, status=status):
             yield from page.jobs
 
     def preview_backfill(
         self, scope: backfills_pb2.BackfillScope
     ) -> backfills_pb2.PreviewBackfillResponse:
         """Say how many sessions a backfill would score, without starting it."""
-        request = backfills_pb2.PreviewBackfillRequest(scope=scope)
-        return self._call(self._backfills.PreviewBackfill, request)
+        return self._call(self._backfills.PreviewBackfill, scope=scope)
 
     def start_backfill(self, scope: backfills_pb2.BackfillScope) -> backfills_pb2.Backfill:
         """Start scoring the stored sessions within a scope, and return the backfill at once."""
-        request = backfills_pb2.StartBackfillRequest(scope=scope)
-        return self._call(self._backfills.StartBackfill, request).backfill
+        return self._call(self._backfills.StartBackfill, scope=scope).backfill
 
     def get_backfill(self, backfill_id: str) -> backfills_pb2.Backfill:
         """Return a backfill with its progress."""
-        request = backfills_pb2.GetBackfillRequest(backfill_id=backfill_id)
-        return self._call(self._backfills.GetBackfill, request).backfill
+        return self._call(self._backfills.GetBackfill, backfill_id=backfill_id).backfill
 
     def list_backfills(self) -> Iterator[backfills_pb2.Backfill]:
         """Yield all backfills, the newest first."""
-        for page in self._pages(
-            self._backfills.ListBackfills, backfills_pb2.ListBackfillsRequest()
-        ):
+        for page in self._pages(self._backfills.ListBackfills):
             yield from page.backfills
 
     def cancel_backfill(self, backfill_id: str) -> backfills_pb2.Backfill:
         """Stop a backfill, and return it. What it has scored stays."""
-        request = backfills_pb2.CancelBackfillRequest(backfill_id=backfill_id)
-        return self._call(self._backfills.CancelBackfill, request).backfill
+        return self._call(self._backfills.CancelBackfill, backfill_id=backfill_id).backfill

@@ -6,12 +6,7 @@ from typing import Any
 
 from evalfleet._connection import Connection
 from evalfleet._errors import Error, from_refusal
-from evalfleet._filters import with_filter
-from evalfleet.v1 import (
-    events_pb2,
-    results_pb2,
-    sessions_pb2,
-)
+from evalfleet.v1 import events_pb2, results_pb2, sessions_pb2
 
 type _Session = bytes | Mapping[str, Any]
 
@@ -23,9 +18,10 @@ class SessionCalls(Connection):
         self, session: _Session, *, wait: bool = False, timeout: float | None = None
     ) -> sessions_pb2.SubmitSessionResponse:
         """Hand over a session document. With `wait`, there is no deadline unless one is given."""
-        request = sessions_pb2.SubmitSessionRequest(session_json=_json(session), wait=wait)
         deadline = timeout if wait else timeout or self._timeout
-        return self._call_within(deadline, self._sessions.SubmitSession, request)
+        return self._call_within(
+            deadline, self._sessions.SubmitSession, session_json=_json(session), wait=wait
+        )
 
     def submit_all(
         self, sessions: Iterable[_Session]
@@ -50,26 +46,22 @@ class SessionCalls(Connection):
 
     def re_evaluate(self, session_id: str) -> str:
         """Have a stored session scored again, and return the id of the new evaluation."""
-        request = sessions_pb2.ReEvaluateSessionRequest(session_id=session_id)
-        return self._call(self._sessions.ReEvaluateSession, request).evaluation_id
+        return self._call(self._sessions.ReEvaluateSession, session_id=session_id).evaluation_id
 
     def explain(self, session_id: str) -> sessions_pb2.ExplainSessionResponse:
         """Say, for every eval, why a session has its score or has none."""
-        request = sessions_pb2.ExplainSessionRequest(session_id=session_id)
-        return self._call(self._sessions.ExplainSession, request)
+        return self._call(self._sessions.ExplainSession, session_id=session_id)
 
     def list_sessions(
         self, filter: results_pb2.EvaluationFilter | None = None
     ) -> Iterator[sessions_pb2.Session]:
         """Yield every matching session with its current scores, the latest to end first."""
-        request = sessions_pb2.ListSessionsRequest(filter=filter)
-        for page in self._pages(self._sessions.ListSessions, request):
+        for page in self._pages(self._sessions.ListSessions, filter=filter):
             yield from page.sessions
 
     def delete_session(self, session_id: str) -> None:
         """Delete a session with its events and results, for good."""
-        request = sessions_pb2.DeleteSessionRequest(session_id=session_id)
-        self._call(self._sessions.DeleteSession, request)
+        self._call(self._sessions.DeleteSession, session_id=session_id)
 
     def preview_deletion(
         self, attributes: str = "", **filters: Any
@@ -78,17 +70,14 @@ class SessionCalls(Connection):
         # Protobuf sends an empty value as no value, and that would match more sessions.
         if blank := [name for name, value in filters.items() if value in ("", [], (), None)]:
             raise ValueError(f"`{blank[0]}` is empty; leave it out to match any")
-        request = sessions_pb2.PreviewDeletionRequest(
-            filter=results_pb2.EvaluationFilter(attributes=attributes, **filters)
-        )
-        return self._call(self._sessions.PreviewDeletion, request)
+        wanted = results_pb2.EvaluationFilter(attributes=attributes, **filters)
+        return self._call(self._sessions.PreviewDeletion, filter=wanted)
 
     def add_events(
         self, events: bytes | Sequence[Mapping[str, Any]]
     ) -> events_pb2.AddEventsResponse:
         """Store all of these flat events, or none. An agent_end has its session scored."""
-        request = events_pb2.AddEventsRequest(events_json=_json(events))
-        return self._call(self._events.AddEvents, request)
+        return self._call(self._events.AddEvents, events_json=_json(events))
 
     def list_events(
         self,
@@ -103,14 +92,12 @@ class SessionCalls(Connection):
         `filters` are the fields of an EvaluationFilter.
         """
         own = {"event_types": event_types, "search": search, "ascending": ascending}
-        request = with_filter(events_pb2.ListEventsRequest, **own, **filters)
-        for page in self._pages(self._events.ListEvents, request):
+        for page in self._pages(self._events.ListEvents, **own, **filters):
             yield from page.events
 
     def export(self, session_id: str) -> bytes:
         """Return a stored session as a JSON document, which `submit` takes."""
-        request = events_pb2.ExportSessionRequest(session_id=session_id)
-        return self._call(self._events.ExportSession, request).session_json
+        return self._call(self._events.ExportSession, session_id=session_id).session_json
 
 
 def _json(value: object) -> bytes:

@@ -8,14 +8,14 @@ import typer
 
 from authoring.repair import fix as fixing
 from authoring.trials.trying import DRAFT_SESSIONS, TRY_OUT_SESSIONS
+from evalfleet.v1.authoring_pb2 import TryOut
 from fleet.cli.files.file_authoring import Survey, configured_model, eval_file, save, show_try_out
 from fleet.cli.filter_options import filtered
 from fleet.cli.options import Json, SessionPaths
 from fleet.cli.output.terminal import Exit, fail, print_json, safe, say
-from fleet.cli.remote.connection import plain
 from fleet.core.attributes import indexed_attributes
 from fleet.core.filters.fields import FIELDS, Filter
-from fleet.grpc.authoring_messages import try_out_message
+from fleet.grpc.messages import message_from, plain
 from sandbox.language.problems import did_you_mean
 from sandbox.sessions.model import Session
 
@@ -33,7 +33,7 @@ def fix(
     chosen = survey.candidates(DRAFT_SESSIONS)
     fixed = survey.work(lambda context: fixing.fix(context, model, file.fields, chosen))
     if json:
-        tried = plain(try_out_message(fixed.tried))
+        tried = plain(message_from(TryOut, fixed.tried))
         print_json({"changes": fixed.changes, "diff": fixed.diff, "try_out": tried})
     else:
         print(safe(fixed.diff), end="")
@@ -75,5 +75,5 @@ def try_(
     chosen = candidates.sessions[:TRY_OUT_SESSIONS] if wanted.session_ids else candidates
     tried = survey.work(lambda context: context.try_out(file.fields, chosen))
     if json:
-        print_json(plain(try_out_message(tried)))
+        print_json(plain(message_from(TryOut, tried)))
     raise typer.Exit(max(survey.exit_code, show_try_out(file, tried, as_data=not json)))

@@ -14,8 +14,8 @@ from fleet.cli.files.local import SessionFiles, with_runner
 from fleet.cli.options import Isolation, Json, SessionPaths
 from fleet.cli.output.run_report import outcome
 from fleet.cli.output.terminal import Exit, Table, fail, one_line, print_json, progress, say
-from fleet.cli.remote.connection import plain
 from fleet.grpc.authoring_messages import comparison_message
+from fleet.grpc.messages import plain
 from sandbox.evals.eval import Program
 from sandbox.figures import counted
 from sandbox.sessions.model import Session

@@ -26,8 +26,8 @@ def recipes(
     except BadRecipe as error:
         fail(Exit.BAD_INPUT, error)
     if json:
-        from fleet.cli.remote.connection import plain
         from fleet.grpc.authoring_recipes import recipe_message
+        from fleet.grpc.messages import plain
 
         for each in chosen:
             print_json(plain(recipe_message(Suggestion(each, each.example_values))))

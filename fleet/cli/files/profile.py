@@ -11,8 +11,9 @@ from evalfleet.v1.authoring_pb2 import GetProfileResponse, KeyProfile, ToolProfi
 from fleet.cli.files.file_authoring import Survey
 from fleet.cli.options import Json
 from fleet.cli.output.terminal import Exit, Table, print_json, safe
-from fleet.cli.remote.connection import connected, plain
+from fleet.cli.remote.connection import connected
 from fleet.grpc.authoring_messages import profile_message
+from fleet.grpc.messages import plain
 from sandbox.figures import counted, percent
 
 _SHOWN_VALUES = 8

@@ -11,7 +11,7 @@ from fleet.cli.files.check import accepted, checked, described
 from fleet.cli.files.local import with_runner
 from fleet.cli.options import EvalPaths, Isolation, Json
 from fleet.cli.output.junit import Entry, junit_xml
-from fleet.cli.output.terminal import Exit, fail, print_json, safe, say
+from fleet.cli.output.terminal import Exit, print_json, safe, say, write_report
 from sandbox.evals.files import EvalFile
 from sandbox.figures import counted
 from sandbox.language.check import Report
@@ -55,11 +55,7 @@ def test(
         say(f"nothing was tested{advice}")
         code = max(code, Exit.REFUSED_OR_FAILED)
     if junit:
-        try:
-            junit.parent.mkdir(parents=True, exist_ok=True)
-            junit.write_bytes(junit_xml(suites))
-        except OSError as error:
-            fail(Exit.BAD_INPUT, f"cannot write {junit}: {error.strerror}")
+        write_report(junit, junit_xml(suites))
     raise typer.Exit(max([code, *(_EXIT_CODES[verdict] for verdict in verdicts)]))
 
 

@@ -14,7 +14,7 @@ _NAMED_TASKS = 20
 
 
 def show_aggregate(found: dict[str, Any], group_by: str, json: bool) -> None:
-    """Print an aggregate that `fleet.cli.remote.connection.plain` has unpacked."""
+    """Print an aggregate that `fleet.grpc.messages.plain` has unpacked."""
     if json:
         print_json(found)
         return

@@ -9,7 +9,7 @@ from pathlib import Path
 from authoring.verdicts.summary import KeySummary
 from authoring.verdicts.tallies import Results
 from authoring.verdicts.verdict import Named, Verdict, mean_in_words
-from fleet.cli.output.terminal import Exit, fail, one_line
+from fleet.cli.output.terminal import one_line, write_report
 from fleet.core.comparisons import pass_k_words
 from sandbox.figures import counted, from_to, number, signed
 
@@ -27,11 +27,7 @@ def write_summary(path: Path, keys: Keys, verdicts: Sequence[Verdict], exit_code
         text = json.dumps({"keys": plain, "gates": list(map(asdict, verdicts))}, indent=2)
     else:
         text = "\n".join(_markdown(keys, verdicts, exit_code))
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text + "\n", encoding="utf-8")
-    except OSError as error:
-        fail(Exit.BAD_INPUT, f"cannot write {path}: {error.strerror}")
+    write_report(path, f"{text}\n".encode())
 
 
 def task_lines(keys: Keys) -> Iterator[str]:

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from enum import IntEnum
+from pathlib import Path
 from typing import NoReturn, Self
 
 import typer
@@ -53,6 +54,23 @@ def fail(code: Exit, message: object) -> NoReturn:
 def print_json(value: object) -> None:
     """Print a value to stdout as one line of JSON."""
     print(json.dumps(value))
+
+
+def show(value: object, text: str, json: bool) -> None:
+    """Print a value as one line of JSON, or else the text that says the same."""
+    if json:
+        print_json(value)
+    else:
+        print(safe(text), flush=True)
+
+
+def write_report(path: Path, content: bytes) -> None:
+    """Write a file, with any folders that it needs, or end the command."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+    except OSError as error:
+        fail(Exit.BAD_INPUT, f"cannot write {path}: {error.strerror}")
 
 
 class Table:

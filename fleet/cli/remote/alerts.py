@@ -10,10 +10,11 @@ from evalfleet import with_filter
 from evalfleet.v1.alerts_pb2 import Alert, AlertChange, AlertRule, PreviewAlertResponse
 from fleet.cli.filter_options import filtered
 from fleet.cli.options import Json, Latest
-from fleet.cli.output.terminal import Table, print_json, safe, say
-from fleet.cli.remote.connection import connected, plain, show_list, when
+from fleet.cli.output.terminal import Table, print_json, safe, say, show
+from fleet.cli.remote.connection import connected, show_list, when
 from fleet.core.filters.fields import Filter
 from fleet.core.filters.surfaces import written
+from fleet.grpc.messages import plain
 from sandbox.figures import counted, told_apart
 
 alerts = typer.Typer(no_args_is_help=True, help="Be told when a score drops.")
@@ -66,10 +67,8 @@ def create(
             return
         exists = replace and name in [each.rule.name for each in client.list_alerts()]
         alert = client.update_alert(name, rule) if exists else client.create_alert(rule)
-    if json:
-        print_json(plain(alert))
-    else:
-        print(safe(f"{'replaced' if exists else 'made'} {alert.rule.name}: {_rule_text(alert)}"))
+    done = "replaced" if exists else "made"
+    show(plain(alert), f"{done} {alert.rule.name}: {_rule_text(alert)}", json)
     if alert.warning:
         say(f"warning: {alert.warning}")
     if not destination:

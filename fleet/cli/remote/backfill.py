@@ -9,10 +9,11 @@ import evalfleet
 from evalfleet.v1.backfills_pb2 import BACKFILL_STATE_RUNNING, Backfill, BackfillScope
 from fleet.cli.filter_options import filtered
 from fleet.cli.options import Json
-from fleet.cli.output.terminal import Exit, Table, fail, print_json, progress, say
-from fleet.cli.remote.connection import connected, plain, show_list, when
+from fleet.cli.output.terminal import Exit, Table, fail, print_json, progress, say, show
+from fleet.cli.remote.connection import connected, show_list, when
 from fleet.core.filters.fields import Filter
 from fleet.grpc.filters import filter_fields
+from fleet.grpc.messages import plain
 from sandbox.figures import counted, exact_share
 
 backfill = typer.Typer()
@@ -97,19 +98,16 @@ def cancel(backfill_id: str, json: Json = False) -> None:
 
 
 def _followed(client: evalfleet.Client, current: Backfill) -> Backfill:
-    with progress("sessions", current.sessions_total) as show:
+    with progress("sessions", current.sessions_total) as advance:
         while current.state == BACKFILL_STATE_RUNNING:
             time.sleep(0.25)
             current = client.get_backfill(current.backfill_id)
-            show(current.sessions_done)
+            advance(current.sessions_done)
     return current
 
 
 def _show(current: Backfill, json: bool) -> None:
-    if json:
-        print_json(plain(current))
-    else:
-        print(f"{plain(current)['state']}: {_progress(current)}")
+    show(plain(current), f"{plain(current)['state']}: {_progress(current)}", json)
 
 
 def _progress(current: Backfill) -> str:

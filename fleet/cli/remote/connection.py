@@ -1,21 +1,17 @@
-"""Connects a command to a server, and unpacks the answers for printing."""
+"""Connects a command to a server, and prints the lists that it answers with."""
 
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC
-from typing import Any
 
-from google.protobuf.descriptor import FieldDescriptor
-from google.protobuf.internal.enum_type_wrapper import EnumTypeWrapper
 from google.protobuf.message import Message
 from google.protobuf.timestamp_pb2 import Timestamp
 from grpc import StatusCode
 
 import evalfleet
 from fleet.cli.output.terminal import Exit, Table, fail, print_json, say
-from fleet.grpc.messages import enum_word
-from sandbox.sessions.model import time_text
+from fleet.grpc.messages import plain
 
 _REFUSED_EVAL = ("invalid_eval", "version_exists", "too_many_enabled")
 _HINTS = {
@@ -72,23 +68,3 @@ def show_list[M: Message](
                 print_json(plain(message))
             else:
                 table.add(*cells(message))
-
-
-def plain(message: Message) -> Any:
-    """Return every field for --json, with numbers as numbers and enums as lower-case words."""
-    if isinstance(message, Timestamp):
-        return time_text(message.ToDatetime(UTC))
-    return {field.name: _plain_field(message, field) for field in message.DESCRIPTOR.fields}
-
-
-def _plain_field(message: Message, field: FieldDescriptor | Any) -> Any:
-    value = getattr(message, field.name)
-    if field.has_presence and not message.HasField(field.name):
-        return None
-    if field.message_type and field.message_type.GetOptions().map_entry:
-        return dict(sorted(value.items()))
-    if field.is_repeated:
-        return [plain(item) if field.message_type else item for item in value]
-    if field.enum_type:
-        return enum_word(EnumTypeWrapper(field.enum_type), value)
-    return plain(value) if field.message_type else value

@@ -9,10 +9,11 @@ import typer
 import evalfleet
 from fleet.cli.filter_options import filtered
 from fleet.cli.options import Json
-from fleet.cli.output.terminal import Exit, fail, print_json, safe, say
-from fleet.cli.remote.connection import connected, plain
+from fleet.cli.output.terminal import Exit, fail, print_json, safe, say, show
+from fleet.cli.remote.connection import connected
 from fleet.core.filters.fields import Filter
 from fleet.grpc.filters import filter_fields
+from fleet.grpc.messages import plain
 from sandbox.figures import counted
 
 _SHOWN = 20
@@ -76,8 +77,5 @@ def _delete_each(
                 raise
             unknown.append(error)
             continue
-        if json:
-            print_json({"session_id": session_id, "deleted": True})
-        else:
-            print(safe(f"deleted {session_id}"))
+        show({"session_id": session_id, "deleted": True}, f"deleted {session_id}", json)
     return unknown

@@ -8,10 +8,10 @@ import evalfleet
 from evalfleet.v1.evals_pb2 import EvalVersion
 from fleet.cli.files.check import described, sound_programs
 from fleet.cli.options import EvalPaths, Json
-from fleet.cli.output.terminal import Exit, fail, print_json, safe, say
-from fleet.cli.remote.connection import connected, exit_code_of, plain, show_list, when
+from fleet.cli.output.terminal import Exit, fail, print_json, safe, say, show
+from fleet.cli.remote.connection import connected, exit_code_of, show_list, when
 from fleet.cli.remote.deploy_plan import DeployAction, EvalsInFiles, conflicts, make_plan, take
-from fleet.grpc.messages import eval_fields, eval_message, problem_of
+from fleet.grpc.messages import eval_fields, eval_message, plain, problem_of
 from sandbox.evals.files import toml_text, toml_value
 from sandbox.figures import exact_share
 
@@ -72,12 +72,10 @@ def _one_by_one(wanted: EvalsInFiles, *, json: bool) -> Exit:
             for warning in deployed.warnings:
                 if warning.code in _SAID_BY_DEPLOY_ONLY:
                     say(described(file, problem_of(warning)))
-            if json:
-                print_json(plain(deployed))
-            elif deployed.replaced_version:
-                print(safe(f"deployed {name}, in place of {deployed.replaced_version}"))
-            else:
-                print(safe(f"deployed {name}" if deployed.created else f"{name} is unchanged"))
+            text = f"deployed {name}" if deployed.created else f"{name} is unchanged"
+            if deployed.replaced_version:
+                text = f"deployed {name}, in place of {deployed.replaced_version}"
+            show(plain(deployed), text, json)
     return code
 
 
@@ -91,12 +89,9 @@ def _by_plan(wanted: EvalsInFiles, *, sync: bool, dry_run: bool, json: bool) -> 
         for step in plan.steps:
             if not dry_run:
                 take(client, step)
-            if json:
-                facts = {name: value for name, value in vars(step).items() if name != "eval"}
-                names = {"eval_key": step.eval.key, "eval_version": step.eval.version}
-                print_json(names | facts | {"dry_run": dry_run})
-            else:
-                print(safe(_in_words(step, dry_run=dry_run)), flush=True)
+            facts = {name: value for name, value in vars(step).items() if name != "eval"}
+            names = {"eval_key": step.eval.key, "eval_version": step.eval.version}
+            show(names | facts | {"dry_run": dry_run}, _in_words(step, dry_run=dry_run), json)
     if sync and plan.left_alone:
         say(f"in none of these files, and left enabled: {', '.join(plan.left_alone)}")
     return Exit.REFUSED_OR_FAILED if plan.refusals else Exit.FINE
@@ -145,8 +140,8 @@ def _cells(version: EvalVersion) -> tuple[str, ...]:
     return _name(version), *facts, ",".join(eval_.labels), eval_.name
 
 
-@evals.command()
-def show(name: Name, json: Json = False) -> None:
+@evals.command("show")
+def show_version(name: Name, json: Json = False) -> None:
     """Print a version as an eval file."""
     with connected() as client:
         version = client.get_eval(*_parts(name))

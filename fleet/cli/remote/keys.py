@@ -7,8 +7,9 @@ import typer
 from evalfleet.v1.keys_pb2 import CreateKeyResponse, CreateOrganisationResponse, Key
 from fleet.cli.options import Json
 from fleet.cli.output.terminal import print_json, say
-from fleet.cli.remote.connection import connected, plain, show_list, when
+from fleet.cli.remote.connection import connected, show_list, when
 from fleet.core.access import PERMISSIONS
+from fleet.grpc.messages import plain
 
 keys = typer.Typer(no_args_is_help=True, help="Make, list and revoke keys; make organisations.")
 Organisation = Annotated[str, typer.Option(help="For the operator: act in this organisation.")]

@@ -14,12 +14,12 @@ from fleet.cli.filter_options import filtered
 from fleet.cli.options import Json, Limit
 from fleet.cli.output.aggregate_report import show_aggregate
 from fleet.cli.output.run_report import eval_name, outcome
-from fleet.cli.output.terminal import Exit, Table, fail, print_json, safe, say
+from fleet.cli.output.terminal import Exit, Table, fail, print_json, say, show
 from fleet.cli.remote import spreadsheets
-from fleet.cli.remote.connection import connected, plain, show_list, when
+from fleet.cli.remote.connection import connected, show_list, when
 from fleet.core.filters.fields import Filter
 from fleet.grpc.filters import filter_fields
-from fleet.grpc.messages import enum_value, run_of
+from fleet.grpc.messages import enum_value, plain, run_of
 from sandbox.figures import number
 from sandbox.language.problems import did_you_mean
 from sandbox.runs.run import STATUSES
@@ -92,12 +92,8 @@ def results(
             _warn_if_unknown(client, key)
         rows: Iterable[Any] = ()
         if view == "runs":
-            more: dict[str, Any] = {
-                "eval_key": key,
-                "eval_version": version,
-                "status": status or None,
-            }
-            rows = client.list_runs(**filters, **more)
+            filters |= {"eval_key": key, "eval_version": version, "status": status or None}
+            rows = client.list_runs(**filters)
             if as_csv:
                 spreadsheets.print_runs(client, islice(rows, most))
             else:
@@ -107,9 +103,10 @@ def results(
             rows = (job for each in ids for job in client.list_jobs(session_id=each, status=status))
             show_list(islice(rows, most), _JOB_HEADINGS, _job, json, "No job is unfinished.")
         elif view == "environments":
-            _environments(client, json)
+            for name in client.list_environments():
+                show(name, name, json)
         else:
-            state = enum_value(pb.EvaluationStatus, status or "unspecified")
+            state = enum_value(pb.EvaluationStatus.DESCRIPTOR, status)
             message = pb.EvaluationFilter(**filters, status=state)
             if view == "aggregate":
                 found = client.aggregate(
@@ -171,14 +168,6 @@ def _session(each: Session) -> tuple[str, ...]:
 
 def _scores(scores: dict[str, float]) -> str:
     return ", ".join(f"{key}={number(value)}" for key, value in scores.items())
-
-
-def _environments(client: evalfleet.Client, json: bool) -> None:
-    for name in client.list_environments():
-        if json:
-            print_json(name)
-        else:
-            print(safe(name))
 
 
 def _job(job: pb.Job) -> tuple[object, ...]:

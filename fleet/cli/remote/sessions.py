@@ -10,9 +10,10 @@ import typer
 from fleet.cli.filter_options import filtered
 from fleet.cli.options import Json, Limit
 from fleet.cli.output.terminal import Table, print_json, safe
-from fleet.cli.remote.connection import connected, plain, when
+from fleet.cli.remote.connection import connected, when
 from fleet.core.filters.fields import Filter
 from fleet.grpc.filters import filter_fields
+from fleet.grpc.messages import plain
 
 
 def explain(session_id: str, json: Json = False) -> None:

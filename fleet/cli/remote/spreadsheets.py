@@ -11,11 +11,10 @@ import evalfleet
 from evalfleet.v1 import results_pb2 as pb
 from evalfleet.v1.sessions_pb2 import Session
 from fleet.cli.output.terminal import safe, say
-from fleet.cli.remote.connection import plain
 from fleet.core.filters.fields import Filter
 from fleet.core.limits import FILTER_VALUES
 from fleet.grpc.filters import filter_fields
-from fleet.grpc.messages import run_of
+from fleet.grpc.messages import plain, run_of
 
 _RUN_COLUMNS = "completed_at session_id evaluation_id origin eval_key eval_version status".split()
 _RESULT_COLUMNS = "result_key result_kind numeric_value bool_value unit reasoning".split()

@@ -14,10 +14,10 @@ from evalfleet.v1.sessions_pb2 import SubmitSessionResponse
 from fleet.cli.files.local import SessionFiles
 from fleet.cli.options import Json
 from fleet.cli.output.run_report import RunReport
-from fleet.cli.output.terminal import Exit, fail, print_json, progress, safe, say
+from fleet.cli.output.terminal import Exit, fail, print_json, progress, say, show
 from fleet.cli.remote import follow as following
-from fleet.cli.remote.connection import connected, plain
-from fleet.grpc.messages import eval_fields, run_of
+from fleet.cli.remote.connection import connected
+from fleet.grpc.messages import eval_fields, plain, run_of
 from sandbox.evals.eval import Eval
 from sandbox.figures import counted
 from sandbox.language.checker import Checker
@@ -53,7 +53,7 @@ def submit(
     files = SessionFiles(paths)
     report = RunReport(json)
     sent = duplicates = 0
-    with connected() as client, report, progress("sessions") as show:
+    with connected() as client, report, progress("sessions") as advance:
         coverage = Coverage({})
         if wait:
             _require_reading(client)
@@ -68,7 +68,7 @@ def submit(
             elif json:
                 print_json({k: v for k, v in plain(batch[0]).items() if k != "runs"})
             duplicates += sum(receipt.duplicate for receipt in batch)
-            show(sent := sent + len(batch))
+            advance(sent := sent + len(batch))
         if sent and not _has_enabled_eval(client):
             say("No eval is enabled. Deploy one, then score these with `evalfleet backfill`.")
     for warning in coverage.warnings():
@@ -90,10 +90,9 @@ def re_evaluate(session_id: str, wait: Wait = False, json: Json = False) -> None
         evaluation_id = client.re_evaluate(session_id)
         if wait:
             _report_runs(client, [evaluation_id], report)
-        elif json:
-            print_json({"session_id": session_id, "evaluation_id": evaluation_id})
         else:
-            print(safe(f"queued evaluation {evaluation_id}"))
+            ids = {"session_id": session_id, "evaluation_id": evaluation_id}
+            show(ids, f"queued evaluation {evaluation_id}", json)
     raise typer.Exit(report.exit_code)
 
 

@@ -1,4 +1,4 @@
-from fleet.cli.remote.connection import plain
+from fleet.grpc.messages import plain
 from tests.support.common import an_eval, document, refused, scored
 
 
