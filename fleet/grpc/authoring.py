@@ -13,11 +13,7 @@ from fleet.grpc.authoring_messages import comparison_message, draft_step, profil
 from fleet.grpc.authoring_recipes import recipe_message
 from fleet.grpc.filters import filter_of
 from fleet.grpc.handlers import Reply, Servicer
-from fleet.grpc.messages import (
-    Fields,
-    eval_fields,
-    message_from,
-)
+from fleet.grpc.messages import Fields, eval_fields, message_from
 
 
 class AuthoringServicer(Servicer):

@@ -9,11 +9,7 @@ from fleet.core.access import Caller
 from fleet.core.clock import now
 from fleet.grpc.filters import filter_fields, filter_of
 from fleet.grpc.handlers import Reply, Servicer
-from fleet.grpc.messages import (
-    Fields,
-    other_fields,
-    page_request,
-)
+from fleet.grpc.messages import Fields, other_fields, page_request
 from fleet.records.backfills import Backfill, Scope
 
 

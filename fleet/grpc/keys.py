@@ -3,9 +3,7 @@
 from evalfleet.v1 import keys_pb2 as pb
 from fleet.core.access import Caller
 from fleet.grpc.handlers import Reply, Servicer
-from fleet.grpc.messages import (
-    page_request,
-)
+from fleet.grpc.messages import page_request
 
 
 class KeyServicer(Servicer):

@@ -9,12 +9,7 @@ from fleet.core.access import Caller
 from fleet.core.errors import Invalid
 from fleet.grpc.filters import filter_of
 from fleet.grpc.handlers import Reply, Servicer
-from fleet.grpc.messages import (
-    Fields,
-    enum_word,
-    other_fields,
-    page_request,
-)
+from fleet.grpc.messages import Fields, enum_word, other_fields, page_request
 from fleet.records.evaluations import Evaluation
 from fleet.records.jobs import Job
 from fleet.records.listings import RunFilter

@@ -8,12 +8,7 @@ from fleet.core.access import Caller
 from fleet.core.errors import FleetError
 from fleet.grpc.filters import filter_of, refuse_blanks
 from fleet.grpc.handlers import Reply, Servicer
-from fleet.grpc.messages import (
-    Fields,
-    message_from,
-    other_fields,
-    page_request,
-)
+from fleet.grpc.messages import Fields, message_from, other_fields, page_request
 from fleet.grpc.status import code_of
 from fleet.ingest.documents import Receipt
 from fleet.records.listings import ListedSession

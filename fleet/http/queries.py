@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from inspect import Parameter, Signature
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import Depends, Query
 from pydantic import Field
@@ -61,18 +61,17 @@ _ByEnd = Annotated[
 ]
 
 
-async def _of_evaluations(
-    wanted: WantedSessions, latest_per_session: _Latest = False, by_session_end: _ByEnd = False
-) -> Filter:
-    return replace(wanted, latest_per_session=latest_per_session, by_session_end=by_session_end)
+def _of_evaluations(*, latest_by_default: bool) -> Any:
+    async def read(
+        wanted: WantedSessions,
+        latest_per_session: _Latest = latest_by_default,
+        by_session_end: _ByEnd = False,
+    ) -> Filter:
+        return replace(wanted, latest_per_session=latest_per_session, by_session_end=by_session_end)
+
+    return Depends(read)
 
 
-async def _of_an_aggregate(
-    wanted: WantedSessions, latest_per_session: _Latest = True, by_session_end: _ByEnd = False
-) -> Filter:
-    return replace(wanted, latest_per_session=latest_per_session, by_session_end=by_session_end)
-
-
-Wanted = Annotated[Filter, Depends(_of_evaluations)]
-WantedInAggregate = Annotated[Filter, Depends(_of_an_aggregate)]
+Wanted = Annotated[Filter, _of_evaluations(latest_by_default=False)]
+WantedInAggregate = Annotated[Filter, _of_evaluations(latest_by_default=True)]
 Pages = Annotated[Paging, Depends()]

@@ -61,7 +61,6 @@ def tags_of(types: set[str], agents: set[str], environments: set[str]) -> str:
     return "".join(f"\n{kind}:{name}" for kind, names in named.items() for name in names) + "\n"
 
 
-def split_fingerprints(joined: bytes) -> list[bytes]:
-    """Take apart the fingerprints of a batch."""
-    size = FINGERPRINT_BYTES
+def split_fingerprints(joined: bytes, size: int = FINGERPRINT_BYTES) -> list[bytes]:
+    """Take apart the fingerprints of a batch, or other digests of one size."""
     return [joined[start : start + size] for start in range(0, len(joined), size)]

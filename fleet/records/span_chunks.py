@@ -13,7 +13,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from fleet.records.batches import compress
+from fleet.records.batches import compress, split_fingerprints
 from fleet.records.spans import Chunk
 from sandbox.sessions.messages.plain import ChatMessage
 from sandbox.sessions.model import json_bytes
@@ -67,8 +67,8 @@ def pack(
     stored: set[bytes] = set()
     numbers: dict[bytes, int] = {}
     for chunk in earlier:
-        stored.update(_split(chunk.span_digests))
-        for digest in _split(chunk.message_digests):
+        stored.update(split_fingerprints(chunk.span_digests, _DIGEST_BYTES))
+        for digest in split_fingerprints(chunk.message_digests, _DIGEST_BYTES):
             numbers[digest] = len(numbers)
     new = {span.digest: span for span in spans if span.digest not in stored}
     if not new:
@@ -127,7 +127,3 @@ def _ranges(numbers: Iterable[int]) -> list[list[int]]:
 
 def _digest(data: bytes) -> bytes:
     return hashlib.sha256(data).digest()[:_DIGEST_BYTES]
-
-
-def _split(joined: bytes) -> list[bytes]:
-    return [joined[at : at + _DIGEST_BYTES] for at in range(0, len(joined), _DIGEST_BYTES)]
