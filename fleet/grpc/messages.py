@@ -4,8 +4,9 @@ A message's fields have the names of its record's attributes. `message_from` goe
 `plain` the other. Outside a message, an enum's value is a lower-case word, such as "timed_out".
 """
 
+from collections.abc import Callable
 from datetime import UTC, datetime
-from functools import cache, singledispatch
+from functools import cache, partial, singledispatch
 from typing import Any
 
 from google.protobuf.message import Message
@@ -41,16 +42,14 @@ def _arguments(descriptor: Any, source: object, given: Fields) -> Fields:
         found = source | given
     else:
         found = other_fields(source) | given
-        for name in descriptor.fields_by_name:
-            if name not in found:
-                found[name] = getattr(source, name)
-    for field in _enums_and_messages(descriptor):
-        if (value := found.get(field.name)) is not None:
-            found[field.name] = (
-                [_argument(field, each) for each in value]
-                if field.is_repeated
-                else _argument(field, value)
-            )
+        found |= {name: getattr(source, name) for name in _names(descriptor) if name not in found}
+    for name, field in _enums_and_messages(descriptor).items():
+        if (value := found.get(name)) is None:
+            continue
+        if field.is_repeated:
+            found[name] = [_argument(field, each) for each in value]
+        else:
+            found[name] = _argument(field, value)
     return found
 
 
@@ -59,54 +58,70 @@ def _argument(field: Any, value: Any) -> Any:
         return enum_value(field.enum_type, value)
     if isinstance(value, str):  # Runs and events keep their times as text.
         return datetime.fromisoformat(value)
-    if isinstance(value, Message | datetime):
+    if isinstance(value, (Message, datetime)):
         return value
     return _arguments(field.message_type, value, {})
-
-
-@cache
-def _enums_and_messages(descriptor: Any) -> list[Any]:
-    return [f for f in descriptor.fields if f.enum_type or (f.message_type and not _is_map(f))]
-
-
-def _is_map(field: Any) -> bool:
-    return bool(field.message_type and field.message_type.GetOptions().map_entry)
 
 
 def plain(message: Message) -> Any:
     """Return every field as `--json` prints it, with None for an optional one that is unset."""
     if isinstance(message, Timestamp):
         return time_text(message.ToDatetime(UTC))
-    return {field.name: _plain_field(message, field) for field in message.DESCRIPTOR.fields}
+    found: Fields = {}
+    for name, has_presence, convert in _readers(message.DESCRIPTOR):
+        if has_presence and not message.HasField(name):
+            found[name] = None
+        else:
+            found[name] = convert(getattr(message, name)) if convert else getattr(message, name)
+    return found
 
 
-def _plain_field(message: Message, field: Any) -> Any:
-    if field.has_presence and not message.HasField(field.name):
-        return None
-    value = getattr(message, field.name)
+@cache
+def _readers(descriptor: Any) -> list[tuple[str, bool, Callable[[Any], Any] | None]]:
+    return [(field.name, field.has_presence, _reader(field)) for field in descriptor.fields]
+
+
+def _reader(field: Any) -> Callable[[Any], Any] | None:
+    """Return what makes a field's value plain, or None if it is plain already."""
+    if _is_map(field):
+        return lambda entries: dict(sorted(entries.items()))
     if field.is_repeated:
-        if _is_map(field):
-            return dict(sorted(value.items()))
-        return list(map(plain, value) if field.message_type else value)
+        return (lambda items: [plain(each) for each in items]) if field.message_type else list
     if field.enum_type:
-        return enum_word(field.enum_type, value)
-    return plain(value) if field.message_type else value
+        return partial(enum_word, field.enum_type)
+    return plain if field.message_type else None
 
 
-def _prefix(enum: Any) -> str:
-    return str(enum.values[0].name).removesuffix("UNSPECIFIED")
+@cache
+def _names(descriptor: Any) -> list[str]:
+    return [field.name for field in descriptor.fields]
 
 
+@cache
+def _enums_and_messages(descriptor: Any) -> Fields:
+    fields = (field for field in descriptor.fields if not _is_map(field))
+    return {field.name: field for field in fields if field.enum_type or field.message_type}
+
+
+def _is_map(field: Any) -> bool:
+    return bool(field.message_type and field.message_type.GetOptions().map_entry)
+
+
+@cache
+def _words(enum: Any) -> dict[int, str]:
+    prefix = enum.values[0].name.removesuffix("UNSPECIFIED")
+    return {each.number: each.name.removeprefix(prefix).lower() for each in enum.values} | {0: ""}
+
+
+@cache
 def enum_value(enum: Any, word: str) -> Any:
     """Return the number for a word in an enum's descriptor. The empty word is unspecified."""
-    return enum.values_by_name[_prefix(enum) + word.upper()].number if word else 0
+    return {own: number for number, own in _words(enum).items()}[word]
 
 
-def enum_word(enum: Any, number: int) -> Any:
+def enum_word(enum: Any, number: int) -> str:
     """Do the reverse of `enum_value`. A number that is unknown is written in digits."""
-    if number not in enum.values_by_number:
-        return str(number)
-    return enum.values_by_number[number].name.removeprefix(_prefix(enum)).lower() if number else ""
+    return _words(enum).get(number, str(number))
 
 
 def optional(message: Message, name: str) -> Any:

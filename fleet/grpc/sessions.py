@@ -67,6 +67,7 @@ def _receipt(receipt: Receipt) -> Fields:
 
 
 def _refusal(error: FleetError) -> pb.Refusal:
-    code = code_of(error).value[0]
-    wait = timedelta(seconds=error.retry_after) if error.retry_after else None
-    return pb.Refusal(code=code, reason=error.reason, message=str(error), retry_after=wait)
+    refusal = pb.Refusal(code=code_of(error).value[0], reason=error.reason, message=str(error))
+    if error.retry_after:
+        refusal.retry_after.FromTimedelta(timedelta(seconds=error.retry_after))
+    return refusal
