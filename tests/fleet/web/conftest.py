@@ -8,6 +8,8 @@ from playwright.sync_api import expect, sync_playwright
 from tests.support.common import missing
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+# Pages here live for seconds, which is too short for V8's optimising compilers to pay.
+THRIFTY = ["--js-flags=--max-opt=1", "--disable-gpu", "--disable-smooth-scrolling"]
 
 
 @pytest.fixture(scope="session")
@@ -16,7 +18,7 @@ def browser():
         missing("Chromium (apt-get install chromium-headless-shell)")
     expect.set_options(timeout=90_000)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+        yield playwright.chromium.launch(executable_path=chromium, args=QUIET + THRIFTY)
 
 
 @pytest.fixture
@@ -33,7 +35,8 @@ def signed_in(browser, sqlite_server):
             if said.type == "error" and not re.search(expected, said.text):
                 faults.append(said.text)
 
-        contexts.append(context := browser.new_context(base_url=base, ignore_https_errors=True))
+        context = browser.new_context(base_url=base, ignore_https_errors=True, reduced_motion="reduce")
+        contexts.append(context)
         context.set_default_timeout(90_000)
         page = context.new_page()
         page.on("console", note)
