@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from datetime import timedelta
-from functools import partial
+from functools import cache, partial
 from itertools import batched
 from pathlib import Path
 from typing import Any, Concatenate
@@ -296,7 +296,12 @@ def _engine(dialect: str, connect: Callable[[], Any], **options: Any) -> sa.Engi
 
 def insert(conn: Connection, table: sa.Table) -> postgresql.Insert | sqlite.Insert:
     """Return an INSERT in the connection's dialect, which can say what to do on a conflict."""
-    return (sqlite if conn.dialect.name == "sqlite" else postgresql).insert(table)  # type: ignore[no-any-return]
+    return _insert(conn.dialect.name, table)
+
+
+@cache  # A statement never changes, and its `excluded` columns are slow to make.
+def _insert(dialect: str, table: sa.Table) -> postgresql.Insert | sqlite.Insert:
+    return (sqlite if dialect == "sqlite" else postgresql).insert(table)  # type: ignore[no-any-return]
 
 
 def upsert(conn: Connection, table: sa.Table, *replaced: str) -> sa.Insert:

@@ -48,6 +48,7 @@ CURRENT = Subject(
     tables.current_scores,
     "session_row",
 )
+_NAMED = tables.sessions.alias("named")
 
 
 def subject_of(wanted: Filter) -> Subject:
@@ -156,9 +157,8 @@ def _owned(organisation: str, wanted: Filter) -> sa.ColumnElement[bool]:
     if not wanted.session_ids:
         return subject_of(wanted).rows.c.organisation == organisation
     # Naming the organisation only beside the ids lets both planners start from those sessions.
-    named = tables.sessions.alias("named")
-    rows = sa.select(named.c.id).where(
-        named.c.organisation == organisation, named.c.session_id.in_(wanted.session_ids)
+    rows = sa.select(_NAMED.c.id).where(
+        _NAMED.c.organisation == organisation, _NAMED.c.session_id.in_(wanted.session_ids)
     )
     session_row: sa.Column[int] = subject_of(wanted).session_and_revision[0]
     return session_row.in_(rows)

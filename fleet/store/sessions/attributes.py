@@ -13,6 +13,7 @@ from fleet.store.tables import attributes, sessions
 
 AS_ARRIVED = 0  # stands for the revision of a session that has none yet
 CURRENT_REVISION = sa.func.coalesce(sessions.c.revision_row, AS_ARRIVED)
+_OWN = attributes.alias("own")
 
 
 def put(conn: Connection, session_row: int, revision_row: int, found: Mapping[str, str]) -> None:
@@ -68,11 +69,11 @@ def matching(wanted: Pairs, session_row: Any, revision_row: Any) -> list[sa.Colu
 
 def value_of(name: str, session_row: Any, revision_row: Any) -> sa.ScalarSelect[str]:
     """Select one attribute's value, which is NULL where the session lacks it."""
-    own = attributes.alias("own")
-    query = sa.select(own.c.value).where(
-        own.c.session_row == session_row, own.c.revision_row == revision_row, own.c.name == name
+    own = _OWN.c
+    query = sa.select(own.value).where(
+        own.session_row == session_row, own.revision_row == revision_row, own.name == name
     )
-    return query.correlate_except(own).scalar_subquery()
+    return query.correlate_except(_OWN).scalar_subquery()
 
 
 def current(conn: Connection, session_rows: Collection[int]) -> defaultdict[int, dict[str, str]]:

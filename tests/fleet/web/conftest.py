@@ -35,7 +35,9 @@ def signed_in(browser, sqlite_server):
             if said.type == "error" and not re.search(expected, said.text):
                 faults.append(said.text)
 
-        context = browser.new_context(base_url=base, ignore_https_errors=True, reduced_motion="reduce")
+        context = browser.new_context(
+            base_url=base, ignore_https_errors=True, reduced_motion="reduce"
+        )
         contexts.append(context)
         context.set_default_timeout(90_000)
         page = context.new_page()
