@@ -1,6 +1,6 @@
 """The table of pages."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 
 from fastapi import FastAPI, Request, Response
@@ -30,6 +30,26 @@ _ICON = (
 )
 _PATIENCE_SECONDS = 120
 
+# It is given the tab, and the parts of the path that stand in braces.
+type Page = Callable[..., Awaitable[None]]
+
+# The first path that fits is taken.
+_PAGES: dict[str, Page] = {
+    "/evals": lambda tab: EvalsPage(tab).show(),
+    "/evals/new": lambda tab: AuthoringPage(tab).show(),
+    "/evals/{key}": eval_page,
+    "/evals/new/versions": lambda tab: eval_page(tab, "new"),
+    "/recipes": recipes_page,
+    "/sessions": lambda tab: SessionsPage(tab).show(),
+    "/sessions/{session_id:path}": lambda tab, session_id: SessionPage(tab, session_id).show(),
+    "/session": lambda tab: SessionPage(tab, tab.request.query_params.get("id", "")).show(),
+    "/dashboards": dashboards_page,
+    "/dashboards/{dashboard_id}": dashboard_page,
+    "/alerts": lambda tab: AlertsPage(tab).show(),
+    "/connect": connect_page,
+    "/keys": lambda tab: KeysPage(tab).show(),
+}
+
 
 @asynccontextmanager
 async def serving(services: Services) -> AsyncIterator[FastAPI]:
@@ -51,7 +71,13 @@ async def serving(services: Services) -> AsyncIterator[FastAPI]:
             ui.status_code(404)
             raise NotFound("no_route", "there is no page at this address")
 
-    _add_pages(services)
+    def add(path: str, page: Page) -> None:
+        @ui.page(path, response_timeout=_PATIENCE_SECONDS)
+        async def draw(request: Request) -> None:
+            await page(Tab(services, request), **request.path_params)
+
+    for path, page in _PAGES.items():
+        add(path, page)
     ui.add_head_html(f"<style>{STYLE}</style>", shared=True)
     ui.run_with(
         app,
@@ -64,57 +90,3 @@ async def serving(services: Services) -> AsyncIterator[FastAPI]:
     )
     async with app.router.lifespan_context(app):
         yield app
-
-
-def _add_pages(services: Services) -> None:
-    @ui.page("/evals", response_timeout=_PATIENCE_SECONDS)
-    async def evals(request: Request) -> None:
-        await EvalsPage(Tab(services, request)).show()
-
-    @ui.page("/evals/new", response_timeout=_PATIENCE_SECONDS)
-    async def author(request: Request) -> None:
-        await AuthoringPage(Tab(services, request)).show()
-
-    @ui.page("/evals/{key}", response_timeout=_PATIENCE_SECONDS)
-    async def one_eval(request: Request, key: str) -> None:
-        await eval_page(Tab(services, request), key)
-
-    @ui.page("/evals/new/versions", response_timeout=_PATIENCE_SECONDS)
-    async def the_eval_called_new(request: Request) -> None:
-        await eval_page(Tab(services, request), "new")
-
-    @ui.page("/recipes", response_timeout=_PATIENCE_SECONDS)
-    async def recipes(request: Request) -> None:
-        await recipes_page(Tab(services, request))
-
-    @ui.page("/sessions", response_timeout=_PATIENCE_SECONDS)
-    async def sessions(request: Request) -> None:
-        await SessionsPage(Tab(services, request)).show()
-
-    @ui.page("/sessions/{session_id:path}", response_timeout=_PATIENCE_SECONDS)
-    async def one_session(request: Request, session_id: str) -> None:
-        await SessionPage(Tab(services, request), session_id).show()
-
-    @ui.page("/session", response_timeout=_PATIENCE_SECONDS)
-    async def one_session_of_any_id(request: Request) -> None:
-        await SessionPage(Tab(services, request), request.query_params.get("id", "")).show()
-
-    @ui.page("/dashboards", response_timeout=_PATIENCE_SECONDS)
-    async def dashboards(request: Request) -> None:
-        await dashboards_page(Tab(services, request))
-
-    @ui.page("/dashboards/{dashboard_id}", response_timeout=_PATIENCE_SECONDS)
-    async def one_dashboard(request: Request, dashboard_id: str) -> None:
-        await dashboard_page(Tab(services, request), dashboard_id)
-
-    @ui.page("/alerts", response_timeout=_PATIENCE_SECONDS)
-    async def alerts(request: Request) -> None:
-        await AlertsPage(Tab(services, request)).show()
-
-    @ui.page("/connect", response_timeout=_PATIENCE_SECONDS)
-    async def connect(request: Request) -> None:
-        await connect_page(Tab(services, request))
-
-    @ui.page("/keys", response_timeout=_PATIENCE_SECONDS)
-    async def keys(request: Request) -> None:
-        await KeysPage(Tab(services, request)).show()

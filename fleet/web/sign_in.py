@@ -10,7 +10,6 @@ import re
 from contextlib import AsyncExitStack
 from importlib import import_module
 from pathlib import Path
-from typing import Self
 from urllib.parse import parse_qs, quote
 
 from starlette.datastructures import MutableHeaders
@@ -43,20 +42,14 @@ _HEADERS = {
 }
 
 
-class Gate:
-    """An ASGI app for every path that the API does not have."""
+class Gate(AsyncExitStack):
+    """An ASGI app for every path that the API does not have. Leaving it stops the pages."""
 
     def __init__(self, services: Services) -> None:
+        super().__init__()
         self._services = services
-        self._stack = AsyncExitStack()
         self._loading = asyncio.Lock()
         self._pages: ASGIApp | None = None
-
-    async def __aenter__(self) -> Self:
-        return self
-
-    async def __aexit__(self, *_: object) -> None:
-        await self._stack.aclose()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def with_headers(message: Message) -> None:
@@ -95,7 +88,7 @@ class Gate:
         async with self._loading:
             if self._pages is None:
                 module = await asyncio.to_thread(import_module, "fleet.web.app")
-                self._pages = await self._stack.enter_async_context(module.serving(self._services))
+                self._pages = await self.enter_async_context(module.serving(self._services))
             return self._pages
 
     async def _sign_in(self, request: Request) -> Response:
