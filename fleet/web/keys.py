@@ -74,8 +74,7 @@ class KeysPage:
                     widgets.tag(name)
             with cell():
                 if not key.revoked_at and caller.permissions.issuperset(key.permissions):
-                    question = f"Revoke {key.name}?", consequence, "Revoke it", revoke
-                    widgets.button("Revoke", lambda: self._tab.confirm(*question))
+                    self._tab.confirm_button("Revoke", f"Revoke {key.name}?", consequence, revoke)
 
     async def _open_form(self, caller: Caller) -> None:
         def choose(wanted: list[str]) -> None:

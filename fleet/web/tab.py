@@ -11,7 +11,7 @@ from starlette.requests import Request
 from fleet.app.services import Services
 from fleet.core import logs
 from fleet.core.access import Caller, Permission
-from fleet.core.errors import FleetError, Forbidden, NotFound, Unauthenticated
+from fleet.core.errors import FleetError, Forbidden, NotFound, Unauthenticated, WrongState
 from fleet.web.sign_in import COOKIE
 from fleet.web.widgets import widgets
 from fleet.web.widgets.keeper import Keeper, Opener
@@ -40,6 +40,14 @@ _ENTER_PRESSES = """(event) => {
     const typing = event.target.matches("input") && !event.target.closest(".q-select");
     if (event.key === "Enter" && typing && !event.isComposing) getHtmlElement(%d).click();
 }"""
+
+
+class Conflict(WrongState):
+    """Refuses a form that a colleague has saved first, and offers to keep both people's work."""
+
+    def __init__(self, message: str, label: str, way_out: Work) -> None:
+        super().__init__("stale_revision", message)
+        self.label, self.way_out = label, way_out
 
 
 class Tab:
@@ -133,11 +141,17 @@ class Tab:
 
         return ui.timer(seconds, turn, immediate=False)
 
-    def confirm(self, title: str, consequence: str, label: str, work: Work) -> None:
-        """Ask before doing something that cannot be undone."""
-        with widgets.dialog(title) as dialog:
-            text(consequence, "prose")
-            self.save_button(dialog, work, label)
+    def confirm_button(
+        self, label: str, question: str, consequence: str, work: Work, answer: str = ""
+    ) -> None:
+        """Draw a button that asks before doing something that cannot be undone."""
+
+        def ask() -> None:
+            with widgets.dialog(question) as dialog:
+                text(consequence, "prose")
+                self.save_button(dialog, work, answer or f"{label} it")
+
+        widgets.button(label, ask)
 
     def say(self, message: str, kind: Any = None) -> None:
         """Show a passing message."""
@@ -146,41 +160,45 @@ class Tab:
             ui.notify(shown, type=kind, timeout=8000 if kind else 3000)
 
     def button(self, label: str, work: Work, *, primary: bool = False) -> ui.button:
-        """Draw a button that is busy, and cannot be pressed again, while `work` runs."""
+        """Draw a button that does some work."""
+        button = widgets.button(label, primary=primary)
+        return button.on_click(lambda: self.press(button, work))
 
-        async def pressed() -> None:
-            if "loading" not in button.props:
-                button.props("loading")
-                await self.do(work)
-                if not button.is_deleted:
-                    button.props(remove="loading")
+    async def press(self, control: ui.element, work: Work) -> None:
+        """Do a control's work. Meanwhile it is busy, and cannot be pressed again."""
+        if "loading" not in control.props:
+            control.props("loading")
+            await self.do(work)
+            if not control.is_deleted:
+                control.props(remove="loading")
 
-        button = widgets.button(label, pressed, primary=primary)
-        return button
-
-    def save_button(self, dialog: ui.dialog, work: Work, label: str = "Save") -> ui.button:
+    def save_button(self, dialog: ui.dialog, work: Work, label: str = "Save") -> None:
         """End a dialog with Cancel and a button that Enter also presses.
 
         The work is done once, however often it is pressed, and then the dialog closes. If the work
         is refused, the dialog says why and keeps what was typed.
         """
+        way_out = box("stack tight way-out")
         fault = text("", "red prose").props("role=alert")
 
-        async def save(caller: Caller) -> None:
+        async def save(work: Work, caller: Caller) -> None:
             if not dialog.value:
                 return
             try:
                 await work(caller)
             except FleetError as error:
                 fault.set_text(widgets.plain_message(widgets.sentence(str(error))))
+                if isinstance(error, Conflict):
+                    with way_out.clear():
+                        offer = self.button(error.label, partial(save, error.way_out))
+                        offer.props("outline").classes("self-start")
             else:
                 dialog.close()
 
         with widgets.dialog_buttons(dialog):
-            button = self.button(label, save, primary=True)
+            button = self.button(label, partial(save, work), primary=True)
         card = dialog.default_slot.children[0]
         card.on("keydown", js_handler=_ENTER_PRESSES % button.id)
-        return button
 
 
 def _show_refusal(error: FleetError) -> None:

@@ -91,13 +91,8 @@ class DestinationList:
                 if self._may_write:
                     tab.button("Test", test)
                     tab.button("Edit", edit)
-                    question = (
-                        f"Delete {name}?",
-                        "Its waiting messages go too.",
-                        "Delete it",
-                        delete,
-                    )
-                    widgets.button("Delete", lambda: tab.confirm(*question))
+                    consequence = "Its waiting messages go too."
+                    tab.confirm_button("Delete", f"Delete {name}?", consequence, delete)
 
     async def _reopen(self, _: Caller, read: dict[str, Any] | None) -> None:
         self._open_form(filled(Destination, read) if read else None)

@@ -32,15 +32,12 @@ class AlertsPage:
             self._may_write = tab.may("alerts:write", "evaluations:read")
             with widgets.heading("Alerts"):
                 if self._may_write:
-                    tab.button("New alert", self._new, primary=True)
+                    tab.button("New alert", RuleForm(tab, self._load).open, primary=True)
             tab.reopens("alert", self._reopen)
             self._list = box("card flush")
             await self._load(caller)
             await DestinationList(tab).show(caller)
             tab.every(3, self._load)
-
-    async def _new(self, caller: Caller) -> None:
-        await RuleForm(self._tab, self._load).open(caller)
 
     async def _reopen(self, caller: Caller, read: dict[str, Any] | None) -> None:
         existing = filled(RuleAsRead, read) if read else None
@@ -118,8 +115,7 @@ class AlertsPage:
         tab.button("History", history)
         if self._may_write:
             tab.button("Edit", edit)
-            question = f"Delete {name}?", "Its history goes with it.", "Delete it", delete
-            widgets.button("Delete", lambda: tab.confirm(*question))
+            tab.confirm_button("Delete", f"Delete {name}?", "Its history goes with it.", delete)
 
 
 def _calmness(alert: Alert) -> tuple[bool, bool]:

@@ -15,7 +15,7 @@ from fleet.core.filters.saved import to_save
 from fleet.core.forms import filled
 from fleet.core.paging import PageRequest
 from fleet.records.alerts import SCORE_KINDS
-from fleet.web.tab import Tab, Work
+from fleet.web.tab import Conflict, Tab, Work
 from fleet.web.widgets import widgets
 from fleet.web.widgets.filter_picker import FilterPicker
 from fleet.web.widgets.merging import on_top_of
@@ -62,7 +62,6 @@ class RuleForm:
         names = [each.name for each in known if each.kind not in SCORE_KINDS]
         read = self._existing.model_dump(mode="json") if self._existing else None
         with widgets.dialog("Edit the alert" if read else "New alert", "alert", read) as dialog:
-            self._dialog = dialog
             with box("line"):
                 self._add("name", ui.input("Name")).props("autofocus")
                 self._add("key", _choice("Score or eval", keys, [rule.key], multiple=False))
@@ -79,7 +78,6 @@ class RuleForm:
             with box("line"):
                 self._tab.button("Preview the last week", self._preview)
             self._outlook = box("stack tight")
-            self._way_out = box("stack tight way-out")
             self._tab.save_button(dialog, self._save)
         for control in *self._controls.values(), self._direction, self._threshold:
             control.on_value_change(lambda: self._outlook.classes("stale"))
@@ -124,11 +122,10 @@ class RuleForm:
             except (WrongState, NotFound) as error:
                 if error.reason not in ("stale_revision", "alert_not_found"):
                     raise
-                raise await self._offer_a_way_out(caller, over.rule.name) from None
+                raise await self._conflict(caller, over.rule.name) from None
         await self._saved(caller)
 
-    async def _offer_a_way_out(self, caller: Caller, name: str) -> WrongState:
-        """Offer to keep both people's work, and return the refusal to show beside that offer."""
+    async def _conflict(self, caller: Caller, name: str) -> Conflict:
         try:
             latest = RuleAsRead.of(await self._tab.fleet.alerts.get(caller, name))
             label, happened = "Save my changes on top of theirs", "changed"
@@ -136,17 +133,13 @@ class RuleForm:
             latest, label, happened = None, "Save it as a new alert", "deleted or renamed"
 
         async def take(caller: Caller) -> None:
-            if self._dialog.value:
-                rule = self._typed()
-                if latest:
-                    rule = on_top_of(latest.rule, rule, self._rule)
-                await self._store(caller, rule, latest)
-                self._dialog.close()
+            rule = self._typed()
+            if latest:
+                rule = on_top_of(latest.rule, rule, self._rule)
+            await self._store(caller, rule, latest)
 
-        with self._way_out.clear():
-            self._tab.button(label, take).props("outline").classes("self-start")
         message = f"someone else has {happened} this alert since you opened it; nothing was saved"
-        return WrongState("stale_revision", message)
+        return Conflict(message, label, take)
 
 
 def _choice(label: str, known: list[str], chosen: list[str], *, multiple: bool = True) -> ui.select:

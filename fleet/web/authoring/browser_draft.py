@@ -1,7 +1,6 @@
 """The server's side of the draft that the browser owns, and the controls that edit it."""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from functools import partial
 from typing import Any
 
 from nicegui import ui
@@ -9,17 +8,18 @@ from nicegui.elements import codemirror
 from nicegui.events import GenericEventArguments
 
 from fleet.core.access import Caller
+from fleet.core.errors import Unavailable
 from fleet.core.forms import filled
 from fleet.web.authoring.merging import Change
 from fleet.web.authoring.snapshot import Base, Choices, Snapshot, Texts
-from fleet.web.tab import Tab
+from fleet.web.tab import Tab, Work
 from fleet.web.widgets import widgets
-from fleet.web.widgets.on_screen import PATIENCE_SECONDS, answer_of
 from sandbox.guest.results import clean_text
 from sandbox.language.problems import Problem
 
 type Action = Callable[[Caller, Snapshot], Awaitable[object]]
 
+_PATIENCE_SECONDS = 60
 _ = codemirror  # Importing it offers CodeMirror's library to the editors' script.
 
 
@@ -38,31 +38,19 @@ class BrowserDraft(ui.element, component="draft_keeper.js", dependencies=["brows
 
     def when(self, event: str, action: Action) -> None:
         """Act on the whole draft when it is edited ("change") or its diff is wanted ("changes")."""
-        self.on(event, partial(self._act, action))
+        self.on(event, lambda sent: self._tab.do(_work(action, sent)))
 
     def on_click[E: ui.element](self, control: E, action: Action) -> E:
         """Have a click send the whole draft to an action, which runs once at a time."""
-        is_busy = False
 
-        async def clicked(event: GenericEventArguments) -> None:
-            nonlocal is_busy
-            if is_busy:
-                return
-            is_busy = True
-            control.props("loading")
-            await self._act(action, event)
-            is_busy = False
-            if not control.is_deleted:
-                control.props(remove="loading")
+        async def clicked(sent: GenericEventArguments) -> None:
+            await self._tab.press(control, _work(action, sent))
 
         return control.on("click", clicked, js_handler=f"() => getElement({self.id}).send(emit)")
 
     def button(self, label: str, action: Action, *, primary: bool = False) -> ui.button:
         """Draw a button that acts on what is on screen when it is pressed."""
         return self.on_click(widgets.button(label, primary=primary), action)
-
-    async def _act(self, action: Action, event: GenericEventArguments) -> None:
-        await self._tab.do(lambda caller: action(caller, filled(Snapshot, event.args)))
 
     async def propose(self, change: Change, basis: Mapping[str, str]) -> Snapshot | None:
         """Make a change that can be undone, if the fields in `basis` still read so.
@@ -77,7 +65,10 @@ class BrowserDraft(ui.element, component="draft_keeper.js", dependencies=["brows
         return filled(Snapshot, await self._ask("snapshot"))
 
     async def _ask(self, method: str, *arguments: object) -> Any:
-        return await answer_of(self.run_method(method, *arguments, timeout=PATIENCE_SECONDS))
+        try:
+            return await self.run_method(method, *arguments, timeout=_PATIENCE_SECONDS)
+        except TimeoutError:
+            raise Unavailable("no_answer", "the connection was lost; try again") from None
 
     def underline(self, checked: Snapshot, problems: Sequence[Problem]) -> None:
         """Underline problems, unless the text has changed since it was checked."""
@@ -87,6 +78,10 @@ class BrowserDraft(ui.element, component="draft_keeper.js", dependencies=["brows
     def leave(self, deployed: Snapshot, address: str) -> None:
         """Forget a draft that was deployed, and go to another page."""
         self.run_method("leave", deployed.texts, address)
+
+
+def _work(action: Action, sent: GenericEventArguments) -> Work:
+    return lambda caller: action(caller, filled(Snapshot, sent.args))
 
 
 class DraftInput(ui.element, component="draft_input.js"):

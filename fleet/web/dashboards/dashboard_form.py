@@ -1,6 +1,6 @@
 """Making or changing a dashboard, without losing what was typed or what a colleague saved."""
 
-from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from nicegui import ui
@@ -13,7 +13,7 @@ from fleet.core.forms import filled
 from fleet.records.listings import Choices
 from fleet.results.dashboards import PANELS, Dashboard, View
 from fleet.web.dashboards.threshold_form import ThresholdForm
-from fleet.web.tab import Tab, Work
+from fleet.web.tab import Conflict, Tab, Work
 from fleet.web.widgets import periods, widgets
 from fleet.web.widgets.filter_picker import FilterPicker
 from fleet.web.widgets.merging import on_top_of
@@ -51,7 +51,6 @@ class DashboardForm:
     def __init__(self, tab: Tab, saved: Work | None = None) -> None:
         self._tab, self._saved = tab, saved
         self._dialog: ui.dialog | None = None
-        self._existing: Dashboard | None = None
         self._is_leaving = False
         tab.reopens("dashboard", self._reopen)
 
@@ -70,7 +69,6 @@ class DashboardForm:
         if self._is_leaving or (self._dialog and self._dialog.value):
             return
         release = "release" if "release" in self._choices.attributes else ""
-        self._existing = existing
         self._at_first = view = (
             existing.view if existing else View(name="Overview", group_by=release)
         )
@@ -79,8 +77,7 @@ class DashboardForm:
         with widgets.dialog(title, "dashboard", read) as dialog:
             self._dialog = dialog
             self._show_fields(view)
-            self._way_out = box("stack tight way-out")
-            self._tab.save_button(dialog, self._save)
+            self._tab.save_button(dialog, partial(self._save, existing))
 
     def _show_fields(self, view: View) -> None:
         hours = sorted({*widgets.WINDOWS, view.window_hours})
@@ -137,8 +134,8 @@ class DashboardForm:
         await self._tab.fleet.choices.check(caller, self._choices, Filter(), new_keys)
         return filled(View, values | {"thresholds": self._thresholds.read()})
 
-    async def _save(self, caller: Caller) -> None:
-        await self._store(caller, await self._read(caller), self._existing)
+    async def _save(self, existing: Dashboard | None, caller: Caller) -> None:
+        await self._store(caller, await self._read(caller), existing)
 
     async def _store(self, caller: Caller, view: View, over: Dashboard | None) -> None:
         dashboards = self._tab.fleet.dashboards
@@ -150,33 +147,25 @@ class DashboardForm:
         try:
             await dashboards.save(caller, view, over.dashboard_id, over.revision)
         except (WrongState, NotFound):
-            raise await self._offer_a_way_out(caller, over.dashboard_id) from None
+            raise await self._conflict(caller, over.dashboard_id) from None
         if self._saved:
             await self._saved(caller)
 
-    async def _offer_a_way_out(self, caller: Caller, dashboard_id: str) -> WrongState:
-        """Offer to keep both people's work, and return the refusal to show beside that offer."""
-        latest = None
-        label, happened = "Save it as a new dashboard", "deleted this dashboard"
-        with suppress(NotFound):
+    async def _conflict(self, caller: Caller, dashboard_id: str) -> Conflict:
+        try:
             latest = await self._tab.fleet.dashboards.get(caller, dashboard_id)
-        if latest and self._existing:
-            theirs = [
-                name for name, value in self._existing.view if value != getattr(latest.view, name)
-            ]
+            theirs = [name for name, value in self._at_first if value != getattr(latest.view, name)]
             parts = ", ".join(dict.fromkeys(_PARTS.get(name, "filters") for name in theirs))
             happened = f"changed its {parts}" if parts else "saved this dashboard"
             label = "Save my changes on top of theirs"
+        except NotFound:
+            latest, label, happened = None, "Save it as a new dashboard", "deleted this dashboard"
 
         async def take(caller: Caller) -> None:
-            if self._dialog and self._dialog.value:
-                view = await self._read(caller)
-                if latest:
-                    view = on_top_of(latest.view, view, self._at_first)
-                await self._store(caller, view, latest)
-                self._dialog.close()
+            view = await self._read(caller)
+            if latest:
+                view = on_top_of(latest.view, view, self._at_first)
+            await self._store(caller, view, latest)
 
-        with self._way_out.clear():
-            self._tab.button(label, take).props("outline").classes("self-start")
         message = f"someone has {happened} since you opened this form, so nothing was saved"
-        return WrongState("stale_revision", message)
+        return Conflict(message, label, take)

@@ -93,7 +93,7 @@ class _OpenDashboard:
                     self._to_sessions = widgets.link_button("Open in sessions", "/sessions")
                     self._to_sessions.visible = tab.may("events:read")
                     if tab.may("dashboards:delete"):
-                        widgets.button("Delete", self._confirm_deleting)
+                        self._delete_button()
                     if tab.may("dashboards:write"):
                         tab.button("Edit", self._edit, primary=True)
                 _scope(view)
@@ -179,7 +179,7 @@ class _OpenDashboard:
             with widgets.empty(f"{self._dashboard.view.title} has been deleted", advice):
                 widgets.link("See the other dashboards", "/dashboards")
 
-    def _confirm_deleting(self) -> None:
+    def _delete_button(self) -> None:
         shown = self._dashboard
 
         async def delete(caller: Caller) -> None:
@@ -187,7 +187,7 @@ class _OpenDashboard:
             ui.navigate.to("/dashboards")
 
         title = f"Delete {shown.view.title} for everyone?"
-        self._tab.confirm(title, "The results that it shows stay.", "Delete it", delete)
+        self._tab.confirm_button("Delete", title, "The results that it shows stay.", delete)
 
 
 def _scope(view: View, *first: str) -> None:

@@ -153,7 +153,13 @@ class SessionPage:
     def _draw_actions(self, can_export: bool, can_score: bool) -> None:
         tab = self._tab
         if tab.may("events:delete"):
-            widgets.button("Delete", self._ask_to_delete)
+            question = "Delete this session?"
+            consequence = (
+                f"This deletes {quoted(self._id)} with its events and scores, and takes it out of"
+                " every figure. It cannot be undone: sending the same events again does not bring"
+                " it back."
+            )
+            tab.confirm_button("Delete", question, consequence, self._delete, "Delete for good")
         if can_export:
             widgets.link_button("Export", widgets.address("download", id=self._id))
         if can_score and tab.may("evaluations:trigger", "evaluations:read"):
@@ -174,13 +180,6 @@ class SessionPage:
             return "Nothing ran, because no enabled eval has this session in its sample."
         advice = "Enable or deploy one" if self._tab.may("evals:write") else "Ask for one"
         return f"Nothing ran, because no eval is enabled. {advice}, and then re-evaluate."
-
-    def _ask_to_delete(self) -> None:
-        consequence = (
-            f"This deletes {quoted(self._id)} with its events and scores, and takes it out of every"
-            " figure. It cannot be undone: sending the same events again does not bring it back."
-        )
-        self._tab.confirm("Delete this session?", consequence, "Delete for good", self._delete)
 
     async def _delete(self, caller: Caller) -> None:
         await self._fleet.deleter.delete(caller, self._id)
