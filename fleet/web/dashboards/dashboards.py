@@ -52,8 +52,8 @@ class _OpenDashboard:
     def __init__(self, tab: Tab, dashboard: Dashboard) -> None:
         query = tab.request.query_params
         self._tab, self._dashboard = tab, dashboard
-        self._own_period, self._own_group = period_in(query), query.get("by")
-        self._own_pair = query.get("pair_by")
+        self._own_period = period_in(query)
+        self._own = {name: query[name] for name in ("by", "pair_by") if name in query}
         self._form = DashboardForm(tab, self._follow)
         self._loads = 0
 
@@ -65,8 +65,8 @@ class _OpenDashboard:
     @property
     def _view(self) -> View:
         view = self._dashboard.view
-        group_by = view.group_by if self._own_group is None else self._own_group
-        pair_by = view.pair_by if self._own_pair is None else self._own_pair
+        group_by = self._own.get("by", view.group_by)
+        pair_by = self._own.get("pair_by", view.pair_by)
         if group_by in ("", pair_by):
             pair_by = ""
         return view.model_copy(update={"group_by": group_by, "pair_by": pair_by})
@@ -97,39 +97,33 @@ class _OpenDashboard:
                     if tab.may("dashboards:write"):
                         tab.button("Edit", self._edit, primary=True)
                 _scope(view)
+            groups = group_options(self._choices, view.group_by)
+            pairs = pair_options(self._choices, view.pair_by)
             with box("line controls"):
-                periods.PeriodPicker(self._period, self._set_period, any_time=False)
-                options = group_options(self._choices, view.group_by)
-                group = ui.select(options, label="Side by side", value=view.group_by)
-                field(group, "choice").on_value_change(lambda event: self._set_group(event.value))
-                options = pair_options(self._choices, view.pair_by)
-                self._pair = field(
-                    ui.select(options, label="Pair tasks", value=view.pair_by), "choice"
-                )
-                self._pair.on_value_change(lambda event: self._set_pair(event.value))
+                self._picker = periods.PeriodPicker(tab, self._period, self._picked, any_time=False)
+                self._choice("by", "Side by side", groups, view.group_by)
+                self._pair = self._choice("pair_by", "Pair tasks", pairs, view.pair_by)
                 self._window = text("", "muted small wide text-right")
 
     async def _edit(self, caller: Caller) -> None:
         await self._form.open(caller, self._dashboard.dashboard_id)
 
-    async def _set_period(self, period: Period) -> None:
-        self._own_period = period
-        await self._tab.do(self._changed)
+    async def _picked(self, caller: Caller) -> None:
+        self._own_period = self._picker.period
+        await self._changed(caller)
 
-    async def _set_group(self, name: str) -> None:
-        self._own_group = name
-        await self._tab.do(self._changed)
+    def _choice(self, name: str, label: str, options: dict[str, str], value: str) -> ui.select:
+        async def chosen(caller: Caller) -> None:
+            self._own[name] = select.value
+            await self._changed(caller)
 
-    async def _set_pair(self, name: str) -> None:
-        self._own_pair = name
-        await self._tab.do(self._changed)
+        select = field(ui.select(options, label=label, value=value), "choice")
+        return select.on_value_change(lambda: self._tab.do(chosen))
 
     async def _changed(self, caller: Caller) -> None:
         query = {name: value for name, value in self._own_period.query().items() if value}
-        query |= {} if self._own_group is None else {"by": self._own_group}
-        query |= {} if self._own_pair is None else {"pair_by": self._own_pair}
         path = widgets.address("dashboards", self._dashboard.dashboard_id)
-        ui.navigate.history.replace(f"{path}?{urlencode(query)}".removesuffix("?"))
+        ui.navigate.history.replace(f"{path}?{urlencode(query | self._own)}".removesuffix("?"))
         await self._load(caller)
 
     async def _load(self, caller: Caller) -> None:
@@ -163,9 +157,9 @@ class _OpenDashboard:
             if latest.view.window_hours != before.window_hours and self._own_period.hours:
                 self._own_period = Period()
             if latest.view.group_by != before.group_by:
-                self._own_group = None
+                self._own.pop("by", None)
             if latest.view.pair_by != before.pair_by:
-                self._own_pair = None
+                self._own.pop("pair_by", None)
             self._show_head()
             with self._tab.client:
                 await self._changed(caller)

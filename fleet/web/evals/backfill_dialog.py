@@ -1,11 +1,9 @@
 """Scores past sessions: counts them first, and then shows the progress."""
 
-from datetime import UTC, datetime
-
 from nicegui import ui
 
 from fleet.core.access import Caller
-from fleet.core.clock import now
+from fleet.core.clock import EPOCH, now
 from fleet.core.errors import FleetError
 from fleet.core.filters.fields import Filter
 from fleet.core.paging import PageRequest
@@ -17,8 +15,6 @@ from fleet.web.widgets.filter_picker import FilterPicker
 from fleet.web.widgets.periods import PeriodPicker, span
 from fleet.web.widgets.widgets import box, text
 from sandbox.figures import counted, exact_share
-
-EARLIEST = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 def backfill_progress(backfill: Backfill) -> str:
@@ -35,7 +31,6 @@ class BackfillDialog:
         self._tab, self._reload, self._key = tab, reload, key
         self._backfills = tab.fleet.backfills
         self._running: Backfill | None = None
-        self._period = Period(hours=168)
         self._previews = 0
 
     async def open(self, caller: Caller) -> None:
@@ -44,7 +39,7 @@ class BackfillDialog:
         known = await tab.fleet.choices.of(caller)
         with widgets.dialog(title, "backfill", self._key) as dialog:
             with box("line") as self._choices:
-                PeriodPicker(self._period, self._choose, any_time=True)
+                self._window = PeriodPicker(tab, Period(hours=168), self._preview, any_time=True)
                 self._rescore = ui.checkbox("Also those that have a score").props("dense")
                 self._unsampled = ui.checkbox("Also those outside the sample").props("dense")
                 self._unsampled.visible = False
@@ -63,27 +58,24 @@ class BackfillDialog:
         if not self._running:
             await self._preview(caller)
 
-    async def _choose(self, period: Period) -> None:
-        self._period = period
-        await self._tab.do(self._preview)
-
     def _scope(self) -> Scope:
-        since, until = self._period.bounds()
+        since, until = self._window.period.bounds()
         rescore, among = bool(self._rescore.value), self._picker.wanted
         ignore_sample = bool(self._unsampled.value)
-        return Scope(since or EARLIEST, until or now(), self._key, rescore, among, ignore_sample)
+        return Scope(since or EPOCH, until or now(), self._key, rescore, among, ignore_sample)
 
     async def _preview(self, caller: Caller) -> None:
         self._previews = number = self._previews + 1
         self._go.disable()
         self._bar.visible = False
         self._says.text = "Counting…"
+        period = self._window.period
         try:
             found = await self._backfills.preview(caller, self._scope(), any_span=True)
             said, to_score = _in_words(found) + _samples_in_words(found), found.sessions_to_score
             self._unsampled.visible = bool(found.sample_by_eval)
-            if self._period.since or self._period.until:
-                said = f"{span(self._period.since, self._period.until)}: {said}"
+            if period.since or period.until:
+                said = f"{span(period.since, period.until)}: {said}"
         except FleetError as error:
             said, to_score = widgets.sentence(str(error)), 0
         # A slow count of an earlier window must not stand under a later one.

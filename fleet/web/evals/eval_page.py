@@ -7,7 +7,7 @@ from nicegui import ui
 
 from authoring.trials.bundles import bundle
 from fleet.core.access import Caller
-from fleet.core.clock import now
+from fleet.core.clock import EPOCH, now
 from fleet.core.paging import PageRequest
 from fleet.records.evals import EvalVersion
 from fleet.records.listings import RunFilter
@@ -15,7 +15,7 @@ from fleet.results.cards import Count
 from fleet.results.eval_counts import run_counts
 from fleet.results.links import session_path, sessions_path
 from fleet.web.authoring.merging import version_differences
-from fleet.web.evals.backfill_dialog import EARLIEST, BackfillDialog
+from fleet.web.evals.backfill_dialog import BackfillDialog
 from fleet.web.evals.eval_actions import (
     EditDialog,
     may_write_evals,
@@ -82,7 +82,7 @@ class _EvalPage:
         hours, runs = self._window.value, await self._latest_runs(caller)
         since = now() - timedelta(hours=hours) if hours else None
         counts, out_of_scope = await run_counts(self._results, caller, self._key, since)
-        points = await self._results.version_timeline(caller, self._key, since or EARLIEST)
+        points = await self._results.version_timeline(caller, self._key, since or EPOCH)
         if hours != self._window.value:
             return
         is_empty = not (out_of_scope or any(count.number for count in counts.values()))

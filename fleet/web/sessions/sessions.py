@@ -31,7 +31,7 @@ class SessionsPage:
 
     def __init__(self, tab: Tab) -> None:
         self._tab = tab
-        self._period, self._place = Period(), PagePosition()
+        self._place = PagePosition()
         self._loads = 0
 
     async def show(self) -> None:
@@ -46,29 +46,24 @@ class SessionsPage:
                 return
             try:
                 wanted = filter_in(query)
-                self._period, self._place = period_in(query), place_in(query)
+                period, self._place = period_in(query), place_in(query)
             except Invalid as error:
                 with box("card"):
                     _show_fault(error)
                 return
             with heading:
                 tab.button("Refresh", self._from_the_top)
-            self._show_controls(wanted)
+            self._show_controls(wanted, period)
             self._list = box("card flush session-grid").on("click", js_handler=_PIN)
             await self._load(caller)
 
-    def _show_controls(self, wanted: Filter) -> None:
+    def _show_controls(self, wanted: Filter, period: Period) -> None:
         tab = self._tab
-
-        async def set_period(period: Period) -> None:
-            self._period = period
-            await tab.do(self._from_the_top)
-
         with box("line controls"):
             self._search = field(ui.input("Search by part of an id", value=wanted.id_part), "wide")
             self._search.props("debounce=300 clearable maxlength=512")
             self._search.on_value_change(lambda: tab.do(self._from_the_top))
-            periods.PeriodPicker(self._period, set_period, any_time=True)
+            self._window = periods.PeriodPicker(tab, period, self._from_the_top, any_time=True)
             self._show_order()
         rest = replace(wanted, id_part="", since=None, until=None)
         self._picker = FilterPicker(tab, self._choices, rest, self._from_the_top, without="id_part")
@@ -88,7 +83,7 @@ class SessionsPage:
         order.on_value_change(lambda: self._tab.do(sort))
 
     def _wanted(self) -> Filter:
-        since, until = period_in(self._period.query()).bounds()
+        since, until = period_in(self._window.period.query()).bounds()
         id_part = (self._search.value or "").strip()
         return replace(self._picker.wanted, id_part=id_part, since=since, until=until)
 
@@ -119,7 +114,7 @@ class SessionsPage:
             return ""
         if own != self._loads:
             return ""
-        self._list.props["data-pinned"] = grid_path(wanted, self._period, listing.place)
+        self._list.props["data-pinned"] = grid_path(wanted, self._window.period, listing.place)
         with self._list.clear():
             self._show_count(listing)
             if listing.items:
@@ -127,16 +122,16 @@ class SessionsPage:
                 self._show_pager(listing)
             else:
                 widgets.empty("No session matches", "Remove a filter, or widen the range.")
-        return grid_path(wanted, self._period, place)
+        return grid_path(wanted, self._window.period, place)
 
     def _show_count(self, listing: NumberedPage) -> None:
-        count = counted(listing.total, "session")
+        count, period = counted(listing.total, "session"), self._window.period
         if listing.evaluations is not None and not listing.newer:
             count = f"{counted(listing.evaluations, 'evaluation')} of {count}"
         with box("line count"):
             text(count, tag="h2").props("role=status")
-            if self._period.since or self._period.until:
-                text(f"ended {periods.span(*self._period.bounds())}", "muted")
+            if period.since or period.until:
+                text(f"ended {periods.span(*period.bounds())}", "muted")
             if listing.evaluations is not None:
                 text("Each row shows its current scores, which may be from a later one.", "muted")
             if listing.newer:

@@ -1,6 +1,5 @@
 """Choosing a window of time, and putting one into words. Every time on the pages is in UTC."""
 
-from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from datetime import UTC, datetime, time, timedelta
 
@@ -8,6 +7,7 @@ from nicegui import ui
 
 from fleet.core.clock import now
 from fleet.results.links import Period
+from fleet.web.tab import Tab, Work
 from fleet.web.widgets import widgets
 from fleet.web.widgets.widgets import field
 
@@ -33,24 +33,21 @@ def _minute(moment: datetime | None) -> str:
 
 
 class PeriodPicker:
-    """Offers the usual windows and any range of dates, and tells `changed` of each choice."""
+    """Shows and edits `period`: one of the usual windows, or any range of dates."""
 
-    def __init__(
-        self, period: Period, changed: Callable[[Period], Awaitable[object]], *, any_time: bool
-    ) -> None:
-        self._period, self._changed, self._any_time = period, changed, any_time
+    def __init__(self, tab: Tab, period: Period, changed: Work, *, any_time: bool) -> None:
+        self._tab, self._changed, self._any_time = tab, changed, any_time
         self._choice = field(ui.select({}, label="Ended"), "choice")
         self._since, self._until = (
             field(ui.input(f"{label} (UTC)"), "moment").props("type=datetime-local debounce=400")
             for label in ("From", "To")
         )
-        self.show(period)
+        self._show(period)
         for control in self._choice, self._since, self._until:
             control.on_value_change(self._edited)
 
-    def show(self, period: Period) -> None:
-        """Show a period, without telling anyone."""
-        self._period, is_custom = period, bool(period.since or period.until)
+    def _show(self, period: Period) -> None:
+        self.period, is_custom = period, bool(period.since or period.until)
         hours = sorted({*widgets.WINDOWS, period.hours} - {0})
         options = {0: "Any time"} if self._any_time else {}
         options |= {each: last_hours(each) for each in hours} | {_CUSTOM: "Range of dates"}
@@ -60,24 +57,24 @@ class PeriodPicker:
         self._since.visible = self._until.visible = is_custom
 
     async def _edited(self) -> None:
-        if (period := self._read()) != self._period:
+        if (period := self._read()) != self.period:
             if self._choice.value == _CUSTOM and self._since.visible:
-                self._period = period
+                self.period = period
             else:
-                self.show(period)
-            await self._changed(period)
+                self._show(period)
+            await self._tab.do(self._changed)
 
     def _read(self) -> Period:
         if self._choice.value != _CUSTOM:
             return Period(self._choice.value or 0)
         if not self._since.visible and self._shown == (self._since.value, self._until.value):
             # The range starts out as the whole days of the window that was shown.
-            first = now() - timedelta(hours=self._period.hours or 24 * 30)
+            first = now() - timedelta(hours=self.period.hours or 24 * 30)
             return Period(
                 0, datetime.combine(first, time.min, UTC), datetime.combine(now(), time.max, UTC)
             )
         # A link's bounds are finer than these fields, so one that was not edited stays as it is.
-        period = self._period
+        period = self.period
         if (self._since.value or "") != _minute(period.bounds()[0]):
             period = replace(period, hours=0, since=_typed(self._since.value))
         if (self._until.value or "") != _minute(period.until):
