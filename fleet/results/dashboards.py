@@ -69,7 +69,7 @@ class Dashboards:
     async def all(self, caller: Caller) -> list[Dashboard]:
         """List them, the oldest first."""
         organisation = caller.require("dashboards:read", "evaluations:read")
-        return await self.database.read(_all, organisation)
+        return [Dashboard(**each) for each in await self.database.read(dashboards.of, organisation)]
 
     async def get(self, caller: Caller, dashboard_id: str) -> Dashboard:
         """Return one, or raise NotFound."""
@@ -114,10 +114,6 @@ class Dashboards:
             dashboards.delete(conn, organisation, dashboard_id)
 
         await self.database.write(delete)
-
-
-def _all(conn: Connection, organisation: str) -> list[Dashboard]:
-    return [Dashboard(**each) for each in dashboards.of(conn, organisation)]
 
 
 def _one(conn: Connection, organisation: str, dashboard_id: str) -> Dashboard:

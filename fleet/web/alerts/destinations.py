@@ -25,7 +25,6 @@ class DestinationList:
     def __init__(self, tab: Tab) -> None:
         self._tab = tab
         self._may_write = tab.may("alerts:write", "evaluations:read")
-        self._shown: list[Destination] | None = None
 
     async def show(self, caller: Caller) -> None:
         """Draw the list, and keep it up to date."""
@@ -34,26 +33,24 @@ class DestinationList:
                 widgets.button("New destination", lambda: self._open_form(None))
         self._tab.reopens("destination", self._reopen)
         self._secret = box("stack")
-        self._list = box("card flush")
+        self._list = widgets.Area("card flush")
         await self._load(caller)
         self._tab.every(3, self._load)
 
     async def _load(self, caller: Caller) -> None:
-        found = await self._tab.fleet.destinations.all(caller)
-        if found == self._shown:
-            return
-        self._shown = found
-        with self._list.clear():
-            if found:
-                with widgets.table("Destination", "Kind", "Gets", "Messages", ""):
-                    for each in found:
-                        self._row(each)
-            elif self._tab.fleet.settings.destination_hosts:
-                advice = "Alerts can go to a webhook or Slack, and scores to Phoenix or Langfuse."
-                widgets.empty("No destinations yet", advice)
-            else:
-                advice = "Ask the operator to list the hosts in `EVALFLEET_DESTINATION_HOSTS`."
-                widgets.empty("This server may not call any host", advice)
+        self._list.show(self._draw, await self._tab.fleet.destinations.all(caller))
+
+    def _draw(self, found: list[Destination]) -> None:
+        if found:
+            with widgets.table("Destination", "Kind", "Gets", "Messages", ""):
+                for each in found:
+                    self._row(each)
+        elif self._tab.fleet.settings.destination_hosts:
+            advice = "Alerts can go to a webhook or Slack, and scores to Phoenix or Langfuse."
+            widgets.empty("No destinations yet", advice)
+        else:
+            advice = "Ask the operator to list the hosts in `EVALFLEET_DESTINATION_HOSTS`."
+            widgets.empty("This server may not call any host", advice)
 
     def _row(self, destination: Destination) -> None:
         tab, name, service = self._tab, destination.name, self._tab.fleet.destinations

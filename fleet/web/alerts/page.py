@@ -23,7 +23,6 @@ class AlertsPage:
 
     def __init__(self, tab: Tab) -> None:
         self._tab = tab
-        self._shown: list[Alert] | None = None
 
     async def show(self) -> None:
         """Draw /alerts."""
@@ -34,7 +33,7 @@ class AlertsPage:
                 if self._may_write:
                     tab.button("New alert", RuleForm(tab, self._load).open, primary=True)
             tab.reopens("alert", self._reopen)
-            self._list = box("card flush")
+            self._list = widgets.Area("card flush")
             await self._load(caller)
             await DestinationList(tab).show(caller)
             tab.every(3, self._load)
@@ -44,22 +43,18 @@ class AlertsPage:
         await RuleForm(self._tab, self._load, existing).open(caller)
 
     async def _load(self, caller: Caller) -> None:
-        alerts = await self._tab.fleet.alerts.all(caller)
-        if alerts == self._shown:
+        self._list.show(self._draw, await self._tab.fleet.alerts.all(caller))
+
+    def _draw(self, alerts: list[Alert]) -> None:
+        if not alerts:
+            advice = (
+                "Choose New alert" if self._may_write else "A key with `alerts:write` can make one"
+            )
+            widgets.empty("No alerts yet", f"{advice}, to be told when a score drops.")
             return
-        self._shown = alerts
-        with self._list.clear():
-            if not alerts:
-                advice = (
-                    "Choose New alert"
-                    if self._may_write
-                    else "A key with `alerts:write` can make one"
-                )
-                widgets.empty("No alerts yet", f"{advice}, to be told when a score drops.")
-                return
-            with widgets.table("Alert", "State", "Value", "Rests on", "Checked", "Goes to", ""):
-                for alert in sorted(alerts, key=_calmness):
-                    self._row(alert)
+        with widgets.table("Alert", "State", "Value", "Rests on", "Checked", "Goes to", ""):
+            for alert in sorted(alerts, key=_calmness):
+                self._row(alert)
 
     def _row(self, alert: Alert) -> None:
         rule, standing, reading = alert.rule, alert.standing, alert.standing.reading
@@ -87,10 +82,7 @@ class AlertsPage:
                     widgets.link(counted(reading.count, "session"), own_path(reading.link))
                 if reading and (unscored := unscored_in_words(reading)):
                     with box("muted small"):
-                        if reading.unscored_link:
-                            widgets.link(unscored, own_path(reading.unscored_link))
-                        else:
-                            text(unscored)
+                        widgets.link(unscored, own_path(reading.unscored_link))
             with cell():
                 if reading:
                     widgets.moment(reading.until)

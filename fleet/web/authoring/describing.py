@@ -142,7 +142,8 @@ class Describing:
         result = merged(now, fields)
         label = "The draft replaced your code." if has_own_code(now) else "The draft was filled in."
         basis = {name: now.texts[name] for name in ("key", *result.texts)}
-        if newer := await self._draft.propose(result.change(label), basis):
+        change = Change(label, result.texts, {"drafted": result.drafted})
+        if newer := await self._draft.propose(change, basis):
             self._offer(newer, fields, notes, "You have typed since, so nothing was replaced.")
             return
         with self._notes:

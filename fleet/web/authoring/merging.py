@@ -34,10 +34,6 @@ class Merged:
     condition: str
     own_condition: str = ""
 
-    def change(self, label: str) -> Change:
-        """Return the change that makes the form so."""
-        return Change(label, self.texts, {"drafted": self.drafted})
-
 
 def merged(now: Snapshot, draft: Mapping[str, Any]) -> Merged:
     """Take a draft's code, and each of its other fields for which the author has written none."""

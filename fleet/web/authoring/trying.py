@@ -79,7 +79,7 @@ def chosen_sessions(draft: Snapshot) -> Pick:
     return Pick(Filter(named)) if named else filtered_sessions(draft)
 
 
-def show_try_out(tried: TryOut, offer_fix: Callable[[], object] | None) -> None:
+def show_try_out(tried: TryOut, offer_fix: Callable[[], object]) -> None:
     """Show each run of a try-out. `offer_fix` draws a button beside one that failed."""
     if tried.errors:
         widgets.message(f"It cannot run yet. {in_words(tried.errors[0])}", "red")
@@ -96,7 +96,7 @@ def show_try_out(tried: TryOut, offer_fix: Callable[[], object] | None) -> None:
                     widgets.outcome(run, explained=False)  # The notes below have each message.
                 cell(f"{run.duration_ms:,.0f} ms", "muted")
                 with cell():
-                    if run.failed and offer_fix:
+                    if run.failed:
                         offer_fix()
     if tried.looked_at:
         text(f"Looked at {tried.looked_at:,}: {tried.counts_in_words}.", "muted small")

@@ -30,19 +30,15 @@ def table(frame: Frame, view: View, board: Board, topics: Sequence[Topic], whole
         text("Each mean and each difference has its 95% interval.", "muted small")
     for warning in board.warnings:
         text(widgets.sentence(warning), "amber small prose px-3 pb-2")
-    with box("scroll"), box("side-by-side", "table"):
-        with box("", "thead"), box("", "tr"):
-            for heading in name, *(topic.title for topic in topics):
-                text(heading, tag="th")
-        with box("", "tbody"):
-            for group in shown:
-                with box("", "tr"):
-                    with cell(), box("stack tight"):
-                        _group(frame, name, group)
-                    for card in group.cards:
-                        if card.topic in topics:
-                            with cell(), box("stack tight"):
-                                _figures(frame, group, card)
+    with widgets.table(name, *(topic.title for topic in topics), classes="side-by-side"):
+        for group in shown:
+            with box("", "tr"):
+                with cell(), box("stack tight"):
+                    _group(frame, name, group)
+                for card in group.cards:
+                    if card.topic in topics:
+                        with cell(), box("stack tight"):
+                            _figures(frame, group, card)
     if board.has_more_groups:
         text(f"These are {limits.GROUPS} groups; smaller ones are left out.", "amber small p-3")
     return len(shown) < len(columns)
@@ -101,10 +97,8 @@ def _comparison(frame: Frame, group: Column, topic: Topic, stats: GroupStats) ->
 
 def _task_links(frame: Frame, group: Column, tasks: Sequence[str]) -> None:
     for task in tasks:
-        if frame.linked:
-            widgets.link(task, sessions_path(group.trials_of(task))).classes("clipped")
-        else:
-            text(task, "clipped")
+        address = sessions_path(group.trials_of(task)) if frame.linked else ""
+        widgets.link(task, address).classes("clipped")
 
 
 def _show_all(frame: Frame, group: Column, heading: str, tasks: Sequence[str]) -> None:

@@ -152,10 +152,8 @@ def _runs(tab: Tab, runs: list[Run]) -> None:
         for run in runs:
             with box("", "tr"):
                 with cell(classes="session-id"):
-                    if tab.may("events:read"):
-                        widgets.link(run.session_id, session_path(run.session_id))
-                    else:
-                        text(run.session_id)
+                    address = session_path(run.session_id) if tab.may("events:read") else ""
+                    widgets.link(run.session_id, address)
                 cell(run.eval_version, "mono")
                 with cell(classes="wraps"):
                     widgets.outcome(run)

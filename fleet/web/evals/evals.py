@@ -110,11 +110,8 @@ class EvalsPage:
         title = f"On the {RECENT_SESSIONS:,} sessions that ended last"
 
         def show(words: str, colour: str, behind: Filter | None = None) -> None:
-            if behind and self._tab.may("events:read"):
-                shown = widgets.link(words, sessions_path(behind)).classes(colour)
-            else:
-                shown = text(words, colour, "span")
-            shown.props["title"] = title
+            address = sessions_path(behind) if behind and self._tab.may("events:read") else ""
+            widgets.link(words, address).classes(colour).props["title"] = title
 
         if failed:
             said = f"{failed:,} of {ran:,} failed ({percent(failed, ran)})"

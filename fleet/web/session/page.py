@@ -2,7 +2,6 @@
 
 import asyncio
 import time
-from collections.abc import Callable
 
 from nicegui import ui
 
@@ -17,29 +16,11 @@ from fleet.web.session import facts, scores
 from fleet.web.session.reader import ConversationPanel
 from fleet.web.tab import Tab
 from fleet.web.widgets import widgets
-from fleet.web.widgets.widgets import box, text
+from fleet.web.widgets.widgets import Area, box, text
 
 _POLL_SECONDS = 2
 _REST = 5  # A long session is read again only after so many times as long as reading it took.
 _EVALUATIONS = 20
-
-
-class _Area:
-    """A place on the page that is drawn again only when what it shows has changed."""
-
-    def __init__(self, classes: str = "stack") -> None:
-        self._element = box(classes)
-        self._shown: object = None
-
-    def show[*A](self, draw: Callable[[*A], object], *shown: *A) -> None:
-        if (draw, shown) != self._shown:
-            self._shown = draw, shown
-            with self._element.clear():
-                draw(*shown)
-
-    def clear(self) -> None:
-        self._shown = None
-        self._element.clear()
 
 
 class SessionPage:
@@ -77,9 +58,9 @@ class SessionPage:
         with box("stack session") as self._frame:
             with box("stack tight"):
                 with widgets.heading(self._id):
-                    self._actions = _Area("line")
-                self._byline = _Area("line")
-            self._warning, self._figures = _Area(), _Area()
+                    self._actions = Area("line")
+                self._byline = Area("line")
+            self._warning, self._figures = Area(), Area()
             with box("session-columns"):
                 self._reader = (
                     ConversationPanel(self._tab, self._id) if self._tab.may("events:read") else None
@@ -90,8 +71,8 @@ class SessionPage:
                 with box("stack", "aside"):
                     self._notice = text("", "card notice").props("role=status")
                     self._notice.set_visibility(False)
-                    self._scores = _Area()
-                    self._attributes, self._history = _Area("stack last"), _Area("stack last")
+                    self._scores = Area()
+                    self._attributes, self._history = Area("stack last"), Area("stack last")
                     if not self._tab.may("evaluations:read"):
                         text("Scores are hidden: this key lacks evaluations:read.", "card muted")
 
@@ -121,16 +102,9 @@ class SessionPage:
         warning = facts.warning_for(session, reading)
         self._actions.show(self._draw_actions, totals is not None, not warning)
         self._byline.show(facts.draw_byline, session, totals)
-        if warning:
-            self._warning.show(text, warning, "card notice")
-        else:
-            self._warning.clear()
-        if totals:
-            self._figures.show(facts.draw_figures, totals)
-            self._attributes.show(facts.draw_attributes, totals.attributes)
-        else:
-            self._figures.clear()
-            self._attributes.clear()
+        self._warning.show(text, warning or None, "card notice")
+        self._figures.show(facts.draw_figures, totals)
+        self._attributes.show(facts.draw_attributes, totals.attributes if totals else None)
 
     async def _show_scores(self, caller: Caller) -> None:
         explanation = await self._fleet.explainer.explain(caller, self._id)
@@ -145,10 +119,7 @@ class SessionPage:
             self._notice.set_visibility(False)
         may_trigger = self._tab.may("evaluations:trigger")
         self._scores.show(scores.draw_scores, explanation, latest_id, may_trigger)
-        if evaluations:
-            self._history.show(scores.draw_history, evaluations, bool(page.next_token))
-        else:
-            self._history.clear()
+        self._history.show(scores.draw_history, evaluations or None, bool(page.next_token))
 
     def _draw_actions(self, can_export: bool, can_score: bool) -> None:
         tab = self._tab

@@ -88,10 +88,8 @@ def _run(run: Run, *, is_earlier: bool) -> None:
     with box("result stack tight"):
         with box("line tight"):
             with box("prose"):
-                if run.origin == "managed":
-                    widgets.link(run.eval_key, widgets.eval_address(run.eval_key))
-                else:
-                    text(run.eval_key, tag="span")
+                address = widgets.eval_address(run.eval_key) if run.origin == "managed" else ""
+                widgets.link(run.eval_key, address)
                 text(f"@{run.eval_version}", "muted small", "span")
             if run.origin != "managed":
                 widgets.tag("customer").props["title"] = "From your own worker or service"

@@ -13,7 +13,6 @@ from nicegui.elements.mixins.text_element import TextElement
 
 from fleet.core.clock import now
 from fleet.results.thresholds import USUAL_THRESHOLD
-from sandbox import figures
 from sandbox.guest.results import clean_text
 from sandbox.runs.run import Result, Run
 
@@ -78,7 +77,9 @@ def plain_message(content: str) -> str:
 
 
 def link(label: str, address: str) -> TextElement:
-    """Draw a link."""
+    """Draw a link or, without an address, only its text."""
+    if not address:
+        return text(label, tag="span")
     anchor = text(label, tag="a")
     anchor.props["href"] = address
     return anchor
@@ -142,9 +143,9 @@ def empty(title: str, advice: str) -> ui.element:
 
 
 @contextmanager
-def table(*headings: str) -> Iterator[ui.element]:
+def table(*headings: str, classes: str = "grid-table") -> Iterator[ui.element]:
     """Draw a table, and yield its body."""
-    with box("scroll"), box("grid-table", "table"):
+    with box("scroll"), box(classes, "table"):
         with box("", "thead"), box("", "tr"):
             for each in headings:
                 text(each, tag="th")
@@ -155,6 +156,22 @@ def table(*headings: str) -> Iterator[ui.element]:
 def cell(content: object = None, classes: str = "") -> ui.element:
     """Draw a table's cell. Without content, enter it to fill it."""
     return box(classes, "td") if content is None else text(content, classes, "td")
+
+
+class Area:
+    """A place on the page that is drawn again only when what it shows has changed."""
+
+    def __init__(self, classes: str = "stack") -> None:
+        self._element = box(classes)
+        self._shown: object = None
+
+    def show[T, *A](self, draw: Callable[[T, *A], object], subject: T | None, *more: *A) -> None:
+        """Fill it by calling `draw` with the other arguments. Without a subject it is empty."""
+        if (subject, more) != self._shown:
+            self._shown = subject, more
+            with self._element.clear():
+                if subject is not None:
+                    draw(subject, *more)
 
 
 class Dialog(ui.dialog):
@@ -250,11 +267,6 @@ def moment(when: datetime, classes: str = "muted") -> TextElement:
     made = text(shown, classes, "span")
     made.props["title"] = exact
     return made
-
-
-def number(value: float) -> str:
-    """Write a number for people."""
-    return figures.number(value)
 
 
 def sentence(words: str) -> str:
