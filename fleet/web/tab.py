@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from nicegui import ui
+from pydantic import BaseModel
 from starlette.requests import Request
 
 from fleet.app.services import Services
@@ -99,9 +100,12 @@ class Tab:
                 with main.clear():
                     _show_refusal(error)
 
-    def reopens(self, form: str, opener: Opener) -> None:
-        """Say how to open the dialog with this name again, after the page was loaded anew."""
-        self._keeper.openers[form] = opener
+    def reopens(self, form: str, opener: Opener, model: type[BaseModel] | None = None) -> None:
+        """Say how to open the dialog with this name again, after the page was loaded anew.
+
+        If the dialog's subject is a `model`, it is read back as one.
+        """
+        self._keeper.openers[form] = opener, model
 
     def _show_sections(self) -> None:
         for name, (path, permission) in _SECTIONS.items():

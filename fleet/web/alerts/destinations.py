@@ -1,6 +1,6 @@
 """The list of destinations, with the dialogs that make one and show its deliveries."""
 
-from typing import Any, get_args
+from typing import get_args
 
 from nicegui import ui
 
@@ -31,7 +31,7 @@ class DestinationList:
         with widgets.heading("Destinations", "h2").classes("mt-4"):
             if self._may_write:
                 widgets.button("New destination", lambda: self._open_form(None))
-        self._tab.reopens("destination", self._reopen)
+        self._tab.reopens("destination", self._reopen, Destination)
         self._secret = box("stack")
         self._list = widgets.Area("card flush")
         await self._load(caller)
@@ -91,8 +91,8 @@ class DestinationList:
                     consequence = "Its waiting messages go too."
                     tab.confirm_button("Delete", f"Delete {name}?", consequence, delete)
 
-    async def _reopen(self, _: Caller, read: dict[str, Any] | None) -> None:
-        self._open_form(filled(Destination, read) if read else None)
+    async def _reopen(self, _: Caller, old: Destination | None) -> None:
+        self._open_form(old)
         self._tab.say("The URL and keys are secret, so this browser did not keep them.", "info")
 
     async def _replace(self, caller: Caller, target: Target, revision: Remembered) -> None:
@@ -131,8 +131,7 @@ class DestinationList:
             public_key.visible = kind.value == "langfuse"
 
         title = "Edit the destination" if old else "New destination"
-        read = old.model_dump(mode="json") if old else None
-        with widgets.dialog(title, "destination", read) as dialog:
+        with widgets.dialog(title, "destination", old) as dialog:
             revision = Remembered("Revision", read_at)
             with box("line"):
                 name = field(ui.input("Name", value=old.name if old else ""), "wide")

@@ -1,12 +1,9 @@
 """The page that lists alerts, and the dialog with one alert's history."""
 
-from typing import Any
-
 from fleet.alerts.catalog import Alert
 from fleet.alerts.rules import Change
 from fleet.alerts.wording import unscored_in_words
 from fleet.core.access import Caller
-from fleet.core.forms import filled
 from fleet.core.paging import PageRequest
 from fleet.web.alerts.destinations import DestinationList
 from fleet.web.alerts.rule_form import RuleAsRead, RuleForm, own_path
@@ -31,15 +28,14 @@ class AlertsPage:
             self._may_write = tab.may("alerts:write", "evaluations:read")
             with widgets.heading("Alerts"):
                 if self._may_write:
-                    tab.button("New alert", RuleForm(tab, self._load).open, primary=True)
-            tab.reopens("alert", self._reopen)
+                    tab.button("New alert", self._open_form, primary=True)
+            tab.reopens("alert", self._open_form, RuleAsRead)
             self._list = widgets.Area("card flush")
             await self._load(caller)
             await DestinationList(tab).show(caller)
             tab.every(3, self._load)
 
-    async def _reopen(self, caller: Caller, read: dict[str, Any] | None) -> None:
-        existing = filled(RuleAsRead, read) if read else None
+    async def _open_form(self, caller: Caller, existing: RuleAsRead | None = None) -> None:
         await RuleForm(self._tab, self._load, existing).open(caller)
 
     async def _load(self, caller: Caller) -> None:
@@ -97,8 +93,7 @@ class AlertsPage:
             _show_history(name, (await tab.fleet.alerts.history(caller, name, _HISTORY)).items)
 
         async def edit(caller: Caller) -> None:
-            read = RuleAsRead.of(await tab.fleet.alerts.get(caller, name))
-            await RuleForm(tab, self._load, read).open(caller)
+            await self._open_form(caller, RuleAsRead.of(await tab.fleet.alerts.get(caller, name)))
 
         async def delete(caller: Caller) -> None:
             await tab.fleet.alerts.delete(caller, name)

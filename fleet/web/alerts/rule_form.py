@@ -60,8 +60,8 @@ class RuleForm:
         choices = await fleet.choices.of(caller)
         known = await fleet.destinations.all(caller)
         names = [each.name for each in known if each.kind not in SCORE_KINDS]
-        read = self._existing.model_dump(mode="json") if self._existing else None
-        with widgets.dialog("Edit the alert" if read else "New alert", "alert", read) as dialog:
+        title = "Edit the alert" if self._existing else "New alert"
+        with widgets.dialog(title, "alert", self._existing) as dialog:
             with box("line"):
                 self._add("name", ui.input("Name")).props("autofocus")
                 self._add("key", _choice("Score or eval", keys, [rule.key], multiple=False))

@@ -52,19 +52,10 @@ class DashboardForm:
         self._tab, self._saved = tab, saved
         self._dialog: ui.dialog | None = None
         self._is_leaving = False
-        tab.reopens("dashboard", self._reopen)
+        tab.reopens("dashboard", self.open, Dashboard)
 
-    async def open(self, caller: Caller, dashboard_id: str = "") -> None:
-        """Open it on a dashboard as that now stands, or else on a new one."""
-        dashboards = self._tab.fleet.dashboards
-        await self._open(
-            caller, await dashboards.get(caller, dashboard_id) if dashboard_id else None
-        )
-
-    async def _reopen(self, caller: Caller, read: dict[str, Any] | None) -> None:
-        await self._open(caller, filled(Dashboard, read) if read else None)
-
-    async def _open(self, caller: Caller, existing: Dashboard | None) -> None:
+    async def open(self, caller: Caller, existing: Dashboard | None = None) -> None:
+        """Open it on a dashboard, or else on a new one."""
         self._choices = await self._tab.fleet.choices.of(caller)
         if self._is_leaving or (self._dialog and self._dialog.value):
             return
@@ -73,8 +64,7 @@ class DashboardForm:
             existing.view if existing else View(name="Overview", group_by=release)
         )
         title = "Edit the dashboard" if existing else "New dashboard"
-        read = existing.model_dump(mode="json") if existing else None
-        with widgets.dialog(title, "dashboard", read) as dialog:
+        with widgets.dialog(title, "dashboard", existing) as dialog:
             self._dialog = dialog
             self._show_fields(view)
             self._tab.save_button(dialog, partial(self._save, existing))

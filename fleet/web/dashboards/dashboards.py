@@ -106,7 +106,8 @@ class _OpenDashboard:
                 self._window = text("", "muted small wide text-right")
 
     async def _edit(self, caller: Caller) -> None:
-        await self._form.open(caller, self._dashboard.dashboard_id)
+        latest = await self._tab.fleet.dashboards.get(caller, self._dashboard.dashboard_id)
+        await self._form.open(caller, latest)
 
     async def _picked(self, caller: Caller) -> None:
         self._own_period = self._picker.period

@@ -1,7 +1,7 @@
 """A filter as a row of chips, whose parts are picked from what exists."""
 
 import math
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -15,7 +15,7 @@ from fleet.core.filters.fields import ANY_EVAL, FIELDS, Filter, ScoreFilter
 from fleet.core.filters.surfaces import parts, read_filter, written
 from fleet.core.filters.syntax import Evals, list_text
 from fleet.records.listings import Choices, Series
-from fleet.web.tab import Tab
+from fleet.web.tab import Tab, Work
 from fleet.web.widgets import widgets
 from fleet.web.widgets.keeper import Remembered
 from fleet.web.widgets.widgets import box, field, text
@@ -39,7 +39,7 @@ class FilterPicker:
         tab: Tab,
         choices: Choices,
         wanted: Filter,
-        changed: Callable[[Caller], Awaitable[object]] | None = None,
+        changed: Work | None = None,
         *,
         without: str = "",
     ) -> None:

@@ -57,13 +57,14 @@ class Keeper(ui.element, component="keeper.js", dependencies=["browser/*.js"]):
     def __init__(self, owner: str) -> None:
         super().__init__()
         self.props["owner"] = owner
-        self.openers: dict[str, Opener] = {}
+        self.openers: dict[str, tuple[Opener, type[BaseModel] | None]] = {}
 
     async def reopen(self, report: Any, caller: Caller) -> None:
         """Open the dialogs that the browser reports, unless the page has, and fill them in."""
         for form in filled(_Report, report).forms:
             if not self._dialog_of(form) and form.name in self.openers:
-                await self.openers[form.name](caller, form.subject)
+                (opener, model), subject = self.openers[form.name], form.subject
+                await opener(caller, filled(model, subject) if model and subject else subject)
             if dialog := self._dialog_of(form):
                 _fill(dialog, form.fields)
 

@@ -10,6 +10,7 @@ from urllib.parse import quote, urlencode
 
 from nicegui import ui
 from nicegui.elements.mixins.text_element import TextElement
+from pydantic import BaseModel
 
 from fleet.core.clock import now
 from fleet.results.thresholds import USUAL_THRESHOLD
@@ -182,7 +183,8 @@ class Dialog(ui.dialog):
         self.form = form
         self.props("no-backdrop-dismiss no-refocus").props["aria-label"] = title
         if form:
-            self.props["data-form"] = json.dumps({"name": form, "subject": subject})
+            kept = subject.model_dump(mode="json") if isinstance(subject, BaseModel) else subject
+            self.props["data-form"] = json.dumps({"name": form, "subject": kept})
 
 
 @contextmanager
@@ -190,7 +192,7 @@ def dialog(title: str, form: str = "", subject: object = None) -> Iterator[ui.di
     """Open a dialog.
 
     One that names its `form` comes back, as it was filled in, when the page is loaded again. What
-    `Tab.reopens` has for that name is then given `subject`. That is JSON which the browser keeps,
+    `Tab.reopens` has for that name is then given `subject`. The browser keeps that as JSON,
     and it holds the revision that the form read. A field of the class "secret" is not kept.
     """
     with (
