@@ -16,7 +16,9 @@ PROBLEMS_PER_FIELD = 100
 DEFAULT_TIMEOUT_SECONDS = 30.0
 TIMEOUT_SECONDS = 60.0
 MEMORY_BYTES = 512 * MIB
-ANSWER_BYTES = 256 * KIB  # The largest result takes half of this if every character is escaped.
+ANSWER_BYTES = (
+    512 * KIB
+)  # The largest answer takes two thirds of this, with every character escaped.
 
 SESSION_BYTES = 25 * MIB
 SESSION_NESTING = 100

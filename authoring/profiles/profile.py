@@ -220,7 +220,8 @@ class Profile:
             self.unrecorded.setdefault(gap.fact, Unrecorded()).add(gap)
 
     def _add_views(self, views: Views) -> None:
-        singles = [name for name in (*VIEWS, "duration_ms") if name not in (*SEQUENCES, UNRECORDED)]
+        others = *SEQUENCES, "steps", UNRECORDED
+        singles = [name for name in (*VIEWS, "duration_ms") if name not in others]
         values = {name: value for name in singles if is_recorded(value := getattr(views, name))}
         self.views[SESSION].sessions += 1
         self.views[SESSION].add(values)
@@ -271,6 +272,8 @@ class Profile:
 
     def has_view(self, view: str, *path: str) -> bool:
         """Tell whether a session recorded this view, and this field of its items if given."""
+        if view == "steps":
+            return any(self.has_view(part) for part in SEQUENCES)
         if view not in SEQUENCES:
             return (view, *path) in self.views[SESSION].keys
         return path in self.views[view].keys if path else self.views[view].count > 0
@@ -282,7 +285,7 @@ class Profile:
 
 
 def _recorded_fields(item: Any) -> dict[str, Any]:
-    left_out = UNRECORDED, *getattr(item, UNRECORDED, ())
+    left_out = "step", "kind", UNRECORDED, *getattr(item, UNRECORDED, ())
     fields = item._asdict().items()
     return {name: value for name, value in fields if value is not None and name not in left_out}
 

@@ -10,10 +10,12 @@ from sandbox.guest.results import (
     Assertion,
     ConditionResult,
     EvalResult,
+    Finding,
     InvalidResult,
     Metric,
     Score,
     clean_text,
+    plain_findings,
     plain_result,
 )
 from sandbox.guest.skips import NotRecorded, facts_missed, skip_by_condition
@@ -27,11 +29,11 @@ if TYPE_CHECKING:
 BUILTINS = (
     "abs all any bool dict float int len list max min range round set sorted str sum tuple".split()
 )
-RESULT_TYPES = (EvalResult, Score, Metric, Assertion, ConditionResult)
+RESULT_TYPES = (EvalResult, Score, Metric, Assertion, Finding, ConditionResult)
 _RESULT_NAMES = {kind.__name__: kind for kind in RESULT_TYPES}
 _NAMES = {name: getattr(builtins, name) for name in BUILTINS} | _RESULT_NAMES
 _FUNCTION_NAMES = function_builtins() | _RESULT_NAMES
-_ESCAPES = str.maketrans({'"': '\\"', "\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\r"})
+_ESCAPES = (("\\", "\\\\"), ('"', '\\"'), ("\t", "\\t"), ("\n", "\\n"), ("\r", "\\r"))
 _OUT_OF_MEMORY = b'{"error_code":"memory_limit"}'
 
 
@@ -68,11 +70,11 @@ def _answer(
                 return _json(skip).encode()
         field = "code"
         if lead is None:
-            return _json({"result": plain_result(_evaluate(marshal.loads(code), session))}).encode()
+            return _success(_evaluate(marshal.loads(code), session))
         outcome = as_result(_call_evaluate(code, session), *lead)
         if isinstance(outcome, ConditionResult):
             return _json({"reason_code": outcome.reason_code}).encode()
-        return _json({"result": plain_result(outcome)}).encode()
+        return _success(outcome)
     except MemoryError:
         return _OUT_OF_MEMORY
     except Exception as error:
@@ -80,6 +82,13 @@ def _answer(
             return _json(_failure(error, field)).encode()
         except MemoryError:
             return _OUT_OF_MEMORY
+
+
+def _success(result: "Any") -> bytes:
+    reply = {"result": plain_result(result)}
+    if result.findings:
+        reply["findings"] = plain_findings(result.findings)
+    return _json(reply).encode()
 
 
 def _evaluate(code: "CodeType", session: object) -> object:
@@ -119,7 +128,9 @@ def _failure(error: Exception, field: str) -> "dict[str, Any]":
 def _json(value: object) -> str:
     """Return JSON for cleaned text, finite numbers and containers of them."""
     if isinstance(value, str):
-        return f'"{value.translate(_ESCAPES)}"'
+        for character, escape in _ESCAPES:
+            value = value.replace(character, escape)
+        return f'"{value}"'
     if isinstance(value, dict):
         return "{" + ",".join([f"{_json(k)}:{_json(v)}" for k, v in value.items()]) + "}"
     if isinstance(value, tuple):

@@ -15,6 +15,8 @@ DESCRIPTION_BYTES = 1000
 DISPLAY_VALUE_BYTES = 256
 UNIT_BYTES = 64
 ERROR_MESSAGE_BYTES = 4 * 1024
+FINDINGS_PER_RUN = 200
+NOTE_BYTES = 500
 
 KEY_RULE = (
     "must start with a lower-case letter and hold only a-z, 0-9 and _,"
@@ -23,6 +25,7 @@ KEY_RULE = (
 _KEY_CHARACTERS = frozenset("abcdefghijklmnopqrstuvwxyz0123456789_")
 _CONTROLS = {code: "\ufffd" for code in (*range(32), 127) if chr(code) not in "\t\n\r"}
 _SKIP_THE_UNKNOWN = "use a condition to skip sessions that did not record it"
+SEPARATOR = "\x7f"  # No cleaned text holds this character, and JSON needs no escape for it.
 _CLIPPED = "…".encode()
 
 
@@ -42,6 +45,8 @@ def is_key(value: object) -> bool:
 
 def clean_text(text: str, limit: int) -> str:
     """Make text safe to store and send, and clip it visibly to `limit` bytes of UTF-8."""
+    if len(text) <= limit and text.isascii() and text.isprintable():
+        return text
     text = text[: limit + 1].translate(_CONTROLS)
     if not text.isascii():
         text = "".join(["\ufffd" if "\ud800" <= c <= "\udfff" else c for c in text])
@@ -60,14 +65,19 @@ def checked_labels(labels: "Any") -> tuple[str, ...]:
     if len(labels) > LABELS:
         raise InvalidResult(f"there are {len(labels)} labels; the limit is {LABELS}")
     for label in labels:
-        if not isinstance(label, str) or not label or clean_text(label, LABEL_BYTES) != label:
-            raise InvalidResult(
-                f"a label must be text of 1 to {LABEL_BYTES} bytes without control characters,"
-                f" not {_shown(label)}"
-            )
+        check_label(label, "a label")
     if len(set(labels)) < len(labels):
         raise InvalidResult("labels must differ from one another")
     return tuple(sorted(labels))
+
+
+def check_label(label: object, name: str) -> None:
+    """Raise InvalidResult unless a value follows the rules of a label."""
+    if not isinstance(label, str) or not label or clean_text(label, LABEL_BYTES) != label:
+        raise InvalidResult(
+            f"{name} must be text of 1 to {LABEL_BYTES} bytes without control characters,"
+            f" not {_shown(label)}"
+        )
 
 
 def _shown(value: object) -> str:
@@ -181,8 +191,32 @@ class ConditionResult(Record):
         self.reason_code = reason_code
 
 
+class AtStep:
+    """Is what a finding can point at: a call or a message."""
+
+    step: int | None
+
+
+class Finding(Record):
+    """Says what is wrong at one step, or with the whole session if `at` is None."""
+
+    def __init__(self, at: AtStep | None, category: str, note: str | None = "") -> None:
+        if at is not None and not isinstance(at, AtStep):
+            raise InvalidResult(
+                "a finding is at one of session.steps, tool_calls, model_calls or messages, or at"
+                f" None for the whole session, not at {_shown(at)}"
+            )
+        check_label(category, "a finding's category")
+        self.step: int | None = None if at is None else at.step
+        self.category = category
+        self.note = _text(note, "a finding's note", NOTE_BYTES) or ""
+
+
 class EvalResult(Record):
-    """Holds all that an eval's code gives: a score, metrics, assertions and their wording."""
+    """Holds all that an eval's code gives: its results, their wording, and findings."""
+
+    # It is set only if there are any, so that an EvalResult without them prints as it always has.
+    findings: "tuple[Finding, ...]" = ()
 
     def __init__(
         self,
@@ -192,6 +226,7 @@ class EvalResult(Record):
         reasoning: str | None = None,
         summary: str | None = None,
         labels: tuple[str, ...] = (),
+        findings: "Any" = (),
     ) -> None:
         self.score = score
         self.metrics = metrics
@@ -199,6 +234,20 @@ class EvalResult(Record):
         self.reasoning = _text(reasoning, "reasoning", REASONING_BYTES)
         self.summary = _text(summary, "summary", SUMMARY_BYTES)
         self.labels = checked_labels(labels)
+        if findings := _checked_findings(findings):
+            self.findings = findings
+
+
+def _checked_findings(findings: "Any") -> tuple[Finding, ...]:
+    if isinstance(findings, Finding):
+        raise InvalidResult("findings must be a list; put the Finding in [...]")
+    if not hasattr(findings, "__iter__"):
+        raise InvalidResult(f"findings must be a list of Finding(...), not {_shown(findings)}")
+    checked = tuple(findings)
+    for finding in checked:
+        if type(finding) is not Finding:
+            raise InvalidResult(f"each of findings must be a Finding(...), not {_shown(finding)}")
+    return checked
 
 
 def plain_result(result: object) -> "dict[str, Any]":
@@ -216,10 +265,27 @@ def plain_result(result: object) -> "dict[str, Any]":
     count = (result.score is not None) + len(result.metrics) + len(result.assertions)
     if count > RESULTS_PER_RUN:
         raise InvalidResult(f"there are {count} results; the limit is {RESULTS_PER_RUN}")
-    return vars(result) | {
+    return {
         "score": result.score and vars(result.score),
         "metrics": _plain_entries(result.metrics, Metric),
         "assertions": _plain_entries(result.assertions, Assertion),
+        "reasoning": result.reasoning,
+        "summary": result.summary,
+        "labels": result.labels,
+    }
+
+
+def plain_findings(findings: tuple[Finding, ...]) -> "dict[str, Any]":
+    """Return the findings that a run keeps, as three texts with an entry for each.
+
+    One text is much quicker to write and to check than two hundred.
+    """
+    kept = findings[:FINDINGS_PER_RUN]
+    return {
+        "steps": " ".join([str(finding.step or 0) for finding in kept]),
+        "categories": SEPARATOR.join([finding.category for finding in kept]),
+        "notes": SEPARATOR.join([finding.note for finding in kept]),
+        "omitted": len(findings) - len(kept),
     }
 
 

@@ -8,6 +8,7 @@ reaches for it. An ellipsis stands for a value that was not recorded.
 import marshal
 import posix
 
+from sandbox.guest.results import AtStep
 from sandbox.guest.skips import NotRecorded
 
 TYPE_CHECKING = False
@@ -21,8 +22,9 @@ REPEATS = "\0"
 COLUMNS = ("id", "ts", "offset_ms", "payload", "agent_id")
 
 # Deployed evals compare, hash and print items, so fields that were added later take no part.
-_LATER_FIELDS = ("unrecorded", "cache_write_tokens")
+_LATER_FIELDS = ("unrecorded", "cache_write_tokens", "step", "kind")
 _FACT_OF_FIELD = {"error": "failed"}
+_PARTS_OF_STEPS = ("messages", "model_calls", "tool_calls")
 
 
 class Event:
@@ -58,7 +60,7 @@ class Event:
         )
 
 
-class Item:
+class Item(AtStep):
     """A tool call, a model call or a message. It compares and prints by its fields."""
 
     def __init__(self, table: "_Table") -> None:
@@ -151,6 +153,10 @@ class Session:
     def __getattr__(self, name: str) -> "Any":
         if name == "events":
             value = self._events_as_sent()
+        elif name == "steps":
+            if lacking := [view for view in _PARTS_OF_STEPS if view in self._lacking]:
+                raise NotRecorded(lacking[0])
+            value = self._recorded_steps()
         elif name in self._lacking:
             raise NotRecorded(name)
         elif name in self._sequences:
@@ -169,6 +175,11 @@ class Session:
                 ordered[position] = event
         return tuple(ordered)
 
+    def _recorded_steps(self) -> "tuple[Item, ...]":
+        messages, model_calls, tool_calls = map(self.recorded, _PARTS_OF_STEPS)
+        asked = [message for message in messages if message.kind == "user"]
+        return tuple(sorted([*asked, *model_calls, *tool_calls], key=lambda item: item.step))
+
     def count(self, event_type: object) -> int:
         """Return how many events have this type, without decoding any."""
         table = self._table(event_type)
@@ -183,8 +194,10 @@ class Session:
 
     def recorded(self, view: object) -> "tuple[Item, ...]":
         """Return the part of a view that the source shows, even if it does not show all."""
+        if view == "steps":
+            return self._recorded_steps()
         if not (isinstance(view, str) and view in self._sequences):
-            raise ValueError('recorded takes "tool_calls", "model_calls" or "messages"')
+            raise ValueError('recorded takes "tool_calls", "model_calls", "messages" or "steps"')
         return self._sequences[view].items()
 
     def _table(self, event_type: object) -> _Table | None:

@@ -9,19 +9,25 @@ from sandbox import limits
 from sandbox.evals.eval import Eval, Program
 from sandbox.guest.results import (
     ERROR_MESSAGE_BYTES,
+    FINDINGS_PER_RUN,
+    NOTE_BYTES,
+    SEPARATOR,
     Assertion,
     EvalResult,
     InvalidResult,
     Metric,
     Score,
+    check_label,
     clean_text,
     plain_result,
 )
 from sandbox.jail.errors import JailBroke
 from sandbox.language.problems import character_column, excerpt
 from sandbox.runs.result_kinds import KINDS
-from sandbox.runs.run import Result, Run
+from sandbox.runs.run import Result, Run, RunFinding
 from sandbox.runs.skips import skipped_run
+
+_LARGEST_COUNT = 2**31 - 1  # of steps, and of omitted findings
 
 
 def read_answer(answer: bytes, program: Program, blank: Run, advice: Mapping[str, str]) -> Run:
@@ -32,8 +38,11 @@ def read_answer(answer: bytes, program: Program, blank: Run, advice: Mapping[str
     eval_ = program.eval
     try:
         match json.loads(answer):
-            case {"result": dict(fields)}:
-                return _with_results(blank, _checked_again(fields), eval_)
+            case {"result": dict(fields)} as success:
+                run = _with_results(blank, _checked_again(fields), eval_)
+                if "findings" in success and not run.failed:
+                    return _with_findings(run, **success["findings"])
+                return run
             case {"reason_code": _} | {"unrecorded": _} as skip:
                 return skipped_run(blank, skip, advice)
             case {"error_code": "memory_limit"}:
@@ -78,6 +87,25 @@ def _checked_again(fields: dict[str, Any]) -> dict[str, Any]:
         "assertions": {key: Assertion(**entry) for key, entry in fields["assertions"].items()},
     }
     return plain_result(EvalResult(**fields | parts))
+
+
+def _with_findings(run: Run, steps: str, categories: str, notes: str, omitted: int) -> Run:
+    """Add the findings, which are checked again. Step 0 stands for the whole session."""
+    numbers = list(map(int, steps.split()))
+    counts = [*numbers, omitted]
+    is_sound = type(omitted) is int and 0 <= min(counts) <= max(counts) <= _LARGEST_COUNT
+    if not is_sound or len(numbers) > FINDINGS_PER_RUN:
+        raise ValueError("these are not the numbers of steps")
+    each_category = categories.split(SEPARATOR)
+    for category in set(each_category):
+        check_label(category, "a category")
+    findings = [
+        RunFinding(number or None, category, clean_text(note, NOTE_BYTES))
+        for number, category, note in zip(
+            numbers, each_category, notes.split(SEPARATOR), strict=True
+        )
+    ]
+    return replace(run, findings=findings, findings_omitted=omitted)
 
 
 def _with_results(blank: Run, plain: dict[str, Any], eval_: Eval) -> Run:

@@ -84,6 +84,8 @@ class SealedSession(SealedMemory):
         self.agent_id = session.agent_id
         self.environment = session.environment
         self.views = frozenset(views)
+        if "steps" in views:  # The guest puts them together from the sequences.
+            views = {*views, *SEQUENCES} - {"steps"}
         self.how_to_record = session.how_to_record
         reading = Views(session)
         content = io.BytesIO()

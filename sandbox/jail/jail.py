@@ -62,7 +62,7 @@ class Jail:
                 await self._loop.sock_sendall(ours, request)
                 ours.shutdown(socket.SHUT_WR)
                 answer = b""
-                while chunk := await self._loop.sock_recv(ours, limits.ANSWER_BYTES):
+                while chunk := await self._loop.sock_recv(ours, 64 * limits.KIB):
                     answer += chunk
                     if len(answer) > limits.ANSWER_BYTES:
                         raise JailBroke(f"the jail sent more than {limits.ANSWER_BYTES} bytes")

@@ -82,6 +82,8 @@ class Policy:
             nearby = [*words.GLOBAL_NAMES, *sorted(self._scope)[:200]]
             advice = words.INSTEAD_OF_NAME.get(name)
             self.refusals.append(unknown_name(node, nearby, advice, _NAMES_IN_REACH))
+        elif name == "Finding" and name not in self._scope:
+            self.portable = False
 
     def _check_attribute(self, node: ast.Attribute) -> None:
         name = node.attr
@@ -141,6 +143,8 @@ class Policy:
         builtin = None
         if isinstance(node.func, ast.Name) and node.func.id not in self._scope:
             builtin = node.func.id
+        if builtin == "EvalResult" and any(k.arg == "findings" for k in node.keywords):
+            self.portable = False
         joins = isinstance(node.func, ast.Attribute) and node.func.attr == "join"
         # Given several arguments, min and max return one of them instead of consuming the first.
         picks = builtin in ("min", "max") and len(node.args) > 1
@@ -201,7 +205,7 @@ def views_given_to(call: ast.Call | None) -> Iterable[str]:
     match call:
         case ast.Call(args=[ast.Constant(str(view))]) if view in SEQUENCES:
             return [view]
-    return SEQUENCES
+    return ["steps"]  # They are made of all the sequences.
 
 
 def _assigned_in(body: ast.AST) -> Scope:

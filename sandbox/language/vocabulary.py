@@ -12,10 +12,18 @@ SESSION_FIELDS = [*_SESSION_FACTS.split(), "events", *VIEWS]
 SESSION_METHODS = ["count", "events_of_type", "recorded"]
 EVENT_FIELDS = "id ts offset_ms event_type payload agent_id".split()
 EVENT = "an event"
-ITEM_OF_VIEW = {"tool_calls": "a tool call", "model_calls": "a model call", "messages": "a message"}
+ITEM_OF_VIEW = {
+    "tool_calls": "a tool call",
+    "model_calls": "a model call",
+    "messages": "a message",
+    "steps": "a step",
+}
 ITEM_FIELDS = {EVENT: EVENT_FIELDS} | {
     ITEM_OF_VIEW[view]: list(kind._fields) for view, kind in SEQUENCES.items()
 }
+# A step is one of those three, so it has only the fields of its own kind when the eval runs.
+ITEM_FIELDS["a step"] = sorted({name for kind in SEQUENCES.values() for name in kind._fields})
+ITEM_FIELDS["a finding"] = ["step", "category", "note"]
 VALUE_METHODS = {
     "str and bytes": """
         capitalize casefold center count decode encode endswith find hex index isalnum isalpha

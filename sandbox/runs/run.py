@@ -1,7 +1,7 @@
 """A run: one eval version on one session."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from sandbox.figures import amount
 from sandbox.runs.result_kinds import KINDS, Kind, ResultKind
@@ -44,6 +44,14 @@ class Result:
         return f"{value} ({verdict})" if verdict else value
 
 
+class RunFinding(NamedTuple):
+    """What a run says about one step, or about the whole session if `step` is None."""
+
+    step: int | None
+    category: str
+    note: str = ""
+
+
 @dataclass(frozen=True)
 class Run:
     """Records what came of one eval version on one session. The leading result is first."""
@@ -64,6 +72,8 @@ class Run:
     completed_at: str | None = None
     # It was skipped by the part of its condition that tests only the agent or the environment.
     out_of_scope: bool = False
+    findings: list[RunFinding] = field(default_factory=list)
+    findings_omitted: int = 0  # How many more it gave than a run keeps.
 
     @property
     def failed(self) -> bool:
@@ -76,5 +86,8 @@ class Run:
         return any(result.bool_value is False for result in self.results)
 
     def to_plain(self) -> dict[str, Any]:
-        """Return the run and its results as dicts that can be written as JSON."""
-        return vars(self) | {"results": [vars(result) for result in self.results]}
+        """Return the run and its parts as dicts that can be written as JSON."""
+        return vars(self) | {
+            "results": [vars(result) for result in self.results],
+            "findings": [finding._asdict() for finding in self.findings],
+        }

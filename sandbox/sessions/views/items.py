@@ -1,4 +1,7 @@
-"""The items of the views that are sequences: tool calls, model calls and messages."""
+"""The items of the views that are sequences: tool calls, model calls and messages.
+
+Each has the `kind` and the number of the step that it belongs to.
+"""
 
 from typing import Any, NamedTuple
 
@@ -16,7 +19,9 @@ class ToolCall(NamedTuple):
     duration_ms: float | None
     agent_id: str
     offset_ms: float | None
-    unrecorded: tuple[str, ...] = ()
+    unrecorded: tuple[str, ...]
+    step: int
+    kind: str = "tool"
 
 
 class ModelCall(NamedTuple):
@@ -32,17 +37,23 @@ class ModelCall(NamedTuple):
     duration_ms: float | None
     agent_id: str
     offset_ms: float | None
-    cache_write_tokens: int | None = None
-    unrecorded: tuple[str, ...] = ()
+    cache_write_tokens: int | None
+    unrecorded: tuple[str, ...]
+    step: int
+    kind: str = "model"
 
 
 class Message(NamedTuple):
-    """Something that the user or the assistant said."""
+    """Something that the user or the assistant said. What no model call said has no step."""
 
     role: str
     text: str
     agent_id: str
+    step: int | None
+    kind: str
 
+
+type Step = Message | ModelCall | ToolCall
 
 # The views that are sequences, with the type of their items; and then all of them.
 SEQUENCES: dict[str, type[ToolCall | ModelCall | Message]] = {
@@ -52,6 +63,7 @@ SEQUENCES: dict[str, type[ToolCall | ModelCall | Message]] = {
 }
 VIEWS = (
     *SEQUENCES,
+    "steps",
     *("final_reply", "input_tokens", "output_tokens", "outcome", "attributes"),
     *("active_ms", "unrecorded"),
 )

@@ -16,6 +16,14 @@ class Pair:
 
     use: Event | None
     result: Event | None = None
+    asked_in: Event | None = None  # The model's response, if the call is only a block of it.
+
+    @property
+    def place(self) -> Event:
+        """Return the event of the session at which the call stands."""
+        event = self.asked_in or self.use or self.result
+        assert event
+        return event
 
 
 def tool_name(event: Event | None) -> str | None:
@@ -82,7 +90,7 @@ def calls_in_responses(exchanges: Iterable[Exchange]) -> list[Pair]:
             for use in _tool_uses_in(response):
                 if call_id(use) is None or call_id(use) not in seen:
                     seen.add(call_id(use))
-                    pairs.append(Pair(use))
+                    pairs.append(Pair(use, asked_in=response))
     return pairs
 
 

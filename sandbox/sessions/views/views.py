@@ -43,7 +43,7 @@ from sandbox.sessions.unrecorded import (
 )
 from sandbox.sessions.views.agents import top_level_flags
 from sandbox.sessions.views.exchanges import Exchange, exchanges_in
-from sandbox.sessions.views.items import Message, ModelCall, ToolCall
+from sandbox.sessions.views.items import Message, ModelCall, Step, ToolCall
 from sandbox.sessions.views.pairing import Pair, call_id, calls_in_responses, paired, tool_name
 from sandbox.sessions.views.turns import Turn, turns_in
 
@@ -140,6 +140,12 @@ class Views:
         return tuple(message for message, _ in self.message_events)
 
     @property
+    def steps(self) -> tuple[Step, ...]:
+        """Return the user's messages, the model calls and the tool calls, in order."""
+        asked = [message for message in self.messages if message.role == "user"]
+        return tuple(sorted([*asked, *self.model_calls, *self.tool_calls], key=attrgetter("step")))
+
+    @property
     def model_events(self) -> list[tuple[Event | None, list[Event]]]:
         """Return the request and the responses behind each of `model_calls`, in the same order."""
         return [(exchange.request, exchange.responses) for exchange in self._exchanges]
@@ -147,6 +153,26 @@ class Views:
     @property
     def message_events(self) -> list[tuple[Message, list[Event]]]:
         """Return each of `messages` with the events at which it was said."""
+        return [
+            (message._replace(step=self._step_numbers.get(id(events[0]))), events)
+            for message, events in self._unnumbered_messages
+        ]
+
+    @cached_property
+    def _step_numbers(self) -> dict[int, int]:
+        """Number the steps, by the `id` of a user's event, a model's response or a tool's pair.
+
+        A model call stands at its first response, ahead of the tool calls that are blocks of it.
+        """
+        position = {id(event): number for number, event in enumerate(self.events)}
+        asked = [at[0] for message, at in self._unnumbered_messages if message.role == "user"]
+        answered = [exchange.responses[0] for exchange in self._exchanges]
+        places = {id(event): position[id(event)] for event in (*asked, *answered)}
+        places |= {id(pair): position[id(pair.place)] for pair in self.tool_pairs}
+        return {key: n for n, key in enumerate(sorted(places, key=places.__getitem__), 1)}
+
+    @cached_property
+    def _unnumbered_messages(self) -> list[tuple[Message, list[Event]]]:
         replies = {id(exchange.responses[0]): exchange.said for exchange in self._exchanges}
         messages: list[tuple[Message, list[Event]]] = []
         first_logged_as = None
@@ -161,7 +187,8 @@ class Views:
                 role, text = "assistant", replies.get(id(event))
             if not text:
                 continue
-            message = Message(role, text, self._session.agent_of(event))
+            kind = "user" if role == "user" else "model"
+            message = Message(role, text, self._session.agent_of(event), None, kind)
             # Some agents log the request twice: as their goal, and as the user's input.
             if first_logged_as not in (None, event.event_type) and messages[-1][0] == message:
                 messages[-1][1].append(event)
@@ -287,6 +314,7 @@ class Views:
             agent_id=self._session.agent_of(first),
             offset_ms=self.offsets([first])[0],
             unrecorded=tuple(sorted(lacks)),
+            step=self._step_numbers[id(pair)],
         )
 
     def _model_call(self, exchange: Exchange) -> ModelCall:
@@ -308,6 +336,7 @@ class Views:
             offset_ms=self.offsets(responses[:1])[0],
             cache_write_tokens=written_tokens,
             unrecorded=("text",) if exchange.lacks_text("messages" in self.declared) else (),
+            step=self._step_numbers[id(responses[0])],
         )
 
     def _has_time(self, event: Event) -> bool:

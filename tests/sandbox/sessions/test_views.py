@@ -233,7 +233,9 @@ WHOLE = document(
 def test_a_jail_shows_each_view_as_the_host_reads_it(any_jails, view):
     value = getattr(Views(session_from_document(WHOLE)), view)
     run = any_jails.run(f"EvalResult(score=Score(1), summary=str(session.{view}))", WHOLE)
-    printed = re.sub(r", (cache_write_tokens=None|unrecorded=\(\))", "", str(value))
+    printed = re.sub(
+        r", (cache_write_tokens=None|unrecorded=\(\)|step=\d|kind='\w+')", "", str(value)
+    )
     assert value and run.summary == printed
 
 
