@@ -11,6 +11,7 @@ from pathlib import Path
 import httpx
 
 import evalfleet
+from examples import launch
 from examples.launch import COMMAND
 from tests.support.commands import Process
 from tests.support.common import (
@@ -55,7 +56,8 @@ def test_a_server_killed_midway_loses_and_repeats_nothing(tmp_path):
                     server.child.kill()
         eventually(lambda: not any(map(alive, family)), 20)
     assert 300 <= len(acknowledged) < 500
-    with Process(tmp_path, *FORKED, env=QUICK) as server, server.client() as client:
+    # This one is started afresh, so that its sets come in another order than the first one's.
+    with launch.Process(tmp_path, *FORKED, env=QUICK) as server, server.client() as client:
         assert_each_run_once(client, acknowledged)
         assert_each_run_once(client, list(client.submit_all(SESSIONS)))
 

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 import evalfleet
 from examples import synthetic
-from tests.support.commands import Process
+from examples.launch import Process  # Not a fork, so this server has to import the pages itself.
 from tests.support.common import (
     an_eval,
     certificate,
