@@ -87,7 +87,7 @@ class Keys:
         if hmac.compare_digest(secret_hash, self._admin_hash):
             return OPERATOR
         if key := await self._database.read(keys.by_secret, secret_hash):
-            return Caller(key.organisation, frozenset(key.permissions))
+            return key.caller
         raise Unauthenticated("unknown_key", "this key is unknown, or has been revoked")
 
     def operators_proof(self, token: str) -> str:

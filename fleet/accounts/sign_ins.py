@@ -37,18 +37,12 @@ class SignIns:
     async def caller(self, token: str) -> Caller:
         """Return whom a token stands for."""
         found = await self.database.read(sign_ins.find, hash_of(token)) if token else None
-        if found and found.organisation:
-            return Caller(found.organisation, frozenset(found.permissions or ()))
+        if found and found.organisation and found.key_id and found.name:
+            permissions = frozenset(found.permissions or ())
+            return Caller(found.organisation, permissions, found.key_id, found.name)
         if found and hmac.compare_digest(found.proof or "", self.keys.operators_proof(token)):
             return OPERATOR
         raise Unauthenticated("signed_out", "this sign-in has ended; sign in again")
-
-    async def key_id(self, token: str) -> str:
-        """Return the id of the key that a token stands for. The operator's is "operator"."""
-        found = await self.database.read(sign_ins.find, hash_of(token))
-        if not found:
-            raise Unauthenticated("signed_out", "this sign-in has ended; sign in again")
-        return found.key_id or "operator"
 
     async def end(self, token: str) -> None:
         """Sign out."""

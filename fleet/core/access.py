@@ -26,10 +26,12 @@ DEFAULT_ORGANISATION = "default"
 
 @dataclass(frozen=True)
 class Caller:
-    """Whoever holds a key that the server knows."""
+    """Whoever holds a key that the server knows. Names may repeat, and ids never do."""
 
     organisation: str
     permissions: frozenset[str]
+    id: str
+    name: str
     is_operator: bool = False
 
     def require(self, *needed: Permission) -> str:
@@ -44,4 +46,6 @@ class Caller:
             raise Forbidden("operator_only", "only the operator's key may do this")
 
 
-OPERATOR = Caller(DEFAULT_ORGANISATION, frozenset(PERMISSIONS), is_operator=True)
+OPERATOR = Caller(
+    DEFAULT_ORGANISATION, frozenset(PERMISSIONS), "operator", "operator", is_operator=True
+)

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+from fleet.core.access import Caller
+
 
 @dataclass(frozen=True)
 class Key:
@@ -15,12 +17,18 @@ class Key:
     created_at: datetime
     revoked_at: datetime | None = None
 
+    @property
+    def caller(self) -> Caller:
+        """Return who calls with this key."""
+        return Caller(self.organisation, frozenset(self.permissions), self.key_id, self.name)
+
 
 @dataclass(frozen=True)
 class SignIn:
-    """Holds the operator's proof, or else the organisation and permissions of a live key."""
+    """Holds the operator's proof, or else what is known of a live key."""
 
     proof: str | None
-    organisation: str | None
-    permissions: list[str] | None
     key_id: str | None
+    organisation: str | None
+    name: str | None
+    permissions: list[str] | None

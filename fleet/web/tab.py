@@ -75,7 +75,7 @@ class Tab:
     async def page(self, title: str) -> AsyncIterator[Caller]:
         """Draw the frame around a page, and show a refusal in the page's place."""
         caller = await self.caller()
-        self._keeper = keeper = Keeper(await self.fleet.sign_ins.key_id(self._token))
+        self._keeper = keeper = Keeper(caller.id)
         keeper.on("reopen", lambda event: self.do(partial(keeper.reopen, event.args)))
         ui.page_title(f"{title} · evalfleet")
         ui.colors(primary="#3556d4")

@@ -42,7 +42,7 @@ class Local:
         self._parts = database, dispatch, jails.runner, checkers, None
         self._settings = {}
         self.restart()
-        self.caller = Caller(uuid.uuid4().hex, frozenset(PERMISSIONS))
+        self.caller = Caller(uuid.uuid4().hex, frozenset(PERMISSIONS), "local-id", "local")
         self.call(self.services.keys.create_organisation(OPERATOR, self.caller.organisation))
 
     def restart(self, **settings):

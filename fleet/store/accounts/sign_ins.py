@@ -11,7 +11,7 @@ from fleet.store.database import Connection, first_as
 from fleet.store.tables import api_keys, sign_ins
 
 _FIND = (
-    sa.select(sign_ins.c.proof, api_keys.c.organisation, api_keys.c.permissions, sign_ins.c.key_id)
+    sa.select(*sign_ins.c["proof", "key_id"], *api_keys.c["organisation", "name", "permissions"])
     .outerjoin_from(sign_ins, api_keys, api_keys.c.key_id == sign_ins.c.key_id)
     .where(
         sign_ins.c.token_hash == sa.bindparam("token_hash"),

@@ -136,7 +136,7 @@ def test_every_figure_links_to_exactly_its_sessions(local, new_local):
             local.do(choices.check, known, wrong)
         assert words in str(caught.value)
 
-    reader = Caller(local.caller.organisation, frozenset(["events:read"]))
+    reader = Caller(local.caller.organisation, frozenset(["events:read"]), "id", "reader")
     assert local.call(choices.of(reader)).keys == []
     for wanted, place in (Filter(), PagePosition("wait")), (
         Filter(skipped=["odd"]),

@@ -53,7 +53,9 @@ def test_it_follows_late_events_a_replacement_and_a_deletion_and_is_no_one_elses
     with refusal("missing_permission"):
         local.call(service.read(scores_only, "s1", ExcerptRequest()))
     with refusal("missing_permission"):
-        local.call(service.stored(Caller(local.caller.organisation, frozenset()), "s1"))
+        local.call(
+            service.stored(Caller(local.caller.organisation, frozenset(), "id", "nobody"), "s1")
+        )
     with refusal("invalid_filter"):
         read(local, search="x" * 201)
     local.delete()
