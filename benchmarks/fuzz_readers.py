@@ -31,7 +31,7 @@ from sandbox.sessions.spans.exports import otlp
 from sandbox.sessions.spans.exports.otlp_protobuf import request_in
 from sandbox.sessions.spans.records.reduce import record_of
 from sandbox.sessions.views.items import VIEWS
-from sandbox.sessions.views.steps import steps_of
+from sandbox.sessions.views.passages import passages_of
 from sandbox.sessions.views.views import Views
 from tests.sandbox.sessions.logs import (
     test_atif,
@@ -161,7 +161,7 @@ def attempt(folder: Path, data: bytes) -> None:
     for session in sessions:
         SealedSession(session, VIEWS)
         Profile.of([session])
-        steps_of(session, Views(session))
+        passages_of(session, Views(session))
         if parse_document(session.to_json()).revision() != session.revision():
             raise AssertionError("it does not read back the same")
 

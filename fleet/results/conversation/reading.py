@@ -1,4 +1,4 @@
-"""One session's steps and totals, and the range of them that a reader asks for."""
+"""One session's passages and totals, and the range of them that a reader asks for."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -10,7 +10,7 @@ from typing import Any
 from authoring.profiles.gaps import gaps_in, in_sentences
 from fleet.results.conversation.readable import exact, readable
 from sandbox.sessions.model import Session
-from sandbox.sessions.views.steps import Role, Step, raw_steps, steps_of
+from sandbox.sessions.views.passages import Passage, Role, passages_of, raw_passages
 from sandbox.sessions.views.views import Views
 
 _LISTED_ATTRIBUTES = 50
@@ -18,10 +18,10 @@ _LISTED_ATTRIBUTES = 50
 
 @dataclass(frozen=True)
 class ExcerptRequest:
-    """Which steps to read, and what to look for in all of them.
+    """Which passages to read, and what to look for in all of them.
 
-    `raw` asks for a step for each event. `portion` is for a session that cannot be read whole.
-    `sought` is a step's number and that of a match within it, which is to be brought into view.
+    `raw` asks for a passage for each event. `portion` is for a session that cannot be read whole.
+    `sought` is a passage's number and that of a match within it, which is to be brought into view.
     """
 
     first: int = 0
@@ -38,8 +38,8 @@ class ExcerptRequest:
 
 
 @dataclass(frozen=True)
-class StepText:
-    """A piece of a step as whole text, and where the sought match or else the first stands."""
+class PassageText:
+    """A piece of a passage as whole text, and where the sought match or else the first stands."""
 
     role: Role
     text: str
@@ -48,12 +48,12 @@ class StepText:
 
 
 @dataclass(frozen=True)
-class ShownStep:
-    """A step with its number, from 0, and with its parts written out."""
+class ShownPassage:
+    """A passage with its number, from 0, and with its parts written out."""
 
     number: int
-    step: Step
-    parts: list[StepText]
+    passage: Passage
+    parts: list[PassageText]
 
 
 @dataclass(frozen=True)
@@ -91,13 +91,13 @@ class Totals:
 
 @dataclass(frozen=True)
 class Excerpt:
-    """Some steps, with the numbers of all that failed, and how often each has the searched text.
+    """Some passages, with the numbers of all that failed, and how often each has the searched text.
 
     `totals` is None if only a portion of the session could be read.
     """
 
-    steps: list[ShownStep] = field(default_factory=list)
-    step_count: int = 0
+    passages: list[ShownPassage] = field(default_factory=list)
+    passage_count: int = 0
     failures: Sequence[int] = ()
     matches: Mapping[int, int] = field(default_factory=dict)
     agent_id: str = ""
@@ -106,71 +106,75 @@ class Excerpt:
 
 
 class Conversation:
-    """Works out a session's steps once. All of it is slow for a long session, so use a thread."""
+    """Works out a session's passages once. All of it is slow for a long session, so use a thread."""
 
     def __init__(self, session: Session, *, is_whole: bool = True, next_portion: str = "") -> None:
         self._session = session
         self._next_portion = next_portion
         self._views = Views(session)
-        self._steps = steps_of(session, self._views)
+        self._passages = passages_of(session, self._views)
         self._totals = _totals_of(session, self._views) if is_whole else None
         self._last_search: tuple[str, bool, dict[int, int]] = "", False, {}
 
     def read(self, wanted: ExcerptRequest) -> Excerpt:
-        """Return the wanted steps, or the last ones if there are not so many."""
-        steps = self._raw_steps if wanted.raw else self._steps
-        first = wanted.first if wanted.first < len(steps) else max(0, len(steps) - wanted.count)
+        """Return the wanted passages, or the last ones if there are not so many."""
+        passages = self._raw_passages if wanted.raw else self._passages
+        first = (
+            wanted.first if wanted.first < len(passages) else max(0, len(passages) - wanted.count)
+        )
         shown = [
-            ShownStep(number, step, _parts_of(number, step, wanted))
-            for number, step in enumerate(steps[first : first + wanted.count], first)
+            ShownPassage(number, passage, _parts_of(number, passage, wanted))
+            for number, passage in enumerate(passages[first : first + wanted.count], first)
         ]
-        failures = [number for number, step in enumerate(steps) if step.failed]
-        matches = self._matches(steps, wanted)
+        failures = [number for number, passage in enumerate(passages) if passage.failed]
+        matches = self._matches(passages, wanted)
         agent_id = self._session.agent_id
         return Excerpt(
-            shown, len(steps), failures, matches, agent_id, self._totals, self._next_portion
+            shown, len(passages), failures, matches, agent_id, self._totals, self._next_portion
         )
 
     @cached_property
-    def _raw_steps(self) -> list[Step]:
-        return raw_steps(self._session, self._views, self._steps)
+    def _raw_passages(self) -> list[Passage]:
+        return raw_passages(self._session, self._views, self._passages)
 
-    def _matches(self, steps: list[Step], wanted: ExcerptRequest) -> dict[int, int]:
+    def _matches(self, passages: list[Passage], wanted: ExcerptRequest) -> dict[int, int]:
         if not (pattern := wanted.pattern):
             return {}
         search, raw, found = self._last_search
         if (search, raw) != (wanted.search, wanted.raw):
             write = exact if wanted.raw else readable
             found = {}
-            for number, step in enumerate(steps):
-                count = sum(pattern.subn("", write(value))[1] for _, value in step.parts)
-                names = step.name or "", step.agent_id if step.within else ""
+            for number, passage in enumerate(passages):
+                count = sum(pattern.subn("", write(value))[1] for _, value in passage.parts)
+                names = passage.name or "", passage.agent_id if passage.within else ""
                 if count or any(map(pattern.search, names)):
                     found[number] = max(1, count)
             self._last_search = wanted.search, wanted.raw, found
         return found
 
 
-def events_text(step: Step) -> str:
-    """Return the events behind a step as JSON, in order of time."""
-    events = sorted(step.events, key=lambda event: (event.ts, event.event_type != "model_request"))
+def events_text(passage: Passage) -> str:
+    """Return the events behind a passage as JSON, in order of time."""
+    events = sorted(
+        passage.events, key=lambda event: (event.ts, event.event_type != "model_request")
+    )
     return "\n".join(
         exact({name: value for name, value in event._asdict().items() if value is not None})
         for event in events
     )
 
 
-def _parts_of(number: int, step: Step, wanted: ExcerptRequest) -> list[StepText]:
+def _parts_of(number: int, passage: Passage, wanted: ExcerptRequest) -> list[PassageText]:
     parts, pattern = [], wanted.pattern
     to_pass = wanted.sought[1] if wanted.sought and wanted.sought[0] == number else -1
-    for role, value in step.parts:
+    for role, value in passage.parts:
         text = exact(value) if wanted.raw else readable(value)
         found = islice(pattern.finditer(text), max(0, to_pass) + 1) if pattern else ()
         starts = [match.start() for match in found]
         if 0 <= to_pass < len(starts):
-            parts.append(StepText(role, text, starts[to_pass], is_sought=True))
+            parts.append(PassageText(role, text, starts[to_pass], is_sought=True))
         else:
-            parts.append(StepText(role, text, starts[0] if starts else None))
+            parts.append(PassageText(role, text, starts[0] if starts else None))
         to_pass -= len(starts)
     return parts
 

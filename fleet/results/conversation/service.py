@@ -52,7 +52,7 @@ class Conversations:
         return await self._database.read(sessions.existing, caller.organisation, session_id)
 
     async def read(self, caller: Caller, session_id: str, wanted: ExcerptRequest) -> Excerpt:
-        """Return some steps of a session as it stands.
+        """Return some passages of a session as it stands.
 
         One that is too large, or of which retention has taken some, is read in portions.
         """

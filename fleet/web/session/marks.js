@@ -1,11 +1,11 @@
-// Marks the searched text in a conversation, and scrolls to a step. The browser paints the marks,
+// Marks the searched text in a conversation, and scrolls to a passage. The browser paints the marks,
 // so however many there are, they add no element to the page.
 (() => {
-  const SEARCHED = ".said, .code, .step-name, .agent";
+  const SEARCHED = ".said, .code, .passage-name, .agent";
   const MOST = 5000;
 
   function* matchesIn(element) {
-    const search = document.querySelector(".steps")?.dataset.search;
+    const search = document.querySelector(".passages")?.dataset.search;
     if (!search) return;
     const pattern = new RegExp(search.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "giu");
     const texts = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
@@ -23,7 +23,7 @@
   function mark() {
     if (!CSS.highlights) return;
     const marks = new Highlight();
-    for (const element of document.querySelectorAll(".step")) {
+    for (const element of document.querySelectorAll(".passage")) {
       const isCurrent = element.classList.contains("current");
       for (const range of matchesIn(element)) {
         if (marks.size >= (isCurrent ? 2 * MOST : MOST)) break;
@@ -39,12 +39,12 @@
   const changes = { subtree: true, childList: true, attributeFilter: ["data-search", "class"] };
   new MutationObserver(mark).observe(document.getElementById("app"), changes);
 
-  window.scrollToStep = (id) =>
+  window.scrollToPassage = (id) =>
     requestAnimationFrame(() => {
-      const step = getHtmlElement(id);
-      if (!step) return;
-      step.scrollIntoView({ block: "start" });
-      const match = matchesIn(step.querySelector(".sought") ?? step).next().value?.getBoundingClientRect();
+      const passage = getHtmlElement(id);
+      if (!passage) return;
+      passage.scrollIntoView({ block: "start" });
+      const match = matchesIn(passage.querySelector(".sought") ?? passage).next().value?.getBoundingClientRect();
       if (match?.bottom > innerHeight) scrollBy(0, match.top - innerHeight / 2);
     });
 })();

@@ -1,4 +1,4 @@
-"""The conversation: a range of its steps, and the ways to move through all of them."""
+"""The conversation: a range of its passages, and the ways to move through all of them."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
@@ -10,31 +10,31 @@ from urllib.parse import urlencode
 from nicegui import ui
 
 from fleet.core.access import Caller
-from fleet.results.conversation.reading import Excerpt, ExcerptRequest, ShownStep
+from fleet.results.conversation.reading import Excerpt, ExcerptRequest, ShownPassage
 from fleet.results.conversation.service import SEARCH_CHARACTERS
 from fleet.results.links import session_path
-from fleet.web.session.steps import Setting, draw_step, facts_of
+from fleet.web.session.passages import Setting, draw_passage, facts_of
 from fleet.web.tab import Tab, Work
 from fleet.web.widgets import widgets
 from fleet.web.widgets.widgets import box, text
 from sandbox.figures import counted
 
 _AT_ONCE = 100
-_KEPT = 200  # steps on the page; when more are asked for, those at the other end make room
-_MOST = 400  # steps on the page of a session that is growing
+_KEPT = 200  # passages on the page; when more are asked for, those at the other end make room
+_MOST = 400  # passages on the page of a session that is growing
 _BEFORE_A_TARGET = 10
 _SCRIPT = Path(__file__).with_name("marks.js").read_text(encoding="utf-8")
 
 
 class ConversationPanel:
-    """Holds only the steps that are on the page. The address keeps the search and the place."""
+    """Holds only the passages that are on the page. The address keeps the search and the place."""
 
     def __init__(self, tab: Tab, session_id: str) -> None:
         self._tab, self._id = tab, session_id
         query = tab.request.query_params
-        step = query.get("step", "")
-        is_number = step.isascii() and step.isdigit() and len(step) < 10
-        self._current = max(0, int(step) - 1) if is_number else None
+        passage = query.get("step", "")
+        is_number = passage.isascii() and passage.isdigit() and len(passage) < 10
+        self._current = max(0, int(passage) - 1) if is_number else None
         self._wanted = ExcerptRequest(
             first=max(0, (self._current or 0) - _BEFORE_A_TARGET),
             count=_AT_ONCE,
@@ -48,18 +48,18 @@ class ConversationPanel:
         with box("card flush conversation", "section"):
             self._draw_toolbar()
             self._earlier = self._more_row(self._show_earlier, "Go to the start", self._to_start)
-            self._steps = box("steps")
+            self._passages = box("passages")
             self._later = self._more_row(self._show_later, "Go to the end", self._to_end)
-            self._portions = box("line more-steps")
+            self._portions = box("line more-passages")
         self._has_arrived = False
         tab.client.on_connect(self._arrive)
         ui.add_body_html(f'<script type="module">{_SCRIPT}</script>')
 
     async def refresh(self, caller: Caller) -> None:
-        """Read the session again. If its end was on the page, new steps are added below."""
+        """Read the session again. If its end was on the page, new passages are added below."""
         async with self._turn:
             count = self._wanted.count
-            if self._drawn and max(self._drawn) + 1 == self.reading.step_count:
+            if self._drawn and max(self._drawn) + 1 == self.reading.passage_count:
                 count = max(count, min(_MOST, len(self._drawn) + _AT_ONCE))
             await self._read(caller, replace(self._wanted, count=count))
 
@@ -87,7 +87,7 @@ class ConversationPanel:
                 self._view = widgets.button("", self._action(self._switch_view))
 
     def _more_row(self, more: Work, label: str, leap: Work) -> ui.button:
-        with box("line more-steps") as row:
+        with box("line more-passages") as row:
             button = widgets.button("", self._action(more))
             widgets.button(label, self._action(leap))
         row.bind_visibility_from(button)
@@ -125,7 +125,7 @@ class ConversationPanel:
 
     @property
     def _within(self) -> int:
-        """Return the number of the match that the reader is at, within the current step."""
+        """Return the number of the match that the reader is at, within the current passage."""
         sought = self._wanted.sought
         return sought[1] if sought and sought[0] == self._current else 0
 
@@ -142,7 +142,7 @@ class ConversationPanel:
         await self._go_to(caller, 0)
 
     async def _to_end(self, caller: Caller) -> None:
-        first = max(0, self.reading.step_count - _AT_ONCE)
+        first = max(0, self.reading.passage_count - _AT_ONCE)
         await self._read(caller, replace(self._wanted, first=first, count=_AT_ONCE))
         await self._go_to(caller, max(self._drawn, default=None))
 
@@ -155,7 +155,7 @@ class ConversationPanel:
 
     async def _show_later(self, caller: Caller) -> None:
         was_last = max(self._drawn, default=0)
-        end = min(was_last + 1 + _AT_ONCE, self.reading.step_count)
+        end = min(was_last + 1 + _AT_ONCE, self.reading.passage_count)
         first = max(self._wanted.first, end - _KEPT)
         await self._read(caller, replace(self._wanted, first=first, count=end - first))
         self._scroll_to(was_last)
@@ -184,47 +184,49 @@ class ConversationPanel:
 
     def _scroll_to(self, number: int | None) -> None:
         if number in self._drawn:
-            self._tab.client.run_javascript(f"scrollToStep({self._drawn[number][1].id})")
+            self._tab.client.run_javascript(f"scrollToPassage({self._drawn[number][1].id})")
 
     def _note_place(self) -> None:
         ui.navigate.history.replace(_address(self._id, self._wanted, self._current))
 
     async def _read(self, caller: Caller, wanted: ExcerptRequest) -> None:
         reading = await self._tab.fleet.conversations.read(caller, self._id, wanted)
-        if self._steps.is_deleted:
+        if self._passages.is_deleted:
             return
-        first = reading.steps[0].number if reading.steps else 0
+        first = reading.passages[0].number if reading.passages else 0
         self.reading, self._wanted = reading, replace(wanted, first=first)
-        self._draw_steps()
+        self._draw_passages()
         self._draw_portions()
         self._show_state()
 
-    def _draw_steps(self) -> None:
+    def _draw_passages(self) -> None:
         """Draw what is new or has changed, so that the rest stays as the reader has opened it."""
         reading, wanted = self.reading, self._wanted
         setting, drawn = Setting(reading.agent_id, wanted.raw, reading.totals is None), {}
-        for shown in reading.steps:
+        for shown in reading.passages:
             appearance = _appearance_of(shown), setting
             if shown.number in self._drawn and self._drawn[shown.number][0] == appearance:
                 drawn[shown.number] = self._drawn[shown.number]
             else:
                 address = _address(self._id, replace(wanted, search=""), shown.number)
-                with self._steps:
-                    drawn[shown.number] = appearance, draw_step(self._tab, shown, setting, address)
+                with self._passages:
+                    drawn[shown.number] = appearance, draw_passage(
+                        self._tab, shown, setting, address
+                    )
         self._drawn = drawn
         elements = [element for _, element in drawn.values()]
-        for stale in set(self._steps.default_slot.children).difference(elements):
+        for stale in set(self._passages.default_slot.children).difference(elements):
             stale.delete()
-        self._steps.default_slot.children[:] = elements
-        self._steps.props["data-search"] = wanted.search
-        self._steps.update()
+        self._passages.default_slot.children[:] = elements
+        self._passages.props["data-search"] = wanted.search
+        self._passages.update()
         if not elements:
-            with self._steps:
+            with self._passages:
                 widgets.empty("No events", "None of this session's events is stored.")
 
     def _draw_portions(self) -> None:
         later, is_first = self.reading.next_portion, not self._wanted.portion
-        is_at_end = self._wanted.first + len(self._drawn) == self.reading.step_count
+        is_at_end = self._wanted.first + len(self._drawn) == self.reading.passage_count
         self._portions.set_visibility(is_at_end and (bool(later) or not is_first))
         with self._portions.clear():
             if later:
@@ -235,9 +237,9 @@ class ConversationPanel:
 
     def _show_state(self) -> None:
         reading, wanted = self.reading, self._wanted
-        self._toolbar.set_visibility(reading.step_count > 0)
+        self._toolbar.set_visibility(reading.passage_count > 0)
         noun = "event" if wanted.raw else "step"
-        later = reading.step_count - wanted.first - len(self._drawn)
+        later = reading.passage_count - wanted.first - len(self._drawn)
         for button, hidden, word in (
             (self._earlier, wanted.first, "earlier"),
             (self._later, later, "later"),
@@ -246,7 +248,7 @@ class ConversationPanel:
             button.set_visibility(hidden > 0)
         found = f"Found in {counted(len(reading.matches), noun)}" if reading.matches else "No match"
         if self._current is not None and self._current in reading.matches:
-            before = sum(n for step, n in reading.matches.items() if step < self._current)
+            before = sum(n for passage, n in reading.matches.items() if passage < self._current)
             found = f"Match {before + self._within + 1:,} of {sum(reading.matches.values()):,}"
         self._found.set_text(found if wanted.search else "")
         for button in self._match_buttons:
@@ -254,7 +256,7 @@ class ConversationPanel:
         failures = reading.failures
         failed = counted(len(failures), "failure") if failures else "No failure recorded"
         if reading.totals is None:
-            failed = f"{failed} in this portion" if reading.step_count else ""
+            failed = f"{failed} in this portion" if reading.passage_count else ""
         if self._current is not None and self._current in failures:
             failed = f"Failure {failures.index(self._current) + 1:,} of {len(failures):,}"
         self._failed.set_text(failed)
@@ -267,12 +269,12 @@ class ConversationPanel:
 def next_match(
     matches: Mapping[int, int], current: int | None, within: int, direction: int
 ) -> tuple[int, int] | None:
-    """Return the step of the match after or before this one, and its number within that step."""
+    """Return the passage of the match after or before this one, and its number within that passage."""
     if current is not None and current in matches and 0 <= within + direction < matches[current]:
         return current, within + direction
-    if (step := next_among(list(matches), current, direction)) is None:
+    if (passage := next_among(list(matches), current, direction)) is None:
         return None
-    return step, 0 if direction > 0 else matches[step] - 1
+    return passage, 0 if direction > 0 else matches[passage] - 1
 
 
 def next_among(numbers: Sequence[int], current: int | None, direction: int) -> int | None:
@@ -282,12 +284,19 @@ def next_among(numbers: Sequence[int], current: int | None, direction: int) -> i
     return next(onward, ordered[0] if ordered else None)
 
 
-def _appearance_of(shown: ShownStep) -> object:
-    """Return what a step's drawing shows, without the payloads, which are slow to compare."""
-    step = shown.step
-    facts = step.kind, step.name, step.failed, step.agent_id, step.offset_ms, len(step.within)
-    times = [event.ts for event in step.events]
-    return facts, step.unrecorded, shown.parts, step.call and facts_of(step.call), times
+def _appearance_of(shown: ShownPassage) -> object:
+    """Return what a passage's drawing shows, without the payloads, which are slow to compare."""
+    passage = shown.passage
+    facts = (
+        passage.kind,
+        passage.name,
+        passage.failed,
+        passage.agent_id,
+        passage.offset_ms,
+        len(passage.within),
+    )
+    times = [event.ts for event in passage.events]
+    return facts, passage.unrecorded, shown.parts, passage.call and facts_of(passage.call), times
 
 
 def _address(session_id: str, wanted: ExcerptRequest, number: int | None) -> str:

@@ -18,7 +18,7 @@ def read(local, **wanted):
 
 
 def texts(reading):
-    return [part.text for shown in reading.steps for part in shown.parts]
+    return [part.text for shown in reading.passages for part in shown.parts]
 
 
 def warning(local):
@@ -70,12 +70,12 @@ def test_what_retention_took_is_not_shown_and_the_rest_has_no_totals(local):
     local.work(10)
     assert (texts(read(local)), warning(local)) == (["Old"], "")
     local.work(2 * DAY)
-    assert (read(local).steps, read(local).totals) == ([], None)
+    assert (read(local).passages, read(local).totals) == ([], None)
     assert "past the retention period" in warning(local)
     local.send(flat("human_input", 5, response="New"))
     reading = read(local)
     assert (texts(reading), reading.totals) == (["New"], None)
-    assert reading.steps[0].step.offset_ms == 5000
+    assert reading.passages[0].passage.offset_ms == 5000
     assert "has taken some" in warning(local)
 
 

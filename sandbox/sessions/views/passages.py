@@ -1,4 +1,4 @@
-"""The views in one sequence, as a person reads a session. Every event is in exactly one step."""
+"""The views in one sequence, as a person reads a session. Every event is in exactly one passage."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -13,7 +13,7 @@ from sandbox.sessions.views.items import ModelCall, ToolCall
 from sandbox.sessions.views.pairing import Pair
 from sandbox.sessions.views.views import Views
 
-type StepKind = Literal[
+type PassageKind = Literal[
     "user", "assistant", "model", "tool", "start", "end", "error", "wait", "event"
 ]
 type Role = Literal["text", "arguments", "result", "error", "data"]
@@ -21,8 +21,8 @@ type Role = Literal["text", "arguments", "result", "error", "data"]
 DEEPEST = 6  # Sub-agents that lie deeper are shown at this depth.
 
 _OF_A_CALL = ("tool_name", "tool_call_id", "duration_ms", "input", "arguments", "output", "error")
-# For the events that no view has: their kind of step, and the keys of its name and of its text.
-_OTHERS: dict[str, tuple[StepKind, str, str]] = {
+# For the events that no view has: their kind of passage, and the keys of its name and of its text.
+_OTHERS: dict[str, tuple[PassageKind, str, str]] = {
     "agent_start": ("start", "", "goal"),
     "turn_start": ("start", "", ""),
     "agent_end": ("end", "outcome", "summary"),
@@ -33,14 +33,15 @@ _OTHERS: dict[str, tuple[StepKind, str, str]] = {
 
 
 @dataclass(frozen=True)
-class Step:
+class Passage:
     """A message, a call or any other event. It stands where the first of its `events` does.
 
+    `step` is its number in `session.steps`, or None if it is no step, as a start or an end is not.
     `within` has a number for each run of a sub-agent that it lies in, the outermost first.
     `unrecorded` names what the source does not show of it: its `text`, or facts of a tool call.
     """
 
-    kind: StepKind
+    kind: PassageKind
     events: Sequence[Event]
     name: str | None = None
     parts: Sequence[tuple[Role, Any]] = ()
@@ -50,42 +51,45 @@ class Step:
     offset_ms: float | None = None
     within: tuple[int, ...] = ()
     unrecorded: tuple[str, ...] = ()
+    step: int | None = None
 
 
-def steps_of(session: Session, views: Views) -> list[Step]:
-    """Return the steps in order of time, but with sub-agents that ran side by side kept apart."""
-    of_views, real = list(_steps_of_views(views)), set(map(id, views.events))
-    anchored = {id(step.events[0]): step for step in of_views}
-    taken = {id(event) for step in of_views for event in step.events}
+def passages_of(session: Session, views: Views) -> list[Passage]:
+    """Return the passages in order of time, but with sub-agents that ran side by side kept apart."""
+    of_views, real = list(_passages_of_views(views)), set(map(id, views.events))
+    anchored = {id(passage.events[0]): passage for passage in of_views}
+    taken = {id(event) for passage in of_views for event in passage.events}
     # A call that is only a block of a model's response has an event that was made from that one.
-    in_responses = defaultdict[tuple[int | str, str], list[Step]](list)
+    in_responses = defaultdict[tuple[int | str, str], list[Passage]](list)
     for call in of_views:
         if id(call.events[0]) not in real:
             in_responses[call.events[0].id, call.events[0].ts].append(call)
-    steps, last_said = [], ""
+    passages, last_said = [], ""
     places = zip(views.events, views.offsets(views.events), _nesting(session, views), strict=True)
     for event, offset_ms, within in places:
         here = []
-        if step := anchored.get(id(event)):
-            here.append(step)
-            if step.kind == "assistant":
-                last_said = step.parts[-1][1]
+        if passage := anchored.get(id(event)):
+            here.append(passage)
+            if passage.kind == "assistant":
+                last_said = passage.parts[-1][1]
         elif "messages" in views.declared and _is_wordless_request(event, within):
-            here.append(Step("user", [event], unrecorded=("text",)))
+            here.append(Passage("user", [event], unrecorded=("text",)))
         elif id(event) not in taken:
-            here.append(_other_step(event, last_said))
+            here.append(_other_passage(event, last_said))
         if event.event_type == "model_response":
             here += in_responses.pop((event.id, event.ts), [])
         agent_id = session.agent_of(event)
-        steps += [replace(s, agent_id=agent_id, offset_ms=offset_ms, within=within) for s in here]
-    return list(_untangled(steps, 0))
+        passages += [
+            replace(s, agent_id=agent_id, offset_ms=offset_ms, within=within) for s in here
+        ]
+    return list(_untangled(passages, 0))
 
 
-def raw_steps(session: Session, views: Views, steps: Sequence[Step]) -> list[Step]:
-    """Return a step for each event. The event that tells of a step's failure is marked."""
-    failures = {id(step.events[-1]) for step in steps if step.failed}
+def raw_passages(session: Session, views: Views, passages: Sequence[Passage]) -> list[Passage]:
+    """Return a passage for each event. The event that tells of a passage's failure is marked."""
+    failures = {id(passage.events[-1]) for passage in passages if passage.failed}
     return [
-        Step(
+        Passage(
             "event",
             [event],
             event.event_type,
@@ -106,22 +110,32 @@ def _is_wordless_request(event: Event, within: tuple[int, ...]) -> bool:
     return is_own_start and not text_of(event.payload.get("goal"))
 
 
-def _steps_of_views(views: Views) -> Iterator[Step]:
+def _passages_of_views(views: Views) -> Iterator[Passage]:
     for message, events in views.message_events:
         if message.role == "user":
-            yield Step("user", events, parts=[("text", message.text)])
+            yield Passage("user", events, parts=[("text", message.text)], step=message.step)
     for call, (request, responses) in zip(views.model_calls, views.model_events, strict=True):
         events = [*responses, request] if request else responses
+        passage = Passage("model", events, call.model, call=call, step=call.step)
         # Some frameworks take the agent's answer from a tool's argument, and not from the text.
         said = call.text, text_of(responses[-1].payload.get("answer"))
         if texts := [text for text in dict.fromkeys(said) if text]:
-            yield Step("assistant", events, call.model, [("text", t) for t in texts], call=call)
+            yield replace(passage, kind="assistant", parts=[("text", text) for text in texts])
         else:
-            yield Step("model", events, call.model, call=call, unrecorded=call.unrecorded)
+            yield replace(passage, unrecorded=call.unrecorded)
     for tool, pair in zip(views.tool_calls, views.tool_pairs, strict=True):
         events = [event for event in (pair.use, pair.result) if event]
         parts = list(_tool_parts(tool, pair))
-        yield Step("tool", events, tool.name, parts, tool.failed, tool, unrecorded=tool.unrecorded)
+        yield Passage(
+            "tool",
+            events,
+            tool.name,
+            parts,
+            tool.failed,
+            tool,
+            unrecorded=tool.unrecorded,
+            step=tool.step,
+        )
 
 
 def _tool_parts(call: ToolCall, pair: Pair) -> Iterator[tuple[Role, Any]]:
@@ -143,10 +157,10 @@ def _other_fields(event: Event | None, *shown: str) -> dict[str, Any]:
     return {key: v for key, v in event.payload.items() if key not in left_out} if event else {}
 
 
-def _other_step(event: Event, last_said: str) -> Step:
+def _other_passage(event: Event, last_said: str) -> Passage:
     rest = _other_fields(event)
     if event.event_type not in _OTHERS:
-        return Step("event", [event], event.event_type, [("data", rest)] if rest else [])
+        return Passage("event", [event], event.event_type, [("data", rest)] if rest else [])
     kind, name_key, text_key = _OTHERS[event.event_type]
     given = event.payload.get(name_key) if name_key else None
     name = str(given) if isinstance(given, str | int | float) and given != "" else None
@@ -160,7 +174,7 @@ def _other_step(event: Event, last_said: str) -> Step:
         if rest := {key: value for key, value in rest.items() if key not in shown}:
             parts.append(("data", rest))
     failed = kind == "error" or (kind == "end" and (name or "").lower() in FAILED_STATUSES)
-    return Step(kind, [event], name, parts, failed)
+    return Passage(kind, [event], name, parts, failed)
 
 
 def _nesting(session: Session, views: Views) -> Iterator[tuple[int, ...]]:
@@ -198,14 +212,14 @@ def _noted(event: Event, key: str) -> int | None:
     return number if isinstance(number, int) else None
 
 
-def _untangled(steps: list[Step], depth: int) -> Iterator[Step]:
-    """Gather each sub-agent's steps, without moving any past a step of its parent's."""
-    for is_deeper, adjacent in groupby(steps, lambda step: len(step.within) > depth):
+def _untangled(passages: list[Passage], depth: int) -> Iterator[Passage]:
+    """Gather each sub-agent's passages, without moving any past a passage of its parent's."""
+    for is_deeper, adjacent in groupby(passages, lambda passage: len(passage.within) > depth):
         if not is_deeper:
             yield from adjacent
             continue
-        by_run = defaultdict[int, list[Step]](list)
-        for step in adjacent:
-            by_run[step.within[depth]].append(step)
+        by_run = defaultdict[int, list[Passage]](list)
+        for passage in adjacent:
+            by_run[passage.within[depth]].append(passage)
         for own in by_run.values():
             yield from _untangled(own, depth + 1)

@@ -3,7 +3,7 @@ from hypothesis import strategies as st
 
 from sandbox.sessions.entries import Agent, Reply, Said, session_of
 from sandbox.sessions.parse import session_from_document
-from sandbox.sessions.views.steps import DEEPEST, raw_steps, steps_of
+from sandbox.sessions.views.passages import DEEPEST, passages_of, raw_passages
 from sandbox.sessions.views.views import Views
 from tests.support.common import document, event
 from tests.support.span_reading import agent, chat, tool
@@ -13,7 +13,7 @@ from tests.support.trace_writers import span
 
 def read(*events):
     session = session_from_document(document("s1", *events))
-    return steps_of(session, views := Views(session)), session, views
+    return passages_of(session, views := Views(session)), session, views
 
 
 def by(agent, event_type, **payload):
@@ -21,7 +21,7 @@ def by(agent, event_type, **payload):
 
 
 def outline(*events):
-    return [(len(step.within), step.agent_id, step.kind) for step in read(*events)[0]]
+    return [(len(passage.within), passage.agent_id, passage.kind) for passage in read(*events)[0]]
 
 
 EVENTS = st.builds(
@@ -44,16 +44,27 @@ EVENTS = st.builds(
 
 
 @given(st.lists(EVENTS, min_size=1, max_size=15))
-def test_every_event_is_in_one_step_and_the_steps_agree_with_the_views(events):
-    steps, session, views = read(*events)
-    assert sorted(id(e) for step in steps for e in step.events) == sorted(map(id, session.events))
-    said = [(s.kind, s.parts[0][1]) for s in steps if s.kind in ("user", "assistant")]
+def test_every_event_is_in_one_passage_and_the_passages_agree_with_the_views(events):
+    passages, session, views = read(*events)
+    assert sorted(id(e) for passage in passages for e in passage.events) == sorted(
+        map(id, session.events)
+    )
+    said = [(s.kind, s.parts[0][1]) for s in passages if s.kind in ("user", "assistant")]
     assert sorted(said) == sorted(message[:2] for message in views.messages)
-    failed = [step.failed for step in steps if step.kind == "tool"]
+    failed = [passage.failed for passage in passages if passage.kind == "tool"]
     assert sorted(failed) == sorted(call.failed for call in views.tool_calls)
-    raw = raw_steps(session, views, steps)
+    raw = raw_passages(session, views, passages)
     assert len(raw) == len(events)
-    assert sum(step.failed for step in raw) == sum(step.failed for step in steps)
+    assert sum(passage.failed for passage in raw) == sum(passage.failed for passage in passages)
+
+
+@given(st.lists(EVENTS, min_size=1, max_size=15))
+def test_every_step_is_one_passage_with_the_number_that_evals_see(events):
+    passages, _, views = read(*events)
+    numbered = sorted((each for each in passages if each.step), key=lambda each: each.step)
+    assert [each.step for each in numbered] == [step.step for step in views.steps]
+    shown = [each.call or each.parts[0][1] for each in numbered]
+    assert shown == [step.text if step.kind == "user" else step for step in views.steps]
 
 
 def test_sub_agents_that_run_side_by_side_are_kept_apart_and_in_their_place():
@@ -86,7 +97,7 @@ def test_nesting_has_a_bottom():
 
 
 def test_failures_are_failed_calls_errors_and_bad_outcomes_and_nothing_is_said_twice():
-    steps, _, _ = read(
+    passages, _, _ = read(
         event("tool_result", tool_name="a", output="Error: only words"),
         event("tool_result", tool_name="b", output="No", error="No"),
         event("tool_use", tool_name="c", parameters=[1]),
@@ -94,7 +105,7 @@ def test_failures_are_failed_calls_errors_and_bad_outcomes_and_nothing_is_said_t
         event("model_response", content="I gave up."),
         event("agent_end", outcome="Failure", summary="I gave up."),
     )
-    assert [(step.name, step.failed, list(step.parts)) for step in steps] == [
+    assert [(passage.name, passage.failed, list(passage.parts)) for passage in passages] == [
         ("a", False, [("result", "Error: only words")]),
         ("b", True, [("error", "No")]),
         ("c", False, [("data", {"parameters": [1]})]),
@@ -104,39 +115,39 @@ def test_failures_are_failed_calls_errors_and_bad_outcomes_and_nothing_is_said_t
     ]
 
 
-def test_a_call_that_is_only_a_block_of_a_response_is_a_step():
+def test_a_call_that_is_only_a_block_of_a_response_is_a_passage():
     block = {"type": "tool_use", "id": "a", "name": "delete", "input": {}}
-    steps, _, _ = read(event("model_response", content=[block]))
-    found = [(step.kind, step.name, step.unrecorded) for step in steps]
+    passages, _, _ = read(event("model_response", content=[block]))
+    found = [(passage.kind, passage.name, passage.unrecorded) for passage in passages]
     assert found == [("model", None, ()), ("tool", "delete", ("failed", "output"))]
 
 
 def test_an_answer_and_a_message_without_a_call_are_the_assistants_words():
-    steps, _, _ = read(
+    passages, _, _ = read(
         event("agent_message", content="Welcome."),
         event("model_response", content="I know it.", answer="42"),
     )
-    assert [(step.kind, [text for _, text in step.parts]) for step in steps] == [
+    assert [(passage.kind, [text for _, text in passage.parts]) for passage in passages] == [
         ("assistant", ["Welcome."]),
         ("assistant", ["I know it.", "42"]),
     ]
 
 
-def test_a_turn_whose_words_are_unrecorded_is_a_step_of_the_users():
-    steps, _, _ = read(event("agent_start", unrecorded=["messages"]), event("turn_start"))
-    assert [(step.kind, step.unrecorded) for step in steps] == [("user", ("text",))] * 2
+def test_a_turn_whose_words_are_unrecorded_is_a_passage_of_the_users():
+    passages, _, _ = read(event("agent_start", unrecorded=["messages"]), event("turn_start"))
+    assert [(passage.kind, passage.unrecorded) for passage in passages] == [("user", ("text",))] * 2
 
 
 def words_by_run(found):
     runs = {}
-    for step in steps_of(found, Views(found)):
-        if step.within and step.kind in ("assistant", "tool", "end"):
-            word = step.parts[0][1] if step.kind == "assistant" else step.name
-            runs.setdefault(step.within, []).append(word)
+    for passage in passages_of(found, Views(found)):
+        if passage.within and passage.kind in ("assistant", "tool", "end"):
+            word = passage.parts[0][1] if passage.kind == "assistant" else passage.name
+            runs.setdefault(passage.within, []).append(word)
     return runs
 
 
-def test_parallel_runs_of_one_sub_agent_in_a_trace_keep_their_own_steps():
+def test_parallel_runs_of_one_sub_agent_in_a_trace_keep_their_own_passages():
     runs = words_by_run(
         traced(
             span(1, None, (0, 100), agent("lead")),
@@ -157,7 +168,7 @@ def test_parallel_runs_of_one_sub_agent_in_a_trace_keep_their_own_steps():
     assert runs[first][-1] == "failed"
 
 
-def test_parallel_runs_of_one_sub_agent_in_a_log_keep_their_own_steps():
+def test_parallel_runs_of_one_sub_agent_in_a_log_keep_their_own_passages():
     def helper(word, *seconds):
         start, end = (f"2026-05-10T12:00:0{second}.000000Z" for second in seconds)
         return Agent("helper", [Said("Go", ts=start), Reply([word], ts=end)])

@@ -1,4 +1,4 @@
-"""Draws one step of a conversation."""
+"""Draws one passage of a conversation."""
 
 import asyncio
 from dataclasses import dataclass
@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from nicegui import ui
 
 from fleet.core.access import Caller
-from fleet.results.conversation.reading import ShownStep, StepText, events_text
+from fleet.results.conversation.reading import PassageText, ShownPassage, events_text
 from fleet.web.session.long_text import LongText
 from fleet.web.session.times import duration
 from fleet.web.tab import Tab
 from fleet.web.widgets import widgets
 from fleet.web.widgets.widgets import box, text
 from sandbox.sessions.views.items import ModelCall, ToolCall
-from sandbox.sessions.views.steps import Step
+from sandbox.sessions.views.passages import Passage
 
 _TITLES = {
     "user": "User",
@@ -37,57 +37,57 @@ _NAME_CHARACTERS = 300
 
 @dataclass(frozen=True)
 class Setting:
-    """What a step's drawing depends on, besides the step."""
+    """What a passage's drawing depends on, besides the passage."""
 
     agent_id: str
     raw: bool
     is_portion: bool
 
 
-def draw_step(tab: Tab, shown: ShownStep, setting: Setting, address: str) -> ui.element:
-    """Draw a step. `address` leads back to it."""
-    step = shown.step
-    classes = f"step is-{step.kind}"
-    if step.failed:
+def draw_passage(tab: Tab, shown: ShownPassage, setting: Setting, address: str) -> ui.element:
+    """Draw a passage. `address` leads back to it."""
+    passage = shown.passage
+    classes = f"passage is-{passage.kind}"
+    if passage.failed:
         classes += " failed"
-    if step.within:
+    if passage.within:
         classes += " nested"
-    with box(classes, "article").style(f"--depth: {len(step.within)}") as whole:
-        with box("step-body") as body:
-            with box("step-head"):
-                _heading(step, setting)
-                with box("step-place"):
+    with box(classes, "article").style(f"--depth: {len(passage.within)}") as whole:
+        with box("passage-body") as body:
+            with box("passage-head"):
+                _heading(passage, setting)
+                with box("passage-place"):
                     if not setting.raw:
-                        _raw_button(tab, step, body)
+                        _raw_button(tab, passage, body)
                     _place(shown, address)
             for part in shown.parts:
-                _part(step, part)
+                _part(passage, part)
     return whole
 
 
-def _heading(step: Step, setting: Setting) -> None:
-    if step.within and step.kind in ("start", "end"):
-        text(f"Sub-agent {_TITLES[step.kind].lower()}", "step-title", "span")
-    elif step.kind in _TITLES:
-        text(_TITLES[step.kind], "step-title", "span")
-    if step.name:
-        name = step.name[:_NAME_CHARACTERS] + ("…" if step.name[_NAME_CHARACTERS:] else "")
-        text(name, "step-name", "span")
-    if step.kind != "user" and (step.within or step.agent_id != setting.agent_id):
-        widgets.tag(step.agent_id, "agent")
-    if not step.name and step.kind in _UNNAMED:
-        text(_UNNAMED[step.kind], "step-facts", "span")
-    if step.failed and step.kind in ("tool", "event"):
+def _heading(passage: Passage, setting: Setting) -> None:
+    if passage.within and passage.kind in ("start", "end"):
+        text(f"Sub-agent {_TITLES[passage.kind].lower()}", "passage-title", "span")
+    elif passage.kind in _TITLES:
+        text(_TITLES[passage.kind], "passage-title", "span")
+    if passage.name:
+        name = passage.name[:_NAME_CHARACTERS] + ("…" if passage.name[_NAME_CHARACTERS:] else "")
+        text(name, "passage-name", "span")
+    if passage.kind != "user" and (passage.within or passage.agent_id != setting.agent_id):
+        widgets.tag(passage.agent_id, "agent")
+    if not passage.name and passage.kind in _UNNAMED:
+        text(_UNNAMED[passage.kind], "passage-facts", "span")
+    if passage.failed and passage.kind in ("tool", "event"):
         widgets.tag("failed", "red")
-    for fact in step.unrecorded:
+    for fact in passage.unrecorded:
         widgets.tag(_UNRECORDED[fact], "amber")
-    is_unanswered = isinstance(step.call, ToolCall) and not step.call.answered
-    if is_unanswered and "output" not in step.unrecorded:
+    is_unanswered = isinstance(passage.call, ToolCall) and not passage.call.answered
+    if is_unanswered and "output" not in passage.unrecorded:
         widgets.tag("no result in this portion" if setting.is_portion else "no result", "amber")
-    if isinstance(step.call, ModelCall) and step.call.cut_off:
+    if isinstance(passage.call, ModelCall) and passage.call.cut_off:
         widgets.tag("cut off at the token limit", "amber")
-    if step.call and (facts := facts_of(step.call)):
-        text(" · ".join(facts), "step-facts", "span")
+    if passage.call and (facts := facts_of(passage.call)):
+        text(" · ".join(facts), "passage-facts", "span")
 
 
 def facts_of(call: ToolCall | ModelCall) -> list[str]:
@@ -111,20 +111,20 @@ def facts_of(call: ToolCall | ModelCall) -> list[str]:
     return facts
 
 
-def _place(shown: ShownStep, address: str) -> None:
+def _place(shown: ShownPassage, address: str) -> None:
     label, hint = f"#{shown.number + 1}", "Its time was not recorded"
-    if (offset := shown.step.offset_ms) is not None:
+    if (offset := shown.passage.offset_ms) is not None:
         label = f"{'+' if offset >= 0 else ''}{duration(offset)} · {label}"
-        hint = shown.step.events[0].ts[:23].replace("T", " ") + " UTC"
+        hint = shown.passage.events[0].ts[:23].replace("T", " ") + " UTC"
     widgets.link(label, address).props["title"] = hint
 
 
-def _part(step: Step, part: StepText) -> None:
+def _part(passage: Passage, part: PassageText) -> None:
     if part.role == "text":
         LongText(part.text, "said", 20_000, 500, part.found_at, part.is_sought)
         return
     with box(f"part is-{part.role}"):
-        if step.kind == "tool":
+        if passage.kind == "tool":
             text("Other" if part.role == "data" else part.role.capitalize(), "part-label")
         with box("part-value"):
             if part.text.strip():
@@ -133,8 +133,8 @@ def _part(step: Step, part: StepText) -> None:
                 text("empty", "muted small")
 
 
-def _raw_button(tab: Tab, step: Step, body: ui.element) -> None:
-    """Offer the events behind a step, which are written out when they are first asked for."""
+def _raw_button(tab: Tab, passage: Passage, body: ui.element) -> None:
+    """Offer the events behind a passage, which are written out when they are first asked for."""
     panels: list[ui.element] = []
 
     async def toggle(_: Caller) -> None:
@@ -143,7 +143,7 @@ def _raw_button(tab: Tab, step: Step, body: ui.element) -> None:
             return
         with body:
             panels.append(box("part is-raw"))
-        written = await asyncio.to_thread(events_text, step)
+        written = await asyncio.to_thread(events_text, passage)
         if not body.is_deleted:
             with panels[0], box("part-value"):
                 LongText(written, "code", 8000, 200)
