@@ -93,6 +93,20 @@ def document_of(conn: Connection, organisation: str, session_id: str) -> bytes:
     return document
 
 
+def current_document(conn: Connection, organisation: str, session_id: str) -> tuple[bytes, str]:
+    """Return what `document_of` does, and the name of the revision that has exactly this content.
+
+    The name is empty if events have come since the session was last made ready for scoring. Steps
+    have the numbers that a run saw only if the name is the run's `session_revision`.
+    """
+    session = sessions.existing(conn, organisation, session_id)
+    document = document_of(conn, organisation, session_id)
+    revision = revisions.get(conn, session.revision_row)
+    if revision and revisions.document(conn, revision.row) == document:
+        return document, revision.name
+    return document, ""
+
+
 def _of_all_spans(conn: Connection, traced: TracedSession) -> Session | None:
     """Return what a session's spans make, with those that are still to be scored."""
     found = unpack(traces.contents(conn, traced)).values()
