@@ -155,6 +155,19 @@ class Comparison:
             )
         return lines
 
+    def findings_in_words(self) -> list[str]:
+        """Name the categories that are found more or less often in the sessions that both scored."""
+        old, new = self._old.findings, self._new.findings
+        changes = []
+        for category in old.categories.keys() | new.categories.keys():
+            before, after = old.sessions_with(category), new.sessions_with(category)
+            if before is not None and after is not None and before != after:
+                changes.append((-abs(after - before), category, before, after))
+        return [
+            f"the finding {category} goes from {before:,} to {counted(after, 'session')}"
+            for _, category, before, after in sorted(changes)[:LISTED]
+        ]
+
     def _shift_in_words(self) -> str:
         before, after = self._old.leading, self._new.leading
         if not before.count:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
 from authoring.verdicts.counts import Counts, Standing, standing_of
+from authoring.verdicts.finding_counts import FindingCounts
 from authoring.verdicts.intervals import Interval, interval
 from authoring.verdicts.tasks import Task, interval_over_tasks
 from sandbox.runs.run import Result, Run
@@ -87,6 +88,7 @@ class Tally:
     counts: Counts = field(default_factory=Counts)
     leading: Mean = field(default_factory=Mean)
     others: dict[str, Mean] = field(default_factory=dict)
+    findings: FindingCounts = field(default_factory=FindingCounts)
     not_passed: int = 0
     has_verdicts: bool = False  # Some result said whether it passed.
     reasons: set[str] = field(default_factory=set)  # A few of those for skipping.
@@ -120,6 +122,7 @@ class Tally:
         self.has_verdicts |= any(result.bool_value is not None for result in run.results)
         if run.results:
             self.leading.add(run.results[0], run.session_id, task)
+            self.findings.add(run)
         for result in run.results[1:]:
             if result.result_key in self.others or len(self.others) < _RESULT_KEYS:
                 self.others.setdefault(result.result_key, Mean()).add(result, run.session_id, task)

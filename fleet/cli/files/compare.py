@@ -75,7 +75,7 @@ def _print(found: Comparison) -> None:
     )
     if found.flipped:
         print(f"{found.now_passing:,} now pass; {found.now_not_passing:,} no longer pass")
-    for line in found.means_in_words():
+    for line in [*found.means_in_words(), *found.findings_in_words()]:
         print(one_line(line))
     for title, pairs in (
         ("changed status", found.status_changes),

@@ -10,11 +10,13 @@ import typer
 
 from authoring.profiles.coverage import coverage_of
 from authoring.verdicts.baselines import baseline_verdicts
+from authoring.verdicts.counted_causes import causes_in
 from authoring.verdicts.gates import EVERY_RESULT, Requirement, not_passed_verdicts
 from authoring.verdicts.summary import summaries
 from authoring.verdicts.tallies import Tallies, Tally
 from authoring.verdicts.verdict import MIN_SCORED, Allowances, Verdict
 from fleet.cli.files.check import sound_programs
+from fleet.cli.files.finding_filter import FindingFilter
 from fleet.cli.files.gating import (
     MaxDrop,
     MaxUnseen,
@@ -26,6 +28,7 @@ from fleet.cli.files.gating import (
 from fleet.cli.files.local import SessionFiles, with_runner
 from fleet.cli.files.pairing import TaskNames
 from fleet.cli.options import EvalPaths, Isolation, Json, SessionPaths
+from fleet.cli.output.causes_report import report_causes
 from fleet.cli.output.run_report import RunReport, eval_name
 from fleet.cli.output.run_summary import SUFFIXES, task_lines, write_summary
 from fleet.cli.output.terminal import Exit, fail, progress, say
@@ -71,6 +74,12 @@ def run(
             help="Write the figures and gates to a .md or .json file; may be repeated.",
         ),
     ] = None,
+    finding: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="CATEGORY", help="List and sum up only the sessions that have such a finding."
+        ),
+    ] = None,
     json: Json = False,
 ) -> None:
     """Run evals on session files, in jails."""
@@ -80,6 +89,13 @@ def run(
         say(f"warning: --max-unseen does nothing without --require, --baseline or {EVERY_RESULT}")
     if min_scored is not None and not (require or baseline):
         say("warning: --min-scored does nothing without --require or --baseline")
+    if finding and (require or baseline or fail_on_not_passed or summary or pair_by):
+        fail(
+            Exit.BAD_INPUT,
+            "--finding chooses sessions by their results, so gates, --summary and --pair-by would"
+            " mislead; use them without it",
+        )
+    wanted = FindingFilter(finding or [])
     for path in summary or ():
         _check_summary_path(path, [*paths, *sessions, *(baseline or ())])
     sound, code = sound_programs(paths)
@@ -97,17 +113,27 @@ def run(
     report = RunReport(json)
     old = {name: Tally() for name in names} if baseline else {}
 
-    def add_old(one: Run, task: str | None) -> None:
-        old[eval_name(one)].add(one, task)
+    def add_new(runs: list[Run], task: str | None) -> None:
+        if wanted.keeps(runs):
+            for one in runs:
+                report.add(one, task)
+
+    def add_old(runs: list[Run], task: str | None) -> None:
+        for one in runs:
+            old[eval_name(one)].add(one, task)
 
     async def run_all(runner: Runner) -> None:
         runner.pool.expect(len(programs))  # they start while the first session is read
         with report:
-            await _run(runner, programs, coverage.watch(files), tasks, report.add)
+            await _run(runner, programs, coverage.watch(files), tasks, add_new)
         if baseline:
             await _run(runner, programs, old_files, old_tasks, add_old)
 
     with_runner(run_all, isolation or "run")
+    if not json:
+        source = [*map(str, sessions), *(word for p in paths for word in ("--evals", str(p)))]
+        report_causes(report.tallies, source, old)
+    code = max(code, wanted.report())
     for warning in coverage.warnings():
         say(f"warning: {warning}")
     _warn_of_other_agents(old_files, files)
@@ -127,7 +153,7 @@ def run(
     shown = [each for each in verdicts if each.gate != EVERY_RESULT or each.state == "failed"]
     code = max(code, input_code, report.exit_code, show_verdicts(shown))
     for path in summary or ():
-        write_summary(path, keys, verdicts, code)
+        write_summary(path, keys, verdicts, causes_in(new, old), code)
     raise typer.Exit(code)
 
 
@@ -143,15 +169,13 @@ async def _run(
     programs: list[Program],
     sessions: Iterable[Session],
     tasks: TaskNames,
-    add: Callable[[Run, str | None], None],
+    add: Callable[[list[Run], str | None], None],
 ) -> None:
     done = 0
     with progress("sessions") as show:
         async with aclosing(run_each(runner, programs, tasks.watch(sessions))) as each:
             async for runs in each:
-                task = tasks.take()
-                for one in runs:
-                    add(one, task)
+                add(runs, tasks.take())
                 show(done := done + 1)
 
 

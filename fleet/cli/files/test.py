@@ -11,6 +11,7 @@ from fleet.cli.files.check import accepted, checked, described
 from fleet.cli.files.local import with_runner
 from fleet.cli.options import EvalPaths, Isolation, Json
 from fleet.cli.output.junit import Entry, junit_xml
+from fleet.cli.output.run_report import findings_in_brief
 from fleet.cli.output.terminal import Exit, print_json, safe, say, write_report
 from sandbox.evals.files import EvalFile
 from sandbox.figures import counted
@@ -97,8 +98,9 @@ def _entry(case: Case) -> Entry:
     if not case.run:
         return Entry(_name(case), "error", case.message)
     seconds = case.run.duration_ms / 1000
+    output = f"findings: {findings_in_brief(case.run)}" if case.run.findings else ""
     return Entry(
-        _name(case), "failure" if case.verdict == "missed" else None, case.message, seconds
+        _name(case), "failure" if case.verdict == "missed" else None, case.message, seconds, output
     )
 
 

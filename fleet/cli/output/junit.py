@@ -16,6 +16,7 @@ class Entry:
     trouble: Literal["failure", "error", "skipped"] | None = None
     message: str = ""
     seconds: float = 0.0
+    output: str = ""
 
 
 def junit_xml(suites: Mapping[str, list[Entry]]) -> bytes:
@@ -31,6 +32,8 @@ def junit_xml(suites: Mapping[str, list[Entry]]) -> bytes:
                 message = _text(entry.message)
                 first_line = message.partition("\n")[0]
                 ElementTree.SubElement(case, entry.trouble, message=first_line).text = message
+            if entry.output:
+                ElementTree.SubElement(case, "system-out").text = _text(entry.output)
     ElementTree.indent(root)
     document: bytes = ElementTree.tostring(root, encoding="utf-8", xml_declaration=True)
     return document + b"\n"

@@ -6,10 +6,12 @@ from typing import Self
 from authoring.profiles.gaps import SkipMessages
 from authoring.verdicts.tallies import Tally
 from fleet.cli.output.terminal import Exit, Table, print_json, say
-from sandbox.figures import number
+from sandbox.figures import counted, number
 from sandbox.runs.run import Run
 
 _FAILURES_SHOWN = 20
+_CATEGORIES_NAMED = 3
+_STEPS_NAMED = 3
 
 
 class RunReport:
@@ -73,7 +75,7 @@ def eval_name(run: Run) -> str:
 
 
 def outcome(run: Run) -> str:
-    """Return a run's results and brief reasoning, or else why it was skipped or failed."""
+    """Return a run's results, reasoning and findings in brief, or else why it was skipped or failed."""
     if not run.results:
         return run.reason_code or (f"{run.error_code}: {run.error_message}" if run.failed else "")
     lead, *others = run.results
@@ -81,4 +83,25 @@ def outcome(run: Run) -> str:
     reasoning = " ".join((lead.reasoning or "").split())
     if len(reasoning) > 80:
         reasoning = f"{reasoning[:80]}…"
-    return f"{', '.join(parts)}  {reasoning}".rstrip()
+    findings = f"[{findings_in_brief(run)}]" if run.findings else ""
+    return "  ".join(filter(None, [", ".join(parts), reasoning, findings]))
+
+
+def findings_in_brief(run: Run) -> str:
+    """Name a run's first few categories and their steps, as in `timeout at steps 3, 9`."""
+    by_category = defaultdict[str, set[int | None]](set)
+    for finding in run.findings:
+        by_category[finding.category].add(finding.step)
+    named = []
+    for category, places in list(by_category.items())[:_CATEGORIES_NAMED]:
+        steps = sorted(filter(None, places))
+        where = ", ".join(map(str, steps[:_STEPS_NAMED]))
+        if rest := len(steps[_STEPS_NAMED:]):
+            where += f" and {rest} more"
+        noun = "step" if len(steps) == 1 else "steps"
+        named.append(f"{category} at {noun} {where}" if steps else category)
+    if (others := len(by_category) - _CATEGORIES_NAMED) > 0:
+        named.append("1 more category" if others == 1 else f"{others} more categories")
+    if run.findings_omitted:
+        named.append(f"{counted(run.findings_omitted, 'more finding')} not kept")
+    return "; ".join(named)

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
+from authoring.verdicts.counted_causes import CountedCause
 from authoring.verdicts.summary import KeySummary
 from authoring.verdicts.tallies import Results
 from authoring.verdicts.verdict import Named, Verdict, mean_in_words
@@ -16,17 +17,25 @@ from sandbox.figures import counted, from_to, number, signed
 type Keys = Mapping[str, KeySummary]
 
 SUFFIXES = ".md", ".json"
+_CAUSES_IN_MARKDOWN = 10
 _WORD = re.compile(r"[^ (),;:](?:[^ ]*[^ (),;:])?")  # Without the punctuation around it.
 _PLAIN_WORD = re.compile(r"[-+A-Za-z0-9.,%']+")
 
 
-def write_summary(path: Path, keys: Keys, verdicts: Sequence[Verdict], exit_code: int) -> None:
+def write_summary(
+    path: Path,
+    keys: Keys,
+    verdicts: Sequence[Verdict],
+    causes: Sequence[CountedCause],
+    exit_code: int,
+) -> None:
     """Write JSON or Markdown, according to the file's suffix."""
     if path.suffix.lower() == ".json":
         plain = {key: each.to_plain() for key, each in keys.items()}
-        text = json.dumps({"keys": plain, "gates": list(map(asdict, verdicts))}, indent=2)
+        gates, findings = list(map(asdict, verdicts)), list(map(asdict, causes))
+        text = json.dumps({"keys": plain, "gates": gates, "findings": findings}, indent=2)
     else:
-        text = "\n".join(_markdown(keys, verdicts, exit_code))
+        text = "\n".join([*_markdown(keys, verdicts, exit_code), *_causes(causes)])
     write_report(path, f"{text}\n".encode())
 
 
@@ -64,6 +73,22 @@ def _markdown(keys: Keys, verdicts: Sequence[Verdict], exit_code: int) -> Iterat
         if verdict.accepted_with:
             yield ""
             yield f"To accept this: {_code(verdict.accepted_with)}"
+
+
+def _causes(causes: Sequence[CountedCause]) -> Iterator[str]:
+    if not causes:
+        return
+    has_baseline = causes[0].baseline_scored is not None
+    sessions = "Sessions (baseline → now)" if has_baseline else "Sessions"
+    yield from ("", "**The commonest causes**", "")
+    yield _row(["Eval", "Category", sessions, "Findings", "Example"])
+    yield _row(["---"] * 5)
+    for cause in causes[:_CAUSES_IN_MARKDOWN]:
+        share = cause.shift if has_baseline else f"{cause.sessions:,} of {cause.scored:,}"
+        names = _code(cause.eval_key), _code(cause.category)
+        yield _row([*names, share, f"{cause.count:,}", _code(cause.example)])
+    if rarer := len(causes[_CAUSES_IN_MARKDOWN:]):
+        yield from ("", f"And {counted(rarer, 'rarer cause')}.")
 
 
 def _headline(verdicts: Sequence[Verdict], exit_code: int) -> str:

@@ -13,6 +13,7 @@ from authoring.profiles.coverage import Coverage, coverage_of
 from evalfleet.v1.sessions_pb2 import SubmitSessionResponse
 from fleet.cli.files.local import SessionFiles
 from fleet.cli.options import Json
+from fleet.cli.output.causes_report import report_causes
 from fleet.cli.output.run_report import RunReport
 from fleet.cli.output.terminal import Exit, fail, print_json, progress, say, show
 from fleet.cli.remote import follow as following
@@ -71,6 +72,8 @@ def submit(
             advance(sent := sent + len(batch))
         if sent and not _has_enabled_eval(client):
             say("No eval is enabled. Deploy one, then score these with `evalfleet backfill`.")
+    if not json:
+        report_causes(report.tallies, source=[])
     for warning in coverage.warnings():
         say(f"warning: {warning}")
     say(f"submitted {counted(sent, 'session')}")
