@@ -56,7 +56,7 @@ def _text(name: str, given: list[str] | None) -> str:
     if len(given) > 1 and not syntax.must_match:
         raise Invalid("invalid_filter", f"give {flag} only once")
     if name != "attributes":
-        return ",".join(given)
+        return syntax.joined(given)
     pairs = [each.partition("=") for each in given]
     if not all(key and sign for key, sign, _ in pairs):
         raise Invalid("invalid_filter", f"{flag}: give NAME=VALUE, such as release=1.4.0")

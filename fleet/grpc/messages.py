@@ -17,7 +17,7 @@ from fleet.core import limits
 from fleet.core.paging import PageRequest
 from sandbox.evals.eval import Eval
 from sandbox.language.problems import Problem
-from sandbox.runs.run import Result, Run
+from sandbox.runs.run import Result, Run, RunFinding
 from sandbox.sessions.model import time_text
 
 type Fields = dict[str, Any]
@@ -157,4 +157,6 @@ def problem_of(message: evals_pb2.Problem) -> Problem:
 def run_of(message: results_pb2.Run) -> Run:
     """Return the run that a message describes."""
     fields = plain(message)
-    return Run(**fields | {"results": [Result(**each) for each in fields["results"]]})
+    fields["results"] = [Result(**each) for each in fields["results"]]
+    fields["findings"] = [RunFinding(**each) for each in fields["findings"]]
+    return Run(**fields)

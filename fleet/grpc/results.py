@@ -41,6 +41,11 @@ class ResultServicer(Servicer):
         groups = {"groups": found.groups, "groups_truncated": found.truncated}
         return {**vars(found.whole), **groups, "warnings": found.warnings}
 
+    async def CountFindings(self, who: Caller, request: pb.CountFindingsRequest) -> Reply:
+        wanted, keys = filter_of(request.filter), list(request.keys)
+        found = await self.fleet.results.causes(who, wanted, keys, request.group_by, request.limit)
+        return vars(found)
+
     async def ListEnvironments(self, who: Caller, _: pb.ListEnvironmentsRequest) -> Reply:
         names, truncated = await self.fleet.results.environments(who)
         return {"environments": names, "truncated": truncated}

@@ -5,7 +5,17 @@ from importlib.metadata import version
 from fastapi import FastAPI
 
 from fleet.app.services import Services
-from fleet.http import alerts, contract, dashboards, events, results, sessions, traces, workers
+from fleet.http import (
+    alerts,
+    contract,
+    dashboards,
+    events,
+    findings,
+    results,
+    sessions,
+    traces,
+    workers,
+)
 from fleet.http.operations import probes
 
 
@@ -20,6 +30,6 @@ def api_app(services: Services) -> FastAPI:
         app.include_router(routes, prefix="/v1")
         app.include_router(routes, include_in_schema=False)
     app.include_router(workers.routes, prefix="/v1/evaluator")
-    for routes in sessions.routes, traces.routes, dashboards.routes, alerts.routes:
-        app.include_router(routes, prefix="/v1")
+    for module in sessions, traces, findings, dashboards, alerts:
+        app.include_router(module.routes, prefix="/v1")
     return app

@@ -37,7 +37,11 @@ class Paging:
 
 
 async def _of_sessions(**given: list[str] | None) -> Filter:
-    return read_filter("http", {name: ",".join(filter(None, given[name] or ())) for name in given})
+    texts = {}
+    for name, field in FIELDS.items():
+        called = name_on("http", name)
+        texts[called] = field.syntax.joined(filter(None, given[called] or ()))
+    return read_filter("http", texts)
 
 
 # FastAPI learns the query parameters from the signature. Each may be repeated.
@@ -56,7 +60,7 @@ WantedSessions = Annotated[Filter, Depends(_of_sessions)]
 
 
 _Latest = Annotated[bool, Query(description="One row for each session, with its current scores.")]
-_ByEnd = Annotated[
+ByEnd = Annotated[
     bool, Query(description="Window and timeline go by the session's end, not by completion.")
 ]
 
@@ -65,7 +69,7 @@ def _of_evaluations(*, latest_by_default: bool) -> Any:
     async def read(
         wanted: WantedSessions,
         latest_per_session: _Latest = latest_by_default,
-        by_session_end: _ByEnd = False,
+        by_session_end: ByEnd = False,
     ) -> Filter:
         return replace(wanted, latest_per_session=latest_per_session, by_session_end=by_session_end)
 

@@ -1,5 +1,6 @@
 """Serves the routes that read evaluations and jobs, and the one that scores a session again."""
 
+from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
 from fastapi import Query, Response
@@ -27,6 +28,22 @@ from sandbox.sessions.model import time_text
 routes = router("results")
 
 
+class FindingOut(BaseModel):
+    """Says what a run found at one step, or in the whole session if `step` is null."""
+
+    step: int | None
+    category: str
+    note: str
+
+
+@dataclass(frozen=True)
+class RunOut(Run):
+    """Describes one eval version on one session. The leading result is first."""
+
+    # Pydantic would write a named tuple as a list.
+    findings: list[FindingOut] = field(default_factory=list)  # type: ignore[assignment]
+
+
 class EvaluationOut(BaseModel):
     """Describes one scoring of a session, with its runs."""
 
@@ -45,7 +62,7 @@ class EvaluationOut(BaseModel):
     completed_at: str
     created_at: str
     finished: bool
-    runs: list[Run]
+    runs: list[RunOut]
 
 
 class EvaluationPage(BaseModel):
@@ -162,6 +179,7 @@ def _evaluation(found: Evaluation) -> EvaluationOut:
     completed = time_text(found.completed_at or found.created_at)
     aliases = {"id": found.evaluation_id, "completed_at": completed, "created_at": completed}
     rest = {name: getattr(found, name) for name in EvaluationOut.model_fields.keys() - aliases}
+    rest["runs"] = [run.to_plain() for run in found.runs]
     return EvaluationOut.model_validate(rest | aliases)
 
 

@@ -84,6 +84,8 @@ class Choices:
     attributes: list[str]
     evals: list[str]
     series: list[Series]
+    causes: list[str] = field(default_factory=list)  # as a filter names them
+    categories: list[str] = field(default_factory=list)
 
     @property
     def keys(self) -> list[str]:

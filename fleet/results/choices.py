@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from fleet.core.access import Caller
 from fleet.core.errors import Invalid
 from fleet.core.filters.fields import ANY_EVAL, Filter
+from fleet.core.filters.syntax import key_and_category
 from fleet.records.listings import Choices
 from fleet.store.database import Connection, Database
 from fleet.store.scores import choices
@@ -23,7 +24,7 @@ class FilterChoices:
         found = await self.database.search(choices.survey, _organisation(caller))
         if "evaluations:read" in caller.permissions:
             return found
-        return replace(found, evals=[], series=[])
+        return replace(found, evals=[], series=[], causes=[], categories=[])
 
     async def values(self, caller: Caller, attribute: str) -> list[str]:
         """Return the values that an attribute has in the latest sessions."""
@@ -38,6 +39,7 @@ class FilterChoices:
         """
         named = set(keys).union(*wanted.evals_by_standing) - {"", ANY_EVAL}
         named |= {each.name for each in wanted.score_filters} | dict(wanted.versions).keys()
+        named |= {key_and_category(name)[0] for name in wanted.causes}
         if named:
             caller.require("evaluations:read")
         strange_keys = sorted(named - set(known.keys))

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import AsyncGenerator, Iterator, Sequence
 from contextlib import aclosing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from fleet.core import limits
@@ -18,13 +18,14 @@ from fleet.records.aggregates import (
     RecentRuns,
     VersionPoint,
 )
+from fleet.records.causes import Causes
 from fleet.records.evaluations import Evaluation
 from fleet.records.jobs import Job
 from fleet.records.listings import RunFilter
 from fleet.scheduling.completions import Completions
 from fleet.store.database import Connection, Database
 from fleet.store.evals import jobs
-from fleet.store.scores import aggregates, eval_history, evaluations, groups, runs
+from fleet.store.scores import aggregates, causes, eval_history, evaluations, groups, runs
 from fleet.store.scores.unknown_names import page_with_warnings, unknown_attributes
 from sandbox.runs.run import Run
 
@@ -96,6 +97,31 @@ class Results:
             return Grouped(whole, found, truncated, [*warnings, *_mixed_versions(found)])
 
         return await self.database.search(both, organisation)
+
+    async def causes(
+        self,
+        caller: Caller,
+        wanted: Filter,
+        keys: Sequence[str] = (),
+        group_by: str = "",
+        limit: int = 0,
+    ) -> Causes:
+        """Count the current runs' findings by eval and category: of those in `keys`, or else all.
+
+        A limit of 0 is the default, and one that is too large is the most.
+        """
+        organisation = caller.require("evaluations:read")
+        check_filter_size(keys)
+        if limit < 0:
+            raise Invalid("invalid_page", "the limit cannot be negative")
+        most = min(limit or limits.DEFAULT_CAUSES, limits.CAUSES)
+
+        def with_warnings(conn: Connection, _: str) -> Causes:
+            found = causes.count(conn, organisation, wanted, keys, group_by, most)
+            unknown = unknown_attributes(conn, organisation, dict(wanted.attributes), group_by)
+            return replace(found, warnings=[*unknown, *found.warnings])
+
+        return await self.database.search(with_warnings, organisation)
 
     async def environments(self, caller: Caller) -> tuple[list[str], bool]:
         """Return the environments that have evaluations, and whether the list was cut short."""
@@ -176,15 +202,8 @@ def check_pairing(wanted: Filter, group_by: str, pair_by: str) -> None:
 
 
 def _mixed_versions(found: Sequence[Group]) -> Iterator[str]:
-    """Name each key that different versions scored, since the eval may be all that has changed."""
     versions = defaultdict[str, set[str]](set)
     for group in found if len(found) > 1 else ():
         for stats in group.score_stats:
             versions[stats.key].update(stats.versions)
-    for key, own in sorted(versions.items()):
-        if len(own) > 1:
-            yield (
-                f"these groups were scored by different versions of {key}"
-                f" ({', '.join(sorted(own))}), which may explain a difference; to compare like"
-                " with like, backfill with --rescore"
-            )
+    return groups.mixed_versions(versions)

@@ -8,6 +8,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from fleet.core.filters.fields import ANY_EVAL, GROUP_COLUMNS, Filter
+from fleet.core.filters.syntax import key_and_category
 from fleet.records.evaluations import STATUS_BY_OUTCOME
 from fleet.store import tables
 from fleet.store.database import Connection
@@ -25,10 +26,11 @@ class Subject:
     session_and_revision: tuple[Any, Any]
     runs: sa.Table
     scores: sa.Table
-    link: str  # the column by which `runs` and `scores` name one of `rows`
+    causes: sa.Table
+    link: str  # the column by which those three name one of `rows`
 
     def belongs(self, table: sa.Table) -> sa.ColumnElement[bool]:
-        """Join `runs` or `scores` to the rows."""
+        """Join `runs`, `scores` or `causes` to the rows."""
         return table.c[self.link] == self.rows.c.id
 
 
@@ -38,6 +40,7 @@ HISTORY = Subject(
     (tables.evaluations.c.session_row, tables.evaluations.c.revision_row),
     tables.runs,
     tables.scores,
+    tables.causes,
     "evaluation_row",
 )
 CURRENT = Subject(
@@ -46,6 +49,7 @@ CURRENT = Subject(
     (tables.sessions.c.id, attributes.CURRENT_REVISION),
     tables.current_runs,
     tables.current_scores,
+    tables.current_causes,
     "session_row",
 )
 _NAMED = tables.sessions.alias("named")
@@ -134,6 +138,13 @@ def _on_runs(wanted: Filter, hosted: Collection[str]) -> list[Any]:
         found.append(has(subject.scores, *tests))
     for name, version in wanted.versions:
         found.append(has(subject.runs, of_eval(name), run.eval_version == version))
+    cause = subject.causes.c
+    if wanted.findings:
+        found.append(has(subject.causes, cause.category.in_(wanted.findings)))
+    if wanted.causes:
+        pairs = map(key_and_category, wanted.causes)
+        either = ((cause.eval_key == key) & (cause.category == own) for key, own in pairs)
+        found.append(has(subject.causes, sa.or_(*either)))
     for names, test in (
         (failed, run.status.in_(("failed", "timed_out"))),
         (wanted.not_passed, run.not_passed),

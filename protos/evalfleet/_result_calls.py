@@ -73,6 +73,23 @@ class ResultCalls(Connection):
             every_evaluation=every_evaluation,
         )
 
+    def count_findings(
+        self,
+        filter: _Filter = None,
+        *,
+        keys: Sequence[str] = (),
+        group_by: str = "",
+        limit: int = 0,
+    ) -> results_pb2.CountFindingsResponse:
+        """Count the current runs' findings by eval and category, the commonest first.
+
+        With `keys`, all other evals are left out. Grouped by release, the causes whose share of
+        sessions changed most come first. The answer is `truncated` if it has not every cause.
+        """
+        return self._call(
+            self._results.CountFindings, filter=filter, keys=keys, group_by=group_by, limit=limit
+        )
+
     def list_environments(self) -> list[str]:
         """Return at most 1,000 environments. It warns if there are more."""
         found = self._call(self._results.ListEnvironments)

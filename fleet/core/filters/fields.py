@@ -138,6 +138,26 @@ _VERSION = Field(
     option="run-by",
     needs="evaluations:read",
 )
+_FINDING = Field(
+    "Finding",
+    syntax.Categories("CATEGORY"),
+    "Some eval has given a finding of this category.",
+    option="finding",
+    http="finding",
+    link="finding",
+    offered="categories",
+    needs="evaluations:read",
+)
+_CAUSE = Field(
+    "Cause",
+    syntax.CauseNames("KEY:CATEGORY"),
+    "This eval has given a finding of this category.",
+    option="cause",
+    http="cause",
+    link="cause",
+    offered="causes",
+    needs="evaluations:read",
+)
 
 
 @dataclass(frozen=True)
@@ -159,6 +179,8 @@ class Filter:
     failed: Annotated[Sequence[str], _on_runs("Failed to run", "failed or timed out")] = ()
     skipped: Annotated[Sequence[str], _on_runs("Skipped", "was in scope, but did not apply")] = ()
     unseen: Annotated[Sequence[str], _on_runs("Unseen", "needed what was not recorded")] = ()
+    findings: Annotated[Sequence[str], _FINDING] = ()
+    causes: Annotated[Sequence[str], _CAUSE] = ()
 
     # The rest is set by whoever asks the question, and is not a field that people fill in.
     latest_per_session: bool = False
@@ -195,7 +217,8 @@ class Filter:
     @property
     def tests_runs(self) -> bool:
         """Tell whether it asks anything of runs or their results."""
-        return any((self.score_filters, self.versions, *self.evals_by_standing))
+        on_results = self.score_filters, self.findings, self.causes
+        return any((*on_results, self.versions, *self.evals_by_standing))
 
 
 FIELDS: dict[str, Field] = {

@@ -12,10 +12,15 @@ from fleet.core.filters.surfaces import help_for, name_on, read_filter, written
 LINE_CHARACTERS = 512
 Line = Annotated[str, Field(max_length=LINE_CHARACTERS, pattern=r"^[^\x00-\x1f\x7f]*$")]
 Lines = Annotated[list[Line], Field(max_length=20)]
+# A category may hold tabs and line breaks, as a label may.
+_Category = Annotated[
+    str, Field(max_length=LINE_CHARACTERS, pattern=r"^[^\x00-\x08\x0b\x0c\x0e-\x1f\x7f]*$")
+]
+_OWN_TYPES = dict.fromkeys(["findings", "causes"], Annotated[list[_Category], Field(max_length=20)])
 
 _SAVED: dict[str, Any] = {
     name_on("message", name): (
-        Lines if field.syntax.is_list else Line,
+        _OWN_TYPES.get(name, Lines if field.syntax.is_list else Line),
         Field([] if field.syntax.is_list else "", description=help_for(name)),
     )
     for name, field in FIELDS.items()

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from fleet.core.errors import Invalid
 from fleet.core.filters.fields import FIELDS, Filter
-from fleet.core.filters.syntax import one_or_listed
+from fleet.core.filters.syntax import CauseNames, one_or_listed
 
 type Surface = Literal["option", "http", "message", "link"]
 
@@ -48,7 +48,9 @@ def read_filter(surface: Surface, given: Mapping[str, Any], spare: int = 0) -> F
 def _read_entry(name: str, entry: str) -> list[Any]:
     """Read one entry of a list, which may itself list several names, or be one with a comma."""
     syntax = FIELDS[name].syntax
-    return one_or_listed(entry) if syntax.must_match == "any" else list(syntax.read(entry))
+    if syntax.must_match == "any" and not isinstance(syntax, CauseNames):
+        return one_or_listed(entry)
+    return list(syntax.read(entry))
 
 
 def written(surface: Surface, wanted: Filter) -> dict[str, Any]:

@@ -54,6 +54,10 @@ class Text:
             raise Invalid("invalid_filter", f"give one of {', '.join(self.choices)}")
         return text
 
+    def joined(self, given: Iterable[str]) -> str:
+        """Return one text for an option or a parameter that may have been given several times."""
+        return ",".join(given)
+
     def write(self, value: Any) -> str:
         """Write what `read` reads."""
         return str(value)
@@ -114,6 +118,24 @@ class Evals(AnyOf):
 
     def parts(self, label: str, value: Sequence[str]) -> Parts:
         yield f"{label}: {'any eval' if ANY_EVAL in value else _any_of(value)}", None
+
+
+class Categories(AnyOf):
+    """Categories of findings. One that has a comma may be given as it is."""
+
+    def joined(self, given: Iterable[str]) -> str:
+        return list_text(each for entry in given for each in one_or_listed(entry))
+
+
+class CauseNames(AnyOf):
+    """Categories that are each of one eval, such as `tool_errors:timeout`."""
+
+    def read(self, text: str) -> list[str]:
+        names = escaped_list(text)
+        if not (names and all(all(key_and_category(name)) for name in names)):
+            message = r"give KEY:CATEGORY, such as tool_errors:timeout, and a comma in it as \,"
+            raise Invalid("invalid_filter", message)
+        return names
 
 
 class AllOf(AnyOf):
@@ -181,6 +203,17 @@ class Attributes(Text):
         for name in dict(value):
             values = [own for each, own in value if each == name]
             yield f"{name}: {_any_of(values)}", [pair for pair in value if pair[0] != name]
+
+
+def cause_name(eval_key: str, category: str) -> str:
+    """Return the name by which a filter knows one category of one eval."""
+    return f"{eval_key}:{category}"
+
+
+def key_and_category(name: str) -> tuple[str, str]:
+    """Undo `cause_name`. A key never has a colon, though a category may."""
+    key, _, category = name.partition(":")
+    return key, category
 
 
 def escaped_list(text: str) -> list[str]:

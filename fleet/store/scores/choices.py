@@ -3,6 +3,7 @@
 import sqlalchemy as sa
 
 from fleet.core import limits
+from fleet.core.filters.syntax import cause_name
 from fleet.records.evaluations import key_and_origin, name_of
 from fleet.records.listings import Choices, Series
 from fleet.store import tables
@@ -11,7 +12,7 @@ from fleet.store.evals import evals
 from fleet.store.evals.worker_registrations import declared_kind
 from fleet.store.scores import scores
 from fleet.store.sessions import attributes
-from fleet.store.tables import current_runs, current_scores, sessions
+from fleet.store.tables import current_causes, current_runs, current_scores, sessions
 
 
 def survey(conn: Connection, organisation: str) -> Choices:
@@ -30,6 +31,10 @@ def survey(conn: Connection, organisation: str) -> Choices:
     series = {Series(name_of(r.key, r.origin, hosted), r.kind, r.unit) for r in results}
     scored = {each.key for each in series}
     series |= {each for each in _declared(conn, organisation) if each.key not in scored}
+    cause = current_causes.c
+    counted = sa.select(cause.eval_key, cause.category).where(cause.session_row.in_(rows))
+    commonest = counted.group_by(cause.eval_key, cause.category).order_by(sa.func.count().desc())
+    causes = conn.execute(commonest.limit(limits.CHOICES)).all()
     return Choices(
         has_sessions=bool(places),
         agents=sorted({row.agent_id for row in places} - {""}),
@@ -37,6 +42,8 @@ def survey(conn: Connection, organisation: str) -> Choices:
         attributes=attribute_names(conn, organisation),
         evals=sorted(hosted | {name_of(row.eval_key, row.origin, hosted) for row in runs}),
         series=sorted(series),
+        causes=sorted(cause_name(*row) for row in causes),
+        categories=sorted({row.category for row in causes}),
     )
 
 

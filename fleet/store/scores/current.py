@@ -15,7 +15,15 @@ from fleet.store.database import Connection
 from fleet.store.evals import jobs
 from fleet.store.scores.runs import NOT_THE_EVALS_DOING
 from fleet.store.sessions import sessions
-from fleet.store.tables import current_runs, current_scores, evaluations, runs, scores
+from fleet.store.tables import (
+    causes,
+    current_causes,
+    current_runs,
+    current_scores,
+    evaluations,
+    runs,
+    scores,
+)
 
 _OF_REVISION = evaluations.c.revision_row == sa.bindparam("revision")
 _EVALUATIONS = sa.select(*evaluations.c["id", "completed_at", "unsampled"]).where(_OF_REVISION)
@@ -23,14 +31,23 @@ _RUN_FACTS = "origin", "eval_key", "eval_version", "status", "not_passed", "skip
 _SCORE_FACTS = "key", "origin", "kind", "unit", "value"
 _RUNS = (
     sa.select(*runs.c["id", "evaluation_row", "error_code", *_RUN_FACTS])
+    .add_columns(runs.c.findings.is_not(None).label("has_findings"))
     .join(evaluations)
     .where(_OF_REVISION, runs.c.status != "cancelled")
 )
 _SCORES = scores.select().where(scores.c.evaluation_row.in_(sa.bindparam("rows")))
+_CAUSE_FACTS = "category", "eval_key", "findings"
+_COPY_CAUSES = current_causes.insert().from_select(
+    ["session_row", *_CAUSE_FACTS],
+    sa.select(sa.bindparam("session", type_=sa.BigInteger), *causes.c[_CAUSE_FACTS]).where(
+        causes.c.evaluation_row == sa.bindparam("evaluation"),
+        causes.c.run_row == sa.bindparam("run"),
+    ),
+)
 _HAS_JOB = sa.select(jobs.any_unfinished(sa.bindparam("session")))
 _CLEAR = [
     table.delete().where(table.c.session_row == sa.bindparam("session"))
-    for table in (current_runs, current_scores)
+    for table in (current_runs, current_scores, current_causes)
 ]
 
 
@@ -101,6 +118,10 @@ def _write(conn: Connection, session: StoredSession, chosen: list[Any], every_ru
         current_runs.insert(),
         [own | {"run_row": run.id} | {n: run._mapping[n] for n in _RUN_FACTS} for run in chosen],
     )
+    for run in chosen:
+        if run.has_findings:
+            whose = {"session": session.id, "evaluation": run.evaluation_row, "run": run.id}
+            conn.execute(_COPY_CAUSES, whose)
     known = {(run.evaluation_row, run.origin, run.eval_key) for run in every_run}
     wanted = {(run.evaluation_row, run.origin, run.eval_key) for run in chosen}
     values = {}

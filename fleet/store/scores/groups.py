@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
@@ -38,7 +38,7 @@ def groups(
 ) -> tuple[list[Group], bool]:
     """Return the largest groups and the newest, the largest first, and whether there are more."""
     plan = roll_ups.plan(conn, organisation, wanted, name)
-    totals, succession, newest, truncated = _choose(conn, plan, bool(pair_by))
+    totals, succession, newest, truncated = choose(conn, plan, bool(pair_by))
     kept, hosted = list(totals), evals.keys(conn, organisation)
 
     def tally(counted: Counted, names: list[str], test: Test) -> Sequence[Any]:
@@ -93,7 +93,7 @@ def groups(
     ], truncated
 
 
-def _choose(
+def choose(
     conn: Connection, plan: SplitWindow, is_paired: bool
 ) -> tuple[dict[str | None, int], list[str], list[str], bool]:
     """Return the sizes of the groups to give, their succession, the newest, and if more exist."""
@@ -115,6 +115,17 @@ def _choose(
         by_age[-1:],
         len(totals) > len(kept),
     )
+
+
+def mixed_versions(versions: Mapping[str, Collection[str]]) -> Iterator[str]:
+    """Name each key that different versions scored, since the eval may be all that has changed."""
+    for key, own in sorted(versions.items()):
+        if len(own) > 1:
+            yield (
+                f"these groups were scored by different versions of {key}"
+                f" ({', '.join(sorted(own))}), which may explain a difference; to compare like"
+                " with like, backfill with --rescore"
+            )
 
 
 def _stats(

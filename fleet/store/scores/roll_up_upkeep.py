@@ -112,6 +112,8 @@ def _together(rows: Sequence[Any], counted: Counted) -> dict[str, Any]:
     size = sum(row.size for row in rows)
     figures = {"size": size, "first_end": min(row.first_end for row in rows)}
     figures["last_end"] = max(row.last_end for row in rows)
+    if counted == "causes":
+        figures["findings"] = sum(row.findings for row in rows)
     if counted != "scores":
         return figures
     mean, variance = tallies.joint_mean(rows), 0.0

@@ -17,6 +17,7 @@ from fleet.store.database import Connection
 from fleet.store.scores import run_counts, tallies
 from fleet.store.scores.tallies import Counted, Rows
 from fleet.store.tables import (
+    hourly_causes,
     hourly_runs,
     hourly_scores,
     hourly_sessions,
@@ -28,13 +29,14 @@ TABLES: dict[Counted, tuple[sa.Table, list[str]]] = {
     "sessions": (hourly_sessions, ["unsampled"]),
     "runs": (hourly_runs, run_counts.COLUMNS),
     "scores": (hourly_scores, tallies.SERIES),
+    "causes": (hourly_causes, tallies.CAUSE),
 }
 _REQUIRED = {"latest_per_session", "by_session_end"}
 _ALLOWED = _REQUIRED | {"agent_ids", "environments", "status", "since", "until", "only_completed"}
 _ALLOWED |= {"attributes", "lacks"}
 RELEASE = "release"  # the one attribute that roll-ups know
 _GROUPS = GROUP_COLUMNS | {RELEASE: RELEASE}
-_FIGURES = "size", "first_end", "last_end", "mean", "low", "high", "variance"
+_FIGURES = "size", "first_end", "last_end", "mean", "low", "high", "variance", "findings"
 _MOST_GAPS = 10
 
 type _Span = tuple[datetime, datetime]  # from its start up to, but not including, its end

@@ -1,6 +1,6 @@
 """Recorded runs."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any, Literal
@@ -16,8 +16,8 @@ from fleet.store import filters
 from fleet.store.database import Connection, insert
 from fleet.store.paging import newest_first
 from fleet.store.scores import scores
-from fleet.store.tables import current_runs, evaluations, revisions, runs, sessions
-from sandbox.runs.run import Result, Run
+from fleet.store.tables import causes, current_runs, evaluations, revisions, runs, sessions
+from sandbox.runs.run import Result, Run, RunFinding
 from sandbox.sessions.model import json_bytes, time_text
 
 type Origin = Literal["managed", "customer"]
@@ -60,6 +60,8 @@ def _run(row: sa.Row[*tuple[Any, ...]]) -> Run:
     return Run(
         session_id=row.session_id,
         results=[Result(**result) for result in row.results],
+        findings=[RunFinding(*finding) for finding in row.findings or ()],
+        findings_omitted=row.findings_omitted or 0,
         evaluation_id=row.evaluation_id,
         session_revision=row.revision,
         origin=row.origin,
@@ -80,17 +82,31 @@ def add(
         | {name: getattr(run, name) for name in (*_PLAIN, "not_passed")}
         | {"results": [_without_blanks(result) for result in run.results]}
         | {"skipped_as": _skipped_as(run)}
+        | {"findings": run.findings or None, "findings_omitted": run.findings_omitted or None}
         for run in new
     ]
     if not values:
         return []
     statement = insert(conn, runs).on_conflict_do_nothing()
-    stored = set(conn.execute(statement.returning(runs.c.eval_key, runs.c.eval_version), values))
+    rows = conn.execute(statement.returning(*runs.c["id", "eval_key", "eval_version"]), values)
+    stored = {(row.eval_key, row.eval_version): row.id for row in rows}
     added = [run for run in new if (run.eval_key, run.eval_version) in stored]
     best = outcome_of(added)
     conn.execute(_RAISE_OUTCOME, {"row": evaluation_row, "best": best})
     scores.add(conn, evaluation_row, origin, added)
+    _add_causes(conn, evaluation_row, {stored[r.eval_key, r.eval_version]: r for r in added})
     return added
+
+
+def _add_causes(conn: Connection, evaluation_row: int, by_row: dict[int, Run]) -> None:
+    values = [
+        {"evaluation_row": evaluation_row, "run_row": row, "eval_key": run.eval_key}
+        | {"category": category, "findings": count}
+        for row, run in by_row.items()
+        for category, count in Counter([finding.category for finding in run.findings]).items()
+    ]
+    if values:
+        conn.execute(causes.insert(), values)
 
 
 def _skipped_as(run: Run) -> str:

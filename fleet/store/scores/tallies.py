@@ -18,8 +18,9 @@ from fleet.store.database import Connection
 from fleet.store.scores import scores
 
 SERIES = ["key", "origin", "kind", "unit"]  # Scores are summed up only if they share these.
+CAUSE = ["eval_key", "category"]
 
-type Counted = Literal["sessions", "runs", "scores"]
+type Counted = Literal["sessions", "runs", "scores", "causes"]
 type Test = Callable[[sa.Table], list[Any]]
 
 
@@ -28,6 +29,7 @@ class Rows:
     """Some rows of a table, each of which stands for one thing or for many.
 
     Their figures are `size`, `first_end` and `last_end`, and for scores `mean`, `low` and `high`.
+    The size of a cause is its sessions, beside which it has its `findings`.
     """
 
     table: sa.Table
@@ -46,13 +48,15 @@ class Rows:
 def stored(conn: Connection, organisation: str, wanted: Filter, counted: Counted) -> Rows:
     """Return the very rows that a filter matches."""
     subject, time = filters.subject_of(wanted), filters.time_of(wanted)
-    table = {"sessions": subject.rows, "runs": subject.runs, "scores": subject.scores}[counted]
+    table = subject.rows if counted == "sessions" else getattr(subject, counted)
     where = filters.completed(conn, organisation, wanted)
     figures: dict[str, Any] = {"size": sa.func.count()}
     figures |= {"first_end": sa.func.min(time), "last_end": sa.func.max(time)}
     own: dict[str, Any] = {"size": sa.literal_column("1"), "first_end": time, "last_end": time}
     if counted != "sessions":
         where.append(subject.belongs(table))
+    if counted == "causes":
+        figures["findings"], own["findings"] = total(table.c.findings), table.c.findings
     if counted == "scores":
         value = table.c.value
         figures["mean"] = mean(conn, value)
@@ -68,6 +72,8 @@ def joint_figures(conn: Connection, own: Any) -> dict[str, Any]:
     """Select the figures of many rows together, from the columns that hold each one's own."""
     figures: dict[str, Any] = {"size": total(own.size)}
     figures |= {"first_end": sa.func.min(own.first_end), "last_end": sa.func.max(own.last_end)}
+    if "findings" in own:
+        figures["findings"] = total(own.findings)
     if "mean" in own:
         figures["mean"] = weighted_mean(exact(conn, own.mean), own.size)
         figures |= {"low": sa.func.min(own.low), "high": sa.func.max(own.high)}

@@ -86,7 +86,7 @@ def _delete_rows(conn: Connection, session: StoredSession) -> None:
 
 def _delete_evaluations(conn: Connection, *which: Any) -> None:
     rows = sa.select(tables.evaluations.c.id).where(*which)
-    for table in tables.scores, tables.runs, tables.jobs:
+    for table in tables.scores, tables.causes, tables.runs, tables.jobs:
         conn.execute(table.delete().where(table.c.evaluation_row.in_(rows)))
     conn.execute(tables.evaluations.delete().where(*which))
 

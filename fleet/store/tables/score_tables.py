@@ -55,6 +55,8 @@ runs = organisation_table(
     column("completed_at", Time),
     column("not_passed", sa.Boolean),
     _skipped_as(),
+    optional("findings", Json),  # each as a list of its step, its category and its note
+    optional("findings_omitted", sa.Integer),
     sa.UniqueConstraint("evaluation_row", "origin", "eval_key", "eval_version"),
     sa.Index("runs_by_organisation", "organisation", "id"),
     sa.Index("runs_by_eval", "organisation", "eval_key", "id"),
@@ -71,7 +73,17 @@ scores = keyed_table(
     column("unit", Text),
 )
 
-# Each session's current run of each eval, and their numbers. `scores.current` writes them.
+# How many findings of each category a run has, for filters. Only hosted evals give any.
+causes = keyed_table(
+    "causes",
+    column("evaluation_row", RowNumber, sa.ForeignKey("evaluations.id"), primary_key=True),
+    column("category", Text, primary_key=True),
+    column("eval_key", Text, primary_key=True),
+    column("run_row", RowNumber, primary_key=True),
+    column("findings", sa.Integer),
+)
+
+# Each session's current run of each eval, their numbers and causes. `scores.current` writes them.
 current_runs = keyed_table(
     "current_runs",
     column("session_row", RowNumber, sa.ForeignKey("sessions.id"), primary_key=True),
@@ -91,6 +103,13 @@ current_scores = keyed_table(
     column("kind", Text),
     column("unit", Text),
     column("value", sa.Double),
+)
+current_causes = keyed_table(
+    "current_causes",
+    column("session_row", RowNumber, sa.ForeignKey("sessions.id"), primary_key=True),
+    column("category", Text, primary_key=True),
+    column("eval_key", Text, primary_key=True),
+    column("findings", sa.Integer),
 )
 
 
@@ -134,6 +153,11 @@ hourly_scores = _roll_up(
     *(column(name, sa.Double) for name in ("mean", "low", "high")),
     optional("variance", sa.Double),  # NULL where it is too large for a float
     sa.Index("hourly_scores_by_key", *_ROLL_UP_LEVEL, "key", "origin", "start"),
+)
+hourly_causes = _roll_up(
+    "hourly_causes",
+    *(column(name, Text) for name in ("eval_key", "category")),
+    column("findings", sa.BigInteger),
 )
 # Triggers add a row for each change to a session that is counted. Current runs and scores never
 # change without their session's row being written too.

@@ -145,6 +145,36 @@ class Result(_message.Message):
 Global___Result: _TypeAlias = Result  # noqa: Y015
 
 @_typing.final
+class Finding(_message.Message):
+    """What a run says about one step of the content that it scored."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    STEP_FIELD_NUMBER: _builtins.int
+    CATEGORY_FIELD_NUMBER: _builtins.int
+    NOTE_FIELD_NUMBER: _builtins.int
+    step: _builtins.int
+    """From 1. Unset for a finding about the whole session."""
+    category: _builtins.str
+    note: _builtins.str
+    def __init__(
+        self,
+        *,
+        step: _builtins.int | None = ...,
+        category: _builtins.str = ...,
+        note: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_step", b"_step", "step", b"step"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_step", b"_step", "category", b"category", "note", b"note", "step", b"step"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__step: _TypeAlias = _typing.Literal["step"]  # noqa: Y015
+    _WhichOneofArgType__step: _TypeAlias = _typing.Literal["_step", b"_step"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__step) -> _WhichOneofReturnType__step | None: ...
+
+Global___Finding: _TypeAlias = Finding  # noqa: Y015
+
+@_typing.final
 class Run(_message.Message):
     """One eval version on one session."""
 
@@ -165,6 +195,8 @@ class Run(_message.Message):
     ORIGIN_FIELD_NUMBER: _builtins.int
     COMPLETED_AT_FIELD_NUMBER: _builtins.int
     OUT_OF_SCOPE_FIELD_NUMBER: _builtins.int
+    FINDINGS_FIELD_NUMBER: _builtins.int
+    FINDINGS_OMITTED_FIELD_NUMBER: _builtins.int
     session_id: _builtins.str
     eval_key: _builtins.str
     eval_version: _builtins.str
@@ -186,12 +218,18 @@ class Run(_message.Message):
     """It was skipped by the part of its condition that tests only the agent or the environment.
     Unlike the four fields above, it is also set on a run that is not stored.
     """
+    findings_omitted: _builtins.int
+    """How many more it gave."""
     @_builtins.property
     def results(self) -> _containers.RepeatedCompositeFieldContainer[Global___Result]:
         """The leading result comes first."""
 
     @_builtins.property
     def completed_at(self) -> _timestamp_pb2.Timestamp: ...
+    @_builtins.property
+    def findings(self) -> _containers.RepeatedCompositeFieldContainer[Global___Finding]:
+        """The first 200 that it gave. These two are also set on a run that is not stored."""
+
     def __init__(
         self,
         *,
@@ -210,10 +248,12 @@ class Run(_message.Message):
         origin: _builtins.str | None = ...,
         completed_at: _timestamp_pb2.Timestamp | None = ...,
         out_of_scope: _builtins.bool = ...,
+        findings: _abc.Iterable[Global___Finding] | None = ...,
+        findings_omitted: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_error_code", b"_error_code", "_error_message", b"_error_message", "_evaluation_id", b"_evaluation_id", "_origin", b"_origin", "_reason_code", b"_reason_code", "_session_revision", b"_session_revision", "_summary", b"_summary", "completed_at", b"completed_at", "error_code", b"error_code", "error_message", b"error_message", "evaluation_id", b"evaluation_id", "origin", b"origin", "reason_code", b"reason_code", "session_revision", b"session_revision", "summary", b"summary"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_error_code", b"_error_code", "_error_message", b"_error_message", "_evaluation_id", b"_evaluation_id", "_origin", b"_origin", "_reason_code", b"_reason_code", "_session_revision", b"_session_revision", "_summary", b"_summary", "completed_at", b"completed_at", "duration_ms", b"duration_ms", "error_code", b"error_code", "error_message", b"error_message", "eval_key", b"eval_key", "eval_version", b"eval_version", "evaluation_id", b"evaluation_id", "origin", b"origin", "out_of_scope", b"out_of_scope", "reason_code", b"reason_code", "results", b"results", "session_id", b"session_id", "session_revision", b"session_revision", "status", b"status", "summary", b"summary"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_error_code", b"_error_code", "_error_message", b"_error_message", "_evaluation_id", b"_evaluation_id", "_origin", b"_origin", "_reason_code", b"_reason_code", "_session_revision", b"_session_revision", "_summary", b"_summary", "completed_at", b"completed_at", "duration_ms", b"duration_ms", "error_code", b"error_code", "error_message", b"error_message", "eval_key", b"eval_key", "eval_version", b"eval_version", "evaluation_id", b"evaluation_id", "findings", b"findings", "findings_omitted", b"findings_omitted", "origin", b"origin", "out_of_scope", b"out_of_scope", "reason_code", b"reason_code", "results", b"results", "session_id", b"session_id", "session_revision", b"session_revision", "status", b"status", "summary", b"summary"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__error_code: _TypeAlias = _typing.Literal["error_code"]  # noqa: Y015
     _WhichOneofArgType__error_code: _TypeAlias = _typing.Literal["_error_code", b"_error_code"]  # noqa: Y015
@@ -615,6 +655,8 @@ class EvaluationFilter(_message.Message):
     VERSIONS_FIELD_NUMBER: _builtins.int
     LACKS_FIELD_NUMBER: _builtins.int
     ID_PART_FIELD_NUMBER: _builtins.int
+    FINDINGS_FIELD_NUMBER: _builtins.int
+    CAUSES_FIELD_NUMBER: _builtins.int
     session_id: _builtins.str
     """These two are each one name, or several of which any will do."""
     agent_id: _builtins.str
@@ -667,6 +709,14 @@ class EvaluationFilter(_message.Message):
     def lacks(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Attributes, or "agent" or "environment", all of which the session lacks."""
 
+    @_builtins.property
+    def findings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Categories, of which some eval has given a finding of one."""
+
+    @_builtins.property
+    def causes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Such as "tool_errors:timeout": an eval's key and a category, of which one must have been found."""
+
     def __init__(
         self,
         *,
@@ -687,10 +737,12 @@ class EvaluationFilter(_message.Message):
         versions: _abc.Iterable[_builtins.str] | None = ...,
         lacks: _abc.Iterable[_builtins.str] | None = ...,
         id_part: _builtins.str = ...,
+        findings: _abc.Iterable[_builtins.str] | None = ...,
+        causes: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["since", b"since", "until", b"until"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["agent_id", b"agent_id", "attributes", b"attributes", "by_session_end", b"by_session_end", "environments", b"environments", "failed", b"failed", "id_part", b"id_part", "lacks", b"lacks", "latest_per_session", b"latest_per_session", "not_passed", b"not_passed", "score_filters", b"score_filters", "session_id", b"session_id", "since", b"since", "skipped", b"skipped", "status", b"status", "unseen", b"unseen", "until", b"until", "versions", b"versions"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["agent_id", b"agent_id", "attributes", b"attributes", "by_session_end", b"by_session_end", "causes", b"causes", "environments", b"environments", "failed", b"failed", "findings", b"findings", "id_part", b"id_part", "lacks", b"lacks", "latest_per_session", b"latest_per_session", "not_passed", b"not_passed", "score_filters", b"score_filters", "session_id", b"session_id", "since", b"since", "skipped", b"skipped", "status", b"status", "unseen", b"unseen", "until", b"until", "versions", b"versions"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1254,6 +1306,203 @@ class AggregateEvaluationsResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___AggregateEvaluationsResponse: _TypeAlias = AggregateEvaluationsResponse  # noqa: Y015
+
+@_typing.final
+class CountFindingsRequest(_message.Message):
+    """Whose findings to count."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FILTER_FIELD_NUMBER: _builtins.int
+    KEYS_FIELD_NUMBER: _builtins.int
+    GROUP_BY_FIELD_NUMBER: _builtins.int
+    LIMIT_FIELD_NUMBER: _builtins.int
+    group_by: _builtins.str
+    """As in AggregateEvaluationsRequest."""
+    limit: _builtins.int
+    """How many causes to give: 100 when unset; at most 10,000, or 100 with group_by."""
+    @_builtins.property
+    def filter(self) -> Global___EvaluationFilter:
+        """Each session counts once, with its current runs, whatever latest_per_session says."""
+
+    @_builtins.property
+    def keys(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The keys of evals. Empty: every eval."""
+
+    def __init__(
+        self,
+        *,
+        filter: Global___EvaluationFilter | None = ...,
+        keys: _abc.Iterable[_builtins.str] | None = ...,
+        group_by: _builtins.str = ...,
+        limit: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["filter", b"filter"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["filter", b"filter", "group_by", b"group_by", "keys", b"keys", "limit", b"limit"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CountFindingsRequest: _TypeAlias = CountFindingsRequest  # noqa: Y015
+
+@_typing.final
+class CauseCount(_message.Message):
+    """One category of one eval."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    EVAL_KEY_FIELD_NUMBER: _builtins.int
+    CATEGORY_FIELD_NUMBER: _builtins.int
+    SESSIONS_FIELD_NUMBER: _builtins.int
+    COUNT_FIELD_NUMBER: _builtins.int
+    SCORED_FIELD_NUMBER: _builtins.int
+    SHARE_FIELD_NUMBER: _builtins.int
+    INTERVAL_FIELD_NUMBER: _builtins.int
+    BASELINE_SHARE_FIELD_NUMBER: _builtins.int
+    DIFFERENCE_FIELD_NUMBER: _builtins.int
+    DIFFERENCE_INTERVAL_FIELD_NUMBER: _builtins.int
+    eval_key: _builtins.str
+    category: _builtins.str
+    sessions: _builtins.int
+    """The sessions that have such a finding."""
+    count: _builtins.int
+    """The findings."""
+    scored: _builtins.int
+    """The sessions on which the eval's current run succeeded."""
+    share: _builtins.float
+    """sessions / scored. Unset where the eval scored no session."""
+    baseline_share: _builtins.float
+    """These three need a share both in a group and in its baseline."""
+    difference: _builtins.float
+    """This share minus the baseline's."""
+    @_builtins.property
+    def interval(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """Its 95% interval, as the low and the high end, or empty."""
+
+    @_builtins.property
+    def difference_interval(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]: ...
+    def __init__(
+        self,
+        *,
+        eval_key: _builtins.str = ...,
+        category: _builtins.str = ...,
+        sessions: _builtins.int = ...,
+        count: _builtins.int = ...,
+        scored: _builtins.int = ...,
+        share: _builtins.float | None = ...,
+        interval: _abc.Iterable[_builtins.float] | None = ...,
+        baseline_share: _builtins.float | None = ...,
+        difference: _builtins.float | None = ...,
+        difference_interval: _abc.Iterable[_builtins.float] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_baseline_share", b"_baseline_share", "_difference", b"_difference", "_share", b"_share", "baseline_share", b"baseline_share", "difference", b"difference", "share", b"share"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_baseline_share", b"_baseline_share", "_difference", b"_difference", "_share", b"_share", "baseline_share", b"baseline_share", "category", b"category", "count", b"count", "difference", b"difference", "difference_interval", b"difference_interval", "eval_key", b"eval_key", "interval", b"interval", "scored", b"scored", "sessions", b"sessions", "share", b"share"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__baseline_share: _TypeAlias = _typing.Literal["baseline_share"]  # noqa: Y015
+    _WhichOneofArgType__baseline_share: _TypeAlias = _typing.Literal["_baseline_share", b"_baseline_share"]  # noqa: Y015
+    _WhichOneofReturnType__difference: _TypeAlias = _typing.Literal["difference"]  # noqa: Y015
+    _WhichOneofArgType__difference: _TypeAlias = _typing.Literal["_difference", b"_difference"]  # noqa: Y015
+    _WhichOneofReturnType__share: _TypeAlias = _typing.Literal["share"]  # noqa: Y015
+    _WhichOneofArgType__share: _TypeAlias = _typing.Literal["_share", b"_share"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__baseline_share) -> _WhichOneofReturnType__baseline_share | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__difference) -> _WhichOneofReturnType__difference | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__share) -> _WhichOneofReturnType__share | None: ...
+
+Global___CauseCount: _TypeAlias = CauseCount  # noqa: Y015
+
+@_typing.final
+class CauseGroup(_message.Message):
+    """The same causes, in the same order, counted within one group."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    VALUE_FIELD_NUMBER: _builtins.int
+    TOTAL_FIELD_NUMBER: _builtins.int
+    BASELINE_FIELD_NUMBER: _builtins.int
+    FINDINGS_FIELD_NUMBER: _builtins.int
+    value: _builtins.str
+    """Unset for the sessions that lack the attribute."""
+    total: _builtins.int
+    """All its sessions."""
+    baseline: _builtins.str
+    """For releases: the value of the group before this one."""
+    @_builtins.property
+    def findings(self) -> _containers.RepeatedCompositeFieldContainer[Global___CauseCount]: ...
+    def __init__(
+        self,
+        *,
+        value: _builtins.str | None = ...,
+        total: _builtins.int = ...,
+        baseline: _builtins.str | None = ...,
+        findings: _abc.Iterable[Global___CauseCount] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_baseline", b"_baseline", "_value", b"_value", "baseline", b"baseline", "value", b"value"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_baseline", b"_baseline", "_value", b"_value", "baseline", b"baseline", "findings", b"findings", "total", b"total", "value", b"value"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__baseline: _TypeAlias = _typing.Literal["baseline"]  # noqa: Y015
+    _WhichOneofArgType__baseline: _TypeAlias = _typing.Literal["_baseline", b"_baseline"]  # noqa: Y015
+    _WhichOneofReturnType__value: _TypeAlias = _typing.Literal["value"]  # noqa: Y015
+    _WhichOneofArgType__value: _TypeAlias = _typing.Literal["_value", b"_value"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__baseline) -> _WhichOneofReturnType__baseline | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__value) -> _WhichOneofReturnType__value | None: ...
+
+Global___CauseGroup: _TypeAlias = CauseGroup  # noqa: Y015
+
+@_typing.final
+class CountFindingsResponse(_message.Message):
+    """The causes."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FINDINGS_FIELD_NUMBER: _builtins.int
+    TRUNCATED_FIELD_NUMBER: _builtins.int
+    GROUPS_FIELD_NUMBER: _builtins.int
+    GROUPS_TRUNCATED_FIELD_NUMBER: _builtins.int
+    ORDERED_BY_FIELD_NUMBER: _builtins.int
+    WARNINGS_FIELD_NUMBER: _builtins.int
+    truncated: _builtins.bool
+    """There are more causes."""
+    groups_truncated: _builtins.bool
+    ordered_by: _builtins.str
+    """The last release. The causes whose share changed most from its baseline come first."""
+    @_builtins.property
+    def findings(self) -> _containers.RepeatedCompositeFieldContainer[Global___CauseCount]:
+        """The commonest first, unless ordered_by is set."""
+
+    @_builtins.property
+    def groups(self) -> _containers.RepeatedCompositeFieldContainer[Global___CauseGroup]:
+        """With group_by: at most 100, the largest first."""
+
+    @_builtins.property
+    def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Names each attribute that no session has, and each eval that different versions scored."""
+
+    def __init__(
+        self,
+        *,
+        findings: _abc.Iterable[Global___CauseCount] | None = ...,
+        truncated: _builtins.bool = ...,
+        groups: _abc.Iterable[Global___CauseGroup] | None = ...,
+        groups_truncated: _builtins.bool = ...,
+        ordered_by: _builtins.str | None = ...,
+        warnings: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_ordered_by", b"_ordered_by", "ordered_by", b"ordered_by"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_ordered_by", b"_ordered_by", "findings", b"findings", "groups", b"groups", "groups_truncated", b"groups_truncated", "ordered_by", b"ordered_by", "truncated", b"truncated", "warnings", b"warnings"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__ordered_by: _TypeAlias = _typing.Literal["ordered_by"]  # noqa: Y015
+    _WhichOneofArgType__ordered_by: _TypeAlias = _typing.Literal["_ordered_by", b"_ordered_by"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__ordered_by) -> _WhichOneofReturnType__ordered_by | None: ...
+
+Global___CountFindingsResponse: _TypeAlias = CountFindingsResponse  # noqa: Y015
 
 @_typing.final
 class ListEnvironmentsRequest(_message.Message):

@@ -50,6 +50,11 @@ class ResultServiceStub:
                 request_serializer=evalfleet_dot_v1_dot_results__pb2.AggregateEvaluationsRequest.SerializeToString,
                 response_deserializer=evalfleet_dot_v1_dot_results__pb2.AggregateEvaluationsResponse.FromString,
                 _registered_method=True)
+        self.CountFindings = channel.unary_unary(
+                '/evalfleet.v1.ResultService/CountFindings',
+                request_serializer=evalfleet_dot_v1_dot_results__pb2.CountFindingsRequest.SerializeToString,
+                response_deserializer=evalfleet_dot_v1_dot_results__pb2.CountFindingsResponse.FromString,
+                _registered_method=True)
         self.ListEnvironments = channel.unary_unary(
                 '/evalfleet.v1.ResultService/ListEnvironments',
                 request_serializer=evalfleet_dot_v1_dot_results__pb2.ListEnvironmentsRequest.SerializeToString,
@@ -92,6 +97,13 @@ class ResultServiceServicer:
 
     def AggregateEvaluations(self, request, context):
         """Counts scored sessions, and sums up their current scores. Exact, never sampled.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def CountFindings(self, request, context):
+        """Counts the findings of the current runs, by eval and category. Exact, never sampled.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -142,6 +154,11 @@ def add_ResultServiceServicer_to_server(servicer, server):
                     servicer.AggregateEvaluations,
                     request_deserializer=evalfleet_dot_v1_dot_results__pb2.AggregateEvaluationsRequest.FromString,
                     response_serializer=evalfleet_dot_v1_dot_results__pb2.AggregateEvaluationsResponse.SerializeToString,
+            ),
+            'CountFindings': grpc.unary_unary_rpc_method_handler(
+                    servicer.CountFindings,
+                    request_deserializer=evalfleet_dot_v1_dot_results__pb2.CountFindingsRequest.FromString,
+                    response_serializer=evalfleet_dot_v1_dot_results__pb2.CountFindingsResponse.SerializeToString,
             ),
             'ListEnvironments': grpc.unary_unary_rpc_method_handler(
                     servicer.ListEnvironments,
@@ -246,6 +263,33 @@ class ResultService:
             '/evalfleet.v1.ResultService/AggregateEvaluations',
             evalfleet_dot_v1_dot_results__pb2.AggregateEvaluationsRequest.SerializeToString,
             evalfleet_dot_v1_dot_results__pb2.AggregateEvaluationsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CountFindings(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/evalfleet.v1.ResultService/CountFindings',
+            evalfleet_dot_v1_dot_results__pb2.CountFindingsRequest.SerializeToString,
+            evalfleet_dot_v1_dot_results__pb2.CountFindingsResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -39,6 +39,8 @@ class ResultServiceStub:
     """Lists completed evaluations, newest first."""
     AggregateEvaluations: _grpc.UnaryUnaryMultiCallable[_results_pb2.AggregateEvaluationsRequest, _results_pb2.AggregateEvaluationsResponse]
     """Counts scored sessions, and sums up their current scores. Exact, never sampled."""
+    CountFindings: _grpc.UnaryUnaryMultiCallable[_results_pb2.CountFindingsRequest, _results_pb2.CountFindingsResponse]
+    """Counts the findings of the current runs, by eval and category. Exact, never sampled."""
     ListEnvironments: _grpc.UnaryUnaryMultiCallable[_results_pb2.ListEnvironmentsRequest, _results_pb2.ListEnvironmentsResponse]
     """Names the environments that have evaluations."""
     ListJobs: _grpc.UnaryUnaryMultiCallable[_results_pb2.ListJobsRequest, _results_pb2.ListJobsResponse]
@@ -59,6 +61,8 @@ class ResultServiceAsyncStub(ResultServiceStub):
     """Lists completed evaluations, newest first."""
     AggregateEvaluations: _aio.UnaryUnaryMultiCallable[_results_pb2.AggregateEvaluationsRequest, _results_pb2.AggregateEvaluationsResponse]  # type: ignore[assignment]
     """Counts scored sessions, and sums up their current scores. Exact, never sampled."""
+    CountFindings: _aio.UnaryUnaryMultiCallable[_results_pb2.CountFindingsRequest, _results_pb2.CountFindingsResponse]  # type: ignore[assignment]
+    """Counts the findings of the current runs, by eval and category. Exact, never sampled."""
     ListEnvironments: _aio.UnaryUnaryMultiCallable[_results_pb2.ListEnvironmentsRequest, _results_pb2.ListEnvironmentsResponse]  # type: ignore[assignment]
     """Names the environments that have evaluations."""
     ListJobs: _aio.UnaryUnaryMultiCallable[_results_pb2.ListJobsRequest, _results_pb2.ListJobsResponse]  # type: ignore[assignment]
@@ -94,6 +98,14 @@ class ResultServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_results_pb2.AggregateEvaluationsResponse, _abc.Awaitable[_results_pb2.AggregateEvaluationsResponse]]:
         """Counts scored sessions, and sums up their current scores. Exact, never sampled."""
+
+    @_abc_1.abstractmethod
+    def CountFindings(
+        self,
+        request: _results_pb2.CountFindingsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_results_pb2.CountFindingsResponse, _abc.Awaitable[_results_pb2.CountFindingsResponse]]:
+        """Counts the findings of the current runs, by eval and category. Exact, never sampled."""
 
     @_abc_1.abstractmethod
     def ListEnvironments(

@@ -28,6 +28,7 @@ from fleet.core.filters.saved import to_save
 from fleet.core.filters.surfaces import name_on, parts
 from fleet.grpc.filters import filter_fields, filter_of
 from fleet.http import events as event_routes
+from fleet.http import findings as finding_routes
 from fleet.http import results as result_routes
 from fleet.http import sessions as session_routes
 from fleet.results.dashboards import View
@@ -40,6 +41,7 @@ TEXTS = {
     "WHEN": "2026-05-10T12:00:00Z",
     "NAME=VALUE": "release:1",
     "KEY:LOW..HIGH": "a:..1",
+    "KEY:CATEGORY": "a:b",
     "KEY@VERSION": "a@1",
 }
 each_field = pytest.mark.parametrize("name", FIELDS)
@@ -74,10 +76,12 @@ def test_a_command_offers_every_field(command, without):
     assert {name for name in FIELDS if f"filter_{name}" not in offered} == without
 
 
-@pytest.mark.parametrize("path", ["/sessions", "/events", "/evaluations", "/evaluations/aggregate"])
+@pytest.mark.parametrize(
+    "path", ["/sessions", "/events", "/evaluations", "/evaluations/aggregate", "/findings"]
+)
 def test_a_route_offers_every_field(path):
     app = FastAPI()
-    for module in event_routes, result_routes, session_routes:
+    for module in event_routes, result_routes, session_routes, finding_routes:
         app.include_router(module.routes)
     [route] = [v for k, v in app.openapi()["paths"].items() if k.removeprefix("/v1") == path]
     offered = {each["name"] for each in route["get"]["parameters"]}
