@@ -34,7 +34,7 @@ _RESULT_NAMES = {kind.__name__: kind for kind in RESULT_TYPES}
 _NAMES = {name: getattr(builtins, name) for name in BUILTINS} | _RESULT_NAMES
 _FUNCTION_NAMES = function_builtins() | _RESULT_NAMES
 _ESCAPES = (("\\", "\\\\"), ('"', '\\"'), ("\t", "\\t"), ("\n", "\\n"), ("\r", "\\r"))
-_OUT_OF_MEMORY = b'{"error_code":"memory_limit"}'
+OUT_OF_MEMORY = b'{"error_code":"memory_limit"}'
 
 
 def answer(
@@ -76,12 +76,12 @@ def _answer(
             return _json({"reason_code": outcome.reason_code}).encode()
         return _success(outcome)
     except MemoryError:
-        return _OUT_OF_MEMORY
+        return OUT_OF_MEMORY
     except Exception as error:
         try:
             return _json(_failure(error, field)).encode()
         except MemoryError:
-            return _OUT_OF_MEMORY
+            return OUT_OF_MEMORY
 
 
 def _success(result: "Any") -> bytes:

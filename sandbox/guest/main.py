@@ -1,8 +1,11 @@
 """The jail's first process: collects a control socket from its standard input, and waits for runs.
 
-Each order is one byte, the names of the libraries that the run imports, and two descriptors: the
-session, and a socket that belongs to that run alone. A run's code and answer pass only over its own
-socket, so this process never holds them and a later fork cannot inherit them.
+Each order is one byte, the names of the libraries that its runs import, and two descriptors: the
+session, and a socket that belongs to that order alone. Code and answers pass only over that socket,
+so this process never holds them and a later fork cannot inherit them.
+
+An order is for one run, or for several expressions. Each answer is followed by a tab and the
+nanoseconds that it took, and then by a line end if the next run has begun.
 """
 
 import _socket
@@ -11,14 +14,17 @@ import marshal
 import posix
 import resource
 import sys
+import time
 
-from sandbox.guest.evaluate import answer
+from sandbox.guest.evaluate import OUT_OF_MEMORY, answer
 from sandbox.guest.functions import load
 from sandbox.guest.session import Session
 
 READY = b"ready"
 IN_PLACE = b"i"  # the jail's only run
 FORKED = b"f"
+# After this long a process begins no further run, so that others who wait for a jail get a turn.
+_SLICE_NS = 100_000_000
 
 
 def main() -> None:
@@ -74,16 +80,24 @@ def _decoded(fd: int) -> Session | None:
 
 
 def _run(control: _socket.socket, run_fd: int, session_fd: int, session: Session | None) -> None:
-    """Give up the control socket and the right to fork, answer one run, and exit."""
+    """Give up the control socket and the right to fork, answer the order's runs, and exit."""
     try:
         control.close()
         request = b"".join(iter(lambda: posix.read(run_fd, 1 << 16), b""))
-        condition, code, lead, cpu_seconds = marshal.loads(request)
+        runs, cpu_seconds = marshal.loads(request)
         resource.setrlimit(resource.RLIMIT_NPROC, (0, 0))
         resource.setrlimit(resource.RLIMIT_CPU, (cpu_seconds, cpu_seconds))
-        reply = answer(condition, code, lead, lambda: session or Session(session_fd))
-        while reply:
-            reply = reply[posix.write(run_fd, reply) :]
+        slice_ends = time.monotonic_ns() + _SLICE_NS
+        for number, (condition, code, lead) in enumerate(runs, 1):
+            began = time.monotonic_ns()
+            reply = answer(condition, code, lead, lambda: session or Session(session_fd))
+            ended = time.monotonic_ns()
+            goes_on = number < len(runs) and ended < slice_ends and reply != OUT_OF_MEMORY
+            reply += b"\t%d%s" % (ended - began, b"\n" if goes_on else b"")
+            while reply:
+                reply = reply[posix.write(run_fd, reply) :]
+            if not goes_on:
+                break
         posix.close(run_fd)
     finally:
         posix._exit(0)

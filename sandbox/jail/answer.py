@@ -30,6 +30,12 @@ from sandbox.runs.skips import skipped_run
 _LARGEST_COUNT = 2**31 - 1  # of steps, and of omitted findings
 
 
+def split_answer(sent: bytes) -> tuple[bytes, float]:
+    """Return the answer in what a jail sent, and the seconds that it says the run took."""
+    answer, _, nanoseconds = sent.partition(b"\t")
+    return answer, int(nanoseconds[:18]) / 1e9 if nanoseconds.isdigit() else 0.0
+
+
 def read_answer(answer: bytes, program: Program, blank: Run, advice: Mapping[str, str]) -> Run:
     """Return `blank` filled in. Raise JailBroke for what an honest guest would not have sent.
 

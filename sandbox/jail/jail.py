@@ -4,7 +4,7 @@ import asyncio
 import os
 import signal
 import socket
-from collections.abc import Iterable
+from collections.abc import AsyncGenerator, Iterable
 
 from sandbox import limits
 from sandbox.guest.main import FORKED, IN_PLACE, READY
@@ -48,8 +48,11 @@ class Jail:
 
     async def exchange(
         self, session: SealedMemory, request: bytes, libraries: Iterable[str] = ()
-    ) -> bytes:
-        """Send one run and return its untrusted answer. The caller enforces the deadline."""
+    ) -> AsyncGenerator[tuple[bytes, bool]]:
+        """Send runs, and yield each untrusted answer with whether the next run has begun.
+
+        The caller enforces the deadlines.
+        """
         self._is_idle = False
         ours, theirs = socket.socketpair()
         try:
@@ -63,9 +66,11 @@ class Jail:
                 ours.shutdown(socket.SHUT_WR)
                 answer = b""
                 while chunk := await self._loop.sock_recv(ours, 64 * limits.KIB):
-                    answer += chunk
-                    if len(answer) > limits.ANSWER_BYTES:
+                    *whole, answer = (answer + chunk).split(b"\n")
+                    if max(map(len, [*whole, answer])) > limits.ANSWER_BYTES:
                         raise JailBroke(f"the jail sent more than {limits.ANSWER_BYTES} bytes")
+                    for each in whole:
+                        yield each, True
             code = 0 if answer and not self._forks else await self._exit_code()
         except ConnectionError:
             raise JailBroke("the jail died before it had read its run") from None
@@ -74,7 +79,7 @@ class Jail:
         if not answer:
             raise JailBroke(f"the run ended without an answer (exit code {code})")
         self._is_idle = True
-        return answer
+        yield answer, False
 
     async def _exit_code(self) -> int:
         if self._forks and (status := await self._loop.sock_recv(self._control, 8)).isdigit():

@@ -5,13 +5,15 @@ import marshal
 import math
 import os
 import time
-from collections.abc import Callable, Sequence
-from contextlib import AbstractAsyncContextManager
+from collections import deque
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import AbstractAsyncContextManager, aclosing
 from dataclasses import replace
-from typing import Literal, Self
+from typing import Literal, NamedTuple, Self
 
+from sandbox import limits
 from sandbox.evals.eval import Program
-from sandbox.jail.answer import failed, read_answer
+from sandbox.jail.answer import failed, read_answer, split_answer
 from sandbox.jail.errors import JailBroke, StackOverflow
 from sandbox.jail.handover import SealedSession
 from sandbox.jail.jail import Jail
@@ -22,6 +24,16 @@ from sandbox.runs.skips import KnownSkips
 type Isolation = Literal["run", "session"]
 type JailSlot = Callable[[], AbstractAsyncContextManager[object]]
 
+_SHARED_BYTES = 256 * limits.KIB  # of the code that follows the first in one process
+
+
+class _Order(NamedTuple):
+    """A program that is still to run, and whether it may share a process with others."""
+
+    position: int
+    program: Program
+    may_share: bool
+
 
 def cores() -> int:
     """Return how many CPUs this process is allowed to run on."""
@@ -29,7 +41,11 @@ def cores() -> int:
 
 
 class Runner:
-    """Runs evals in jails: a fresh jail for each run, or for each session, by `isolation`."""
+    """Runs evals in jails: a fresh jail for each run, or for each session, by `isolation`.
+
+    In a session's jail each function has a process of its own. Expressions can change nothing, so
+    one process runs them one after another.
+    """
 
     def __init__(
         self, isolation: Isolation = "run", jails: int | None = None, spare: int = 0
@@ -55,34 +71,42 @@ class Runner:
         on_run: Callable[[Run], None] = lambda _: None,
         owner: str | None = None,
     ) -> list[Run]:
-        """Return one run for each program, in order. Each holds a `turn` while it has a jail.
+        """Return one run for each program, in order. Each process holds a `turn`.
 
         Raises JailUnavailable when no jail starts. `on_run` hears of each run as it ends. A skip
         that is known from an earlier run of the same `owner` takes no jail.
         """
         turn = turn or (lambda: self._turns)
         runs: dict[int, Run] = {}
-        queue = iter(enumerate(programs))
+        waiting = deque[_Order]()
+
+        def keep(order: _Order, run: Run) -> None:
+            runs[order.position] = run
+            on_run(run)
 
         async def work_through_queue() -> None:
             jail = None
             try:
-                for position, program in queue:
-                    if owner is not None and (known := self._skips.find(owner, program, session)):
-                        runs[position] = known
-                        on_run(known)
+                while waiting:
+                    order = waiting.popleft()
+                    if known := self._skips.find(owner, order.program, session):
+                        keep(order, known)
                         continue
+                    orders = [order, *self._companions(order, waiting, session, owner)]
                     async with turn():
                         jail = jail or await self.pool.take()
-                        runs[position], sound = await self._run_in(jail, program, session, owner)
+                        left, sound = await self._run_in(jail, orders, session, owner, keep)
+                        waiting.extendleft(reversed(left))
                         if not (sound and self.pool.forks):
                             jail.end()
                             jail = None
-                    on_run(runs[position])
             finally:
                 if jail:
                     jail.end()
 
+        for position, program in enumerate(programs):
+            shares = self.pool.forks and program.eval.language == "expression"
+            waiting.append(_Order(position, program, shares))
         width = 1 if self.pool.forks else min(self.jails, len(programs))
         try:
             async with asyncio.TaskGroup() as group:
@@ -92,27 +116,88 @@ class Runner:
             raise errors.exceptions[0] from None
         return [runs[position] for position in range(len(programs))]
 
+    def _companions(
+        self, first: _Order, waiting: deque[_Order], session: SealedSession, owner: str | None
+    ) -> list[_Order]:
+        """Take the orders out of `waiting` that may follow this one in its process."""
+        if not first.may_share:
+            return []
+        taken, room = [], _SHARED_BYTES
+        for _ in range(len(waiting)):
+            order = waiting.popleft()
+            size = len(order.program.code) + len(order.program.condition or b"")
+            is_skipped = self._skips.find(owner, order.program, session)
+            if order.may_share and size <= room and not is_skipped:
+                taken.append(order)
+                room -= size
+            else:
+                waiting.append(order)
+        return taken
+
     async def _run_in(
-        self, jail: Jail, program: Program, session: SealedSession, owner: str | None
-    ) -> tuple[Run, bool]:
-        """Run one program, and return the run and whether the jail can still be used."""
+        self,
+        jail: Jail,
+        orders: list[_Order],
+        session: SealedSession,
+        owner: str | None,
+        keep: Callable[[_Order, Run], None],
+    ) -> tuple[list[_Order], bool]:
+        """Run orders in one process. Return those still to run, and whether the jail is sound.
+
+        A run that may have suffered from sharing the process is to be run again alone.
+        """
+        programs = [order.program for order in orders]
+        libraries = sorted({name for program in programs for name in program.libraries})
+        async with aclosing(jail.exchange(session, _request(programs), libraries)) as answers:
+            for done, order in enumerate(orders):
+                run, goes_on, sound = await self._next_run(answers, order.program, session, owner)
+                left = orders[done + 1 :]
+                if len(orders) > 1 and run.error_code in ("memory_limit", "sandbox_error"):
+                    return [order._replace(may_share=False), *left], sound and not goes_on
+                keep(order, run)
+                if not goes_on:
+                    return left, sound
+        return [], False  # The jail claims to have begun a run that it was not given.
+
+    async def _next_run(
+        self,
+        answers: AsyncIterator[tuple[bytes, bool]],
+        program: Program,
+        session: SealedSession,
+        owner: str | None,
+    ) -> tuple[Run, bool, bool]:
+        """Wait for a run. Also return whether the next has begun, and whether the jail is sound."""
         eval_ = program.eval
         blank = Run(session.session_id, eval_.key, eval_.version, "succeeded")
-        lead = (eval_.key, eval_.result) if eval_.language == "function" else None
-        cpu_seconds = math.ceil(eval_.timeout) + 1
-        request = marshal.dumps((program.condition, program.code, lead, cpu_seconds))
         started = time.perf_counter()
-        sound = False
         try:
             async with asyncio.timeout(eval_.timeout):
-                answer = await jail.exchange(session, request, program.libraries)
-            run, sound = read_answer(answer, program, blank, session.how_to_record), True
+                sent, goes_on = await anext(answers)
+            # An answer may have waited to be read, so the time that the guest took counts too.
+            answer, seconds = split_answer(sent)
+            if seconds > eval_.timeout:
+                raise TimeoutError
+            seconds = max(seconds, time.perf_counter() - started)
+            blank = replace(blank, duration_ms=round(seconds * 1000, 3))
+            run = read_answer(answer, program, blank, session.how_to_record)
             if owner is not None and run.status == "skipped":
                 self._skips.learn(owner, program, session, answer)
+            return run, goes_on, True
         except TimeoutError:
             run = failed(blank, "eval_timeout", f"the eval was stopped after {eval_.timeout:g} s")
         except StackOverflow:
             run = failed(blank, "memory_limit", "the eval nested values too deeply for its stack")
         except JailBroke as error:
             run = failed(blank, "sandbox_error", str(error))
-        return replace(run, duration_ms=round((time.perf_counter() - started) * 1000, 3)), sound
+        seconds = time.perf_counter() - started
+        return replace(run, duration_ms=round(seconds * 1000, 3)), False, False
+
+
+def _request(programs: list[Program]) -> bytes:
+    """Return what the guest reads: each run, and the CPU seconds after which it is killed."""
+    runs = []
+    for program in programs:
+        eval_ = program.eval
+        lead = (eval_.key, eval_.result) if eval_.language == "function" else None
+        runs.append((program.condition, program.code, lead))
+    return marshal.dumps((runs, math.ceil(max(each.eval.timeout for each in programs)) + 2))

@@ -38,10 +38,11 @@ class KnownSkips:
     def __init__(self) -> None:
         self._skips = LRUCache[tuple[object, ...], dict[str, Any]](_REMEMBERED)
 
-    def find(self, owner: str, program: Program, session: SealedSession) -> Run | None:
+    def find(self, owner: str | None, program: Program, session: SealedSession) -> Run | None:
         """Return the skipped run, if the program's condition is known to skip this session."""
-        key = _key(owner, program, session)
-        if key not in self._skips:
+        if owner is None or not program.condition_digest:
+            return None
+        if (key := _key(owner, program, session)) not in self._skips:
             return None
         blank = Run(session.session_id, program.eval.key, program.eval.version, "skipped")
         return skipped_run(blank, self._skips[key], session.how_to_record)

@@ -170,11 +170,65 @@ def test_no_signals_privileges_or_namespaces(inside):
         """) == {"denied"}
 
 
-def test_a_run_leaves_nothing_for_the_next(any_jails):
-    vandal = plain_python("sys.mark = 1; session.events[0].payload['mark'] = 1")
-    witness = plain_python("seen = hasattr(sys, 'mark'), session.events[0].payload")
-    runs = any_jails.run_programs([vandal, vandal, witness, witness])
+VANDAL = "sys.mark = 1; session.events[0].payload['mark'] = 1"
+WITNESS = "seen = hasattr(sys, 'mark'), session.events[0].payload"
+
+
+def as_function(program):
+    """The same plain Python, where a function eval would be."""
+    module = f"def evaluate(session):\n    return {program.eval.code}"
+    code = marshal.dumps(compile(module, "<code>", "exec"))
+    return replace(program, eval=replace(program.eval, language="function"), code=code)
+
+
+def test_with_a_jail_per_run_a_run_leaves_nothing_for_the_next(jails):
+    vandal, witness = plain_python(VANDAL), plain_python(WITNESS)
+    runs = jails.run_programs([vandal, vandal, witness, witness])
     assert [run.summary for run in runs[2:]] == ["(False, {})"] * 2
+
+
+def test_a_function_shares_its_process_with_no_other_run(forking_jails):
+    vandal, witness = plain_python(VANDAL), plain_python(WITNESS)
+    runs = forking_jails.run_programs([as_function(vandal), witness, vandal, as_function(witness)])
+    assert [run.summary for run in runs] == ["None", "(False, {})"] * 2
+
+
+def test_a_sessions_expressions_share_a_process(forking_jails):
+    runs = forking_jails.run_programs([plain_python("seen = posix.getpid()")] * 20)
+    assert len({run.summary for run in runs}) < 10  # A busy machine may end a slice early.
+
+
+def test_an_expression_that_lacks_memory_which_another_left_behind_is_run_again(forking_jails):
+    hoarder = plain_python("sys.kept = bytes(300 << 20)")
+    needy = plain_python("seen = len(bytes(300 << 20))")
+    runs = forking_jails.run_programs([hoarder, needy, needy])
+    assert [run.status for run in runs] == ["succeeded"] * 3
+
+
+def test_an_expression_whose_process_dies_through_another_is_run_again(forking_jails):
+    victim = plain_python("if hasattr(sys, 'mark'): posix._exit(1)")
+    runs = forking_jails.run_programs([plain_python(VANDAL), victim, victim])
+    assert [run.status for run in runs] == ["succeeded"] * 3
+
+
+def test_an_expression_that_used_up_its_time_is_not_run_again(forking_jails):
+    victim = plain_python("while hasattr(sys, 'mark'): pass", timeout=2)
+    for _ in range(10):  # A busy machine may end the slice before the second begins.
+        runs = forking_jails.run_programs([plain_python(VANDAL), victim, plain_python("")])
+        if runs[1].status != "succeeded":
+            break
+    assert [run.status for run in runs] == ["succeeded", "timed_out", "succeeded"]
+
+
+def test_a_run_that_took_too_long_by_the_guests_clock_has_timed_out(any_jails):
+    [run] = any_jails.run_programs([forging(result() + b"\t21000000000")])
+    assert run.status == "timed_out"
+
+
+def test_answers_to_runs_that_were_not_given_are_dropped(any_jails):
+    twice = forging(result(summary="first") + b"\n" + result(summary="second"))
+    runs = any_jails.run_programs([as_function(twice), any_jails.program(ONE)])
+    assert [run.summary for run in runs] == ["first", None]
 
 
 @pytest.mark.parametrize(
