@@ -24,7 +24,7 @@ from sandbox.language.problems import did_you_mean
 from sandbox.runs.result_kinds import KINDS
 
 EVERY_RESULT = "--fail-on-not-passed"
-_COMPARISONS = {
+COMPARISONS = {
     ">=": operator.ge,
     "<=": operator.le,
     "==": operator.eq,
@@ -44,7 +44,7 @@ class Requirement:
     @classmethod
     def parse(cls, text: str) -> "Requirement":
         """Read text such as `tool_success>=0.9`, or raise ValueError."""
-        parts = [part.strip() for part in re.split(f"({'|'.join(_COMPARISONS)})", text)]
+        parts = [part.strip() for part in re.split(f"({'|'.join(COMPARISONS)})", text)]
         if len(parts) != 3 or not is_key(parts[0]) or not math.isfinite(bound := float(parts[2])):
             raise ValueError(text)
         return cls(parts[0], parts[1], bound)
@@ -81,7 +81,7 @@ class Requirement:
             yield judgement.verdict()
 
     def _holds(self, value: float) -> bool:
-        return bool(_COMPARISONS[self.sign](snapped(value, self.bound), self.bound))
+        return bool(COMPARISONS[self.sign](snapped(value, self.bound), self.bound))
 
     def _check_mean(self, judgement: Judgement, results: Results) -> None:
         value = results.mean.value

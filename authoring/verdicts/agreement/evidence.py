@@ -1,0 +1,72 @@
+"""Holds what agreement is worked out from, whether it was read from files or from a database."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from authoring.verdicts.agreement.values import Value
+from authoring.verdicts.counts import Counts, Standing, standing_of
+from authoring.verdicts.tallies import measure_of
+from sandbox.runs.run import Result, Run
+
+
+class GroupKey(NamedTuple):
+    """Names the group of a scored session by all that its chance of a review depended on.
+
+    A verdict is True for flagged, and None where there is none. `earlier` has the verdict of each
+    version by which sessions were drawn for review.
+    """
+
+    flagged: bool | None
+    earlier: tuple[bool | None, ...] = ()
+
+
+@dataclass(frozen=True)
+class Known:
+    """Holds a session about which something is known: a value from each author."""
+
+    session_id: str
+    values: Sequence[Value]
+    standing: Standing | None  # None if the eval has not run on it.
+    group: GroupKey | None = None  # None unless it was scored.
+    lead: Result | None = None
+    volunteered: bool = False  # It is feedback that was not drawn for review.
+
+    @property
+    def flagged(self) -> bool | None:
+        """Return the eval's verdict, if it gave one."""
+        return self.group.flagged if self.group else None
+
+    @property
+    def measure(self) -> object:
+        """Return what must be the same for two sessions' numbers to be compared."""
+        return self.lead and measure_of(self.lead)
+
+
+@dataclass
+class Evidence:
+    """Counts all the sessions, and lists those about which something is known."""
+
+    counts: Counts = field(default_factory=Counts)
+    sizes: Counter[GroupKey] = field(default_factory=Counter)
+    known: list[Known] = field(default_factory=list)
+    versions: set[str] = field(default_factory=set)  # Those that gave the scored runs.
+
+    def add(self, run: Run, value: Value | None) -> None:
+        """Count one session's run, with what is known about the session, if anything."""
+        standing, group = standing_of(run), None
+        self.counts += Counts.of(standing)
+        if standing == "scored":
+            group = GroupKey(verdict_of(run.results))
+            self.sizes[group] += 1
+            self.versions.add(run.eval_version)
+        if value is not None:
+            lead = run.results[0] if run.results else None
+            self.known.append(Known(run.session_id, [value], standing, group, lead))
+
+
+def verdict_of(results: Sequence[Result]) -> bool | None:
+    """Tell whether any result did not pass. It is None if none says whether it passed."""
+    said = [result.bool_value for result in results if result.bool_value is not None]
+    return not all(said) if said else None

@@ -1,0 +1,171 @@
+"""Decides which values of an attribute or of feedback say that a session is bad."""
+
+import json
+import math
+import re
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from statistics import mean
+
+from authoring.verdicts.gates import COMPARISONS
+from authoring.verdicts.verdict import snapped
+from sandbox.figures import exactly
+
+type Value = bool | float | str
+
+_GOOD = frozenset(
+    "success successful succeeded pass passed good ok correct resolved solved thumbs_up".split()
+)
+_BAD = frozenset(
+    "failure failed fail error bad incorrect wrong unresolved unsolved thumbs_down".split()
+)
+_GOOD_NAMES = _GOOD | {"reward", "outcome"}
+# An attribute with such a name may well be true for a bad session.
+_BAD_NAME = re.compile(
+    "fail|error|bad|wrong|incorrect|invalid|unres|unsol|unsafe|unsuc|reopen|escalat|abandon|complain"
+    "|halluc|toxic|harm|violat|flag|crash|timeout|timed|refus|reject|churn|broke|attack|inject|leak"
+    "|(^|[^a-z])(not?|needs?)([^a-z]|$)"
+)
+_BOUND = re.compile(r"(<=|>=|<|>)(.+)")
+_SHOWN = 8
+
+
+class NotPlain(ValueError):
+    """Says that the user must tell which values are bad."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Says which values are bad and which good, by their texts. Any other is neither."""
+
+    bad: frozenset[str]
+    good: frozenset[str]
+    in_words: str
+    bounds: tuple[str, ...] = ()  # Those of `--bad`, if it gave nothing else.
+    warnings: tuple[str, ...] = ()
+
+    def votes(self, values: Iterable[Value]) -> list[bool]:
+        """Return for each of the values that is bad or good whether it is bad."""
+        texts = map(text_of, values)
+        return [text in self.bad for text in texts if text in self.bad or text in self.good]
+
+    def is_bad(self, values: Sequence[Value]) -> bool | None:
+        """Judge a session by its authors' majority, or hold their mean to a bound. A tie is None."""
+        if self.bounds and len(values) > 1:
+            return _matches(text_of(mean(float(text_of(each)) for each in values)), self.bounds)
+        votes = self.votes(values)
+        return None if 2 * sum(votes) == len(votes) else 2 * sum(votes) > len(votes)
+
+
+def text_of(value: Value) -> str:
+    """Write a value so that 1, 1.0 and "1" are equal, and so are True, "true" and "TRUE"."""
+    text = value.strip().casefold() if isinstance(value, str) else json.dumps(value)
+    number = _number(text)
+    return text if number is None else exactly(number).replace(",", "")
+
+
+def _number(text: str) -> float | None:
+    with suppress(ValueError):
+        if "_" not in text and math.isfinite(number := float(text)):
+            return number
+    return None
+
+
+def read(
+    name: str,
+    values: Iterable[Value],
+    bad: Sequence[str] = (),
+    good: Sequence[str] = (),
+    *,
+    is_feedback: bool = False,
+) -> Reading:
+    """Sort the values by what the user named, or else by their plain meaning, or raise NotPlain.
+
+    Where only `bad` or only `good` is named, every other value is the opposite.
+    """
+    texts = {text_of(value) for value in values}
+    if bad or good:
+        return _as_named(name, texts, bad, good)
+    plain_bad, plain_good = set(_BAD), set(_GOOD)
+    is_doubtful = bool(_BAD_NAME.search(name.casefold()))
+    if is_feedback or not is_doubtful:
+        plain_bad.add("false")
+        plain_good.add("true")
+    if not is_doubtful and _GOOD_NAMES.intersection(re.split("[^a-z]", name.casefold())):
+        plain_bad.add("0")
+        plain_good.add("1")
+    if unclear := texts - plain_bad - plain_good:
+        are_numbers = len(texts) > 2 and all(_number(text) is not None for text in texts)
+        bound = ", or a bound such as --bad '<3'" if are_numbers else ", once for each"
+        raise NotPlain(
+            f"`{name}` has {_listed(texts)}, and it is not plain whether"
+            f" {_listed([min(unclear)])} is good or bad; name the bad values"
+            f" with --bad VALUE{bound}"
+        )
+    return _reading(name, texts, texts & plain_bad, texts & plain_good)
+
+
+def _as_named(name: str, texts: set[str], bad: Sequence[str], good: Sequence[str]) -> Reading:
+    if not all(each.strip() for each in (*bad, *good)):
+        raise NotPlain("--bad or --good is empty; give a value, or leave it out")
+    words = [text for text in texts if _number(text) is None]
+    if words and any(map(_bound, (*bad, *good))):
+        raise NotPlain(f"a bound is for numbers, but `{name}` has {_listed(words)}")
+    are_bad, are_good = ({t for t in texts if _matches(t, named)} for named in (bad, good))
+    if both := are_bad & are_good:
+        raise NotPlain(f"--bad and --good both name {_listed(both)}")
+    warnings = []
+    for flag, named, matched in ("--bad", bad, are_bad), ("--good", good, are_good):
+        absent = [each for each in named if not _bound(each) and text_of(each) not in texts]
+        if absent and texts:
+            fault = f"{flag} names {_listed(absent)}, but `{name}` has only {_listed(texts)}"
+            if not matched and len(words) > 1:  # A slip of the pen would make every session alike.
+                raise NotPlain(fault)
+            warnings.append(fault)
+    if not good:
+        are_good = texts - are_bad
+    if not bad:
+        are_bad = texts - are_good
+    if odd := are_good & _BAD if not good else None:
+        warnings.append(f"{_listed(odd)} is taken as good, because --bad does not name it")
+    bounds = tuple(bad) if not good and all(map(_bound, bad)) else ()
+    return _reading(name, texts, are_bad, are_good, bounds, tuple(warnings))
+
+
+def _bound(named: str) -> tuple[str, float] | None:
+    found = _BOUND.fullmatch(named.strip())
+    number = _number(found[2]) if found else None
+    return (found[1], number) if found and number is not None else None
+
+
+def _matches(text: str, named: Iterable[str]) -> bool:
+    def matches(each: str) -> bool:
+        if bound := _bound(each):
+            sign, number = bound
+            return bool(COMPARISONS[sign](snapped(float(text), number), number))
+        return text == text_of(each)
+
+    return any(map(matches, named))
+
+
+def _reading(
+    name: str,
+    texts: set[str],
+    bad: set[str],
+    good: set[str],
+    bounds: tuple[str, ...] = (),
+    warnings: tuple[str, ...] = (),
+) -> Reading:
+    sorts = {"bad": bad, "good": good, "neither": texts - bad - good}
+    parts = [f"{_listed(own)} as {sort}" for sort, own in sorts.items() if own]
+    if bounds:
+        parts = [f"a number {' or '.join(bounds)} as bad", "any other as good"]
+    words = f"Of `{name}`, it takes {'; '.join(parts)}." if texts else ""
+    return Reading(frozenset(bad), frozenset(good), words, bounds, warnings)
+
+
+def _listed(texts: Collection[str]) -> str:
+    ordered = sorted(texts, key=lambda text: (_number(text) or 0, text))
+    more = f" and {len(ordered) - _SHOWN:,} more" if len(ordered) > _SHOWN else ""
+    return ", ".join(f"`{text[:60]}`" for text in ordered[:_SHOWN]) + more
