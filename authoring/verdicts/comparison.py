@@ -156,7 +156,7 @@ class Comparison:
         return lines
 
     def findings_in_words(self) -> list[str]:
-        """Name the categories that are found more or less often in the sessions that both scored."""
+        """Name the categories found more or less often in the sessions that both scored."""
         old, new = self._old.findings, self._new.findings
         changes = []
         for category in old.categories.keys() | new.categories.keys():

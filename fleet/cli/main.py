@@ -18,6 +18,7 @@ _COMMANDS = {
     "check": ("files.check", _ON_FILES),
     "run": ("files.run", _ON_FILES),
     "test": ("files.test", _ON_FILES),
+    "show": ("show", _ON_FILES),
     "profile": ("files.profile", _AUTHORING),
     "recipes": ("files.new", _AUTHORING),
     "new": ("files.new", _AUTHORING),

@@ -23,7 +23,8 @@ class EventServicer(Servicer):
         return await self.fleet.sessions.events(who, wanted, page, ascending=request.ascending)
 
     async def ExportSession(self, who: Caller, request: pb.ExportSessionRequest) -> Reply:
-        return {"session_json": await self.fleet.sessions.export(who, request.session_id)}
+        document, revision = await self.fleet.sessions.export_with_revision(who, request.session_id)
+        return {"session_json": document, "session_revision": revision}
 
 
 @other_fields.register

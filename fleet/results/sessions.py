@@ -65,6 +65,11 @@ class Sessions:
         """Return the session as it stands, as the document that an outside evaluator is sent."""
         return await self.database.search(document_of, caller.require("events:read"), session_id)
 
+    async def export_with_revision(self, caller: Caller, session_id: str) -> tuple[bytes, str]:
+        """Return that document, and the name of its revision as `current_document` gives it."""
+        organisation = caller.require("events:read")
+        return await self.database.search(current_document, organisation, session_id)
+
 
 def document_of(conn: Connection, organisation: str, session_id: str) -> bytes:
     """Return all of a session as it stands, or refuse if it is too large or has expired."""

@@ -97,7 +97,11 @@ class SessionCalls(Connection):
 
     def export(self, session_id: str) -> bytes:
         """Return a stored session as a JSON document, which `submit` takes."""
-        return self._call(self._events.ExportSession, session_id=session_id).session_json
+        return self.export_with_revision(session_id).session_json
+
+    def export_with_revision(self, session_id: str) -> events_pb2.ExportSessionResponse:
+        """Return that document with its revision, which tells whose findings fit its steps."""
+        return self._call(self._events.ExportSession, session_id=session_id)
 
 
 def _json(value: object) -> bytes:

@@ -1,6 +1,7 @@
 """Prints causes: the categories of each eval's findings, with their counts."""
 
 import shlex
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Protocol
 
@@ -50,6 +51,7 @@ def report_causes(tallies: Tallies, source: Sequence[str], baseline: Tallies | N
         return
     print()
     show_causes(causes[:CAUSES_SHOWN])
+    sys.stdout.flush()
     if rarer := len(causes[CAUSES_SHOWN:]):
         say(f"{counted(rarer, 'rarer cause')} not shown; --json has every finding")
     for line in _not_counted(tallies):

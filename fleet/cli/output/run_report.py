@@ -75,7 +75,7 @@ def eval_name(run: Run) -> str:
 
 
 def outcome(run: Run) -> str:
-    """Return a run's results, reasoning and findings in brief, or else why it was skipped or failed."""
+    """Return a run's results, reasoning and findings in brief, or else why it has none."""
     if not run.results:
         return run.reason_code or (f"{run.error_code}: {run.error_message}" if run.failed else "")
     lead, *others = run.results

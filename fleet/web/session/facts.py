@@ -2,8 +2,8 @@
 
 from fleet.records.sessions import StoredSession
 from fleet.results.conversation.reading import Excerpt, Tokens, Totals
+from fleet.results.conversation.times import duration
 from fleet.web.session.long_text import LongText
-from fleet.web.session.times import duration
 from fleet.web.widgets import widgets
 from fleet.web.widgets.widgets import box, text
 from sandbox.figures import counted

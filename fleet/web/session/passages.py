@@ -6,33 +6,14 @@ from dataclasses import dataclass
 from nicegui import ui
 
 from fleet.core.access import Caller
+from fleet.results.conversation.headings import heading_of
 from fleet.results.conversation.reading import PassageText, ShownPassage, events_text
+from fleet.results.conversation.times import duration
 from fleet.web.session.long_text import LongText
-from fleet.web.session.times import duration
 from fleet.web.tab import Tab
 from fleet.web.widgets import widgets
 from fleet.web.widgets.widgets import box, text
-from sandbox.sessions.views.items import ModelCall, ToolCall
 from sandbox.sessions.views.passages import Passage
-
-_TITLES = {
-    "user": "User",
-    "assistant": "Assistant",
-    "model": "Model call",
-    "tool": "Tool",
-    "start": "Started",
-    "end": "Ended",
-    "error": "Error",
-    "wait": "Waiting for the user",
-}
-_UNNAMED = {"tool": "name not recorded", "end": "outcome not recorded"}
-_UNRECORDED = {
-    "text": "text not recorded",
-    "arguments": "arguments not recorded",
-    "output": "output not recorded",
-    "failed": "not recorded whether it failed",
-}
-_NAME_CHARACTERS = 300
 
 
 @dataclass(frozen=True)
@@ -66,49 +47,11 @@ def draw_passage(tab: Tab, shown: ShownPassage, setting: Setting, address: str) 
 
 
 def _heading(passage: Passage, setting: Setting) -> None:
-    if passage.within and passage.kind in ("start", "end"):
-        text(f"Sub-agent {_TITLES[passage.kind].lower()}", "passage-title", "span")
-    elif passage.kind in _TITLES:
-        text(_TITLES[passage.kind], "passage-title", "span")
-    if passage.name:
-        name = passage.name[:_NAME_CHARACTERS] + ("…" if passage.name[_NAME_CHARACTERS:] else "")
-        text(name, "passage-name", "span")
-    if passage.kind != "user" and (passage.within or passage.agent_id != setting.agent_id):
-        widgets.tag(passage.agent_id, "agent")
-    if not passage.name and passage.kind in _UNNAMED:
-        text(_UNNAMED[passage.kind], "passage-facts", "span")
-    if passage.failed and passage.kind in ("tool", "event"):
-        widgets.tag("failed", "red")
-    for fact in passage.unrecorded:
-        widgets.tag(_UNRECORDED[fact], "amber")
-    is_unanswered = isinstance(passage.call, ToolCall) and not passage.call.answered
-    if is_unanswered and "output" not in passage.unrecorded:
-        widgets.tag("no result in this portion" if setting.is_portion else "no result", "amber")
-    if isinstance(passage.call, ModelCall) and passage.call.cut_off:
-        widgets.tag("cut off at the token limit", "amber")
-    if passage.call and (facts := facts_of(passage.call)):
-        text(" · ".join(facts), "passage-facts", "span")
-
-
-def facts_of(call: ToolCall | ModelCall) -> list[str]:
-    """Return what a call cost, and the parts that a tool call lacks without declaring so."""
-    facts = []
-    if isinstance(call, ModelCall):
-        if call.input_tokens is not None:
-            parts = {"cached": call.cached_tokens, "written to the cache": call.cache_write_tokens}
-            cache = ", ".join(f"{count:,} {what}" for what, count in parts.items() if count)
-            facts.append(f"{call.input_tokens:,} tokens in" + (f" ({cache})" if cache else ""))
-        if call.output_tokens is not None:
-            facts.append(f"{call.output_tokens:,} {'out' if facts else 'tokens out'}")
-    if call.duration_ms is not None:
-        facts.append(duration(call.duration_ms))
-    if isinstance(call, ToolCall):
-        if call.arguments is None and "arguments" not in call.unrecorded:
-            facts.append("arguments not recorded")
-        is_blank = call.answered and call.output is None and not call.failed
-        if is_blank and "output" not in call.unrecorded:
-            facts.append("output not recorded")
-    return facts
+    for words, look in heading_of(passage, setting.agent_id, setting.is_portion):
+        if look in ("title", "name", "facts"):
+            text(words, f"passage-{look}", "span")
+        else:
+            widgets.tag(words, look)
 
 
 def _place(shown: ShownPassage, address: str) -> None:

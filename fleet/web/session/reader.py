@@ -10,10 +10,11 @@ from urllib.parse import urlencode
 from nicegui import ui
 
 from fleet.core.access import Caller
+from fleet.results.conversation.headings import facts_of
 from fleet.results.conversation.reading import Excerpt, ExcerptRequest, ShownPassage
 from fleet.results.conversation.service import SEARCH_CHARACTERS
 from fleet.results.links import session_path
-from fleet.web.session.passages import Setting, draw_passage, facts_of
+from fleet.web.session.passages import Setting, draw_passage
 from fleet.web.tab import Tab, Work
 from fleet.web.widgets import widgets
 from fleet.web.widgets.widgets import box, text

@@ -240,16 +240,22 @@ class ExportSessionResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     SESSION_JSON_FIELD_NUMBER: _builtins.int
+    SESSION_REVISION_FIELD_NUMBER: _builtins.int
     session_json: _builtins.bytes
     """Up to 25 MiB, which is past what a gRPC client accepts by default."""
+    session_revision: _builtins.str
+    """The revision that has exactly this content, or empty if none has yet. The steps of a run's
+    findings fit this document only if this is the run's session_revision.
+    """
     def __init__(
         self,
         *,
         session_json: _builtins.bytes = ...,
+        session_revision: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["session_json", b"session_json"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["session_json", b"session_json", "session_revision", b"session_revision"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -4,10 +4,10 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from fleet.results.conversation.times import duration
 from fleet.results.links import session_path
 from fleet.web.session.long_text import first_shown
 from fleet.web.session.reader import next_among, next_match
-from fleet.web.session.times import duration
 from tests.support.common import an_eval, document, event, flat, scored
 from tests.support.pages import MARKUP, press, shows
 from tests.support.span_reading import agent, chat, tool

@@ -1,0 +1,133 @@
+"""Writes a conversation, or some of its steps with those around them, as lines of plain text.
+
+What a session holds always stands behind a bar, so it cannot pass for a heading or a finding. The
+lines may still hold control characters, which whoever prints them must escape.
+"""
+
+import textwrap
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from fleet.results.conversation.headings import heading_of
+from fleet.results.conversation.readable import readable
+from fleet.results.conversation.times import duration
+from sandbox.figures import counted
+from sandbox.runs.run import Run
+from sandbox.sessions.views.passages import Passage, Role
+
+STEPS_AROUND = 2
+_MARGIN = " " * 6
+_NARROWEST = 30
+# The characters and lines that are shown of what was said, and of any other value.
+_MOST_SAID, _MOST_OF_A_VALUE = (1500, 20), (600, 10)
+
+
+class EvalFinding(NamedTuple):
+    """A finding, with the eval that gave it."""
+
+    eval_key: str
+    step: int | None
+    category: str
+    note: str
+
+    @property
+    def words(self) -> str:
+        """Return its category, its eval and its note, on one line."""
+        note = " ".join(self.note.split())
+        return f"{self.category} ({self.eval_key})" + (f": {note}" if note else "")
+
+
+def findings_of(runs: Iterable[Run]) -> list[EvalFinding]:
+    """Return the findings of all these runs."""
+    return [EvalFinding(run.eval_key, *finding) for run in runs for finding in run.findings]
+
+
+def places_around(
+    passages: Sequence[Passage], steps: Collection[int], around: int = STEPS_AROUND
+) -> list[int]:
+    """Return the places of these steps, of `around` steps on each side, and of what is between."""
+    numbered = [place for place, passage in enumerate(passages) if passage.step]
+    chosen: set[int] = set()
+    for rank, place in enumerate(numbered):
+        if passages[place].step in steps:
+            first = numbered[rank - around] if rank >= around else 0
+            last = numbered[rank + around] if rank + around < len(numbered) else len(passages) - 1
+            chosen.update(range(first, last + 1))
+    return sorted(chosen)
+
+
+@dataclass
+class ConversationText:
+    """Writes a session's passages. `findings` must be from runs on this very content.
+
+    Long values are cut unless `full` is set, and long lines are wrapped if there is a `width`.
+    """
+
+    passages: Sequence[Passage]
+    agent_id: str
+    findings: Sequence[EvalFinding] = ()
+    full: bool = False
+    width: int | None = None
+
+    def around(self, finding: EvalFinding, around: int = STEPS_AROUND) -> Iterator[str]:
+        """Give the lines of a finding's step and of the steps around it."""
+        return self.lines(places_around(self.passages, {finding.step or 0}, around))
+
+    def lines(self, places: Iterable[int]) -> Iterator[str]:
+        """Give the lines of the passages at these places, and say where steps are left out."""
+        at_step = defaultdict[int | None, list[EvalFinding]](list)
+        for finding in self.findings:
+            at_step[finding.step].append(finding)
+        following = 0
+        for place in places:
+            yield from self._left_out(following, place)
+            passage, following = self.passages[place], place + 1
+            yield from self._passage(passage, at_step[passage.step] if passage.step else [])
+        yield from self._left_out(following, len(self.passages))
+
+    def _left_out(self, start: int, end: int) -> Iterator[str]:
+        if steps := sum(bool(passage.step) for passage in self.passages[start:end]):
+            yield f"{_MARGIN}… {counted(steps, 'step')} not shown"
+
+    def _passage(self, passage: Passage, findings: list[EvalFinding]) -> Iterator[str]:
+        depth = "    " * len(passage.within)
+        words = [
+            word.text if word.look in ("title", "name") else f"[{word.text}]"
+            for word in heading_of(passage, self.agent_id)
+        ]
+        if (offset := passage.offset_ms) is not None:
+            words.append(f"{'+' if offset >= 0 else ''}{duration(offset)}")
+        yield f"{passage.step or '':>4}  {depth}{' '.join(words)}"
+        margin = _MARGIN + depth
+        for finding in findings:
+            yield f"{margin}! {finding.words}"
+        for role, value in passage.parts:
+            label = f"{'other' if role == 'data' else role}: " if passage.kind == "tool" else ""
+            yield from self._value(readable(value), role, margin, label)
+
+    def _value(self, text: str, role: Role, margin: str, label: str) -> Iterator[str]:
+        text = text.replace("\r\n", "\n").rstrip("\n")
+        shown = text
+        if not self.full:
+            characters, most_lines = _MOST_SAID if role == "text" else _MOST_OF_A_VALUE
+            shown = "\n".join(text[:characters].split("\n")[:most_lines])
+        lines = shown.expandtabs(4).split("\n") if text.strip() else ["(empty)"]
+        if label and len(lines) > 1:
+            lines = [label.rstrip(), *(f"  {line}" for line in lines)]
+        else:
+            lines[0] = label + lines[0]
+        for line in lines:
+            yield from (f"{margin}│ {piece}".rstrip(" ") for piece in self._wrapped(line, margin))
+        if rest := len(text) - len(shown):
+            yield f"{margin}… {counted(rest, 'more character')}"
+
+    def _wrapped(self, line: str, margin: str) -> list[str]:
+        if self.width is None:
+            return [line]
+        room = max(_NARROWEST, self.width - len(margin) - 2)
+        # Wrapping one very long word takes time that grows with the square of its length.
+        blocks = (line[start : start + 10_000] for start in range(0, len(line), 10_000))
+        wrapper = textwrap.TextWrapper(room, replace_whitespace=False, break_on_hyphens=False)
+        return [piece for block in blocks for piece in wrapper.wrap(block)] or [""]
