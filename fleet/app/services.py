@@ -35,6 +35,7 @@ from fleet.ingest.deleting import Deleter
 from fleet.ingest.documents import Documents
 from fleet.ingest.due import Patience
 from fleet.ingest.events import Events
+from fleet.ingest.feedback import FeedbackService
 from fleet.ingest.files import Files
 from fleet.ingest.planning import Planner
 from fleet.ingest.retention import Retention
@@ -125,6 +126,7 @@ class Services:
         self.files = Files(self.documents, turns)
         self.events = Events(database, queue, self.settler, turns, settings.settle_seconds)
         self.spans = Spans(database, queue, turns, self.metrics, patience)
+        self.feedback = FeedbackService(database, turns)
         retention = Retention(database, settings.retention_days, settings.result_retention_days)
 
         model = Model.configured(load(ModelSettings))

@@ -12,6 +12,7 @@ Permission = Literal[
     "events:read",
     "events:write",
     "events:delete",
+    "feedback:write",
     "evals:write",
     "dashboards:read",
     "dashboards:write",

@@ -49,6 +49,13 @@ JOB_PAGE_SIZE = 500
 LISTED_ENVIRONMENTS = 1000
 SEARCHED_BYTES = 16 * MIB  # for one page of events
 RESUMED_SILENCE = timedelta(minutes=5)  # after which events that follow the last end are scored
+FEEDBACK_AT_ONCE = 20_000
+FEEDBACK_NAME_CHARACTERS = 100
+FEEDBACK_TEXT_CHARACTERS = 200  # of a value or an author
+FEEDBACK_NOTE_CHARACTERS = 4000
+FEEDBACK_MAGNITUDE = 1e100  # so that no sum of squares overflows
+FEEDBACK_PATIENCE = timedelta(days=30)  # that feedback waits for its session
+WAITING_FEEDBACK = 100_000  # of one organisation, past which the oldest expires early
 
 DEFAULT_PAGE_SIZE = 50
 PAGE_SIZE = 200

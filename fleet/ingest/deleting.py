@@ -13,9 +13,11 @@ from fleet.ingest.deleted_spans import is_in_a_turn, tombstones_for
 from fleet.ingest.due import TURN_MARKS, has_an_open_turn
 from fleet.ingest.settling import Settler
 from fleet.ingest.span_cache import DecodedSpans
+from fleet.records.feedback import KEY_PREFIX
 from fleet.records.sessions import not_found
 from fleet.records.spans import TracedSession
 from fleet.store.database import Connection, Database
+from fleet.store.feedback import feedback
 from fleet.store.scores.unknown_names import unknown_attributes
 from fleet.store.sessions import batches, erasure, expiry, sessions, tombstones, traces
 from fleet.store.sessions.tombstones import Tombstone
@@ -40,7 +42,7 @@ class Deleter:
     _erasures: dict[str, int] = field(default_factory=dict)
 
     async def delete(self, caller: Caller, session_id: str) -> None:
-        """Delete a session with its events, spans, results and jobs."""
+        """Delete a session with its events, spans, results, jobs and feedback."""
         organisation = caller.require("events:delete")
         await self.settler.sort(organisation, session_id)  # Other sessions' spans leave it first.
         spans = await self.database.search(_spans_of, organisation, session_id)
@@ -53,6 +55,10 @@ class Deleter:
         organisation = caller.require("events:delete", *wanted.permissions)
         if not any(wanted.given()):
             raise Invalid("invalid_filter", "give a filter, such as the attribute user_id:u7")
+        names = (each.name for each in wanted.score_filters)
+        if wanted.feedback_from and not any(name.startswith(KEY_PREFIX) for name in names):
+            message = "whose feedback counts leaves out no session; also give a range of feedback"
+            raise Invalid("invalid_filter", f"{message}, such as feedback.thumb:..0")
         return await self.database.search(_matches, organisation, wanted)
 
     async def follow_deletions(self) -> None:
@@ -76,7 +82,8 @@ def _delete(conn: Connection, organisation: str, session_id: str, spans: Decoded
         own = session.id, session.first_batch, session.last_batch
         marks = batches.events_between(conn, *own, TURN_MARKS)
         events_in_turn = not session.is_document and has_an_open_turn(marks)
-    if not (erasure.erase(conn, organisation, session_id) or traced):
+    had_feedback = feedback.erase(conn, organisation, session_id)
+    if not (erasure.erase(conn, organisation, session_id) or traced or had_feedback):
         raise not_found(organisation, session_id)
     of_events = tombstones.of_events(session_id)
     earlier = tombstones.find(conn, organisation, [of_events]).get(of_events, Tombstone(time))

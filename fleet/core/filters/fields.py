@@ -158,6 +158,12 @@ _CAUSE = Field(
     offered="causes",
     needs="evaluations:read",
 )
+_FEEDBACK_FROM = Field(
+    "Feedback from",
+    syntax.AnyOf("CALLER"),
+    "Only the feedback that was sent by the key of this id or name counts.",
+    needs="evaluations:read",
+)
 
 
 @dataclass(frozen=True)
@@ -181,6 +187,7 @@ class Filter:
     unseen: Annotated[Sequence[str], _on_runs("Unseen", "needed what was not recorded")] = ()
     findings: Annotated[Sequence[str], _FINDING] = ()
     causes: Annotated[Sequence[str], _CAUSE] = ()
+    feedback_from: Annotated[Sequence[str], _FEEDBACK_FROM] = ()
 
     # The rest is set by whoever asks the question, and is not a field that people fill in.
     latest_per_session: bool = False

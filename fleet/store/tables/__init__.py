@@ -8,5 +8,6 @@ from fleet.store.tables.account_tables import *
 from fleet.store.tables.alert_tables import *
 from fleet.store.tables.building import metadata as metadata
 from fleet.store.tables.eval_tables import *
+from fleet.store.tables.feedback_tables import *
 from fleet.store.tables.score_tables import *
 from fleet.store.tables.session_tables import *

@@ -657,6 +657,7 @@ class EvaluationFilter(_message.Message):
     ID_PART_FIELD_NUMBER: _builtins.int
     FINDINGS_FIELD_NUMBER: _builtins.int
     CAUSES_FIELD_NUMBER: _builtins.int
+    FEEDBACK_FROM_FIELD_NUMBER: _builtins.int
     session_id: _builtins.str
     """These two are each one name, or several of which any will do."""
     agent_id: _builtins.str
@@ -717,6 +718,10 @@ class EvaluationFilter(_message.Message):
     def causes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Such as "tool_errors:timeout": an eval's key and a category, of which one must have been found."""
 
+    @_builtins.property
+    def feedback_from(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Only the feedback of the keys with these ids or names counts. It leaves out no session."""
+
     def __init__(
         self,
         *,
@@ -739,10 +744,11 @@ class EvaluationFilter(_message.Message):
         id_part: _builtins.str = ...,
         findings: _abc.Iterable[_builtins.str] | None = ...,
         causes: _abc.Iterable[_builtins.str] | None = ...,
+        feedback_from: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["since", b"since", "until", b"until"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["agent_id", b"agent_id", "attributes", b"attributes", "by_session_end", b"by_session_end", "causes", b"causes", "environments", b"environments", "failed", b"failed", "findings", b"findings", "id_part", b"id_part", "lacks", b"lacks", "latest_per_session", b"latest_per_session", "not_passed", b"not_passed", "score_filters", b"score_filters", "session_id", b"session_id", "since", b"since", "skipped", b"skipped", "status", b"status", "unseen", b"unseen", "until", b"until", "versions", b"versions"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["agent_id", b"agent_id", "attributes", b"attributes", "by_session_end", b"by_session_end", "causes", b"causes", "environments", b"environments", "failed", b"failed", "feedback_from", b"feedback_from", "findings", b"findings", "id_part", b"id_part", "lacks", b"lacks", "latest_per_session", b"latest_per_session", "not_passed", b"not_passed", "score_filters", b"score_filters", "session_id", b"session_id", "since", b"since", "skipped", b"skipped", "status", b"status", "unseen", b"unseen", "until", b"until", "versions", b"versions"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

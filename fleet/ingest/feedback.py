@@ -1,0 +1,103 @@
+"""Feedback coming in, being withdrawn, and being read back."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from fleet.core import limits
+from fleet.core.access import Caller
+from fleet.core.errors import Invalid, TooLarge, quoted
+from fleet.core.fairness import Turns
+from fleet.core.filters.fields import Filter
+from fleet.core.paging import Page, PageRequest
+from fleet.ingest.bodies import expanded_json
+from fleet.records.feedback import Feedback, NewFeedback
+from fleet.store.database import Database
+from fleet.store.feedback import feedback, listing
+from sandbox.limits import MIB
+from sandbox.sessions.parse import BadSession, decode_json, identifier
+
+_FIELDS = "session_id", "name", "value", "note", "step", "author"
+
+
+@dataclass
+class FeedbackService:
+    """No answer to a write depends on what is stored, because feedback:write reads nothing."""
+
+    database: Database
+    turns: Turns[str]
+
+    async def add(self, caller: Caller, items: Sequence[NewFeedback]) -> None:
+        """Store all of this feedback, or none of it."""
+        caller.require("feedback:write")
+        await asyncio.to_thread(_check, items)
+        await self.database.write(feedback.add, caller, items)
+
+    async def add_json(self, caller: Caller, body: bytes) -> int:
+        """Do the same for a JSON object or an array of them, and return how many there were."""
+        async with self.turns.turn(caller.require("feedback:write")):
+            items = await asyncio.to_thread(_items_in, body)
+            await self.add(caller, items)
+        return len(items)
+
+    async def withdraw(self, caller: Caller, session_id: str, name: str, author: str = "") -> None:
+        """Delete what this caller said in an author's name, which defaults to its own."""
+        caller.require("feedback:write")
+        NewFeedback(session_id, name, True, author=author).check()
+        await self.database.write(feedback.withdraw, caller, session_id, name, author)
+        self.database.note_deletion()
+
+    async def page(
+        self, caller: Caller, wanted: Filter, names: Sequence[str], request: PageRequest
+    ) -> Page[Feedback]:
+        """List the feedback of these names, or of all, on the sessions that match."""
+        organisation = caller.require("evaluations:read")
+        limits.check_filter_size(names)
+        return await self.database.search(listing.page, organisation, wanted, names, request)
+
+
+def _check(items: Sequence[NewFeedback]) -> None:
+    _check_count(len(items))
+    for number, item in enumerate(items, 1):
+        try:
+            item.check()
+        except Invalid as error:
+            raise _refusal(number, error) from None
+
+
+def _check_count(count: int) -> None:
+    if count > limits.FEEDBACK_AT_ONCE:
+        message = f"at most {limits.FEEDBACK_AT_ONCE:,} items of feedback can be sent at once"
+        raise TooLarge("too_much_feedback", f"{message}; nothing was stored")
+
+
+def _refusal(number: int, fault: object) -> Invalid:
+    return Invalid("invalid_feedback", f"item {number}: {fault}; nothing was stored")
+
+
+def _items_in(body: bytes) -> list[NewFeedback]:
+    limit = limits.EVENT_BODY_BYTES
+    too_large = TooLarge("body_too_large", f"the body is past the limit of {limit // MIB} MiB")
+    try:
+        sent = decode_json(expanded_json(body, limit, too_large))
+    except BadSession as error:
+        raise Invalid("invalid_feedback", f"{error}; nothing was stored") from None
+    objects = sent if isinstance(sent, list) else [sent]
+    _check_count(len(objects))
+    return [_item(number, each) for number, each in enumerate(objects, 1)]
+
+
+def _item(number: int, sent: Any) -> NewFeedback:
+    if not isinstance(sent, dict):
+        raise _refusal(number, "give an object with session_id, name and value")
+    if unknown := sent.keys() - _FIELDS:
+        raise _refusal(number, f"{quoted(min(unknown))} is none of {', '.join(_FIELDS)}")
+    fields: dict[str, Any] = dict.fromkeys(("name", "value"))
+    fields |= {name: value for name, value in sent.items() if value is not None}
+    try:  # Ids may be whole numbers, as they may be in a session.
+        fields["session_id"] = identifier(sent.get("session_id"), "session_id")
+        fields["author"] = identifier(sent.get("author"), "author", required=False)
+    except BadSession as error:
+        raise _refusal(number, error) from None
+    return NewFeedback(**fields)

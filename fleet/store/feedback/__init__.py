@@ -1,0 +1,1 @@
+"""Feedback: its rows, the values that they come to, and finding the sessions of events."""

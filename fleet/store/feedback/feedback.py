@@ -1,0 +1,210 @@
+"""Storing, listing and deleting feedback."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from datetime import datetime
+from itertools import batched
+from typing import Any
+
+import sqlalchemy as sa
+
+from fleet.core.access import Caller
+from fleet.core.clock import now
+from fleet.records.feedback import (
+    Consensus,
+    Drawn,
+    Feedback,
+    NewFeedback,
+    Value,
+    consensus,
+    kind_of,
+)
+from fleet.store.database import Connection, insert, lock_name
+from fleet.store.sessions import tombstones
+from fleet.store.tables import feedback, revisions, sessions, stale_hours
+
+type Row = dict[str, Any]
+
+_AT_ONCE = 1000
+_HOUR = 3_600_000_000
+_IDENTITY = "organisation", "session_id", "name", "caller_id", "author"
+OF_SESSION = sa.and_(
+    feedback.c.organisation == sessions.c.organisation,
+    feedback.c.session_id == sessions.c.session_id,
+)
+# `record_of` reads its rows. Conditions on `sessions` may be added.
+LISTED = sa.select(feedback, revisions.c.revision, sessions.c.id.label("session_row")).select_from(
+    feedback.outerjoin(sessions, OF_SESSION).outerjoin(
+        revisions, revisions.c.id == feedback.c.revision_row
+    )
+)
+
+
+def lock(conn: Connection, organisation: str) -> None:
+    """Be the only writer of an organisation's feedback, and let no deletion run meanwhile."""
+    tombstones.hold_off_deleting(conn, organisation)
+    lock_name(conn, f"feedback of {organisation}")
+
+
+def row_of(caller: Caller, new: NewFeedback) -> Row:
+    """Return the columns of feedback that is given now."""
+    is_text, time = isinstance(new.value, str), now()
+    eval_key, eval_version, flagged = new.drawn or (None, None, None)
+    return {
+        "organisation": caller.organisation,
+        "session_id": new.session_id or None,
+        "name": new.name,
+        "caller_id": caller.id,
+        "author": new.author or caller.name,
+        "caller_name": caller.name,
+        "kind": kind_of(new.value),
+        "number": None if is_text else float(new.value),
+        "text": new.value if is_text else None,
+        "note": new.note,
+        "step": new.step,
+        "revision_row": None,
+        "given_at": time,
+        "arrived_at": time,
+        "may_be_waiting": True,
+        "drawn_eval_key": eval_key,
+        "drawn_eval_version": eval_version,
+        "drawn_flagged": flagged,
+        "trace_id": None,
+        "span_id": None,
+        "response_hash": None,
+        "is_due": False,
+    }
+
+
+def add(conn: Connection, caller: Caller, items: Iterable[NewFeedback]) -> None:
+    """Store checked feedback, each item in place of the last from its caller and author."""
+    lock(conn, caller.organisation)
+    put(conn, caller.organisation, [row_of(caller, each) for each in items], by_time=False)
+
+
+def put(conn: Connection, organisation: str, rows: Sequence[Row], *, by_time: bool) -> None:
+    """Store rows that name their sessions, but none of a deleted session. The caller holds `lock`.
+
+    With `by_time`, a row does not replace one that was given later.
+    """
+    if by_time:
+        rows = sorted(rows, key=lambda row: row["given_at"])
+    latest = {tuple(row[name] for name in _IDENTITY): row for row in rows}
+    ids = {row["session_id"] for row in rows}
+    stored, deleted = note_change(conn, organisation, ids), tombstones.find(conn, organisation, ids)
+    kept = []
+    for row in latest.values():
+        session_id = row["session_id"]
+        is_stored = session_id in stored
+        # A conversation that has gone on since its deletion takes new feedback again.
+        if session_id not in deleted or (is_stored and row["given_at"] > deleted[session_id].at):
+            content = {"revision_row": stored.get(session_id), "may_be_waiting": not is_stored}
+            kept.append(row | content)
+    if kept:
+        adding = insert(conn, feedback)
+        statement = adding.on_conflict_do_update(
+            index_elements=_IDENTITY,
+            set_={name: adding.excluded[name] for name in kept[0] if name not in _IDENTITY},
+            where=adding.excluded.given_at >= feedback.c.given_at if by_time else None,
+        )
+        conn.execute(statement, kept)
+
+
+def note_change(
+    conn: Connection, organisation: str, session_ids: Collection[str]
+) -> dict[str, int | None]:
+    """Lock those of these sessions that are stored, and mark the hours of their roll-ups as stale.
+
+    Return the row of each one's current content.
+    """
+    column, found = sessions.c, dict[str, int | None]()
+    in_order = column.session_id.collate("BINARY" if conn.dialect.name == "sqlite" else "C")
+    hour = sa.literal_column(f"ended_at / {_HOUR} * {_HOUR}", sa.BigInteger)
+    for some in batched(sorted(session_ids), _AT_ONCE):
+        own = column.organisation == organisation, column.session_id.in_(some)
+        query = sa.select(column.session_id, column.revision_row).where(*own).order_by(in_order)
+        found |= dict(conn.execute(query.with_for_update(key_share=True)).all())
+        hours = sa.select(column.organisation, hour).where(*own, column.completed_at.is_not(None))
+        conn.execute(stale_hours.insert().from_select(["organisation", "start"], hours.distinct()))
+    return found
+
+
+def withdraw(conn: Connection, caller: Caller, session_id: str, name: str, author: str) -> None:
+    """Delete what a caller has said in an author's name, if it has said anything."""
+    lock(conn, caller.organisation)
+    note_change(conn, caller.organisation, [session_id])
+    identity = caller.organisation, session_id, name, caller.id, author or caller.name
+    conn.execute(feedback.delete().filter_by(**dict(zip(_IDENTITY, identity, strict=True))))
+
+
+def erase(conn: Connection, organisation: str, session_id: str) -> bool:
+    """Delete the feedback on a session that is being deleted, and tell whether there was any."""
+    statement = feedback.delete().filter_by(organisation=organisation, session_id=session_id)
+    return conn.execute(statement).rowcount > 0
+
+
+def expire(conn: Connection, organisation: str, arrived_before: datetime) -> int:
+    """Delete some old feedback, and return how much."""
+    lock(conn, organisation)
+    is_old = feedback.c.arrived_at < arrived_before
+    query = sa.select(feedback.c.id, feedback.c.session_id).filter_by(organisation=organisation)
+    if old := dict(conn.execute(query.where(is_old).limit(_AT_ONCE)).all()):
+        note_change(conn, organisation, set(filter(None, old.values())))
+        conn.execute(feedback.delete().where(feedback.c.id.in_(old)))
+    return len(old)
+
+
+def from_callers(callers: Sequence[str]) -> list[sa.ColumnElement[bool]]:
+    """Match the feedback of the callers that have these ids or names, or of all if none is given."""
+    either = feedback.c.caller_id.in_(callers) | feedback.c.caller_name.in_(callers)
+    return [either] if callers else []
+
+
+def value_of(row: Any) -> Value:
+    """Return the value that a row holds."""
+    if row.kind == "text":
+        return str(row.text)
+    return bool(row.number) if row.kind == "bool" else float(row.number)
+
+
+def record_of(row: Any) -> Feedback:
+    """Return the record of a row of `LISTED`."""
+    drawn = Drawn(row.drawn_eval_key, row.drawn_eval_version, row.drawn_flagged)
+    return Feedback(
+        session_id=row.session_id or "",
+        name=row.name,
+        value=value_of(row),
+        note=row.note,
+        step=row.step,
+        session_revision=row.revision or "",
+        author=row.author,
+        caller_id=row.caller_id,
+        caller_name=row.caller_name,
+        given_at=row.given_at,
+        waiting=row.session_row is None,
+        drawn=drawn if row.drawn_eval_key else None,
+    )
+
+
+def of_name(
+    conn: Connection, organisation: str, name: str, callers: Sequence[str] = ()
+) -> list[Feedback]:
+    """Return all feedback of one name whose session is stored, in order of arrival."""
+    own = feedback.c.organisation == organisation, feedback.c.name == name
+    query = LISTED.where(*own, sessions.c.id.is_not(None), *from_callers(callers))
+    return list(map(record_of, conn.execute(query.order_by(*feedback.c["arrived_at", "id"]))))
+
+
+def consensus_by_session(
+    conn: Connection, organisation: str, session_ids: Collection[str], callers: Sequence[str] = ()
+) -> Mapping[str, list[Consensus]]:
+    """Return what each session's feedback comes to, in the order of its names."""
+    query = sa.select(*feedback.c["session_id", "name", "kind", "number", "text"])
+    query = query.filter_by(organisation=organisation).where(*from_callers(callers))
+    values = defaultdict[tuple[str, str], list[Value]](list)
+    for row in conn.execute(query.where(feedback.c.session_id.in_(session_ids))):
+        values[row.session_id, row.name].append(value_of(row))
+    found = defaultdict[str, list[Consensus]](list)
+    for session_id, name in sorted(values):
+        found[session_id].append(consensus(name, values[session_id, name]))
+    return found
