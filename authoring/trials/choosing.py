@@ -32,6 +32,9 @@ class Unread(Sealable, Protocol):
     def tools(self) -> frozenset[str]:
         """Return the names of the tools that the session calls."""
 
+    def content(self) -> Session | None:
+        """Return the very content that is sealed, unless it is no longer there."""
+
 
 type Candidate = Session | Unread
 

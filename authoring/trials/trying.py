@@ -17,12 +17,16 @@ from authoring.trials.choosing import (
     Candidate,
     Candidates,
     Ranking,
+    Unread,
     has_met_enough,
     names_in,
     ranked,
     worth_showing,
 )
-from authoring.verdicts.counts import Counts, standing_of
+from authoring.trials.found_steps import FoundSteps, found_steps
+from authoring.verdicts.counted_causes import CountedCause, causes_in
+from authoring.verdicts.counts import Counts
+from authoring.verdicts.tallies import Tally
 from sandbox.evals.eval import Language, Program
 from sandbox.language.check import Report, check_eval, field_problems, language_of
 from sandbox.language.checker import Checker, TooComplex
@@ -51,7 +55,8 @@ class UseChecker(Protocol):
 class TryOut:
     """Holds an eval's problems, and its runs on real sessions and on made-up edge sessions.
 
-    The `runs` were chosen among the runs on real sessions, all of which are in `counts`.
+    The `runs` were chosen among the runs on real sessions, all of which are in `counts` and in
+    `causes`. `steps` says, for each stored session among the `runs`, what its findings' steps are.
     """
 
     problems: list[Problem]
@@ -59,6 +64,8 @@ class TryOut:
     edge_runs: list[Run] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     counts: Counts = field(default_factory=Counts)
+    causes: list[CountedCause] = field(default_factory=list)
+    steps: Mapping[str, FoundSteps] = field(default_factory=dict)
 
     @property
     def looked_at(self) -> int:
@@ -178,8 +185,12 @@ class AuthoringContext:
         if program is None:
             return TryOut([])
         facts: dict[str, tuple[str, str]] = {}
+        # A session from a file is large, so only those that can be read again are kept.
+        unread: dict[str, Unread] = {}
 
         def noted(session: Candidate) -> Candidate:
+            if not isinstance(session, Session):
+                unread[session.session_id] = session
             facts[session.session_id] = session.agent_id, session.environment
             return session
 
@@ -204,8 +215,12 @@ class AuthoringContext:
             edge_runs = await self._runs(program, made_up)
         if met or edge_runs:
             notes = _notes(met) + skip_messages(met) + notes
-        counts = sum((Counts.of(standing_of(run)) for run in met), Counts())
-        return TryOut([], runs, edge_runs, notes, counts)
+        tally = Tally()
+        for run in met:
+            tally.add(run)
+        steps = await asyncio.to_thread(found_steps, runs, unread)
+        causes = causes_in({program.eval.key: tally})
+        return TryOut([], runs, edge_runs, notes, tally.counts, causes, steps)
 
     async def _runs(self, program: Program, sessions: Sessions) -> list[Run]:
         return [run async for [run] in run_each(self.runner, [program], sessions, self.turn)]

@@ -55,7 +55,7 @@ class SealedSessions:
             if views <= kept.views:
                 return kept
             views |= kept.views
-        content = self._content(revision_row)
+        content = self.content(revision_row)
         sealed = SealedSession(content, views) if content else None
         if keep and sealed and sealed.size <= _KEPT_BYTES:
             with self._lock:
@@ -67,14 +67,15 @@ class SealedSessions:
         with self._lock:
             if revision_row in self._tools:
                 return self._tools[revision_row]
-        content = self._content(revision_row)
+        content = self.content(revision_row)
         tools = tools_of(content) if content else frozenset()
         if content and sum(map(len, tools)) <= _KEPT_TOOL_CHARACTERS:
             with self._lock:
                 self._tools[revision_row] = tools
         return tools
 
-    def _content(self, revision_row: int | None) -> Session | None:
+    def content(self, revision_row: int | None) -> Session | None:
+        """Return the revision's session, or None if retention took it."""
         with self._database.transaction(writes=False) as conn:
             return revisions.content(conn, revision_row)
 
@@ -93,3 +94,6 @@ class _Stored:
 
     def tools(self) -> frozenset[str]:
         return self.source.tools(self.revision_row)
+
+    def content(self) -> Session | None:
+        return self.source.content(self.revision_row)

@@ -11,6 +11,7 @@ from fleet.core.filters.fields import ANY_EVAL, GROUP_COLUMNS, Filter
 from fleet.records.aggregates import Aggregate, Group, VersionChange
 from fleet.results import cards, timelines
 from fleet.results.cards import Card, Count, Topic
+from fleet.results.cause_tables import CauseTable, cause_table
 from fleet.results.dashboards import View
 from fleet.results.links import Period
 from fleet.results.listings import Results
@@ -61,6 +62,7 @@ class Board:
     trends: list[Trend]
     columns: list[Column]
     has_more_groups: bool
+    causes: CauseTable | None  # It is None unless the view has that panel.
     warnings: list[str]
 
 
@@ -104,6 +106,11 @@ class Boards:
             card = cards.card(topic, whole.score_stats, whole.run_counts, wanted)
             dots = timelines.dots(points.get(topic.series, []), width, card.scored.behind)
             trends.append(Trend(card, dots, changes.get(topic.eval_key, [])))
+        columns = [_column(view, group, topics, wanted) for group in _in_order(grouped.groups)]
+        causes = None
+        if "causes" in view.panels and whole.total:
+            filters = {column.value: column.total.behind for column in columns}
+            causes = await cause_table(self.results, caller, wanted, keys, view.group_by, filters)
         return Board(
             window=(since, until),
             total=Count(whole.total, wanted),
@@ -115,7 +122,8 @@ class Boards:
             with_a_failed_run=Count(failed, failing),
             volume=timelines.dots(whole.timeline, width, wanted),
             trends=trends,
-            columns=[_column(view, group, topics, wanted) for group in _in_order(grouped.groups)],
+            columns=columns,
+            causes=causes,
             has_more_groups=grouped.truncated,
             warnings=grouped.warnings,
         )

@@ -19,7 +19,7 @@ from fleet.store.accounts import keys
 from fleet.store.database import Connection, Database
 from fleet.store.scores import dashboards
 
-Panel = Literal["counts", "cards", "charts", "volume"]
+Panel = Literal["counts", "cards", "causes", "charts", "volume"]
 PANELS: tuple[Panel, ...] = get_args(Panel)
 
 

@@ -30,15 +30,16 @@ class Site:
         return self.url + session_path(session_id)
 
 
-def session_path(session_id: str) -> str:
-    """Return the path of one session's page.
+def session_path(session_id: str, **place: object) -> str:
+    """Return the path of one session's page, with the parts of `place` that are not empty.
 
     Browsers resolve `..` in a path, and the API has paths that end in `/export`. So any id that is
     more than a plain word goes into the query, which nothing interprets.
     """
+    given = {name: value for name, value in place.items() if value}
     if re.fullmatch(r"\w[\w.-]*", session_id, re.ASCII):
-        return f"/sessions/{session_id}"
-    return f"/session?id={quote(session_id, safe='')}"
+        return f"/sessions/{session_id}?{urlencode(given)}".removesuffix("?")
+    return f"/session?{urlencode({'id': session_id} | given, quote_via=quote)}"
 
 
 @dataclass(frozen=True)

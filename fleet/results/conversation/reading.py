@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
 from typing import Any
 
 from authoring.profiles.gaps import gaps_in, in_sentences
+from authoring.trials.found_steps import fingerprint_of
 from fleet.results.conversation.readable import exact, readable
 from sandbox.sessions.model import Session
 from sandbox.sessions.views.passages import Passage, Role, passages_of, raw_passages
@@ -30,6 +31,7 @@ class ExcerptRequest:
     raw: bool = False
     portion: str = ""
     sought: tuple[int, int] | None = None
+    with_fingerprint: bool = False
 
     @property
     def pattern(self) -> re.Pattern[str] | None:
@@ -93,7 +95,9 @@ class Totals:
 class Excerpt:
     """Some passages, with the numbers of all that failed, and how often each has the searched text.
 
-    `totals` is None if only a portion of the session could be read.
+    `totals` is None if only a portion of the session could be read; no step has a number then.
+    `passage_of_step` is for the conversation, even if raw events were asked for. `revision` is
+    empty unless the session has just the content of that revision.
     """
 
     passages: list[ShownPassage] = field(default_factory=list)
@@ -103,16 +107,24 @@ class Excerpt:
     agent_id: str = ""
     totals: Totals | None = None
     next_portion: str = ""
+    passage_of_step: Mapping[int, int] = field(default_factory=dict)
+    revision: str = ""
+    fingerprint: str = ""
 
 
 class Conversation:
-    """Works out a session's passages once. All of it is slow for a long session, so use a thread."""
+    """Works out a session's passages once. That is slow for a long session, so use a thread."""
 
-    def __init__(self, session: Session, *, is_whole: bool = True, next_portion: str = "") -> None:
-        self._session = session
+    def __init__(
+        self, session: Session, revision: str = "", *, is_whole: bool = True, next_portion: str = ""
+    ) -> None:
+        self._session, self._revision = session, revision
         self._next_portion = next_portion
         self._views = Views(session)
         self._passages = passages_of(session, self._views)
+        if not is_whole:  # Counted within a portion, the numbers would not be those that evals see.
+            self._passages = [replace(passage, step=None) for passage in self._passages]
+        self._passage_of_step = {p.step: n for n, p in enumerate(self._passages) if p.step}
         self._totals = _totals_of(session, self._views) if is_whole else None
         self._last_search: tuple[str, bool, dict[int, int]] = "", False, {}
 
@@ -128,9 +140,17 @@ class Conversation:
         ]
         failures = [number for number, passage in enumerate(passages) if passage.failed]
         matches = self._matches(passages, wanted)
-        agent_id = self._session.agent_id
         return Excerpt(
-            shown, len(passages), failures, matches, agent_id, self._totals, self._next_portion
+            passages=shown,
+            passage_count=len(passages),
+            failures=failures,
+            matches=matches,
+            agent_id=self._session.agent_id,
+            totals=self._totals,
+            next_portion=self._next_portion,
+            passage_of_step=self._passage_of_step,
+            revision=self._revision,
+            fingerprint=fingerprint_of(self._session) if wanted.with_fingerprint else "",
         )
 
     @cached_property

@@ -12,7 +12,7 @@ from fleet.core.paging import PageRequest
 from fleet.records.listings import EventFilter
 from fleet.records.sessions import StoredSession
 from fleet.results.conversation.reading import Conversation, Excerpt, ExcerptRequest
-from fleet.results.sessions import document_of
+from fleet.results.sessions import current_document
 from fleet.store.database import Connection, Database
 from fleet.store.sessions import events, sessions
 from sandbox.limits import SESSION_BYTES
@@ -77,11 +77,11 @@ class Conversations:
             kept = self._kept.get(key)
         if not (kept and kept.content == content):
             try:
-                whole = Session.from_json(document := document_of(conn, *key))
+                document, revision = current_document(conn, *key)
             except (TooLarge, NotFound):
                 return _read_portion(conn, stored, wanted)
             room = min(max(len(document), SESSION_BYTES // _KEPT), SESSION_BYTES)
-            kept = _Kept(content, room, Conversation(whole))
+            kept = _Kept(content, room, Conversation(Session.from_json(document), revision))
             with self._lock:
                 self._kept[key] = kept
         return kept.conversation.read(wanted)

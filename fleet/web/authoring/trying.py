@@ -6,6 +6,7 @@ from datetime import timedelta
 from urllib.parse import parse_qsl
 
 from authoring.profiles.profile import Profile
+from authoring.trials.found_steps import FoundSteps
 from authoring.trials.trying import TRY_OUT_SESSIONS, TryOut
 from authoring.verdicts.comparison import Comparison
 from fleet.core import clock
@@ -20,9 +21,13 @@ from fleet.web.authoring.form import in_words
 from fleet.web.authoring.snapshot import Snapshot
 from fleet.web.tab import Tab
 from fleet.web.widgets import widgets
+from fleet.web.widgets.finding_lists import draw_findings, omitted_words
 from fleet.web.widgets.widgets import box, cell, field, text
+from sandbox.figures import counted
+from sandbox.runs.run import Run
 
 _OFFERED_SESSIONS = 100
+_SHOWN_CAUSES = 10
 _SHOWN_PAIRS = 10  # From each list, so that many failures do not hide every other change.
 
 
@@ -94,14 +99,43 @@ def show_try_out(tried: TryOut, offer_fix: Callable[[], object]) -> None:
                         _session_link(run.session_id)
                 with cell(classes="wraps"):
                     widgets.outcome(run, explained=False)  # The notes below have each message.
+                    _findings(run, tried.steps.get(run.session_id))
                 cell(f"{run.duration_ms:,.0f} ms", "muted")
                 with cell():
                     if run.failed:
                         offer_fix()
     if tried.looked_at:
         text(f"Looked at {tried.looked_at:,}: {tried.counts_in_words}.", "muted small")
+    if tried.causes:
+        _causes(tried)
     for note in tried.notes:
         widgets.message(note, "amber small")
+
+
+def _findings(run: Run, steps: FoundSteps | None) -> None:
+    def draw_step(step: int) -> None:
+        if steps and step in steps.words:
+            address = session_path(run.session_id, step=step, content=steps.fingerprint)
+            widgets.link(f"Step {step:,}", address).props("target=_blank")
+            text(steps.words[step], "muted", "span")
+        else:
+            text(f"Step {step:,}", tag="span")
+
+    draw_findings(run.findings, draw_step=draw_step)
+    if run.findings_omitted:
+        text(omitted_words(run.findings_omitted), "muted small")
+
+
+def _causes(tried: TryOut) -> None:
+    text(f"Causes in the {counted(tried.counts.scored, 'session')} that it scored", tag="h2")
+    with widgets.table("Cause", "In", "Found"):
+        for cause in tried.causes[:_SHOWN_CAUSES]:
+            with box("", "tr"):
+                cell(cause.category, "wraps")
+                cell(counted(cause.sessions, "session"))
+                cell(counted(cause.count, "time"), "muted")
+    if others := tried.causes[_SHOWN_CAUSES:]:
+        text(f"And {counted(len(others), 'other cause')}.", "muted small")
 
 
 def show_comparison(found: Comparison) -> None:
@@ -113,6 +147,8 @@ def show_comparison(found: Comparison) -> None:
         facts.append(f"{found.now_passing:,} now pass, {found.now_not_passing:,} no longer do")
     text("; ".join(facts) + ".")
     text(" ".join(map(_sentence, found.means_in_words())))
+    for words in found.findings_in_words():
+        text(_sentence(words), "prose")
     text(f"Looked at {found.looked_at:,}: {found.skipped:,} skipped by both.", "muted small")
     lists = found.status_changes, found.flipped, found.moved_most
     pairs = {pair.session_id: pair for each in lists for pair in each[:_SHOWN_PAIRS]}

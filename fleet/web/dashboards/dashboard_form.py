@@ -19,7 +19,9 @@ from fleet.web.widgets.filter_picker import FilterPicker
 from fleet.web.widgets.merging import on_top_of
 from fleet.web.widgets.widgets import box, field
 
-_PANEL_NAMES = dict(zip(PANELS, ("Counts", "Score cards", "Score charts", "Volume"), strict=True))
+_PANEL_NAMES = dict(
+    zip(PANELS, ("Counts", "Score cards", "Causes", "Score charts", "Volume"), strict=True)
+)
 _PARTS = {
     "name": "name",
     "window_hours": "window",

@@ -14,6 +14,7 @@ from fleet.results.thresholds import Threshold
 from fleet.web.dashboards import side_by_side
 from fleet.web.tab import Tab, Work
 from fleet.web.widgets import charts, widgets
+from fleet.web.widgets.causes_panel import CausesPanel
 from fleet.web.widgets.figure_links import count_link, run_links
 from fleet.web.widgets.widgets import box, text
 from sandbox.figures import counted
@@ -33,6 +34,7 @@ class Panels:
     def __init__(self, tab: Tab, reload: Work) -> None:
         self._tab, self._box, self._reload = tab, box("stack"), reload
         self._unfolded: set[str] = set()
+        self._causes = CausesPanel(linked=tab.may("events:read"))
 
     @property
     def wants_medians(self) -> bool:
@@ -72,6 +74,8 @@ class Panels:
                     topics, whole = [t.card.topic for t in trends], "groups" in self._unfolded
                     cut = side_by_side.table(frame, view, board, topics, whole)
                     self._offer("groups", f"Show all {len(board.columns):,}", cut)
+            if board.causes:
+                self._causes.draw(board.causes, view.group_by)
             self._charts(trends)
 
     def _shown_trends(self) -> list[Trend]:

@@ -12,7 +12,7 @@ from fleet.core.paging import PageRequest
 from fleet.records.evals import EvalVersion
 from fleet.records.listings import RunFilter
 from fleet.results.cards import Count
-from fleet.results.eval_counts import run_counts
+from fleet.results.eval_counts import causes_of, run_counts
 from fleet.results.links import session_path, sessions_path
 from fleet.web.authoring.merging import version_differences
 from fleet.web.evals.backfill_dialog import BackfillDialog
@@ -26,6 +26,7 @@ from fleet.web.evals.eval_actions import (
 from fleet.web.evals.version_chart import version_chart
 from fleet.web.tab import Tab, Work
 from fleet.web.widgets import widgets
+from fleet.web.widgets.causes_panel import CausesPanel
 from fleet.web.widgets.widgets import box, cell, field, text
 from sandbox.runs.run import Run
 
@@ -52,6 +53,7 @@ class _EvalPage:
                 self._window = field(ui.select(windows, label="Window", value=720), "w-40")
                 self._window.on_value_change(lambda: tab.do(self._draw_results))
             self._figures = box("stack")
+        self._causes, self._panel = box("stack"), CausesPanel(linked=tab.may("events:read"))
         with box("split even"):
             self._left, self._runs = box("stack"), box("card stack")
 
@@ -83,6 +85,7 @@ class _EvalPage:
         since = now() - timedelta(hours=hours) if hours else None
         counts, out_of_scope = await run_counts(self._results, caller, self._key, since)
         points = await self._results.version_timeline(caller, self._key, since or EPOCH)
+        causes = await causes_of(self._results, caller, self._key, since)
         if hours != self._window.value:
             return
         is_empty = not (out_of_scope or any(count.number for count in counts.values()))
@@ -104,6 +107,9 @@ class _EvalPage:
                 )
                 widgets.empty("No results in this window", f"Choose a longer one{backfill}.")
             version_chart(self._tab, self._key, since, points)
+        with self._causes.clear():
+            if causes.rows:
+                self._panel.draw(causes)
         with self._runs.clear():
             _runs(self._tab, runs)
 

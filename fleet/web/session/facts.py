@@ -28,7 +28,7 @@ def draw_byline(session: StoredSession, totals: Totals | None) -> None:
 
 def warning_for(session: StoredSession, reading: Excerpt | None) -> str:
     """Say why the session cannot be scored or read whole, or return nothing if it can."""
-    is_portion = bool(reading and reading.step_count and not reading.totals)
+    is_portion = bool(reading and reading.passage_count and not reading.totals)
     if session.fault == "session_incomplete" or (session.expired and is_portion):
         why = "Retention has taken some of this session's events, so it cannot be scored."
     elif session.expired:

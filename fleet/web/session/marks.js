@@ -1,5 +1,5 @@
-// Marks the searched text in a conversation, and scrolls to a passage. The browser paints the marks,
-// so however many there are, they add no element to the page.
+// Marks the searched text in a conversation, scrolls to a passage, and lets keys move among findings.
+// The browser paints the marks, so however many there are, they add no element to the page.
 (() => {
   const SEARCHED = ".said, .code, .passage-name, .agent";
   const MOST = 5000;
@@ -38,6 +38,13 @@
 
   const changes = { subtree: true, childList: true, attributeFilter: ["data-search", "class"] };
   new MutationObserver(mark).observe(document.getElementById("app"), changes);
+
+  addEventListener("keydown", (event) => {
+    if (event.ctrlKey || event.metaKey || event.altKey || !/^[np]$/i.test(event.key)) return;
+    if (event.target.closest("input, textarea, .q-dialog")) return;
+    const button = document.querySelector(`[aria-keyshortcuts=${event.key.toUpperCase()}]`);
+    if (button?.offsetParent) button.click();
+  });
 
   window.scrollToPassage = (id) =>
     requestAnimationFrame(() => {

@@ -10,13 +10,15 @@ from fleet.core.errors import NotFound, quoted
 from fleet.core.filters.fields import Filter
 from fleet.core.paging import PageRequest
 from fleet.records.sessions import StoredSession
+from fleet.results.conversation.placing import place
 from fleet.results.conversation.service import content_of
-from fleet.results.explain import EvalExplanation
-from fleet.web.session import facts, scores
+from fleet.results.explain import EvalExplanation, Explanation
+from fleet.web.session import facts, findings, scores
 from fleet.web.session.reader import ConversationPanel
 from fleet.web.tab import Tab
 from fleet.web.widgets import widgets
 from fleet.web.widgets.widgets import Area, box, text
+from sandbox.runs.run import Run
 
 _POLL_SECONDS = 2
 _REST = 5  # A long session is read again only after so many times as long as reading it took.
@@ -60,7 +62,7 @@ class SessionPage:
                 with widgets.heading(self._id):
                     self._actions = Area("line")
                 self._byline = Area("line")
-            self._warning, self._figures = Area(), Area()
+            self._warning, self._figures, self._listed = Area(), Area(), Area()
             with box("session-columns"):
                 self._reader = (
                     ConversationPanel(self._tab, self._id) if self._tab.may("events:read") else None
@@ -85,18 +87,23 @@ class SessionPage:
     async def _refresh(self, caller: Caller) -> None:
         async with self._turn:
             session = await self._fleet.conversations.stored(caller, self._id)
-            if self._reader and content_of(session) != self._content:
+            explanation, runs = None, []
+            if self._tab.may("evaluations:read"):
+                explanation = await self._fleet.explainer.explain(caller, self._id)
+                runs = [v.run for v in explanation.verdicts if v.run and v.run.findings]
+            content = content_of(session), runs
+            if self._reader and content != self._content:
                 if (began := time.monotonic()) < self._next_read:
                     return
-                await self._reader.refresh(caller)
-                self._content = content_of(session)
+                await self._reader.refresh(caller, runs)
+                self._content = content
                 self._next_read = began + _REST * (time.monotonic() - began)
             if not self._is_gone:
-                self._show_session(session)
-            if self._tab.may("evaluations:read"):
-                await self._show_scores(caller)
+                self._show_session(session, runs)
+            if explanation:
+                await self._show_scores(caller, explanation)
 
-    def _show_session(self, session: StoredSession) -> None:
+    def _show_session(self, session: StoredSession, runs: list[Run]) -> None:
         reading = self._reader.reading if self._reader else None
         totals = reading.totals if reading else None
         warning = facts.warning_for(session, reading)
@@ -104,10 +111,10 @@ class SessionPage:
         self._byline.show(facts.draw_byline, session, totals)
         self._warning.show(text, warning or None, "card notice")
         self._figures.show(facts.draw_figures, totals)
+        self._listed.show(findings.draw_listed, place(runs, reading).listed or None)
         self._attributes.show(facts.draw_attributes, totals.attributes if totals else None)
 
-    async def _show_scores(self, caller: Caller) -> None:
-        explanation = await self._fleet.explainer.explain(caller, self._id)
+    async def _show_scores(self, caller: Caller, explanation: Explanation) -> None:
         wanted, request = Filter(session_ids=[self._id]), PageRequest(_EVALUATIONS)
         page = await self._fleet.results.evaluations(caller, wanted, request)
         if self._is_gone:
@@ -118,8 +125,17 @@ class SessionPage:
             self._latest_id = latest_id
             self._notice.set_visibility(False)
         may_trigger = self._tab.may("evaluations:trigger")
-        self._scores.show(scores.draw_scores, explanation, latest_id, may_trigger)
+        self._scores.show(
+            scores.draw_scores, explanation, latest_id, may_trigger, self._open_findings
+        )
         self._history.show(scores.draw_history, evaluations or None, bool(page.next_token))
+
+    async def _open_findings(self, eval_key: str) -> None:
+        async def go(caller: Caller) -> None:
+            if not (self._reader and await self._reader.show_findings_of(eval_key, caller)):
+                ui.run_javascript('document.querySelector(".listed-findings")?.scrollIntoView()')
+
+        await self._tab.do(go)
 
     def _draw_actions(self, can_export: bool, can_score: bool) -> None:
         tab = self._tab

@@ -1,6 +1,7 @@
 """Draws one passage of a conversation."""
 
 import asyncio
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from nicegui import ui
@@ -12,7 +13,9 @@ from fleet.results.conversation.times import duration
 from fleet.web.session.long_text import LongText
 from fleet.web.tab import Tab
 from fleet.web.widgets import widgets
+from fleet.web.widgets.finding_lists import draw_finding
 from fleet.web.widgets.widgets import box, text
+from sandbox.runs.run import RunFinding
 from sandbox.sessions.views.passages import Passage
 
 
@@ -25,12 +28,20 @@ class Setting:
     is_portion: bool
 
 
-def draw_passage(tab: Tab, shown: ShownPassage, setting: Setting, address: str) -> ui.element:
-    """Draw a passage. `address` leads back to it."""
+def draw_passage(
+    tab: Tab,
+    shown: ShownPassage,
+    setting: Setting,
+    address: str,
+    marks: Sequence[tuple[str, RunFinding]],
+) -> ui.element:
+    """Draw a passage with its findings, each beside its eval's key. `address` leads back to it."""
     passage = shown.passage
     classes = f"passage is-{passage.kind}"
     if passage.failed:
         classes += " failed"
+    if marks:
+        classes += " marked"
     if passage.within:
         classes += " nested"
     with box(classes, "article").style(f"--depth: {len(passage.within)}") as whole:
@@ -40,7 +51,10 @@ def draw_passage(tab: Tab, shown: ShownPassage, setting: Setting, address: str) 
                 with box("passage-place"):
                     if not setting.raw:
                         _raw_button(tab, passage, body)
-                    _place(shown, address)
+                    _place(shown.passage, address)
+            for eval_key, finding in marks:
+                with box("finding"):
+                    draw_finding(finding, eval_key)
             for part in shown.parts:
                 _part(passage, part)
     return whole
@@ -54,12 +68,12 @@ def _heading(passage: Passage, setting: Setting) -> None:
             widgets.tag(words, look)
 
 
-def _place(shown: ShownPassage, address: str) -> None:
-    label, hint = f"#{shown.number + 1}", "Its time was not recorded"
-    if (offset := shown.passage.offset_ms) is not None:
-        label = f"{'+' if offset >= 0 else ''}{duration(offset)} · {label}"
-        hint = shown.passage.events[0].ts[:23].replace("T", " ") + " UTC"
-    widgets.link(label, address).props["title"] = hint
+def _place(passage: Passage, address: str) -> None:
+    words, hint = [f"step {passage.step}"] if passage.step else [], "Its time was not recorded"
+    if (offset := passage.offset_ms) is not None:
+        words.insert(0, f"{'+' if offset >= 0 else ''}{duration(offset)}")
+        hint = passage.events[0].ts[:23].replace("T", " ") + " UTC"
+    widgets.link(" · ".join(words) or "link", address).props["title"] = hint
 
 
 def _part(passage: Passage, part: PassageText) -> None:

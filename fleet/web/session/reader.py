@@ -1,24 +1,28 @@
 """The conversation: a range of its passages, and the ways to move through all of them."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from urllib.parse import urlencode
 
 from nicegui import ui
 
 from fleet.core.access import Caller
 from fleet.results.conversation.headings import facts_of
+from fleet.results.conversation.placing import Focus, Placed, place
 from fleet.results.conversation.reading import Excerpt, ExcerptRequest, ShownPassage
 from fleet.results.conversation.service import SEARCH_CHARACTERS
 from fleet.results.links import session_path
+from fleet.web.session.address import Target, address_of, request_in
+from fleet.web.session.findings import FindingBar
+from fleet.web.session.moving import next_among, next_match
 from fleet.web.session.passages import Setting, draw_passage
 from fleet.web.tab import Tab, Work
 from fleet.web.widgets import widgets
 from fleet.web.widgets.widgets import box, text
 from sandbox.figures import counted
+from sandbox.runs.run import Run
 
 _AT_ONCE = 100
 _KEPT = 200  # passages on the page; when more are asked for, those at the other end make room
@@ -33,21 +37,18 @@ class ConversationPanel:
     def __init__(self, tab: Tab, session_id: str) -> None:
         self._tab, self._id = tab, session_id
         query = tab.request.query_params
-        passage = query.get("step", "")
-        is_number = passage.isascii() and passage.isdigit() and len(passage) < 10
-        self._current = max(0, int(passage) - 1) if is_number else None
-        self._wanted = ExcerptRequest(
-            first=max(0, (self._current or 0) - _BEFORE_A_TARGET),
-            count=_AT_ONCE,
-            search=query.get("find", "")[:SEARCH_CHARACTERS],
-            raw=query.get("view") == "raw",
-            portion=query.get("portion", ""),
-        )
+        self._target: Target | None = Target.of(query)  # It is None once it has been looked for.
+        self._focus = self._target.focus
+        self._current: int | None = None
+        self._wanted = replace(request_in(query), count=_AT_ONCE)
+        self._runs: Sequence[Run] = []
+        self._placed = Placed()
         self.reading = Excerpt()
         self._drawn: dict[int, tuple[object, ui.element]] = {}
         self._turn = asyncio.Lock()
         with box("card flush conversation", "section"):
             self._draw_toolbar()
+            self._missed = text("", "amber small prose px-3 pt-2").props("role=status")
             self._earlier = self._more_row(self._show_earlier, "Go to the start", self._to_start)
             self._passages = box("passages")
             self._later = self._more_row(self._show_later, "Go to the end", self._to_end)
@@ -56,13 +57,39 @@ class ConversationPanel:
         tab.client.on_connect(self._arrive)
         ui.add_body_html(f'<script type="module">{_SCRIPT}</script>')
 
-    async def refresh(self, caller: Caller) -> None:
-        """Read the session again. If its end was on the page, new passages are added below."""
+    async def refresh(self, caller: Caller, runs: Sequence[Run]) -> None:
+        """Read the session again, and mark what these runs found.
+
+        If its end was on the page, new passages are added below.
+        """
         async with self._turn:
-            count = self._wanted.count
-            if self._drawn and max(self._drawn) + 1 == self.reading.passage_count:
-                count = max(count, min(_MOST, len(self._drawn) + _AT_ONCE))
-            await self._read(caller, replace(self._wanted, count=count))
+            self._runs, wanted = runs, self._wanted
+            if self._target:
+                await self._find_target(caller, self._target)
+                wanted = replace(wanted, first=max(0, (self._current or 0) - _BEFORE_A_TARGET))
+            elif self._drawn and max(self._drawn) + 1 == self.reading.passage_count:
+                count = max(wanted.count, min(_MOST, len(self._drawn) + _AT_ONCE))
+                wanted = replace(wanted, count=count)
+            await self._read(caller, wanted)
+
+    async def show_findings_of(self, eval_key: str, caller: Caller) -> bool:
+        """Go to an eval's first finding that is on a step, and tell whether it has one."""
+        async with self._turn:
+            if not self._placed.stops(Focus(eval_key)):
+                return False
+            self._focus = Focus(eval_key)
+            await self._to_finding(1, caller, from_the_start=True)
+            return True
+
+    async def _find_target(self, caller: Caller, target: Target) -> None:
+        outline = ExcerptRequest(count=0, with_fingerprint=bool(target.content))
+        reading = await self._tab.fleet.conversations.read(caller, self._id, outline)
+        self._current, missed = target.find(reading, place(self._runs, reading))
+        if self._wanted.raw and target.passage is None:  # Raw events have other numbers.
+            self._current = None
+        self._target = None
+        self._missed.set_text(missed)
+        self._missed.set_visibility(bool(missed))
 
     def _draw_toolbar(self) -> None:
         with box("toolbar") as self._toolbar:
@@ -86,6 +113,10 @@ class ConversationPanel:
                 self._failed = text("", "muted small", "span").props("role=status")
                 self._next_failure = widgets.button("Next failure", self._action(self._to_failure))
                 self._view = widgets.button("", self._action(self._switch_view))
+            self._finding_bar = FindingBar(
+                lambda direction: self._action(partial(self._to_finding, direction))(),
+                self._action(self._drop_focus),
+            )
 
     def _more_row(self, more: Work, label: str, leap: Work) -> ui.button:
         with box("line more-passages") as row:
@@ -139,6 +170,19 @@ class ConversationPanel:
     async def _to_failure(self, caller: Caller) -> None:
         await self._go_to(caller, next_among(self.reading.failures, self._current, 1))
 
+    async def _to_finding(
+        self, direction: int, caller: Caller, *, from_the_start: bool = False
+    ) -> None:
+        if self._wanted.raw:
+            await self._switch_view(caller)
+        stops, current = list(self._placed.stops(self._focus)), self._current
+        await self._go_to(caller, next_among(stops, None if from_the_start else current, direction))
+
+    async def _drop_focus(self, _: Caller) -> None:
+        self._focus = Focus()
+        self._show_state()
+        self._note_place()
+
     async def _to_start(self, caller: Caller) -> None:
         await self._go_to(caller, 0)
 
@@ -179,6 +223,7 @@ class ConversationPanel:
         if self._current in self._drawn:
             self._drawn[self._current][1].classes(remove="current")
         self._current = number
+        self._missed.set_visibility(False)
         self._show_state()
         self._note_place()
         self._scroll_to(number)
@@ -188,7 +233,9 @@ class ConversationPanel:
             self._tab.client.run_javascript(f"scrollToPassage({self._drawn[number][1].id})")
 
     def _note_place(self) -> None:
-        ui.navigate.history.replace(_address(self._id, self._wanted, self._current))
+        here = (shown for shown in self.reading.passages if shown.number == self._current)
+        target = replace(_target_of(next(here, None)), focus=self._focus)
+        ui.navigate.history.replace(address_of(self._id, self._wanted, target))
 
     async def _read(self, caller: Caller, wanted: ExcerptRequest) -> None:
         reading = await self._tab.fleet.conversations.read(caller, self._id, wanted)
@@ -196,6 +243,9 @@ class ConversationPanel:
             return
         first = reading.passages[0].number if reading.passages else 0
         self.reading, self._wanted = reading, replace(wanted, first=first)
+        self._placed = place(self._runs, reading)
+        if not self._placed.stops(self._focus):
+            self._focus = Focus()
         self._draw_passages()
         self._draw_portions()
         self._show_state()
@@ -205,14 +255,15 @@ class ConversationPanel:
         reading, wanted = self.reading, self._wanted
         setting, drawn = Setting(reading.agent_id, wanted.raw, reading.totals is None), {}
         for shown in reading.passages:
-            appearance = _appearance_of(shown), setting
+            marks = [] if wanted.raw else self._placed.marks.get(shown.number, [])
+            appearance = _appearance_of(shown), setting, marks
             if shown.number in self._drawn and self._drawn[shown.number][0] == appearance:
                 drawn[shown.number] = self._drawn[shown.number]
             else:
-                address = _address(self._id, replace(wanted, search=""), shown.number)
+                address = address_of(self._id, replace(wanted, search=""), _target_of(shown))
                 with self._passages:
                     drawn[shown.number] = appearance, draw_passage(
-                        self._tab, shown, setting, address
+                        self._tab, shown, setting, address, marks
                     )
         self._drawn = drawn
         elements = [element for _, element in drawn.values()]
@@ -232,14 +283,14 @@ class ConversationPanel:
         with self._portions.clear():
             if later:
                 onward = replace(self._wanted, portion=later)
-                widgets.link_button("Read the next portion", _address(self._id, onward, None))
+                widgets.link_button("Read the next portion", address_of(self._id, onward, Target()))
             if not is_first:
                 widgets.link_button("Back to the first portion", session_path(self._id))
 
     def _show_state(self) -> None:
         reading, wanted = self.reading, self._wanted
         self._toolbar.set_visibility(reading.passage_count > 0)
-        noun = "event" if wanted.raw else "step"
+        noun = "event" if wanted.raw else "passage"
         later = reading.passage_count - wanted.first - len(self._drawn)
         for button, hidden, word in (
             (self._earlier, wanted.first, "earlier"),
@@ -262,27 +313,10 @@ class ConversationPanel:
             failed = f"Failure {failures.index(self._current) + 1:,} of {len(failures):,}"
         self._failed.set_text(failed)
         self._next_failure.set_visibility(bool(failures))
+        self._finding_bar.show(self._placed, self._focus, None if wanted.raw else self._current)
         self._view.set_text("Conversation" if wanted.raw else "Raw events")
         if self._current in self._drawn:
             self._drawn[self._current][1].classes("current")
-
-
-def next_match(
-    matches: Mapping[int, int], current: int | None, within: int, direction: int
-) -> tuple[int, int] | None:
-    """Return the passage of the match after or before this one, and its number within that passage."""
-    if current is not None and current in matches and 0 <= within + direction < matches[current]:
-        return current, within + direction
-    if (passage := next_among(list(matches), current, direction)) is None:
-        return None
-    return passage, 0 if direction > 0 else matches[passage] - 1
-
-
-def next_among(numbers: Sequence[int], current: int | None, direction: int) -> int | None:
-    """Return the number after or before the current one. Past either end it goes round."""
-    ordered = numbers[::direction]
-    onward = (n for n in ordered if current is None or (n - current) * direction > 0)
-    return next(onward, ordered[0] if ordered else None)
 
 
 def _appearance_of(shown: ShownPassage) -> object:
@@ -296,17 +330,9 @@ def _appearance_of(shown: ShownPassage) -> object:
         passage.offset_ms,
         len(passage.within),
     )
-    times = [event.ts for event in passage.events]
-    return facts, passage.unrecorded, shown.parts, passage.call and facts_of(passage.call), times
+    places = passage.step, [event.ts for event in passage.events]
+    return facts, passage.unrecorded, shown.parts, passage.call and facts_of(passage.call), places
 
 
-def _address(session_id: str, wanted: ExcerptRequest, number: int | None) -> str:
-    query = {
-        "portion": wanted.portion,
-        "view": "raw" if wanted.raw else "",
-        "find": wanted.search,
-        "step": "" if number is None else number + 1,
-    }
-    path = session_path(session_id)
-    given = urlencode({name: value for name, value in query.items() if value})
-    return f"{path}{'&' if '?' in path else '?'}{given}" if given else path
+def _target_of(shown: ShownPassage | None) -> Target:
+    return Target(shown.passage.step, shown.number + 1) if shown else Target()

@@ -1,10 +1,12 @@
 """A session's scores, why it lacks others, and its evaluations."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from fleet.records.evaluations import Evaluation
 from fleet.results.explain import EvalExplanation, Explanation
 from fleet.web.widgets import widgets
+from fleet.web.widgets.finding_lists import draw_findings, omitted_words
 from fleet.web.widgets.widgets import box, text
 from sandbox.figures import counted
 from sandbox.runs.run import Run
@@ -13,8 +15,16 @@ from sandbox.runs.run import Run
 _CURABLE = ("deployed_later", "disabled", "not_sampled")
 
 
-def draw_scores(explanation: Explanation, latest_id: str | None, may_trigger: bool) -> None:
-    """Draw each eval's current run, the failed ones first, and then why others have none."""
+def draw_scores(
+    explanation: Explanation,
+    latest_id: str | None,
+    may_trigger: bool,
+    open_findings: Callable[[str], object],
+) -> None:
+    """Draw each eval's current run, the failed ones first, and then why others have none.
+
+    A click on the result of a run that has findings gives its eval's key to `open_findings`.
+    """
     session, verdicts = explanation.session, explanation.verdicts
     ran = [each.run for each in verdicts if each.run and _has_outcome(each.run)]
     if ran:
@@ -26,7 +36,11 @@ def draw_scores(explanation: Explanation, latest_id: str | None, may_trigger: bo
             if session.awaits_end or session.due_at:
                 text("These are from before the session's latest events.", "amber small")
             for run in sorted(ran, key=lambda run: (not run.failed, not run.not_passed)):
-                _run(run, is_earlier=run.evaluation_id != latest_id)
+                _run(
+                    run,
+                    partial(open_findings, run.eval_key),
+                    is_earlier=run.evaluation_id != latest_id,
+                )
     unscored = [each for each in verdicts if each.state not in ("scored", "failed")]
     if not (unscored or explanation.notes):
         return
@@ -67,7 +81,7 @@ def _evaluation(evaluation: Evaluation, *, is_latest: bool) -> None:
         if not runs.default_slot.children:
             with runs:
                 for run in evaluation.runs:
-                    _run(run, is_earlier=False)
+                    _run(run, None, is_earlier=False)
 
     with box("", "details").on("toggle", fill, []):
         with box("", "summary"):
@@ -84,7 +98,7 @@ def _has_outcome(run: Run) -> bool:
     return run.status == "succeeded" or run.failed
 
 
-def _run(run: Run, *, is_earlier: bool) -> None:
+def _run(run: Run, open_findings: Callable[[], object] | None, *, is_earlier: bool) -> None:
     with box("result stack tight"):
         with box("line tight"):
             with box("prose"):
@@ -98,7 +112,15 @@ def _run(run: Run, *, is_earlier: bool) -> None:
                 widgets.status(run.status)
                 text(run.reason_code or run.error_code or "", "muted small prose")
         for result in run.results:
-            widgets.result(result, "" if result.result_key == run.eval_key else result.result_key)
+            name = "" if result.result_key == run.eval_key else result.result_key
+            if run.findings and open_findings:
+                with box("to-findings", "button").on("click", open_findings):
+                    widgets.result(result, name)
+                    if result is run.results[0]:
+                        found = len(run.findings) + run.findings_omitted
+                        text(counted(found, "finding"), "text-button", "span")
+            else:
+                widgets.result(result, name)
             if result.description:
                 text(result.description, "muted small prose")
             if result.reasoning:
@@ -107,5 +129,10 @@ def _run(run: Run, *, is_earlier: bool) -> None:
             text(run.summary, "small prose")
         if run.error_message:
             text(run.error_message, "red", "pre")
+        if run.findings and not open_findings:
+            text("Steps are numbered as they were in this evaluation.", "muted small")
+            draw_findings(run.findings)
+            if run.findings_omitted:
+                text(omitted_words(run.findings_omitted), "muted small")
         if is_earlier:
             text("From an earlier evaluation", "muted small")

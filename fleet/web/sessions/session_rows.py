@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from fleet.core.filters.fields import Filter
 from fleet.records.evaluations import Evaluation
 from fleet.records.listings import ListedSession
+from fleet.results.conversation.placing import Focus, focus_for
 from fleet.results.links import session_path
 from fleet.web.widgets import widgets
 from fleet.web.widgets.widgets import box, cell, text
@@ -20,7 +21,7 @@ def table(rows: Sequence[ListedSession], wanted: Filter, sorted_by: str) -> None
     with widgets.table(*headings, *filter(None, [sorted_by]), "Scores"):
         for row in rows:
             with box("", "tr"):
-                _facts(row, shown)
+                _facts(row, shown, focus_for(wanted, row.current.runs if row.current else []))
                 if sorted_by:
                     with cell(classes="sorted"):
                         if row.current and sorted_by in row.current.named_results:
@@ -30,10 +31,10 @@ def table(rows: Sequence[ListedSession], wanted: Filter, sorted_by: str) -> None
                         _scores(row.current, first, sorted_by)
 
 
-def _facts(row: ListedSession, attributes: list[str]) -> None:
+def _facts(row: ListedSession, attributes: list[str], focus: Focus) -> None:
     session = row.session
     with cell(classes="id"):
-        link = widgets.link(session.session_id, session_path(session.session_id))
+        link = widgets.link(session.session_id, session_path(session.session_id, **focus.query()))
         link.classes("clipped").props["title"] = session.session_id
         pairs = [f"{name} {row.attributes[name]}" for name in attributes if name in row.attributes]
         if about := " · ".join(filter(None, [session.agent_id, session.environment, *pairs])):

@@ -43,7 +43,8 @@ def problems_of(page, name, within="html"):
 
 def test_no_page_has_a_serious_problem_and_dialogs_return_the_focus(signed_in, sqlite_tenant):
     client, http = sqlite_tenant.client, sqlite_tenant.http
-    client.deploy(an_eval())
+    findings = "[Finding(s, 'slow', 'A note') for s in [None] + list(session.steps[:2])]"
+    client.deploy(an_eval(code=f"EvalResult(Score(1), findings={findings})"))
     for each in synthetic.recent(2, timedelta(hours=1)):
         scored(client, each)
     board = http.post("/v1/dashboards", json={"name": "Ops", "group_by": "agent"}).json()

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from fleet.results.conversation.times import duration
 from fleet.results.links import session_path
 from fleet.web.session.long_text import first_shown
-from fleet.web.session.reader import next_among, next_match
+from fleet.web.session.moving import next_among, next_match
 from tests.support.common import an_eval, document, event, flat, scored
 from tests.support.pages import MARKUP, press, shows
 from tests.support.span_reading import agent, chat, tool
@@ -123,7 +123,7 @@ def test_a_reader_finds_a_line_and_each_failure_among_20_000_events(signed_in, s
     expect(page).to_have_url(re.compile(r"find=2345\.&step=12346$"))
     page.reload()
     expect(page.locator(".current", has_text="line 12345.")).to_be_in_viewport()
-    press(page, "Show earlier (12,335 steps)")
+    press(page, "Show earlier (12,335 passages)")
     expect(page.locator(".passage")).to_have_count(200)
     expect(page.locator(".passage").first).to_contain_text("line 12235.")
     press(page, "Go to the end")
