@@ -1,6 +1,7 @@
 """The demo starts a server, deploys the example evals and prints the scores of synthetic sessions.
 
-Six sessions are submitted from a file, and one arrives as OpenTelemetry spans.
+Six sessions are submitted from a file, and one arrives as OpenTelemetry spans. Then a faulty
+release is scored, to show its commonest cause and a step that has it.
 """
 
 import json
@@ -11,10 +12,11 @@ import time
 from datetime import timedelta
 from pathlib import Path
 
-from examples import synthetic, traced_agent
+from examples import releases, synthetic, traced_agent
 from examples.launch import COMMAND, Process
 
 EVALS = Path(__file__).with_name("evals")
+REFUND_RULES = Path(__file__).with_name("refund_rules.toml")
 _PATIENCE_SECONDS = 60
 
 
@@ -32,7 +34,17 @@ def main() -> None:
         _send_spans(server)
         _wait_for_scores(server, traced_agent.SESSION_ID)
         _show(server, f"explain {traced_agent.SESSION_ID}", "explain", traced_agent.SESSION_ID)
+        _show_a_cause(server, Path(name, "release.jsonl"))
     print("\nThe server has stopped. `make serve` keeps one running, with its pages.")
+
+
+def _show_a_cause(server: Process, path: Path) -> None:
+    path.write_text("".join(json.dumps(each) + "\n" for each in releases.sessions("1.1")))
+    print("\nFindings lead from a score to its cause; docs/findings.md says how.")
+    _show(server, "deploy examples/refund_rules.toml", "deploy", str(REFUND_RULES))
+    _show(server, "submit release.jsonl --wait", "submit", str(path), "--wait")
+    arguments = "show", "synthetic-1.1-07", "--finding", "not_agreed"
+    _show(server, " ".join(arguments), *arguments)
 
 
 def _show(server: Process, shown: str, *arguments: str) -> None:

@@ -11,8 +11,8 @@ from pathlib import Path
 import httpx
 
 import evalfleet
-from examples import synthetic
-from examples.demo import EVALS
+from examples import releases, synthetic
+from examples.demo import EVALS, REFUND_RULES
 from examples.launch import Process
 from fleet.grpc.messages import eval_message
 from sandbox.evals.eval import Eval
@@ -44,6 +44,13 @@ def fill(client: evalfleet.Client, http: httpx.Client, count: int = _SESSIONS) -
     list(client.watch(ids))
 
 
+def _add_releases(client: evalfleet.Client) -> None:
+    """Have two releases scored, of which the later has a new cause."""
+    client.deploy(eval_message(Eval(**tomllib.loads(REFUND_RULES.read_text()))))
+    sessions = [*releases.sessions("1.0"), *releases.sessions("1.1")]
+    list(client.watch([client.submit(session).evaluation_id for session in sessions]))
+
+
 def main() -> None:
     """Start the server, fill it if it is empty, and print how to sign in."""
     model = {
@@ -61,8 +68,9 @@ def main() -> None:
             httpx.Client(base_url=url, headers=headers, trust_env=False) as http,
         ):
             if not any(client.list_evals()):
-                print(f"Scoring {_SESSIONS} synthetic sessions…", flush=True)
+                print("Scoring synthetic sessions…", flush=True)
                 fill(client, http)
+                _add_releases(client)
         print(f"\nOpen {url} and sign in with this key:\n\n  {server.key}\n")
         print(f"For the command: export EVALFLEET_SERVER={server.started['grpc']}", end=" ")
         print(f"EVALFLEET_TOKEN=$(cat {key_file})\nCtrl-C stops the server.", flush=True)

@@ -21,8 +21,9 @@ def run(*command, **options):
 def test_the_demo_prints_scores():
     shown = run(sys.executable, "-m", "examples.demo", cwd=ROOT)
     assert "synthetic" in shown and "tool calls failed" in shown
-    traced = shown.partition("$ evalfleet explain synthetic-traced")[2]
+    traced = shown.partition("$ evalfleet explain synthetic-traced")[2].partition("$ ")[0]
     assert "440 tokens" in traced and traced.count(" scored ") == 3
+    assert "! not_agreed (refund_rules)" in shown
 
 
 def repository_of_the_working_tree(folder):

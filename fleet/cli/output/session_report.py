@@ -106,11 +106,16 @@ class SessionReport:
                 has = counted(self._step_count, "step")
                 fail(Exit.BAD_INPUT, f"there is no step {step}; this session has {has}")
         known = sorted({each.category for each in self._placed + self._apart})
+        runs = [*self._scored.runs, *self._scored.other_runs]
+        unscored = [f"{eval_name(r)} {r.status}: {outcome(r)}" for r in runs if not r.results]
         for category in self._focus.categories:
             if category not in known:
                 has = f"it has {', '.join(known[:10]) or 'none'}"
                 advice = did_you_mean(category, known, has)
-                fail(Exit.BAD_INPUT, f"this session has no finding {category}; {advice}")
+                fail(
+                    Exit.BAD_INPUT,
+                    "\n".join([f"no finding here is {category}; {advice}", *unscored]),
+                )
 
     def _chosen_places(self) -> Sequence[int]:
         """Return the places in focus. A finding that stands at no step calls for the whole."""

@@ -1,5 +1,6 @@
 """Fetches a session and its current runs from the server, for `show`."""
 
+import typer
 from grpc import StatusCode
 
 import evalfleet
@@ -26,7 +27,7 @@ def stored_session(session_id: str, with_runs: bool, *, may_be_a_path: bool) -> 
         with connected() as client:
             session, revision = _content(client, session_id, is_needed=not with_runs)
             runs = _current_runs(client, session_id, is_needed=not session) if with_runs else []
-    except Exception:
+    except typer.Exit:
         if may_be_a_path:
             say(one_line(f"No file is called {session_id}, so it was taken for a session's id."))
         raise
