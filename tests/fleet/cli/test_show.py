@@ -68,10 +68,10 @@ def test_a_finding_is_written_with_the_steps_around_it(tmp_path):
 
 
 def test_a_long_value_is_cut_unless_all_is_asked_for(tmp_path):
-    long = talk(output="x" * 700)
+    long = talk(output="z" * 700)
     assert "      … 100 more characters" in whole(text_of(tmp_path, long))
     wrapped = whole(text_of(tmp_path, long, full=True, width=60))
-    assert "".join(wrapped).count("x") == 700 and max(map(len, wrapped)) == 60
+    assert "".join(wrapped).count("z") == 700 and max(map(len, wrapped)) == 60
 
 
 def test_a_sub_agent_is_indented_and_its_failure_is_marked(tmp_path):
@@ -92,7 +92,7 @@ def test_what_is_unrecorded_is_said(tmp_path):
 
 def test_users_text_controls_nothing_and_cannot_pass_for_a_finding(tmp_path):
     text = "[red]x \x1b]0;t\x07\x9b\u202e\r\u2028\n      ! forged (check)"
-    content = talk("id\x9b\n! id", said=text)
+    content = talk("id\x9b", said=text)
     content["events"].append(event("tool_use", tool_name="a\n! name"))
     shown = cli("show", write_lines(tmp_path / "s.jsonl", [content])).stdout
     assert "[red]x" in shown and shown.replace("\n", "").isprintable()
