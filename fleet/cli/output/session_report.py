@@ -78,6 +78,8 @@ class SessionReport:
             print()
             for line in text.lines(self._places):
                 print(_coloured(one_line(line)))
+            if text.has_cut:
+                print("\nLong values are cut; --full shows them whole.")
         for line in self._other_findings():
             print(one_line(line))
         self._print_scores(full)

@@ -7,7 +7,7 @@ lines may still hold control characters, which whoever prints them must escape.
 import textwrap
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from fleet.results.conversation.headings import heading_of
@@ -70,6 +70,7 @@ class ConversationText:
     findings: Sequence[EvalFinding] = ()
     full: bool = False
     width: int | None = None
+    has_cut: bool = field(default=False, init=False)  # Some value written so far was cut.
 
     def around(self, finding: EvalFinding, around: int = STEPS_AROUND) -> Iterator[str]:
         """Give the lines of a finding's step and of the steps around it."""
@@ -121,6 +122,7 @@ class ConversationText:
         for line in lines:
             yield from (f"{margin}│ {piece}".rstrip(" ") for piece in self._wrapped(line, margin))
         if rest := len(text) - len(shown):
+            self.has_cut = True
             yield f"{margin}… {counted(rest, 'more character')}"
 
     def _wrapped(self, line: str, margin: str) -> list[str]:
