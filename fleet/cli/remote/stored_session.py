@@ -52,8 +52,9 @@ def _content(
 
 def _current_runs(client: evalfleet.Client, session_id: str, *, is_needed: bool) -> list[Run]:
     wanted = filter_fields(Filter(session_ids=[session_id]))
+    wanted["latest_per_session"] = True
     try:
-        runs = list(map(run_of, client.list_runs(**wanted | {"latest_per_session": True})))
+        runs = list(map(run_of, client.list_runs(**wanted)))
     except evalfleet.Error as error:
         if is_needed or error.code != StatusCode.PERMISSION_DENIED:
             raise
