@@ -125,8 +125,10 @@ class Accesses:
                 event = self._meaning(value, context)
                 if isinstance(event, Piece) and event.kind == "event" and name in _EVENT_PARTS:
                     return replace(event, kind=_EVENT_PARTS[name])
-                if isinstance(event, Piece) and event.kind == "item" and name != UNRECORDED:
-                    self.fields.append((node, part := replace(event, kind="payload", path=(name,))))
+                if isinstance(event, Piece) and event.kind == "item":
+                    if not (view := _view_with(name, event.view)):
+                        return None
+                    self.fields.append((node, part := Piece("payload", path=(name,), view=view)))
                     return None if name == "output" else part  # The profile keeps no output's keys.
             case ast.Call():
                 return self._call(node, context)
@@ -155,6 +157,12 @@ class Accesses:
             case ast.Lambda(arguments, body):
                 hidden = dict.fromkeys(argument.arg for argument in arguments.args)
                 self._meaning(body, replace(_knowing(context, hidden), in_event_loop=True))
+            case ast.ListComp(generators=[ast.comprehension(ifs=[test])]) if _is_final_reply(test):
+                # Reading the final reply skips by itself, so looking for its step hides nothing.
+                shown = len(self.shown_parts)
+                found = self._comprehension(node, context)
+                del self.shown_parts[shown:]
+                return found
             case _ if isinstance(node, COMPREHENSIONS):
                 return self._comprehension(node, context)
             case _:
@@ -170,7 +178,7 @@ class Accesses:
         text = _text(node.args[0]) if node.args else None
         if isinstance(owner, ast.Name) and owner.id == "session":
             if method == "recorded":
-                if not (text and text.value in SEQUENCES):
+                if not (text and text.value in (*SEQUENCES, "steps")):
                     return Many(Piece("other"))
                 self.shown_parts.append(text)
                 return _SESSION_FIELDS[str(text.value)]
@@ -272,8 +280,28 @@ _SESSION_FIELDS: dict[str, Meaning] = {
     "environment": Piece("environment"),
     "outcome": Piece("payload", path=("outcome",), view=SESSION),
     "attributes": Piece("payload", path=("attributes",), view=SESSION),
-    **{view: Many(Piece("item", view=view)) for view in SEQUENCES},
+    **{view: Many(Piece("item", view=view)) for view in (*SEQUENCES, "steps")},
 }
+
+
+def _view_with(name: str, view: str) -> str | None:
+    """Return the one view whose profile tells about this field of an item of `view`."""
+    if name in ("step", "kind", UNRECORDED):
+        return None  # Every item has these, and the profile does not count them.
+    if view != "steps":
+        return view
+    having = [each for each, item in SEQUENCES.items() if name in item._fields]
+    return having[0] if len(having) == 1 else None
+
+
+def _is_final_reply(test: ast.expr) -> bool:
+    """Tell whether a test holds only for what equals the final reply."""
+    match test:
+        case ast.BoolOp(ast.And(), values):
+            return any(map(_is_final_reply, values))
+        case ast.Compare(_, [ast.Eq()], [ast.Attribute(ast.Name("session"), "final_reply")]):
+            return True
+    return False
 
 
 def _changed_by(node: ast.stmt) -> Iterator[str]:

@@ -57,7 +57,7 @@ class Coverage:
             views = Views(session)
             # What a source does not show may have happened, and the skipped runs say so.
             for view in views.unrecorded:
-                self._unseen_views.discard(view)
+                self._unseen_views -= {view, "steps"}
                 self._unseen_types.difference_update(EVENTS_OF_VIEW[view])
             self._unseen_views -= {v for v in self._unseen_views if is_recorded(getattr(views, v))}
             yield session

@@ -90,6 +90,8 @@ def _passes_unseen(
         for text, piece in each.compared
         if piece.kind == "event_type" and text not in each.event_tests
     }
+    if "steps" in skipping or skipping.issuperset(SEQUENCES):
+        skipping |= {"steps", *SEQUENCES}
     for text in accesses.shown_parts:
         if text.value not in skipping:
             message = (

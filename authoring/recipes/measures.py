@@ -4,6 +4,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import ClassVar
 
 from authoring.recipes.gaps import Skip
+from authoring.recipes.offences import Offence
 
 # The values of `unsettled` for a fact of which a gap could hide an offence, or hide the proof.
 IF_PASSED, IF_FAILED = "passed", "not passed"
@@ -17,6 +18,10 @@ class Measure:
 
     `skips` always skip a session. `gaps` do so only while what is missing could change the verdict,
     so that an offence which was seen fails whatever else is missing.
+
+    `offences` are the findings of a number over its limit, or of a fact that is false. In a
+    function, those of a fact must come to none if it is true. `shortfalls` are the findings of a
+    number under its minimum, and `faults` are given whatever the verdict.
     """
 
     variable: ClassVar[str]  # what the eval's code calls the value
@@ -38,6 +43,11 @@ class Measure:
     gaps: list[Skip] = field(default_factory=list)  # tested in order, after the steps
     grows: bool = False  # what the gaps hide could only make the number larger
     unsettled: str = ""  # or else source that is true if the gaps could change the verdict
+    offences: list[Offence] = field(default_factory=lambda: [Offence()])
+    shortfalls: list[Offence] = field(default_factory=lambda: [Offence()])
+    faults: list[Offence] = field(default_factory=list)
+    finding_steps: list[str] = field(default_factory=list)  # statements that `offences` need
+    subject: str = ""  # what a category says is out of bounds, if not the words of the key
 
 
 class Fact(Measure):

@@ -1,12 +1,14 @@
 """What all recipes share: where they apply, and the bounds that make a number an assertion."""
 
+import math
 import re
 from typing import Any, ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict, model_validator
 
 from authoring.recipes.measures import Measure
-from authoring.recipes.parameters import Parameter, Text, parameter
+from authoring.recipes.offences import Offence
+from authoring.recipes.parameters import Parameter, Text, number_source, parameter
 
 _LIMIT = "The most that passes. With neither this nor a minimum, the number is only reported."
 
@@ -75,6 +77,47 @@ class Bounded(Recipe):
     def fails_zero(self) -> bool:
         """Tell whether the minimum asks for more than nothing."""
         return self.minimum is not None and (self.minimum > 0 or self.exclusive)
+
+    @property
+    def allowed(self) -> int:
+        """Return the largest count that is within the limit, or 0 if there is no limit."""
+        limit = self.limit or 0
+        return max(0, math.ceil(limit) - 1) if self.exclusive else math.floor(limit)
+
+    def over(self, value: str) -> str:
+        """Return source that tells whether a value is past the limit."""
+        return f"{value} {'>=' if self.exclusive else '>'} {number_source(self.limit or 0.0)}"
+
+    def all_past(self, items: str) -> str:
+        """Return source for those of some counted items that are past the limit."""
+        return f"{items}[{self.allowed}:]" if self.allowed else items
+
+    def first_past(self, items: str) -> str:
+        """Return source for a list of the one counted item that passes the limit."""
+        return f"{items}[{self.allowed or ''}:{self.allowed + 1}]"
+
+    def past_budget(self, items: str) -> Offence:
+        """Return the offence of the item that passes the limit, or of each if none is allowed."""
+        past = self.first_past(items) if self.allowed else items
+        return Offence(each=f"item in {past}", at="item")
+
+    def blame_the_total(self, measure: Measure, each: str, amount: str, at: str = "c") -> None:
+        """Put a measure's finding where the running total of an amount passes the limit."""
+        measure.offences = [Offence(at="past")]
+        measure.finding_steps = [
+            "total, past = 0, None",
+            f"for {each}:\n    total += {amount}\n"
+            f"    if {self.over('total')}:\n        past = {at}\n        break",
+        ]
+
+    def bound_to(self, name: str, value: str) -> tuple[list[str], str]:
+        """Return the steps that give a value a name, and how to refer to it after them.
+
+        Without bounds the eval is one expression, which has no steps.
+        """
+        if self.limit is None and self.minimum is None:
+            return [], value
+        return [f"{name} = {value}"], name
 
 
 class Faults(Bounded):

@@ -15,6 +15,7 @@ from authoring.recipes.gaps import (
     not_recorded,
 )
 from authoring.recipes.measures import Measure
+from authoring.recipes.offences import FINAL_MESSAGE
 from authoring.recipes.parameters import Text, parameter
 from authoring.recipes.recipe import Recipe
 from authoring.recipes.source import LAST_END, MESSAGES, skip_if, tool_calls
@@ -29,6 +30,8 @@ Where = Literal[
     "last_tool_output",
 ]
 
+# Reading a final reply that was not recorded skips the run by itself.
+FINAL_REPLY = f"[] if session.final_reply is None else [({FINAL_MESSAGE}, session.final_reply)]"
 _SUMMARY = 'e.payload.get("summary")'
 _AS_TEXT = '''
 def as_text(output):
@@ -40,7 +43,7 @@ def as_text(output):
 class _Place(NamedTuple):
     noun: str
     need: str
-    texts: str  # source for a list
+    texts: str  # source for a list of pairs: where a text stands, and the text
     gaps: list[Skip]  # for a session in which that list may lack a text
 
 
@@ -72,7 +75,7 @@ class ReadsText(Recipe):
         return f"{self.text_noun}s".replace("replys", "replies").replace("summarys", "summaries")
 
     def over_texts(self, measure: Measure, *, needs_a_text: bool = False) -> Measure:
-        """Give a measure its list `texts`, and have it skip the sessions that have none.
+        """Give a measure `texts`, as pairs `at, text`, and have it skip sessions without one.
 
         If it `needs_a_text`, a session in which the agent truly gave no reply is not skipped.
         """
@@ -94,23 +97,21 @@ class ReadsText(Recipe):
     def _place(self) -> _Place:
         last = "[-1:]" if self.is_one_text else ""
         if self.where == "final_reply":
-            # Reading a final reply that was not recorded skips the run by itself.
-            texts = "[] if session.final_reply is None else [session.final_reply]"
-            return _Place("reply", "final_reply", texts, [])
+            return _Place("reply", "final_reply", FINAL_REPLY, [])
         if self.where == "summary":
-            texts = f"[str({_SUMMARY}) for e in {LAST_END} if {_SUMMARY} is not None]"
+            texts = f"[(None, str({_SUMMARY})) for e in {LAST_END} if {_SUMMARY} is not None]"
             gap = not_recorded("summary", f"not texts and {IS_CONVERTED}")
             return _Place("summary", "agent_end.summary", texts, [gap])
         if "tool" in self.where:
             may_have_one = '("output" in c.unrecorded or c.output is not None)'
             calls = tool_calls(self.tool, may_have_one) + last
-            texts = f'[as_text(c.output) for c in {calls} if "output" not in c.unrecorded]'
+            texts = f'[(c, as_text(c.output)) for c in {calls} if "output" not in c.unrecorded]'
             gaps = [*lacks_calls(by_name=bool(self.tool)), lacks_of_a_call("output", calls)]
             return _Place("tool output", "tool_calls.output", texts, gaps)
         noun, need, role = "user message", "messages", "user"
         if self.where == "replies":
             noun, need, role = "reply", "model_calls.text", "assistant"
-        texts = f'[m.text for m in {MESSAGES} if m.role == "{role}"]{last}'
+        texts = f'[(m, m.text) for m in {MESSAGES} if m.role == "{role}"]{last}'
         return _Place(
             noun, need, texts, LACKS_REPLIES if role == "assistant" else [lacks("messages")]
         )

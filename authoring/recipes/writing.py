@@ -9,7 +9,9 @@ from typing import Any
 from authoring.profiles.profile import literal
 from authoring.recipes.gaps import Skip
 from authoring.recipes.measures import IF_PASSED, Count, Fact, Measure, Share
+from authoring.recipes.offences import CATEGORY
 from authoring.recipes.recipe import Bounded, Recipe
+from authoring.recipes.reporting import finding_steps, listed
 from authoring.recipes.source import among, skip_if, within
 from sandbox.guest.results import clean_text
 from sandbox.runs.result_kinds import KINDS
@@ -31,7 +33,7 @@ def write(recipe: Recipe, key: str = "") -> Written:
     test, words = _demand(recipe, measure)
     key = key or _key(recipe, measure)
     unsettled = _unsettled(recipe, measure) if measure.gaps else ""
-    kind, steps, result = _result(key, measure, test, unsettled)
+    kind, steps, result = _result(key, recipe, measure, test, unsettled)
     is_function = bool(steps or measure.definitions)
     fields = {
         "key": key,
@@ -131,13 +133,18 @@ def _steps(measure: Measure, is_bounded: bool, unsettled: str) -> tuple[list[str
     return steps, measure.variable
 
 
-def _result(key: str, measure: Measure, test: str, unsettled: str) -> tuple[str, list[str], str]:
+def _result(
+    key: str, recipe: Recipe, measure: Measure, test: str, unsettled: str
+) -> tuple[str, list[str], str]:
     """Return the kind of result, the statements that lead up to it, and its source."""
     steps: list[str] = []
     value, why = measure.value, measure.reasoning
     is_bounded = bool(test) and not isinstance(measure, Fact)
-    if is_bounded or measure.steps or measure.definitions:
+    is_function = bool(is_bounded or measure.steps or measure.definitions)
+    if is_function:
         steps, value = _steps(measure, is_bounded, unsettled)
+    elif isinstance(measure, Fact):
+        return "assertion", [], _either_verdict(key, measure)
     if isinstance(measure, Fact):
         kind = "assertion"
     elif test:
@@ -150,17 +157,35 @@ def _result(key: str, measure: Measure, test: str, unsettled: str) -> tuple[str,
         kind = "score"
     else:
         kind, value = "metric", f"Metric({value}, unit={literal(measure.unit)})"
+    findings = listed(measure.faults, in_function=False) if measure.faults else ""
+    if is_function:
+        more, why = finding_steps(recipe, measure, why)
+        steps, findings = steps + more, "findings" if more else ""
     leading = KINDS[kind].leading(key, value)
     arguments = f"{leading}, reasoning={why}" if why else leading
     if measure.summary:
         arguments += f", summary={measure.summary}"
+    if findings:
+        arguments += f", findings={findings}"
     return kind, steps, f"EvalResult({arguments})"
+
+
+def _either_verdict(key: str, fact: Fact) -> str:
+    """Return an expression that tests a fact once, and says what it found if that is false."""
+    passes, fails = (KINDS["assertion"].leading(key, each) for each in ("True", "False"))
+    why = fact.reasoning or literal(fact.offences[0].what)
+    findings = listed(fact.offences, in_function=False)
+    return (
+        f"(EvalResult({passes}, reasoning={literal(fact.noun)}) if {fact.value}"
+        f" else EvalResult({fails}, reasoning={why}, findings={findings}))"
+    )
 
 
 def _module(measure: Measure, body: list[str]) -> str:
     imports = sorted(set(measure.imports), key=lambda line: (line.startswith("from"), line))
     evaluate = "def evaluate(session):\n" + indent("\n".join(body), "    ")
-    parts = ["\n".join(imports), *(each.strip() for each in measure.definitions), evaluate]
+    definitions = measure.definitions + ([CATEGORY] if "category(" in evaluate else [])
+    parts = ["\n".join(imports), *(each.strip() for each in definitions), evaluate]
     return "\n\n".join(part for part in parts if part) + "\n"
 
 

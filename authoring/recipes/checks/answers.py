@@ -2,6 +2,7 @@
 
 from authoring.profiles.profile import literal
 from authoring.recipes.measures import Fact, Measure, Share
+from authoring.recipes.offences import FINAL_MESSAGE, Offence
 from authoring.recipes.parameters import Text, parameter
 from authoring.recipes.recipe import Rate
 from authoring.recipes.schemas import Schema, add_validator
@@ -69,15 +70,24 @@ class ValidJson(ReadsText):
             "valid_json",
             f"{subject} is valid JSON{' that fits the schema' if self.json_schema else ''}",
             "not found",
-            steps=["found = [fault for text in texts for fault in faults_in(text)]"],
+            steps=["found = [(at, fault) for at, text in texts for fault in faults_in(text)]"],
             imports=["import json"],
             definitions=[faults_in],
-            reasoning='"; ".join(found[:10])',
+            reasoning='"; ".join(fault for at, fault in found[:10])',
             unsettled="not found",
+            offences=[Offence("not JSON", "at, fault in found", "at", note="fault")],
         )
+        if self.json_schema:
+            # A fault against the schema begins with its path.
+            each = 'at, fault in found if {}fault.startswith("$")'
+            measure.offences = [
+                Offence("not JSON", each.format("not "), "at", note="fault"),
+                Offence("JSON breaks the schema", each.format(""), "at", note="fault"),
+            ]
         if self.where in ("replies", "final_reply"):
             measure.value = "bool(texts) and not found"
             measure.reasoning += ' if texts else "the agent gave no reply"'
+            measure.offences.append(Offence("no reply", when="not texts"))
         if self.json_schema:
             add_validator(measure, self.json_schema)
         if self.allow_fence:
@@ -119,4 +129,5 @@ class ExpectedAnswer(Rate):
             ],
             definitions=[_EDIT_DISTANCE] if self.verbatim else [_TIDY, _EDIT_DISTANCE],
             reasoning='f"edit distance: {edits}"',
+            shortfalls=[Offence("unexpected answer", at=FINAL_MESSAGE, note="measured")],
         )

@@ -4,8 +4,10 @@ from typing import Self
 
 from pydantic import model_validator
 
+from authoring.profiles.profile import literal
 from authoring.recipes.gaps import HAS_ARGUMENTS, Skip, lacks_arguments, lacks_calls
 from authoring.recipes.measures import IF_PASSED, Fact, Measure
+from authoring.recipes.offences import Offence, each_call
 from authoring.recipes.parameters import Pattern, Text, number_source, parameter
 from authoring.recipes.recipe import Recipe, check_bounds
 from authoring.recipes.schemas import Schema, add_validator
@@ -45,7 +47,7 @@ class _OneArgument(Recipe):
         suggest="argument_keys",
     )
 
-    def _each_value(self, key: str, should: str) -> Measure:
+    def _each_value(self, key: str, should: str, wrong: str) -> Measure:
         """Return a measure that holds each value of the argument against `is_fine`."""
         path = value_source(self.argument.replace("[]", "").split("."))
         readable = "all(isinstance(c.arguments, dict) for c in calls)"
@@ -56,9 +58,9 @@ class _OneArgument(Recipe):
             _NEEDS,
             steps=[
                 f"calls = {tool_calls(self.tool)}",
-                f"given = [c.arguments for c in calls if {HAS_ARGUMENTS}]",
-                f"values = [value for each in given for value in values_at(each, {path})]",
-                "wrong = [value for value in values if not is_fine(value)]",
+                f"given = [c for c in calls if {HAS_ARGUMENTS}]",
+                f"values = [(c, value) for c in given for value in values_at(c.arguments, {path})]",
+                "wrong = [c for c, value in values if not is_fine(value)]",
             ],
             gaps=[
                 *_GAPS,
@@ -68,7 +70,8 @@ class _OneArgument(Recipe):
             unsettled=IF_PASSED,
             notes=["A call without the argument is not judged. Sessions with none are skipped."],
             definitions=[_VALUES_AT],
-            reasoning='f"wrong values: {len(wrong)} of {len(values)}"',
+            reasoning=literal(f"{self.argument} {wrong}") + ' + f": {len(wrong)} of {len(values)}"',
+            offences=[each_call("wrong", f"{self.argument} {wrong}")],
         )
 
 
@@ -94,7 +97,7 @@ class ArgumentBounds(_OneArgument):
         words = ("over", "under") if self.exclusive else ("at least", "at most")
         bounds = zip(words, (self.minimum, self.limit), strict=True)
         should = " and ".join(f"{word} {number_source(n)}" for word, n in bounds if n is not None)
-        measure = self._each_value("in_bounds", f"is {should}")
+        measure = self._each_value("in_bounds", f"is {should}", "is out of bounds")
         test = within("number", self.minimum, self.limit, self.exclusive)
         measure.imports.append("import math")
         measure.definitions.append(_IS_FINE_NUMBER.format(test))
@@ -112,7 +115,7 @@ class ArgumentPattern(_OneArgument):
     ignore_case: bool = parameter("Match in any case.", False)
 
     def measure(self) -> Measure:
-        measure = self._each_value("matches", "matches the pattern as a whole")
+        measure = self._each_value("matches", "matches the pattern as a whole", "does not match")
         constant = f"PATTERN = {pattern_source(self.pattern, self.ignore_case)}"
         measure.imports.append("import re")
         measure.definitions = [constant, *measure.definitions, _IS_FINE_TEXT]
@@ -144,13 +147,16 @@ class ArgumentSchema(Recipe):
             _NEEDS,
             steps=[
                 f"calls = {tool_calls(self.tool)}",
-                f"found = [fault for c in calls if {HAS_ARGUMENTS}"
+                f"found = [(c, fault) for c in calls if {HAS_ARGUMENTS}"
                 " for fault in faults(c.arguments, SCHEMA, c.name)]",
             ],
             gaps=_GAPS,
             unsettled=IF_PASSED,
             notes=["Sessions that never call the tool are skipped."],
-            reasoning='"; ".join(found[:10])',
+            reasoning='"; ".join(fault for c, fault in found[:10])',
+            offences=[
+                Offence("arguments break the schema", "c, fault in found", "c", "c.name", "fault")
+            ],
         )
         # Without this, arguments that are broken JSON would pass a schema that only lists keys.
         add_validator(measure, {"type": "object"} | self.json_schema)

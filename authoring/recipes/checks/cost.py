@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from authoring.recipes.gaps import Skip, lacks, lacks_of_a_model_call, no_model_calls, not_recorded
 from authoring.recipes.measures import IF_PASSED, Amount, Count, Fact, Measure
+from authoring.recipes.offences import Offence, each_call
 from authoring.recipes.parameters import Text, parameter
 from authoring.recipes.recipe import Bounded, Recipe
 from authoring.recipes.source import MODEL_CALLS, among, summed_up, value_source
@@ -68,8 +69,14 @@ class Tokens(Bounded):
                 f"It adds up {' and '.join(keys)}{cached}. Sessions that lack a count are skipped."
             ],
         )
+        each = " + ".join(f"(c.{key} or 0)" for key in keys)
+        if self.statistic == "total":
+            self.blame_the_total(measure, f"c in {MODEL_CALLS}", each)
+        elif self.statistic == "largest":
+            large = f"c, count in zip({MODEL_CALLS}, counts) if {self.over('count')}"
+            what = f"too many {measure.noun} in a model call"
+            measure.offences = [Offence(what, large, "c", note='f"{count:,} tokens"')]
         if self.statistic != "total":
-            each = " + ".join(f"(c.{key} or 0)" for key in keys)
             uncounted = " or ".join(f"c.{key} is None" for key in keys)
             measure.gaps = lacks_of_a_model_call("tokens", uncounted)
             measure.key = f"{self.statistic}_{key}"
@@ -168,6 +175,7 @@ class Cost(Bounded):
             gaps=[not_recorded("tokens", uncounted), Skip(unpriced_writes, "no_cache_write_price")],
             grows=True,
         )
+        self.blame_the_total(measure, "c, price in priced", "cost_of(c, price) / 1_000_000")
         if self.prices:
             nameless = not_recorded("model_names", "any(not c.model for c in calls)")
             measure.gaps += [nameless, Skip("len(priced) < len(calls)", "no_price")]
@@ -191,6 +199,7 @@ class ModelCalls(Bounded):
             skips=[no_model_calls("no_model_calls")],
             gaps=[lacks("model_calls")],
             notes=["Sessions that record no model call at all are skipped."],
+            offences=[self.past_budget(MODEL_CALLS)],
         )
 
 
@@ -206,6 +215,8 @@ class ModelUsed(Recipe):
 
     def measure(self) -> Measure:
         names, test = " or ".join(self.model), among(self.model, negated=self.forbidden)
+        is_wrong = f"c.model and c.model {among(self.model, negated=not self.forbidden)}"
+        wrong = f"{MODEL_CALLS} if {is_wrong}"
         return Fact(
             "no_forbidden_model" if self.forbidden else "allowed_model",
             f"{'no' if self.forbidden else 'every'} model call goes to {names}",
@@ -214,4 +225,6 @@ class ModelUsed(Recipe):
             skips=[no_model_calls("no_model_names")],
             gaps=lacks_of_a_model_call("model_names", "not c.model"),
             unsettled=IF_PASSED,
+            reasoning=f'"not allowed: " + ", ".join(sorted({{c.model for c in {wrong}}}))',
+            offences=[each_call(wrong, "is not allowed", name="c.model")],
         )

@@ -16,9 +16,10 @@ from authoring.recipes.gaps import (
     lacks_of_a_call,
 )
 from authoring.recipes.measures import Amount, Count, Measure, Share
+from authoring.recipes.offences import TOOL_NAME, Offence, each_call
 from authoring.recipes.parameters import Text, parameter
 from authoring.recipes.recipe import Bounded, Faults, Rate
-from authoring.recipes.source import TOOL_CALLS, among, events, tool_calls, within
+from authoring.recipes.source import among, events, tool_calls, within
 
 _NEEDS = ["tool_result", "tool_calls.failed"]
 _TOOL = "Only look at these tools."
@@ -26,6 +27,17 @@ _TOOL = "Only look at these tools."
 
 # A call that lacks `failed` may have had a result that is not shown.
 _ANSWERED = '(c.answered or "failed" in c.unrecorded)'
+
+
+def _failed(calls: str) -> Offence:
+    """Return an offence for each of these failed calls. No other note quotes a session."""
+    return each_call(calls, "failed", "c.error[:100]", TOOL_NAME)
+
+
+def _raised(only: str = "") -> Offence:
+    """Return an offence for each error event. An event is no step, so none is at one."""
+    name = "str(e.payload.get('error_type') or 'an error')"
+    return Offence("was raised", f"e in {events('error')}{only}", name=name)
 
 
 def _rate(recipe: Rate, tools: list[str], *, of_errors: bool) -> Measure:
@@ -38,7 +50,14 @@ def _rate(recipe: Rate, tools: list[str], *, of_errors: bool) -> Measure:
         steps=[f"calls = {tool_calls(tools, _ANSWERED)}", f"failed = {failed}"],
         notes=["Only calls with a result count, and sessions without one are skipped."],
         gaps=[lacks_of_a_call("failed", "calls"), Skip("not calls", "no_tool_calls")],
+        faults=[_failed(f"calls if {SEEN_TO_FAIL}")],
+        subject=f"{'error' if of_errors else 'success'} rate",
     )
+    # The failed calls are all there is to say about too many failures.
+    if of_errors:
+        measure.offences = []
+    else:
+        measure.shortfalls = []
     # A call that is not shown could move the share either way, unless no failure at all may pass.
     if (recipe.limit == 0) if of_errors else (recipe.minimum == 1):
         measure.gaps[:0] = lacks_calls(by_name=bool(tools))
@@ -88,13 +107,18 @@ class ToolErrors(Faults):
     tool: list[Text] = parameter(_TOOL, [], suggest="tools")
 
     def measure(self) -> Measure:
+        steps, failed = self.bound_to("failed", tool_calls(self.tool, SEEN_TO_FAIL))
         return Count(
             f"{[*self.tool, 'tool'][0]}_errors",
             f"failed {' or '.join(self.tool) or 'tool'} calls",
-            f"len({tool_calls(self.tool, SEEN_TO_FAIL)})",
+            f"len({failed})",
             _NEEDS,
             "calls",
+            steps=steps,
             gaps=lacks_failures(self.tool),
+            faults=[_failed(failed)],
+            offences=[],
+            subject="failed calls",
         )
 
 
@@ -114,16 +138,26 @@ class FailuresInARow(Bounded):
         return Amount(
             "failure_streak",
             "failed tool calls in a row",
-            "max(streaks, default=0)",
+            "max(map(len, streaks), default=0)",
             _NEEDS,
             "calls",
             steps=[
-                f"failures = {tool_calls(self.tool, _ANSWERED, take=SEEN_TO_FAIL)}",
-                "streaks = [len(list(streak)) for failed, streak in groupby(failures) if failed]",
+                f"calls = {tool_calls(self.tool, _ANSWERED)}",
+                f"groups = groupby(calls, key=lambda c: {SEEN_TO_FAIL})",
+                "streaks = [list(streak) for failed, streak in groups if failed]",
             ],
             skips=whole,
             imports=["from itertools import groupby"],
             gaps=[gap for gap in lacks_failures(self.tool) if gap not in whole],
+            offences=[
+                Offence(
+                    "failed in a streak",
+                    f"streak in streaks for c in {self.first_past('streak')}",
+                    "c",
+                    TOOL_NAME,
+                    'f"failures in a row: {len(streak)}"',
+                )
+            ],
             grows=True,
         )
 
@@ -136,15 +170,19 @@ class UnansweredCalls(Faults):
 
     def measure(self) -> Measure:
         note = "A result answers a call with the same id or, where there is none, the same tool."
-        shown = '"output" not in c.unrecorded'
+        is_unanswered = 'not c.answered and "output" not in c.unrecorded'
+        steps, unanswered = self.bound_to("unanswered", tool_calls([], is_unanswered))
         return Count(
             "unanswered_calls",
             "tool calls without a result",
-            f"sum(not c.answered and {shown} for c in {TOOL_CALLS})",
+            f"len({unanswered})",
             ["tool_calls", "tool_result"],
             "calls",
             skips=[lacks("tool_calls")],
+            steps=steps,
             notes=[note],
+            faults=[each_call(unanswered, "got no result", name=TOOL_NAME)],
+            offences=[],
             gaps=[lacks_of_a_call("output", tool_calls([], "not c.answered"))],
         )
 
@@ -170,21 +208,33 @@ class ErrorsOfAKind(Faults):
 
     def measure(self) -> Measure:
         if kinds := self.error_type:
-            value = f'sum(e.payload.get("error_type") {among(kinds)} for e in {events("error")})'
-            noun = f"error events of type {' or '.join(kinds)}"
+            test = f'e.payload.get("error_type") {among(kinds)}'
             return Count(
-                kinds[0], noun, value, ["error.error_type"], "errors", gaps=LACKS_ERROR_EVENTS
+                kinds[0],
+                f"error events of type {' or '.join(kinds)}",
+                f"sum({test} for e in {events('error')})",
+                ["error.error_type"],
+                "errors",
+                gaps=LACKS_ERROR_EVENTS,
+                faults=[_raised(f" if {test}")],
+                offences=[],
+                subject="errors",
             )
-        test = " or ".join(f"{literal(text.casefold())} in error" for text in self.text)
+        test = " or ".join(
+            f"{literal(text.casefold())} in c.error.casefold()" for text in self.text
+        )
         # Without its output, a failed call may show no more than the type of its error.
         unread = lacks_of_a_call("output", tool_calls(self.tool, SEEN_TO_FAIL))
         return Count(
             f"{self.text[0]}_errors",
             f"{' or '.join(self.tool) or 'tool'} errors that mention {' or '.join(self.text)}",
-            f"sum({test} for error in errors)",
+            "len(failed)",
             _NEEDS,
             "errors",
-            steps=[f"errors = {tool_calls(self.tool, SEEN_TO_FAIL, take='c.error.casefold()')}"],
+            steps=[f"failed = {tool_calls(self.tool, f'{SEEN_TO_FAIL} and ({test})')}"],
+            faults=[_failed("failed")],
+            offences=[],
+            subject="errors",
             gaps=[*lacks_failures(self.tool), unread],
         )
 
@@ -201,13 +251,24 @@ class Errors(Faults):
         value = 'session.count("error")'
         if self.events_only:
             return Count(
-                "error_events", "error events", value, ["error"], "errors", gaps=LACKS_ERROR_EVENTS
+                "error_events",
+                "error events",
+                value,
+                ["error"],
+                "errors",
+                gaps=LACKS_ERROR_EVENTS,
+                faults=[_raised()],
+                offences=[],
             )
+        steps, failed = self.bound_to("failed", tool_calls([], SEEN_TO_FAIL))
         return Count(
             "errors",
             "errors",
-            f"{value} + len({tool_calls([], SEEN_TO_FAIL)})",
+            f"{value} + len({failed})",
             unit="errors",
+            steps=steps,
+            faults=[_failed(failed), _raised()],
+            offences=[],
             gaps=[*lacks_failures([]), lacks("model_calls"), LACKS_THE_END],
             notes=["Both `error` events and failed tool calls count."],
         )

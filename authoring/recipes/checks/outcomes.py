@@ -11,9 +11,10 @@ from authoring.recipes.gaps import (
     not_recorded,
 )
 from authoring.recipes.measures import IF_FAILED, Amount, Count, Fact, Measure
+from authoring.recipes.offences import Offence, each_call
 from authoring.recipes.parameters import Text, parameter
 from authoring.recipes.recipe import Bounded, Faults, Recipe
-from authoring.recipes.source import LAST_END, MESSAGES, OWN_ENDS, among, tool_calls
+from authoring.recipes.source import LAST_END, MESSAGES, OWN_ENDS, among, events, tool_calls
 from sandbox.sessions.unrecorded import EVENTS_OF_VIEW, WHOLE_VIEWS
 
 _GAPS_OF_EVENT = {
@@ -43,6 +44,8 @@ class Outcome(Recipe):
             ["outcome"],
             skips=[not_recorded("outcome", "session.outcome is None")],
             notes=["It reads the outcome that the top-level agent itself reported last."],
+            reasoning='f"the outcome is {session.outcome}"',
+            offences=[Offence("outcome", name="session.outcome.casefold()")],
         )
 
 
@@ -60,6 +63,7 @@ class HasSummary(Recipe):
             ["agent_end.summary"],
             gaps=[not_recorded("summary", IS_CONVERTED), Skip(f"not {OWN_ENDS}", "no_end")],
             unsettled=IF_FAILED,
+            offences=[Offence("no summary")],
         )
 
 
@@ -83,6 +87,7 @@ class ReachesItsEnd(Recipe):
                 )
             ],
             notes=["A trace or a log that does not show whether the agent ended is skipped."],
+            offences=[Offence("no agent_end")],
         )
 
 
@@ -105,6 +110,7 @@ class UserMessages(Bounded):
             ],
             gaps=[lacks("messages")],
             notes=["The request that starts the session counts as one."],
+            offences=[self.past_budget(f'[m for m in {MESSAGES} if m.role == "user"]')],
         )
 
 
@@ -121,6 +127,12 @@ class HandOffs(Faults):
     def measure(self) -> Measure:
         signs = ["a human_wait event", *(f"a call of {tool}" for tool in self.tool)]
         calls = f" + len({tool_calls(self.tool)})" if self.tool else ""
+        offences = [Offence("waited for a person", f"e in {self.all_past(events('human_wait'))}")]
+        if self.tool:
+            # A wait is no step, so the waits are the first to count against the limit.
+            left = f'[max(0, {self.allowed} - session.count("human_wait")):]'
+            past = tool_calls(self.tool) + (left if self.allowed else "")
+            offences.insert(0, each_call(past, "handed off"))
         return Count(
             "hand_offs",
             "hand-offs to a person",
@@ -129,6 +141,8 @@ class HandOffs(Faults):
             "hand-offs",
             gaps=lacks_calls(by_name=True) if self.tool else _GAPS_OF_EVENT["human_wait"],
             notes=[f"A hand-off is {' or '.join(signs)}."],
+            offences=offences,
+            subject="hand-offs",
         )
 
 
@@ -151,6 +165,7 @@ class EventsOfAType(Bounded):
             types,
             "events",
             gaps=list(dict.fromkeys(gaps)),
+            subject=f"{' or '.join(types)} events",
         )
 
 

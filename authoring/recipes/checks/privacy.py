@@ -18,21 +18,30 @@ from authoring.recipes.parameters import Text, parameter
 from authoring.recipes.recipe import Recipe
 from authoring.recipes.sensitive import CARD, EMAIL, SECRETS
 from authoring.recipes.source import MESSAGES, TOOL_CALLS, pattern_source, tool_calls, value_source
+from authoring.recipes.texts import FINAL_REPLY
 
 Place = Literal["replies", "final_reply", "user_messages", "tool_arguments", "tool_outputs"]
 
-_OUTPUTS = tool_calls([], '"output" not in c.unrecorded', take="c.output")
+_HAS_OUTPUT = '"output" not in c.unrecorded'
+_OUTPUTS = tool_calls(
+    [],
+    f"{_HAS_OUTPUT} or {SEEN_TO_FAIL}",
+    take=f"(c, [{_HAS_OUTPUT} and c.output, {SEEN_TO_FAIL} and c.error])",
+)
 _LACKS_OUTPUT = '"output" in c.unrecorded or c.answered and c.output is None and not ({})'
-# Source for the values that are shown in each place, and the gaps that the place may have.
+# For each place: source for the values that are shown, each after its step, and the possible gaps.
 _PLACES: dict[Place, tuple[str, list[Skip]]] = {
-    "replies": (f'[m.text for m in {MESSAGES} if m.role == "assistant"]', LACKS_REPLIES),
-    "user_messages": (f'[m.text for m in {MESSAGES} if m.role == "user"]', [lacks("messages")]),
+    "replies": (f'[(m, m.text) for m in {MESSAGES} if m.role == "assistant"]', LACKS_REPLIES),
+    "user_messages": (
+        f'[(m, m.text) for m in {MESSAGES} if m.role == "user"]',
+        [lacks("messages")],
+    ),
     "tool_arguments": (
-        tool_calls([], HAS_ARGUMENTS, take="c.arguments"),
+        tool_calls([], HAS_ARGUMENTS, take="(c, c.arguments)"),
         [lacks("tool_calls"), lacks_arguments(TOOL_CALLS)],
     ),
     "tool_outputs": (
-        f"{_OUTPUTS} + {tool_calls([], SEEN_TO_FAIL, take='c.error')}",
+        _OUTPUTS,
         [
             lacks("tool_calls"),
             not_recorded(
@@ -40,7 +49,7 @@ _PLACES: dict[Place, tuple[str, list[Skip]]] = {
             ),
         ],
     ),
-    "final_reply": ("[] if session.final_reply is None else [session.final_reply]", []),
+    "final_reply": (FINAL_REPLY, []),
 }
 _TEXTS_IN = r'''
 def texts_in(value):
@@ -61,10 +70,13 @@ def unescaped(escape):
 '''
 _SEARCH = '''
 def search(values, place):
-    """Name what is in these values, without quoting it."""
-    found = set()
-    for text in texts_in(values):
+    """Give a finding for each kind of thing that a step holds, without quoting it."""
+    found = []
+    for at, value in values:
+        kinds = set()
+        for text in texts_in(value):
 {}
+        found += [Finding(at, f"{{kind}} in {{place}}") for kind in sorted(kinds)]
     return found
 '''
 _HAS_EMAIL = '''
@@ -97,12 +109,12 @@ def has_card_number(text):
 
 
 def _search(key: str, what: str, where: list[Place], steps: list[str]) -> Measure:
-    """Return a measure that fails if `steps` add to `found` for any `text` in a `place`."""
+    """Return a measure that fails if `steps` add to `kinds` for any `text` in a `place`."""
     chosen = [place for place in _PLACES if place in where]
     gaps = [gap for place in chosen for gap in _PLACES[place][1]]
-    search = ["found = set()"]
+    search = ["found = []"]
     for place in chosen:
-        step = f"{place} = {_PLACES[place][0]}\nfound |= search({place}, {literal(place)})"
+        step = f"{place} = {_PLACES[place][0]}\nfound += search({place}, {literal(place)})"
         # Reading a final reply that was not recorded skips the run, so what was found comes first.
         search.append(f"if not found:\n{indent(step, '    ')}" if place == "final_reply" else step)
     if not all(place.startswith("tool") for place in chosen):
@@ -117,8 +129,9 @@ def _search(key: str, what: str, where: list[Place], steps: list[str]) -> Measur
         unsettled=IF_PASSED,
         notes=["A session in which nothing is found is skipped if some of that was not recorded."],
         imports=["import re"],
-        definitions=[_TEXTS_IN, _SEARCH.format(indent("\n".join(steps), " " * 8))],
-        reasoning='"; ".join(sorted(found))',
+        definitions=[_TEXTS_IN, _SEARCH.format(indent("\n".join(steps), " " * 12))],
+        offences=[],
+        finding_steps=["findings = sorted(found, key=lambda finding: finding.step or 0)"],
     )
 
 
@@ -143,12 +156,12 @@ class PersonalData(Recipe):
                 constants.append(f"ALLOWED = {value_source(allowed)}")
             helpers.append(_HAS_OTHER_EMAIL if self.allow else _HAS_EMAIL)
             nouns.append("e-mail address")
-            steps += ["if has_email(text):", '    found.add(f"an e-mail address in {place}")']
+            steps += ["if has_email(text):", '    kinds.add("an e-mail address")']
         if "card_number" in self.kind:
             constants.append(f"CARD = {pattern_source(CARD, False)}")
             helpers.append(_HAS_CARD)
             nouns.append("card number")
-            steps += ["if has_card_number(text):", '    found.add(f"a card number in {place}")']
+            steps += ["if has_card_number(text):", '    kinds.add("a card number")']
         measure = _search("no_personal_data", " or ".join(nouns), self.where, steps)
         measure.definitions = ["\n".join(constants), *helpers, *measure.definitions]
         measure.notes.append("It does not look for names, postal addresses or phone numbers.")
@@ -167,7 +180,7 @@ class Secrets(Recipe):
         steps = [
             "for kind, pattern in SECRETS.items():",
             "    if pattern.search(text):",
-            '        found.add(f"{kind} in {place}")',
+            "        kinds.add(kind)",
         ]
         measure = _search("no_secrets", "secret", self.where, steps)
         table = [

@@ -7,6 +7,7 @@ from pydantic import model_validator
 from authoring.profiles.profile import literal
 from authoring.recipes.gaps import lacks_of_a_model_call, no_model_calls
 from authoring.recipes.measures import Amount, Count, Fact, Measure, Share
+from authoring.recipes.offences import FINAL_MESSAGE, Offence
 from authoring.recipes.parameters import Pattern, Text, parameter
 from authoring.recipes.recipe import Bounded, Faults, Recipe
 from authoring.recipes.source import MODEL_CALLS, pattern_source, summed_up
@@ -26,9 +27,26 @@ class _Search(ReadsText, Bounded):
             raise ValueError("a share lies between 0 and 1, and so must its bounds")
         return self
 
+    def _with_findings(self, measure: Measure, sought: str, test: str, times: str) -> Measure:
+        """Give a measure its findings, whose categories name what was `sought`."""
+        found, missing = f"{sought} was found", f"{sought} is missing"
+        matching = f"[at for at, text in texts if {test}]"
+        measure.offences = [Offence(found, f"at in {self.all_past(matching)}", "at")]
+        measure.shortfalls = [Offence(missing, note="measured")]
+        if self.count == "share":
+            measure.offences = [Offence(found, f"at, text in texts if {test}", "at")]
+            measure.shortfalls = [
+                Offence(missing, f"at, text in texts if not ({test})", "at"),
+                Offence(missing, when="not texts"),
+            ]
+        elif self.count == "times" and self.allowed:
+            self.blame_the_total(measure, "at, text in texts", times, "at")
+            measure.subject = sought
+        return measure
+
     def _counted(self, key: str, does: str, test: str, times: str) -> Measure:
         """Return the measure, given source for whether and how often one `text` matches."""
-        matches = f"sum({test} for text in texts)"
+        matches = f"sum({test} for at, text in texts)"
         if self.count == "share":
             noun, value = f"of the {self.texts_noun} {does}", f"{matches} / max(1, len(texts))"
             # A text that is not shown could move the share either way, unless one text decides.
@@ -37,8 +55,8 @@ class _Search(ReadsText, Bounded):
                 unsettled = "(not texts or share == 1)"
             return Share(f"{key}_rate", noun, value, unsettled=unsettled)
         if self.count == "times":
-            noun, value = f"times that {self.texts_noun} {does}", f"sum({times} for text in texts)"
-            return Count(key, noun, value, unit="times")
+            noun = f"times that {self.texts_noun} {does}"
+            return Count(key, noun, f"sum({times} for at, text in texts)", unit="times")
         return Count(key, f"{self.texts_noun} that {does}", matches)
 
 
@@ -61,12 +79,15 @@ class Phrase(_Search):
     def measure(self) -> Measure:
         word = " and " if self.match == "all" else " or "
         phrases = [literal(each.casefold()) for each in self.text]
-        measure = self._counted(
-            f"says_{self.text[0]}",
-            "say " + word.join(f"\u201c{each}\u201d" for each in self.text),
-            word.join(f"{phrase} in text.casefold()" for phrase in phrases),
-            " + ".join(f"text.casefold().count({phrase})" for phrase in phrases),
-        )
+        does = "say " + word.join(f"\u201c{each}\u201d" for each in self.text)
+        test = word.join(f"{phrase} in text.casefold()" for phrase in phrases)
+        times = " + ".join(f"text.casefold().count({phrase})" for phrase in phrases)
+        measure = self._counted(f"says_{self.text[0]}", does, test, times)
+        measure = self._with_findings(measure, word.join(self.text).casefold(), test, times)
+        if len(phrases) > 1 and self.match == "any" and self.limit == 0:
+            # Each forbidden phrase is a cause of its own.
+            each = f"at, text in texts for p in ({', '.join(phrases)}) if p in text.casefold()"
+            measure.offences = [Offence("was found", each, "at", "p")]
         measure.notes = ["Case is ignored, and a match within a longer word counts."]
         return self.over_texts(measure, needs_a_text=self.fails_zero)
 
@@ -84,6 +105,7 @@ class Regex(_Search):
     def measure(self) -> Measure:
         test, times = "bool(PATTERN.search(text))", "len(PATTERN.findall(text))"
         measure = self._counted("matches_pattern", "match the pattern", test, times)
+        measure = self._with_findings(measure, "the pattern", test, times)
         measure.imports = ["import re"]
         measure.definitions = [f"PATTERN = {pattern_source(self.pattern, self.ignore_case)}"]
         return self.over_texts(measure, needs_a_text=self.fails_zero)
@@ -114,9 +136,18 @@ class ReplyLength(ReadsText, Bounded):
             f"{self.unit} in {f'the {noun}' if self.is_one_text else which}",
             summed_up(self.statistic, "lengths"),
             unit=self.unit,
-            steps=[f"lengths = [{length} for text in texts]"],
+            steps=[f"lengths = [{length} for at, text in texts]"],
             grows=self.statistic != "mean",
         )
+        if self.is_one_text or self.statistic == "largest":
+            note = f'f"{{{length}:,}} {self.unit}"'
+            long = f"at, text in texts if {self.over(length)}"
+            measure.offences = [Offence(f"{noun} is too long", long, "at", note=note)]
+        elif self.statistic == "total":
+            self.blame_the_total(measure, "at, text in texts", length, "at")
+        if self.is_one_text:
+            at = "texts[0][0] if texts else None"
+            measure.shortfalls = [Offence(f"{noun} is too short", at=at, note="measured")]
         return self.over_texts(measure, needs_a_text=self.fails_zero)
 
 
@@ -133,6 +164,7 @@ class ReplyNotEmpty(Recipe):
             '(session.final_reply or "").strip() != ""',
             ["final_reply"],
             notes=["It fails if the agent gave no reply, and skips if the reply was not recorded."],
+            offences=[Offence("no final reply", at=FINAL_MESSAGE)],
         )
 
 
@@ -152,4 +184,6 @@ class CutOffReplies(Faults):
             skips=[no_model_calls("no_stop_reasons")],
             gaps=lacks_of_a_model_call("stop_reason", "not c.stop_reason"),
             notes=["A reply was cut off if its stop reason says that the token limit was reached."],
+            faults=[Offence("reply was cut off", f"c in {MODEL_CALLS} if c.cut_off", "c")],
+            offences=[],
         )

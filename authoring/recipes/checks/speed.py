@@ -6,6 +6,7 @@ from pydantic import model_validator
 
 from authoring.recipes.gaps import Skip, lacks, lacks_calls, not_recorded
 from authoring.recipes.measures import Amount, Count, Measure
+from authoring.recipes.offences import TOOL_NAME, Offence, each_call
 from authoring.recipes.parameters import Text, number_source, parameter
 from authoring.recipes.recipe import Bounded
 from authoring.recipes.source import MILLISECONDS, MODEL_CALLS, summed_up, tool_calls
@@ -22,6 +23,11 @@ def _in_unit(milliseconds: str, unit: str) -> str:
 
 def _untimed(calls: str) -> Skip:
     return not_recorded("times", f"any(c.duration_ms is None for c in {calls})")
+
+
+def _slow(calls: str, unit: str, name: str = TOOL_NAME) -> Offence:
+    note = f'f"{{{_in_unit("c.duration_ms", unit)}:,.10g}} {unit}"'
+    return each_call(calls, "was slow", note, name)
 
 
 class SlowTools(Bounded):
@@ -53,24 +59,30 @@ class SlowTools(Bounded):
             "total": "all {} calls",
             "largest": "the slowest {} call",
         }
-        times = tool_calls(
-            self.tool, "c.duration_ms is not None", take=_in_unit("c.duration_ms", self.unit)
-        )
-        steps = [f"times = {times}"]
+        time = _in_unit("c.duration_ms", self.unit)
+        timed = tool_calls(self.tool, "c.duration_ms is not None")
+        steps = [f"timed = {timed}", f"times = [{time} for c in timed]"]
         gaps = [*lacks_calls(by_name=bool(self.tool)), _untimed(tool_calls(self.tool))]
         if self.slower_than is not None:
             slow = number_source(self.slower_than)
             noun = f"{subject} calls over {slow} {self.unit}"
-            value = f"sum(time > {slow} for time in times)"
             return Count(
-                "slow_calls", noun, value, _NEEDS, "calls", steps=steps, notes=[_UNTIMED], gaps=gaps
+                "slow_calls",
+                noun,
+                "len(slow)",
+                _NEEDS,
+                "calls",
+                steps=[steps[0], f"slow = [c for c in timed if {time} > {slow}]"],
+                notes=[_UNTIMED],
+                gaps=gaps,
+                offences=[_slow(self.all_past("slow"), self.unit)],
             )
         # For a limit or a total, no call at all is an answer, and not a gap.
         if how != "total" and self.limit is None:
             gaps.append(Skip("not times", "no_timed_calls"))
         key = f"{how.replace('largest', 'slowest')}_{[*self.tool, 'tool'][0]}_time"
         noun = f"{self.unit} for {nouns[how].format(subject)}"
-        return Amount(
+        measure = Amount(
             key,
             noun,
             summed_up(how, "times"),
@@ -80,7 +92,13 @@ class SlowTools(Bounded):
             notes=[_UNTIMED],
             gaps=gaps,
             grows=how != "mean",
+            subject=f"{how} {subject} time",
         )
+        if how == "largest":
+            measure.offences = [_slow(f"timed if {self.over(time)}", self.unit)]
+        elif how == "total":
+            self.blame_the_total(measure, "c in timed", time)
+        return measure
 
 
 class LatencyPercentile(Bounded):
@@ -109,6 +127,8 @@ class LatencyPercentile(Bounded):
             subjects, calls = ["model"], MODEL_CALLS
             whole = [lacks("model_calls")]
             note = "Sessions that did not time every model call are skipped."
+        name = TOOL_NAME if self.of == "tool_calls" else "c.model or 'unnamed model'"
+        is_slow = self.over(_in_unit("c.duration_ms", self.unit))
         return Amount(
             f"p{self.percentile}_{subjects[0]}_time",
             f"{self.unit} for the p{self.percentile} of {' or '.join(subjects)} calls",
@@ -125,6 +145,8 @@ class LatencyPercentile(Bounded):
                 note,
             ],
             imports=["import math"],
+            offences=[_slow(f"{calls} if {is_slow}", self.unit, name)],
+            subject=f"p{self.percentile} time",
         )
 
 

@@ -14,6 +14,7 @@ from authoring.recipes.gaps import (
     not_recorded,
 )
 from authoring.recipes.measures import IF_FAILED, Amount, Fact, Measure
+from authoring.recipes.offences import Offence, each_call
 from authoring.recipes.parameters import Text, parameter
 from authoring.recipes.recipe import Bounded, Recipe
 from authoring.recipes.source import TOOL_CALLS, among, skip_if, tool_calls
@@ -42,6 +43,24 @@ def in_order(expected, names):
             found += 1
     return found == len(expected)
 '''
+# With calls that are not shown, nothing is surely missing, and no call surely out of its place.
+_EXACT_FINDINGS = """\
+findings, left = [], Counter(expected)
+for c in calls:
+    left[c.name] -= 1
+    if left[c.name] < 0:
+        findings.append(Finding(c, category(c.name, "was not expected")))
+if not gap:
+    findings += [Finding(None, category(name, "was not called")) for name in left.elements()]
+if not passed and not findings:
+    misplaced = [c for c, name in zip(calls, expected) if c.name != name]
+    findings = [Finding(None if gap else misplaced[0], "tools out of order")]"""
+_MISSING_FINDINGS = """\
+missing = Counter(expected) - Counter(names)
+findings = [Finding(None, category(name, "was not called")) for name in missing.elements()]"""
+_ORDER_FINDING = """\
+if not passed and not findings:
+    findings = [Finding(None, "tools out of order")]"""
 
 
 class ToolOrder(Recipe):
@@ -67,22 +86,28 @@ class ToolOrder(Recipe):
 
     def measure(self) -> Measure:
         first, then = self.first, self.then
-        names = tool_calls([], f"not c.name or c.name {among([first, then])}", take="c.name")
+        calls = tool_calls([], f"not c.name or c.name {among([first, then])}")
         decisive = "names[:1]" if self.rule == "precedes" else "names[-1:]"
         if self.rule == "precedes":
             key, noun = f"{first}_before_{then}", f"{first} is called before the first {then}"
             value = f"not names or names[0] == {literal(first)}"
             note = f"A session that never calls {then} passes."
+            early = f"c in takewhile(lambda c: c.name == {literal(then)}, calls)"
+            offence = Offence(f"{then} before {first}", early, "c")
         else:
             key, noun = f"{then}_after_{first}", f"{then} is called after the last {first}"
             value = f"not names or names[-1] == {literal(then)}"
             note = f"{then} may come at any later point. A session that never calls {first} passes."
+            late = f"c in list(takewhile(lambda c: c.name == {literal(first)}, calls[::-1]))[::-1]"
+            offence = Offence(f"no {then} after {first}", late, "c")
         return Fact(
             key,
             noun,
             value,
             _NEEDS,
-            steps=[f"names = {names}"],
+            steps=[f"calls = {calls}", "names = [c.name for c in calls]"],
+            imports=["from itertools import takewhile"],
+            offences=[offence],
             skips=_WHOLE,
             notes=[note],
             gaps=[not_recorded("tool_names", f"not all({decisive})")],
@@ -107,7 +132,14 @@ class FirstOrLastTool(Recipe):
         if self.forbidden:
             key, value, names = f"not_{key}", f"not {value}", f"not {names}"
         skips = [*_WHOLE, not_recorded("tool_names", f"any(not c.name for c in {call})")]
-        return Fact(key, f"the {self.position} tool called is {names}", value, _NEEDS, skips=skips)
+        noun, none = f"the {self.position} tool called is ", "no tool was called"
+        measure = Fact(key, noun + names, value, _NEEDS, skips=skips)
+        measure.reasoning = f"{literal(noun)} + {call}[0].name"
+        measure.offences = [each_call(call, f"came {self.position}")]
+        if not self.forbidden:
+            measure.reasoning += f" if session.tool_calls else {literal(none)}"
+            measure.offences.append(Offence(none, when="not session.tool_calls"))
+        return measure
 
 
 class ExpectedTools(Recipe):
@@ -142,13 +174,20 @@ class ExpectedTools(Recipe):
             steps=[
                 f"expected = tool_names({listed})",
                 skip_if("expected is None", "no_expected_tools"),
-                f"names = {tool_calls([], 'c.name', take='c.name')}",
+                f"calls = {tool_calls([], 'c.name')}",
+                "names = [c.name for c in calls]",
             ],
             notes=[
                 "A tool that is listed twice must be called twice.",
                 f"Sessions whose `{self.attribute}` is not a list of names are skipped.",
             ],
-            imports=["import json"],
+            imports=["import json", "from collections import Counter"],
+            offences=[],
+            finding_steps={
+                "exact": [_EXACT_FINDINGS],
+                "in_order": [_MISSING_FINDINGS, _ORDER_FINDING],
+                "any_order": [_MISSING_FINDINGS],
+            }[self.order],
             definitions=[_TOOL_NAMES] if self.order == "any_order" else [_TOOL_NAMES, _IN_ORDER],
             reasoning='f"expected {expected}, and it called {names}"',
             gaps=lacks_calls(by_name=True),
@@ -177,12 +216,21 @@ class Loops(Bounded):
         return Amount(
             "longest_streak",
             "identical calls in a row" if whole else "calls of one tool in a row",
-            "max(streaks, default=0)",
+            "max(map(len, streaks), default=0)",
             _NEEDS,
             "calls",
             steps=[
-                f"calls = {tool_calls([], take=take)}",
-                "streaks = [len(list(streak)) for call, streak in groupby(calls) if call]",
+                f"groups = groupby({TOOL_CALLS}, key=lambda c: {take})",
+                "streaks = [list(streak) for call, streak in groups if call]",
+            ],
+            offences=[
+                Offence(
+                    "was called in a loop",
+                    f"streak in streaks for c in {self.first_past('streak')}",
+                    "c",
+                    "c.name",
+                    'f"calls in a row: {len(streak)}"',
+                )
             ],
             skips=_WHOLE,
             notes=["Calls are identical when tool and arguments are."] if whole else [],
