@@ -24,6 +24,7 @@ def _function_rules() -> str:
 {FUNCTION_EXAMPLE}
 On every path it returns a bool for an "assertion", a number for a "metric", a number from 0 to 1
 for a "score", an EvalResult, or ConditionResult(False, "snake_case_reason") to skip the session.
+To give findings, return an EvalResult.
 It may import only {" ".join(LIBRARIES)}.
 The only builtins: the common exceptions, and {builtins}.
 It has no classes, no match or with statement, no str.format, no attribute that starts with an

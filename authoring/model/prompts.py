@@ -34,13 +34,17 @@ _ERROR_WORDS = frozenset("""
     text than the to tuple type unexpected unhashable unpack unsupported value values was with wrap
     zero AssertionError JSONDecodeError PatternError StatisticsError StopIteration Expecting data
     else evaluate every isoformat on path point requires return returned session skip
+    Finding Message ModelCall ToolCall at bytes category characters control each finding findings
+    messages model_calls note one put steps tool_calls whole without
     """.split())
 
 
 def system(profile: Profile) -> str:
     """Return the system prompt, which teaches sessions and results, and gives the profile."""
     items = "\n".join(
-        f"{kind.capitalize()} has {', '.join(names)}." for kind, names in words.ITEM_FIELDS.items()
+        f"{kind.capitalize()} has {', '.join(names)}."
+        for kind, names in words.ITEM_FIELDS.items()
+        if kind not in ("a step", "a finding")
     )
     results = ", ".join(f"{name}({', '.join(names)})" for name, names in PARAMETERS.items())
     return f"""You write evals: small checks that score one finished AI-agent session.
@@ -54,6 +58,9 @@ role is "user" or "assistant". `attributes`, a payload and usually `arguments` a
 that is a number or the outcome is None when it is unknown: never count it as 0 or as a pass, but
 skip the session. `active_ms` is the duration without the waits for a person. A model call's
 `input_tokens` include its `cached_tokens` and its `cache_write_tokens`.
+`session.steps` is the user's messages, the model calls and the tool calls together, in order. Each
+has `step`, its number from 1, and `kind`: "user", "model" or "tool". Test `kind` before you read
+any other field of a step. The steps before a call are session.steps[: call.step - 1].
 A source may not show a whole view, the final reply, or a call's arguments, output, failed or text.
 Just read them: the run is then skipped for you. `session.unrecorded` and a call's `unrecorded` name
 what is lacking. `session.events` and `session.recorded("tool_calls")` give only what is shown and
@@ -64,6 +71,11 @@ An EvalResult leads with the eval's own key in its declared kind:
 - "score", from 0 to 1: EvalResult(score=Score(0.5), reasoning="why")
 - "metric": EvalResult(metrics={{"<key>": Metric(12, unit="calls")}})
 - "assertion": EvalResult(assertions={{"<key>": True}})
+If the eval can fail, say where and why, with one Finding for each offence:
+EvalResult(..., findings=[Finding(c, "tool failed") for c in session.tool_calls if c.failed])
+`at` is the call or message itself, never its number, or None for the whole session. `category` is a
+few fixed words, at most 64 bytes, by which findings are counted; what varies goes in `note`. Never
+put a secret or personal data in either.
 The code must also work on a session with no events, and on events with empty payloads: use .get,
 and guard every division.
 

@@ -192,6 +192,11 @@ def _shapes(tree: ast.AST, whole: EditableSource) -> Iterator[Edit]:
         if isinstance(place, ast.expr) and code in _WRAPPERS:
             wrapper, why = _WRAPPERS[code]
             yield whole.replacing(place, f"{wrapper}({whole.of(place)})", why)
+        elif isinstance(place, ast.expr) and code == "bare_finding":
+            yield whole.replacing(place, f"[{whole.of(place)}]", "put the finding in a list")
+        elif isinstance(place, ast.Attribute) and code == "step_as_number":
+            why = "the finding is now at the step itself, not at its number"
+            yield whole.replacing(place, whole.of(place.value), why)
 
 
 def _from_profile(

@@ -6,7 +6,7 @@ import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from authoring.trials.testing import as_written
+from authoring.trials.testing import as_written, findings_as_written, findings_of
 from sandbox.evals.eval import Eval
 from sandbox.evals.files import toml_text, toml_value
 from sandbox.evals.tests import Expected
@@ -29,7 +29,7 @@ def bundle(eval_: Eval, sessions: Sequence[Session] = (), runs: Sequence[Run] = 
     A run that failed gives no test, since a test cannot expect a failure.
     """
     text, name = toml_text(vars(eval_)), f"{eval_.key}.toml"
-    expected = {run.session_id: _expected(run) for run in runs if not run.failed}
+    expected = {run.session_id: run for run in runs if not run.failed}
     tested = [session for session in sessions if session.session_id in expected]
     if not tested:
         return Bundle(name, text.encode())
@@ -39,8 +39,11 @@ def bundle(eval_: Eval, sessions: Sequence[Session] = (), runs: Sequence[Run] = 
             safe_id = re.sub(r"[^A-Za-z0-9_-]+", "_", session.session_id)[:60]
             path = f"sessions/{eval_.key}/{number}-{safe_id}.json"
             archive.writestr(path, session.to_json())
-            expect = as_written(expected[session.session_id])
+            run = expected[session.session_id]
+            expect = as_written(_expected(run))
             text += f"\n[[tests]]\nsessions = {toml_value(path)}\nexpect = {expect}\n"
+            if run.findings and not run.findings_omitted:
+                text += f"findings = {findings_as_written(findings_of(run))}\n"
         archive.writestr(name, text)
     return Bundle(f"{eval_.key}.zip", packed.getvalue(), [each.session_id for each in tested])
 

@@ -1,14 +1,14 @@
 """Runs the `[[tests]]` of an eval file."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from sandbox.evals.eval import Program
-from sandbox.evals.files import EvalFile
-from sandbox.evals.tests import EvalTest, Expected
+from sandbox.evals.files import EvalFile, toml_value
+from sandbox.evals.tests import WHOLE_SESSION, EvalTest, Expected, ExpectedFinding
 from sandbox.figures import same_number
 from sandbox.language.problems import did_you_mean
 from sandbox.paths import Unreadable
@@ -19,6 +19,7 @@ from sandbox.sessions.files.reading import read_sessions
 from sandbox.sessions.model import Session
 
 _SUGGESTED_IDS = 1000
+_SHOWN_FINDINGS = 10
 
 
 @dataclass(frozen=True)
@@ -80,12 +81,55 @@ def _absence(path: Path, session_id: str | None, ids: list[str]) -> str:
 
 
 def _judged(test: EvalTest, run: Run) -> Case:
+    misses = []
     if instead := _given_instead(test.expect, run):
-        return Case(test, "missed", f"expected {as_written(test.expect)}, but {instead}", run)
-    return Case(test, "passed", run=run)
+        expected = "a result" if test.expect is None else as_written(test.expect)
+        misses.append(f"expected {expected}, but {instead}")
+    if test.findings is not None and run.results:
+        misses += _misses_of_findings(test.findings, run)
+    return Case(test, "missed" if misses else "passed", "\n".join(misses), run)
 
 
-def _given_instead(expect: Expected, run: Run) -> str | None:
+def findings_of(run: Run) -> list[ExpectedFinding]:
+    """Return a run's findings as a test would expect them."""
+    return [ExpectedFinding(each.category, each.step or WHOLE_SESSION) for each in run.findings]
+
+
+def _misses_of_findings(expected: Sequence[ExpectedFinding], run: Run) -> Iterator[str]:
+    """Pair each expected finding with one of the run's, and say which are left on either side."""
+    left, missing = findings_of(run), []
+    # Those that name a step choose first, since the others can take any that is left.
+    for wanted in sorted(expected, key=lambda each: each.step is None):
+        fitting = [
+            f for f in left if f.category == wanted.category and wanted.step in (None, f.step)
+        ]
+        if fitting:
+            left.remove(fitting[0])
+        else:
+            missing.append(wanted)
+    for what, findings in ("expected but not given", missing), ("given but not expected", left):
+        if findings:
+            hidden = len(findings) - _SHOWN_FINDINGS
+            more = f" and {hidden} more" if hidden > 0 else ""
+            yield f"findings {what}: {findings_as_written(findings[:_SHOWN_FINDINGS])}{more}"
+    if run.findings_omitted:
+        yield f"it gave {run.findings_omitted:,} more findings than a run keeps"
+
+
+def findings_as_written(findings: Sequence[ExpectedFinding]) -> str:
+    """Return findings as they would stand after `findings =`."""
+    entries = [
+        (
+            f"{{step = {toml_value(step)}, category = {toml_value(name)}}}"
+            if step
+            else toml_value(name)
+        )
+        for name, step in findings
+    ]
+    return f"[{', '.join(entries)}]"
+
+
+def _given_instead(expect: Expected | None, run: Run) -> str | None:
     """Say how the run differs from what is expected, or return None if it does not."""
     if run.failed:
         return f"the run failed with {run.error_code}: {run.error_message}"
@@ -94,6 +138,8 @@ def _given_instead(expect: Expected, run: Run) -> str | None:
         if run.summary:
             skipped += f". {run.summary}"
         return None if expect == "skipped" else skipped
+    if expect is None:
+        return None
     lead = run.results[0]
     number, verdict = lead.numeric_value, lead.bool_value
     why = f": {lead.reasoning}" if lead.reasoning else ""

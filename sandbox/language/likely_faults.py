@@ -4,10 +4,11 @@ import ast
 from collections.abc import Iterable, Iterator
 
 from sandbox.guest.evaluate import RESULT_TYPES
-from sandbox.guest.results import KEY_RULE, is_key
+from sandbox.guest.results import KEY_RULE, InvalidResult, check_label, is_key
 from sandbox.language import vocabulary as words
 from sandbox.language.kinds import Kinds
 from sandbox.language.problems import did_you_mean
+from sandbox.language.step_faults import fields_of_one_kind
 from sandbox.runs.result_kinds import KINDS
 
 type LikelyFault = tuple[ast.AST, str, str]  # place, code, message
@@ -89,6 +90,8 @@ def result_keys(tree: ast.AST, eval_key: str) -> Iterator[tuple[tuple[int, ...],
 def likely_faults(tree: ast.AST) -> Iterator[LikelyFault]:
     """Give the warnings that need nothing but the source itself."""
     kinds = Kinds(tree)
+    for read, message in fields_of_one_kind(tree):
+        yield read, "kind_not_tested", message
     for node in ast.walk(tree):
         match node:
             case ast.Subscript(ast.Name(name) as owner, ast.Constant(str(key))) if (
@@ -120,10 +123,10 @@ def likely_faults(tree: ast.AST) -> Iterator[LikelyFault]:
             case ast.Call(ast.Attribute(attr=name)) if name in words.FIELDS:
                 yield node.func, "not_a_method", f"`{name}` is a value; leave out the parentheses"
             case ast.Call(ast.Name(name)) if name in PARAMETERS:
-                yield from _argument_faults(node, name)
+                yield from _argument_faults(node, name, kinds)
 
 
-def _argument_faults(call: ast.Call, name: str) -> Iterator[LikelyFault]:
+def _argument_faults(call: ast.Call, name: str, kinds: Kinds) -> Iterator[LikelyFault]:
     for keyword in call.keywords:
         if keyword.arg and keyword.arg not in PARAMETERS[name]:
             known = PARAMETERS[name]
@@ -141,10 +144,34 @@ def _argument_faults(call: ast.Call, name: str) -> Iterator[LikelyFault]:
                 yield value, "bare_score", "`score` needs a Score; wrap this in Score(...)"
             case "labels", ast.Constant(str()):
                 yield value, "labels_as_text", "each letter becomes a label; put it in `[...]`"
+            case "at", ast.Attribute(attr="step"):
+                message = "a finding is at the step itself, not at its number; leave out `.step`"
+                yield value, "step_as_number", message
+            case "at", _ if _is_no_step(value, kinds):
+                message = "a finding is at a step, a call or a message, or else at None"
+                yield value, "not_a_step", message
+            case "category", ast.Constant(category):
+                try:
+                    check_label(category, "a finding's category")
+                except InvalidResult as error:
+                    yield value, "bad_category", f"{error}; put a longer text in the note"
+            case "findings", ast.Call(ast.Name("Finding")):
+                yield value, "bare_finding", "`findings` needs a list; put this in `[...]`"
+            case "findings", ast.List([item, *_]) | ast.ListComp(item) if isinstance(
+                item, _NEVER_A_RESULT
+            ) or kinds.of(item):
+                yield item, "not_a_finding", "each of `findings` must be a Finding(at, category)"
             case "metrics" | "assertions", ast.Dict(keys):
                 for key in keys:
                     if isinstance(key, ast.Constant) and not is_key(key.value):
                         yield key, "bad_result_key", f"a result key {KEY_RULE}"
+
+
+def _is_no_step(node: ast.expr, kinds: Kinds) -> bool:
+    if isinstance(node, ast.Constant):
+        return node.value is not None
+    is_a_field = isinstance(node, ast.Attribute) and node.attr in words.FIELDS
+    return is_a_field or isinstance(node, _NEVER_A_RESULT) or kinds.of(node) == words.EVENT
 
 
 def lead_faults(outcome: ast.expr, key: str, kind: str) -> Iterator[LikelyFault]:

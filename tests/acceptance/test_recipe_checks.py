@@ -187,6 +187,8 @@ def test_the_recipes_equal_plain_python_on_the_real_transcripts(forking_jails):
             else:
                 agrees = run.results and run.results[0].number == pytest.approx(float(expected))
                 seen[run.eval_key].add(expected)
+            if isinstance(expected, bool):
+                agrees = agrees and bool(run.findings) != expected and KEY not in str(run)
             if not agrees:
                 differences.append((expected, run))
     assert differences == []

@@ -71,6 +71,14 @@ def test_a_good_draft(drafted, context):
 BUDGET = says({"parameters": {"tool": "issue_refund", "limit": 3}})
 
 
+def test_a_draft_with_steps_and_findings_needs_no_repair(drafted):
+    failed = 'Finding(s, "failed") for s in session.steps if s.kind == "tool" and s.failed'
+    code = f"EvalResult(score=Score(1), findings=[{failed}])"
+    outcome, requests = drafted(says(eval_with(code)), AGREES)
+    assert (outcome.tried.ok, list(outcome.tried.problems)) == (True, [])
+    assert "one Finding for each offence" in requests[0]["messages"][0]["content"]
+
+
 def test_a_recipe_is_chosen_and_filled_in_before_any_code_is_written(drafted, context):
     context.taken_keys = {
         new_eval("call_budget", {"tool": "issue_refund", "limit": 3}).fields["key"]

@@ -120,7 +120,7 @@ def test_otherwise_the_reason_names_what_was_not_recorded(run, name, values, eve
 
 def test_a_count_of_a_part_says_that_it_is_one(run):
     [result] = run("forbidden_tool", {"tool": "a"}, CALLS + A).results
-    assert result.reasoning == "calls of a: 1, as far as was recorded"
+    assert result.reasoning == "calls of a: 1, as far as was recorded; a is forbidden"
 
 
 @pytest.mark.parametrize(

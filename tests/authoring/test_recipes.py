@@ -17,6 +17,7 @@ from sandbox.language.check import check_eval
 from sandbox.runs.batch import run_each
 from sandbox.sessions.files.reading import read_sessions
 from sandbox.sessions.parse import session_from_document
+from sandbox.sessions.views.views import Views
 from tests.support.common import ROOT, document, event, last_words
 
 SKIP = "skipped"
@@ -224,6 +225,37 @@ def test_every_recipe_has_a_sound_example_and_every_rule_a_case(checker):
             assert drafted == example.recipe.model_validate(example.recipe.example_values)
 
 
+def plain_findings(name, s):
+    """Give the category of each finding and the event at its step, for the recipes listed here."""
+    return {
+        "tool_errors": lambda: [(f"{r['tool_name']} failed", r) for r in s.failures],
+        "call_budget": lambda: [("tool calls over the limit", u) for u in s.uses[6:7]],
+        "allowed_tools": lambda: [
+            (f"{u['tool_name']} is not allowed", u)
+            for u in s.uses
+            if u["tool_name"] not in ("web_search", "read_page", "take_note")
+        ],
+        "most_used_tool": lambda: [
+            (f"{u['tool_name']} was called too often", u)
+            for i, u in enumerate(s.uses)
+            if s.names[:i].count(u["tool_name"]) == 3
+        ],
+    }.get(name, lambda: None)()
+
+
+def check_findings(run, plain, views):
+    assert run.findings or not any(result.bool_value is False for result in run.results), run
+    if run.results and (expected := plain_findings(run.eval_key, plain)) is not None:
+        steps = {
+            id(each.payload): call.step
+            for call, pair in zip(views.tool_calls, views.tool_pairs, strict=True)
+            for each in (pair.use, pair.result)
+            if each
+        }
+        wanted = sorted((steps[id(payload)], category) for category, payload in expected)
+        assert sorted(finding[:2] for finding in run.findings) == wanted, run
+
+
 def compare_with_plain_python(jails, sessions):
     found = {name: match(description, Profile()) for name, (description, _) in CASES.items()}
     assert {name: each.recipe.name for name, each in found.items()} == {
@@ -236,8 +268,10 @@ def compare_with_plain_python(jails, sessions):
 
     values = {name: set() for name in CASES}
     for session, runs in zip(sessions, jails.wait(run_all()), strict=True):
+        plain, views = Plain(session), Views(session)
         for run in runs:
-            expected = CASES[run.eval_key][1](Plain(session))
+            check_findings(run, plain, views)
+            expected = CASES[run.eval_key][1](plain)
             actual = run.results[0].number if run.results else run.status
             assert actual == pytest.approx(expected if expected == SKIP else float(expected)), run
             values[run.eval_key].add(actual)

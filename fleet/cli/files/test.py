@@ -79,6 +79,7 @@ def _print_as_json(file: EvalFile, cases: list[Case]) -> None:
                 "sessions": test.sessions,
                 "session_id": run.session_id if run else test.session,
                 "expect": test.expect,
+                "findings": test.findings and [each._asdict() for each in test.findings],
                 "verdict": case.verdict,
                 "message": case.message,
                 "run": run.to_plain() if run else None,

@@ -58,6 +58,7 @@ def _members(profile: Profile, methods: Iterable[str]) -> list[dict[str, Any]]:
     return [
         _rule(r"\bsession\.$", of_session),
         *(_rule(rf"<{view}>\.$", fields(view, kind._fields)) for view, kind in SEQUENCES.items()),
+        _rule(r"<steps>\.$", _options(vocabulary.ITEM_FIELDS["a step"], "property")),
         _rule(r"<events>\.$", _options(EVENT_FIELDS, "property")),
         _rule(r"(?:[A-Za-z_]\w*|[)\]\"'])\.$", any_field + _options(methods, "method")),
     ]
@@ -72,7 +73,8 @@ def _texts(profile: Profile) -> list[dict[str, Any]]:
     calls = {name: f"{tool.calls:,} calls" for name, tool in profile.tools.items()}
     roles = profile.views["messages"].common_values(("role",))
     lists = {
-        r"\.recorded\(\s*$": SEQUENCES,
+        r"\.recorded\(\s*$": [*SEQUENCES, "steps"],
+        rf"\.kind{_EQUALS}": ["user", "model", "tool"],
         rf"\.name{_EQUALS}": suggested(profile, "tools"),
         rf"\.model{_EQUALS}": suggested(profile, "models"),
         rf"\.role{_EQUALS}": roles,

@@ -38,4 +38,7 @@ def test_a_share_in_a_reasoning_is_not_rounded_across_its_bound(local):
     local.work()
     [evaluation] = local.evaluations()
     [result] = evaluation.named_results.values()
-    assert (result.bool_value, result.reasoning) == (False, "66.6667% of tool calls succeed")
+    assert (result.bool_value, result.reasoning) == (
+        False,
+        "66.6667% of tool calls succeed; c failed",
+    )
