@@ -9,7 +9,7 @@ import typer
 from fleet.cli.files.check import sound_programs
 from fleet.cli.files.local import SessionFiles, with_runner
 from fleet.cli.options import Json
-from fleet.cli.output.session_report import Focus, ScoredSession, SessionReport
+from fleet.cli.output.session_report import ScoredSession, SessionReport, StepChoice
 from fleet.cli.output.terminal import Exit, fail, one_line, say
 from fleet.results.conversation.plain_text import STEPS_AROUND
 from sandbox.evals.eval import Program
@@ -85,7 +85,7 @@ def show(
         if any(run.failed for run in scored.runs):
             code = max(code, Exit.REFUSED_OR_FAILED)
     categories = [name.strip() for each in finding or () for name in each.split(",")]
-    report = SessionReport(scored, Focus(step or [], categories, around))
+    report = SessionReport(scored, StepChoice(step or [], categories, around))
     if json:
         report.print_json()
     else:

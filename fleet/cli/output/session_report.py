@@ -40,7 +40,7 @@ class ScoredSession:
 
 
 @dataclass(frozen=True)
-class Focus:
+class StepChoice:
     """Chooses steps, by number or by a finding's category. With neither, it is the whole."""
 
     steps: Sequence[int]
@@ -51,7 +51,7 @@ class Focus:
 class SessionReport:
     """Works out what to show of a session, and exits if the focus names nothing in it."""
 
-    def __init__(self, scored: ScoredSession, focus: Focus) -> None:
+    def __init__(self, scored: ScoredSession, focus: StepChoice) -> None:
         self._scored, self._focus = scored, focus
         self._passages: list[Passage] = []
         self._gaps: list[str] = []
@@ -128,9 +128,10 @@ class SessionReport:
         return range(len(self._passages))
 
     def _other_findings(self) -> Iterator[str]:
-        if whole := [each for each in self._placed if each.step is None]:
-            yield from ("", "Findings about the whole session:")
-            yield from (f"  ! {each.words}" for each in whole)
+        steps = range(1, self._step_count + 1)
+        if at_none := [each for each in self._placed if (each.step or 0) not in steps]:
+            yield ""
+            yield from (f"  ! {_place(each)}: {each.words}" for each in at_none)
         if self._scored.other_runs:
             names = ", ".join(each.eval_key for each in self._scored.other_runs)
             yield from ("", f"{self._scored.why_apart} That concerns: {names}.")
