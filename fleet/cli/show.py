@@ -84,8 +84,7 @@ def show(
         scored.runs = _runs(programs, scored.session)
         if any(run.failed for run in scored.runs):
             code = max(code, Exit.REFUSED_OR_FAILED)
-    categories = [name.strip() for each in finding or () for name in each.split(",")]
-    report = SessionReport(scored, StepChoice(step or [], categories, around))
+    report = SessionReport(scored, StepChoice(step or [], finding or [], around))
     if json:
         report.print_json()
     else:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from fleet.cli.output.terminal import Exit, fail, one_line, say
+from fleet.core.filters.syntax import absent_from, one_or_listed
 from sandbox.figures import counted
 from sandbox.language.problems import did_you_mean
 from sandbox.runs.run import Run
@@ -14,8 +15,9 @@ class FindingFilter:
     """Keeps the sessions that have any of the categories, or all sessions if none is given."""
 
     def __init__(self, given: Sequence[str]) -> None:
-        self._wanted = {name.strip() for each in given for name in each.split(",")}
-        if "" in self._wanted:
+        self._given = [one_or_listed(each) for each in given]
+        self._wanted = {name for names in self._given for name in names}
+        if not all(each.strip(", ") for each in given):
             fail(Exit.BAD_INPUT, "--finding is empty; give a category, or leave it out")
         self._seen: set[str] = set()
         self._sessions = self._kept = self._failed_elsewhere = 0
@@ -38,7 +40,7 @@ class FindingFilter:
         """Say what was left out, and return the exit code that it calls for."""
         if self._wanted:
             say(f"--finding kept {self._kept:,} of {counted(self._sessions, 'session')}")
-        for name in sorted(self._wanted - self._seen):
+        for name in sorted(name for each in self._given for name in absent_from(self._seen, each)):
             advice = did_you_mean(name, self._seen, "without --finding, `run` lists the causes")
             say(one_line(f"no run has a finding of the category {name}; {advice}"))
         if not self._failed_elsewhere:

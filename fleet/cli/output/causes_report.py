@@ -9,6 +9,7 @@ from authoring.verdicts.counted_causes import CountedCause, causes_in
 from authoring.verdicts.finding_counts import MOST_CATEGORIES
 from authoring.verdicts.tallies import Tallies
 from fleet.cli.output.terminal import Table, one_line, say
+from fleet.core.filters.syntax import list_text
 from sandbox.figures import counted
 
 CAUSES_SHOWN = 50
@@ -56,9 +57,11 @@ def report_causes(tallies: Tallies, source: Sequence[str], baseline: Tallies | N
         say(f"{counted(rarer, 'rarer cause')} not shown; --json has every finding")
     for line in _not_counted(tallies):
         say(line)
-    first = causes[0]
+    first = next((each for each in causes if each.example_step), causes[0])
+    which = "the first" if first is causes[0] else "the first that has a step"
     command = ["evalfleet", "show", *source, "--session", first.example_session]
-    say(one_line(f"To see the first: {shlex.join([*command, '--finding', first.category])}"))
+    command += ["--finding", list_text([first.category])]
+    say(one_line(f"To see {which}: {shlex.join(command)}"))
 
 
 def _cells(cause: AnyCause) -> dict[str, object]:

@@ -11,6 +11,7 @@ import typer
 from authoring.profiles.gaps import gaps_in, in_sentences
 from fleet.cli.output.run_report import eval_name, outcome
 from fleet.cli.output.terminal import Exit, Table, fail, one_line, print_json, say
+from fleet.core.filters.syntax import absent_from, one_or_listed
 from fleet.results.conversation.plain_text import (
     ConversationText,
     EvalFinding,
@@ -41,7 +42,10 @@ class ScoredSession:
 
 @dataclass(frozen=True)
 class StepChoice:
-    """Chooses steps, by number or by a finding's category. With neither, it is the whole."""
+    """Chooses steps, by number or by a finding's category. With neither, it is the whole.
+
+    Each of `categories` is written as in a filter, so it may list several.
+    """
 
     steps: Sequence[int]
     categories: Sequence[str]
@@ -110,8 +114,8 @@ class SessionReport:
         known = sorted({each.category for each in self._placed + self._apart})
         runs = [*self._scored.runs, *self._scored.other_runs]
         unscored = [f"{eval_name(r)} {r.status}: {outcome(r)}" for r in runs if not r.results]
-        for category in self._focus.categories:
-            if category not in known:
+        for given in self._focus.categories:
+            for category in sorted(absent_from(set(known), one_or_listed(given))):
                 has = f"it has {', '.join(known[:10]) or 'none'}"
                 advice = did_you_mean(category, known, has)
                 fail(
@@ -122,7 +126,8 @@ class SessionReport:
     def _chosen_places(self) -> Sequence[int]:
         """Return the places in focus. A finding that stands at no step calls for the whole."""
         focus = self._focus
-        found = {each.step for each in self._placed if each.category in focus.categories}
+        categories = {name for given in focus.categories for name in one_or_listed(given)}
+        found = {each.step for each in self._placed if each.category in categories}
         if steps := {*focus.steps, *filter(None, found)}:
             return places_around(self._passages, steps, focus.around)
         return range(len(self._passages))

@@ -82,6 +82,14 @@ def test_finding_chooses_sessions_but_never_for_a_gate(given):
     assert cli("run", *given, "--finding", "y", "--require", "check>=0").returncode == 2
 
 
+def test_the_command_that_is_offered_works_for_an_awkward_category(given):
+    write_lines(given[2], [with_findings("it's", "late, again")])
+    offered = cli("run", *given).stderr.partition("To see the first: evalfleet ")[2]
+    done = cli(*shlex.split(offered))
+    assert done.returncode == 0 and "! the whole session: late, again (check)" in done.stdout
+    assert "kept 1 of 1" in cli("run", *given, "--finding", "late, again").stderr
+
+
 def test_finding_does_not_hide_a_failed_run(given, tmp_path):
     broken = write_eval(tmp_path, "EvalResult(score=Score(1 / 0))", key="broken")
     done = cli("run", broken, *given[1:], "--finding", "x")
