@@ -10,6 +10,7 @@ import random
 import re
 import sys
 import tempfile
+from dataclasses import replace
 from datetime import timedelta
 from itertools import batched
 from pathlib import Path
@@ -24,6 +25,8 @@ from fleet.alerts import readings
 from fleet.alerts.rules import Rule
 from fleet.core.access import OPERATOR
 from fleet.core.clock import EPOCH, MICROSECOND, now
+from fleet.records.causes import Causes
+from fleet.records.listings import PagePosition
 from fleet.results.boards import Boards
 from fleet.results.dashboards import View
 from fleet.results.links import Period, Site
@@ -32,6 +35,7 @@ from fleet.scheduling.completions import Completions
 from fleet.store.database import Connection, Database, open_postgres, open_sqlite
 from fleet.store.migrate import migrate
 from fleet.store.scores import roll_up_upkeep
+from fleet.store.sessions import session_listing
 from sandbox.sessions.model import json_bytes
 
 _KEYS = [f"e{number}" for number in range(10)]
@@ -50,6 +54,7 @@ _QUERIES = {
     "an aggregate of all ten keys": "/evaluations/aggregate?latest_per_session=false",
     "… of the current scores": f"/evaluations/aggregate?{_CURRENT}",
     "… and with median=false": f"/evaluations/aggregate?{_CURRENT}&median=false",
+    "a page of one cause's sessions": "/v1/sessions?cause=e0:cause 1",
 }
 
 
@@ -65,6 +70,8 @@ def fill(conn: Connection, numbers: range) -> None:
         rows |= dict.fromkeys(("sessions", "revisions", "evaluations", "event_batches"), sessions)
         rows["attributes"] = [each | _release(each["id"]) for each in sessions]
         rows |= dict.fromkeys(("runs", "scores", "current_runs", "current_scores"), runs)
+        causes = [run | cause for run in runs for cause in _causes(run)]
+        rows |= dict.fromkeys(("causes", "current_causes"), causes)
         for name, values in rows.items():
             if values and name in found.tables:
                 conn.execute(found.tables[name].insert(), values)
@@ -95,6 +102,14 @@ def _run(session: int, place: int) -> dict[str, Any]:
     facts |= {"results": json_bytes([result]).decode(), "value": value, "not_passed": False}
     facts |= dict.fromkeys(("code", "checksum", "name", "search_text"), "0")
     return facts | {"result": kind, "labels": "[]", "portable": True, "enabled": False}
+
+
+def _causes(run: dict[str, Any]) -> list[dict[str, Any]]:
+    """Four of the evals each find one of five causes in a third of the sessions."""
+    session, place = run["session_row"], _KEYS.index(run["eval_key"])
+    if place >= 4 or (session + place) % 3:
+        return []
+    return [{"category": f"cause {session // 7 % 5}", "findings": 1 + session % 2}]
 
 
 def _measure(folder: Path, flags: list[str], evaluations: int) -> dict[str, float]:
@@ -129,7 +144,8 @@ def _watch(database: Database, evaluations: int) -> dict[str, float]:
     """Time what a dashboard and an alert ask for. Both edges of the window cut an hour in two."""
     since = EPOCH + MICROSECOND * (_START + 20_000_000 * 100)
     until = EPOCH + MICROSECOND * (_START + 20_000_000 * (evaluations - 100))
-    boards = Boards(database, Results(database, Completions(database, lambda: None)))
+    results = Results(database, Completions(database, lambda: None))
+    boards = Boards(database, results)
     minutes = (until - since) // timedelta(minutes=1)
     rule = Rule(name="drop", key="e0", below=0.4, window_minutes=minutes)
 
@@ -139,10 +155,23 @@ def _watch(database: Database, evaluations: int) -> dict[str, float]:
         found = asyncio.run(boards.board(OPERATOR, view, Period(since=since, until=until)))
         return found.trends[0].card.scored.number
 
+    wanted = replace(View(name="all").wanted(since, until), only_completed=True)
+
+    def panel(group_by: str = "") -> Causes:
+        return asyncio.run(results.causes(OPERATOR, wanted, group_by=group_by, limit=10))
+
+    def click() -> int:
+        with database.transaction(writes=False) as conn:
+            behind = commonest.behind(wanted)
+            return session_listing.numbered_page(conn, "default", behind, PagePosition()).total
+
     def check() -> int:
         with database.transaction(writes=False) as conn:
             return readings.read(conn, "default", rule, until, Site(), was_firing=False)[0].count
 
+    commonest = panel().findings[0]
+    if click() != commonest.sessions:
+        sys.exit("a cause's sessions are not those that it counts")
     if (board(), check()) != (evaluations - 199, minutes * 3 + 1):
         sys.exit("the counts are wrong")
     return {
@@ -150,6 +179,9 @@ def _watch(database: Database, evaluations: int) -> dict[str, float]:
         "… for one agent": median_ms(lambda _: board("a1"), 15, pause=0),
         "… with releases side by side": median_ms(lambda _: board("", "release"), 15, pause=0),
         "… with agents side by side": median_ms(lambda _: board("", "agent"), 15, pause=0),
+        "the panel of causes": median_ms(lambda _: panel(), 15, pause=0),
+        "… by release": median_ms(lambda _: panel("release"), 15, pause=0),
+        "a click on a cause, with its total": median_ms(lambda _: click(), 15, pause=0),
         "an alert's check": median_ms(lambda _: check(), 15, pause=0),
     }
 

@@ -14,6 +14,7 @@ from fleet.core.access import Caller
 from fleet.core.clock import now
 from fleet.core.errors import AlreadyExists, Invalid, NotFound, WrongState, quoted
 from fleet.core.filters.fields import ANY_EVAL
+from fleet.core.filters.syntax import key_and_category
 from fleet.core.forms import check_revision
 from fleet.core.paging import Page, PageRequest
 from fleet.records.alerts import SCORE_KINDS, StoredAlert
@@ -158,7 +159,10 @@ def _check(conn: Connection, organisation: str, rule: Rule, old_name: str | None
 def _check_filter(rule: Rule) -> None:
     wanted = rule.ended(None)  # This refuses filters that cannot be read.
     own = {ANY_EVAL, rule.key, rule.key.rpartition(".")[0]}
-    for name in set().union(*wanted.evals_by_standing):
+    named = set[str]().union(*wanted.evals_by_standing)
+    if rule.statistic == "failure_rate":  # A run that failed has no findings.
+        named |= {key_and_category(name)[0] for name in wanted.causes}
+    for name in named:
         if name in own or name.partition(".")[0] in own - {"customer"}:
             message = f"a filter on how {quoted(name)} went would hide runs of {rule.key}"
             raise Invalid("invalid_filter", f"{message}; name another eval")

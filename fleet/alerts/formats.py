@@ -13,6 +13,7 @@ from standardwebhooks import Webhook
 
 from fleet.alerts.credentials import Credentials
 from fleet.alerts.messages import Notice, Score
+from fleet.alerts.wording import category_in_words
 from fleet.core.clock import now
 from fleet.records.alerts import StoredDestination, StoredMessage
 from sandbox.runs.run import Result, Run
@@ -76,9 +77,12 @@ def _slack(url: httpx.URL, notice: Notice) -> httpx.Request:
     if len(text) > _SLACK_CHARACTERS:
         text = re.sub(r"&\w*$", "", text[: _SLACK_CHARACTERS - 1]) + "…"
     sections: list[dict[str, Any]] = [{"type": "plain_text", "text": text, "emoji": False}]
-    link = f"<{html.escape(notice.link, quote=False)}|Open in evalfleet>"
-    if notice.link and len(link) <= _SLACK_CHARACTERS:
-        sections.append({"type": "mrkdwn", "text": link, "verbatim": True})
+    links = [(notice.link, "Open in evalfleet")]
+    links += [(each.link, f"{each.eval_key}: {category_in_words(each)}") for each in notice.causes]
+    for address, label in links:
+        link = f"<{html.escape(address, quote=False)}|{html.escape(label, quote=False)}>"
+        if address and len(link) <= _SLACK_CHARACTERS:
+            sections.append({"type": "mrkdwn", "text": link, "verbatim": True})
     body = {
         "text": text,
         "mrkdwn": False,

@@ -1,9 +1,12 @@
 """Reads what a waiting message is about, as it stands when the message is delivered."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from fleet.alerts.wording import evaluation_in_words, run_in_words
+from fleet.alerts import cause_links
+from fleet.alerts.rules import LinkedCause
+from fleet.alerts.wording import causes_in_words, evaluation_in_words, run_in_words
 from fleet.records.alerts import SCORE, WITHDRAWN, StoredMessage
 from fleet.records.evaluations import key_of, name_of
 from fleet.results.links import Site
@@ -21,6 +24,7 @@ class Notice:
     data: dict[str, Any]
     text: str
     link: str = ""
+    causes: Sequence[LinkedCause] = ()
 
 
 TEST = "test"
@@ -46,7 +50,8 @@ def content_of(
     if message.session_row is None:
         data = {name: value for name, value in message.details.items() if name != "type"}
         reading = data.pop("reading")
-        return Notice(data | reading, data["text"], reading["link"])
+        causes = [LinkedCause(**each) for each in reading.setdefault("causes", [])]
+        return Notice(data | reading, data["text"], reading["link"], causes)
     return _of_evaluation(conn, organisation, message, site)
 
 
@@ -63,10 +68,14 @@ def _of_evaluation(
     if message.type == "evaluation.completed":
         all_runs = [run.to_plain() for run in found.runs]
         data |= {"status": found.status, "scores": found.scores, "runs": all_runs}
-        return Notice(data, evaluation_in_words(found), link)
-    wanted = details["key"], details["origin"], True
-    run = next(r for r in found.runs if (r.eval_key, r.origin, r.not_passed) == wanted)
-    return Notice(data | run.to_plain(), run_in_words(run), link)
+        text, causes = evaluation_in_words(found), cause_links.in_runs(found.runs, site)
+    else:
+        wanted = details["key"], details["origin"], True
+        run = next(r for r in found.runs if (r.eval_key, r.origin, r.not_passed) == wanted)
+        data |= run.to_plain()
+        text, causes = run_in_words(run), cause_links.in_runs([run], site)
+    data["causes"] = [each.model_dump() for each in causes]
+    return Notice(data, text + causes_in_words(causes, of_one_session=True), link, causes)
 
 
 def _score(conn: Connection, organisation: str, message: StoredMessage) -> Score | None:

@@ -93,7 +93,7 @@ def _tallies(
     conn: Connection, organisation: str, rule: Rule, evals: set[str], wanted: Filter
 ) -> tuple[list[_Tally], KindAndUnit | None]:
     """Return the minutes in order, and for a mean the kind and unit that it is of."""
-    runs = windows.runs_by_minute(conn, organisation, scored_or_not(wanted, rule.key, evals), evals)
+    runs = windows.runs_by_minute(conn, organisation, scored_or_not(wanted, rule, evals), evals)
     scores = windows.scores_by_minute(conn, organisation, wanted, rule.key)
     series = None
     if rule.statistic == "mean":

@@ -6,9 +6,11 @@ from datetime import datetime
 from functools import partial
 
 from authoring.verdicts.counts import Counts
+from fleet.alerts import cause_links
 from fleet.alerts.rules import Reading, Rule
 from fleet.alerts.states import Verdict, Window, judge
 from fleet.core.filters.fields import Filter, ScoreFilter
+from fleet.core.filters.syntax import key_and_category
 from fleet.records.alerts import KindAndUnit
 from fleet.results.links import Site
 from fleet.store.alerts import windows
@@ -23,7 +25,7 @@ def read(
     """Measure and judge the window that ends at this moment."""
     wanted = rule.window_until(moment)
     evals = windows.evals_behind(conn, organisation, rule.key)
-    tried = scored_or_not(wanted, rule.key, evals)
+    tried = scored_or_not(wanted, rule, evals)
     names = sorted({rule.key, *evals})
     sum_up = partial(aggregates.aggregate, conn, organisation, median=False, least_width=HOUR)
     found = sum_up(wanted, names)
@@ -54,6 +56,9 @@ def read(
         until=moment,
         link=site.sessions(behind),
     )
+    if verdict.firing and rule.statistic != "failure_rate":  # A run that failed has no findings.
+        counted = replace(wanted, only_completed=True)
+        reading.causes = cause_links.in_window(conn, organisation, counted, evals, site)
     tried = replace(tried, only_completed=True)
     if runs.unseen > runs.failed:
         reading.unscored_link = site.sessions(tried.narrowed(unseen=sorted(evals)))
@@ -62,22 +67,28 @@ def read(
     return reading, verdict
 
 
-def scored_or_not(wanted: Filter, key: str, evals: Collection[str]) -> Filter:
+def scored_or_not(wanted: Filter, rule: Rule, evals: Collection[str]) -> Filter:
     """Drop the filters that a session cannot pass once the key's eval has failed on it."""
+    key = rule.key
     others = [
         each
         for each in wanted.score_filters
         if each.name != key and each.name.rpartition(".")[0] not in evals and each.name not in evals
     ]
     status = "" if wanted.status == "done" else wanted.status
-    return replace(wanted, score_filters=others, status=status)
+    wanted = replace(wanted, score_filters=others, status=status)
+    if rule.statistic == "failure_rate":  # Only other evals' findings can be meant.
+        return wanted
+    # A category alone does not say which eval gives it, so it may be this one.
+    names_own = any(key_and_category(name)[0] in evals for name in wanted.causes)
+    return replace(wanted, findings=(), causes=() if names_own else wanted.causes)
 
 
 def sessions_behind(rule: Rule, evals: Collection[str], moment: datetime) -> Filter:
     """Match the sessions that have the score or, for a failure rate, those whose run failed."""
     wanted = replace(rule.window_until(moment), only_completed=True)
     if rule.statistic == "failure_rate":
-        return scored_or_not(wanted, rule.key, evals).narrowed(failed=sorted(evals))
+        return scored_or_not(wanted, rule, evals).narrowed(failed=sorted(evals))
     return replace(wanted, score_filters=[*wanted.score_filters, ScoreFilter(rule.key)])
 
 

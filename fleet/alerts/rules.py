@@ -96,6 +96,16 @@ class Rule(SavedFilter):
         return f"{reason}, so its mean is {outcome} {bound}; {advice}"
 
 
+class LinkedCause(BaseModel):
+    """One category of one eval's findings, with a link to the sessions that have it."""
+
+    eval_key: str
+    category: str
+    sessions: int
+    count: int
+    link: str
+
+
 class Reading(BaseModel):
     """What one check found. `count` is the number of sessions that the value rests on."""
 
@@ -119,6 +129,9 @@ class Reading(BaseModel):
     link: str
     unscored_link: str = Field(
         default="", description="The failed sessions, or the unseen ones if they are more."
+    )
+    causes: list[LinkedCause] = Field(
+        default=[], description="While the alert is firing: the three commonest in the window."
     )
 
 

@@ -1,7 +1,9 @@
 """Puts messages into sentences, for Slack, the command and the pages."""
 
+from collections.abc import Sequence
+
 from authoring.verdicts.counts import Counts
-from fleet.alerts.rules import Change, Reading, State, Statistic
+from fleet.alerts.rules import Change, LinkedCause, Reading, State, Statistic
 from fleet.records.evaluations import Evaluation
 from sandbox.figures import counted, exactly, told_apart
 from sandbox.runs.run import Run
@@ -28,7 +30,23 @@ def change_in_words(change: Change) -> str:
     return (
         f"{change.name} {verb}. In the last {counted(change.window_minutes, 'minute')}, {found}."
         f" It fires {change.direction} {exactly(change.threshold)}.{_caveats(change)}"
+        f"{causes_in_words(change.reading.causes, of_one_session=False)}"
     )
+
+
+def causes_in_words(causes: Sequence[LinkedCause], *, of_one_session: bool) -> str:
+    """Return a sentence to add to a message, or nothing if there are no causes."""
+    named = []
+    for each in causes:
+        size = (each.count, "finding") if of_one_session else (each.sessions, "session")
+        named.append(f"{category_in_words(each)} ({each.eval_key}, {counted(*size)})")
+    gap = "\n" if of_one_session else " "
+    return f"{gap}The commonest causes: {'; '.join(named)}." if named else ""
+
+
+def category_in_words(cause: LinkedCause) -> str:
+    """Return a cause's category without the line breaks that it may hold."""
+    return " ".join(cause.category.split())
 
 
 def unscored_in_words(reading: Reading) -> str:

@@ -39,6 +39,7 @@ GROUPS = 100
 DEFAULT_CAUSES = 100
 CAUSES = 10_000  # in one answer
 GROUPED_CAUSES = 100  # in one answer that has groups
+ROLLED_UP_CAUSES = 1000  # in one hour; an hour with more is counted from its sessions
 PAIRED_TASKS = 100_000  # in one aggregate, counted in each group and for each key
 DELETED_AT_ONCE = 1000
 EVENT_PAGE_SIZE = 1000

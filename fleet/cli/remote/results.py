@@ -17,6 +17,8 @@ from fleet.cli.output.run_report import eval_name, outcome
 from fleet.cli.output.terminal import Exit, Table, fail, print_json, say, show
 from fleet.cli.remote import spreadsheets
 from fleet.cli.remote.connection import connected, show_list, when
+from fleet.cli.remote.findings import show_findings
+from fleet.core import limits
 from fleet.core.filters.fields import Filter
 from fleet.grpc.filters import filter_fields
 from fleet.grpc.messages import enum_value, plain, run_of
@@ -35,7 +37,7 @@ _EVALUATION_HEADINGS = "completed", "session", "status", "scores"
 def results(
     wanted: Filter,
     view: Annotated[
-        Literal["runs", "evaluations", "sessions", "aggregate", "jobs", "environments"],
+        Literal["runs", "evaluations", "sessions", "aggregate", "findings", "jobs", "environments"],
         typer.Argument(),
     ] = "runs",
     eval_: Annotated[
@@ -58,20 +60,21 @@ def results(
     limit: Limit = None,
     json: Json = False,
     as_csv: Annotated[
-        bool, typer.Option("--csv", help="Print CSV: a row for each result or session.")
+        bool, typer.Option("--csv", help="Print CSV: a row for each result, session or cause.")
     ] = False,
 ) -> None:
-    """List stored runs, newest first; or evaluations, sessions, sums, jobs or environments."""
+    """List stored runs, newest first; or evaluations, sessions, sums, findings or jobs."""
     filters: dict[str, Any] = filter_fields(wanted) | {"latest_per_session": latest}
     statuses = _STATUSES.get(view, ("done", "error", "timeout"))
     if status not in ("", *statuses):
         fail(Exit.BAD_INPUT, f"--status is one of {', '.join(statuses)}")
-    if as_csv and (json or view not in ("runs", "sessions")):
-        fail(Exit.BAD_INPUT, "--csv is for runs and sessions, and not with --json")
+    if as_csv and (json or view not in ("runs", "sessions", "findings")):
+        fail(Exit.BAD_INPUT, "--csv is for runs, sessions and findings, and not with --json")
     of_sums = {"--group-by": group_by, "--pair-by": pair_by, "--every-evaluation": every_evaluation}
     for flag, is_given in of_sums.items():
-        if is_given and view != "aggregate":
-            fail(Exit.BAD_INPUT, f"{flag} is for `evalfleet results aggregate`")
+        views = ["aggregate", "findings"] if flag == "--group-by" else ["aggregate"]
+        if is_given and view not in views:
+            fail(Exit.BAD_INPUT, f"{flag} is for `evalfleet results {'` and `'.join(views)}`")
     if pair_by and not group_by:
         fail(Exit.BAD_INPUT, "--pair-by compares groups, so it needs --group-by, such as release")
     if latest and every_evaluation:
@@ -81,6 +84,7 @@ def results(
         "evaluations": [eval_],
         "sessions": [eval_],
         "aggregate": [version],
+        "findings": [version],
         "environments": [eval_, status, *filters.values()],
         "jobs": [eval_, *(value for name, value in filters.items() if name != "session_id")],
     }
@@ -88,7 +92,7 @@ def results(
         fail(Exit.BAD_INPUT, f"one of these filters does not apply to {view}")
     most = limit or (None if json or as_csv else _ROWS_FOR_A_PERSON)
     with connected() as client:
-        if key and view == "runs":
+        if key and view in ("runs", "findings"):
             _warn_if_unknown(client, key)
         rows: Iterable[Any] = ()
         if view == "runs":
@@ -117,6 +121,14 @@ def results(
                     every_evaluation=every_evaluation,
                 )
                 show_aggregate(plain(found), group_by, json)
+            elif view == "findings":
+                causes = client.count_findings(
+                    message,
+                    keys=[key] if key else [],
+                    group_by=group_by,
+                    limit=min(most or limits.CAUSES, limits.CAUSES),
+                )
+                show_findings(causes, group_by, json, as_csv)
             elif as_csv:
                 spreadsheets.print_sessions(islice(client.list_sessions(message), most))
             elif view == "sessions":

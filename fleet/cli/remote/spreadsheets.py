@@ -15,6 +15,7 @@ from fleet.core.filters.fields import Filter
 from fleet.core.limits import FILTER_VALUES
 from fleet.grpc.filters import filter_fields
 from fleet.grpc.messages import plain, run_of
+from sandbox.runs.run import Run
 
 _RUN_COLUMNS = "completed_at session_id evaluation_id origin eval_key eval_version status".split()
 _RESULT_COLUMNS = "result_key result_kind numeric_value bool_value unit reasoning".split()
@@ -26,7 +27,8 @@ _STATE_COLUMNS = "event_count state status".split()
 def print_runs(client: evalfleet.Client, messages: Iterable[pb.Run]) -> None:
     """Print a row for each result, or for a run that has none, with the facts of its session."""
     headings = [*_RUN_COLUMNS, *_RESULT_COLUMNS, *_LAST_COLUMNS, *_SESSION_COLUMNS]
-    _print(headings, _run_rows(client, messages))
+    headings += ["findings", "findings_omitted"]
+    print_rows(headings, _run_rows(client, messages))
 
 
 def print_sessions(found: Iterable[Session]) -> None:
@@ -45,7 +47,7 @@ def print_sessions(found: Iterable[Session]) -> None:
         ]
         for session in sessions
     )
-    _print([*headings, *(f"score.{name}" for name in names)], rows)
+    print_rows([*headings, *(f"score.{name}" for name in names)], rows)
 
 
 def _run_rows(client: evalfleet.Client, messages: Iterable[pb.Run]) -> Iterator[list[object]]:
@@ -64,13 +66,20 @@ def _run_rows(client: evalfleet.Client, messages: Iterable[pb.Run]) -> Iterator[
                 may_read_sessions = False
                 say(f"the sessions' columns are empty, because {error}")
         for run in runs:
-            for result in run.results or (None,):
+            for place, result in enumerate(run.results or (None,)):
                 yield [
                     *(getattr(run, name) for name in _RUN_COLUMNS),
                     *(getattr(result, name, None) for name in _RESULT_COLUMNS),
                     *(getattr(run, name) for name in _LAST_COLUMNS),
                     *facts.get(run.session_id, [""] * len(_SESSION_COLUMNS)),
+                    *(_findings_of(run) if place == 0 else ("", "")),
                 ]
+
+
+def _findings_of(run: Run) -> tuple[str, int]:
+    """Return the cells of a run's findings. Only its first row has them, so they count once."""
+    findings = run.to_plain()["findings"]
+    return json.dumps(findings, ensure_ascii=False) if findings else "", run.findings_omitted
 
 
 def _facts_of(session: Session) -> list[str]:
@@ -79,7 +88,8 @@ def _facts_of(session: Session) -> list[str]:
     return [row[name] for name in _SESSION_COLUMNS]
 
 
-def _print(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def print_rows(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Print any rows under their headings."""
     # The byte order mark is how a spreadsheet knows that the text is UTF-8.
     sys.stdout.reconfigure(encoding="utf-8-sig")  # type: ignore[union-attr]
     writer = csv.writer(sys.stdout)

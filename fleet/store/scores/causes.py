@@ -41,11 +41,13 @@ def count(
     def of_evals(table: sa.Table) -> list[Any]:
         return [table.c.eval_key.in_(evals)] if evals else []
 
-    plan = roll_ups.plan(conn, organisation, wanted)
+    def split(name: str) -> SplitWindow:
+        return roll_ups.without_crowded_hours(conn, roll_ups.plan(conn, organisation, wanted, name))
+
+    whole = split("")
     if group_by:
-        by_group = roll_ups.plan(conn, organisation, wanted, group_by)
-        return _in_groups(conn, plan, by_group, of_evals, most)
-    return _first(conn, plan, _totals(conn, plan, of_evals), most)
+        return _in_groups(conn, whole, split(group_by), of_evals, most)
+    return _first(conn, whole, _totals(conn, whole, of_evals), most)
 
 
 def _totals(conn: Connection, plan: SplitWindow, test: Test) -> _Query:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
+from fleet.core import limits
 from fleet.core.clock import MICROSECOND, now
 from fleet.core.filters.fields import ANY_EVAL, Filter
 from fleet.store.database import Connection, lock_name
@@ -72,7 +73,8 @@ def work_out(conn: Connection, hour: Hour) -> Fresh | None:
         return None
     whole = Filter(latest_per_session=True, by_session_end=True)
     whole = replace(whole, since=hour.start, until=hour.start + HOUR - MICROSECOND)
-    rows = {counted: _figures(conn, hour, whole, counted) for counted in TABLES}
+    rows = _if_crowded(conn, hour, whole)
+    rows |= {each: _figures(conn, hour, whole, each) for each in TABLES if each not in rows}
 
     def group_of(row: dict[str, Any]) -> tuple[Any, ...]:
         names = "by_release", "agent_id", "release", "environment", "outcome", "unsampled"
@@ -83,6 +85,20 @@ def work_out(conn: Connection, hour: Hour) -> Fresh | None:
     for row in rows["sessions"]:
         row["failing"] = sizes.get(group_of(row), 0)
     return Fresh(hour, marks, rows)
+
+
+def _if_crowded(conn: Connection, hour: Hour, whole: Filter) -> dict[Counted, list[dict[str, Any]]]:
+    """Return one row to store in place of an hour's causes, if they are too many.
+
+    An eval can make up a category for each finding, and storing those would hold up other writers.
+    """
+    part = tallies.stored(conn, hour.organisation, whole, "causes")
+    causes = sa.select(*part.columns(tallies.CAUSE)).where(*part.where).distinct()
+    if not conn.execute(causes.offset(limits.ROLLED_UP_CAUSES).limit(1)).first():
+        return {}
+    mark = hour._asdict() | {"by_release": False, "first_end": hour.start, "last_end": hour.start}
+    mark |= dict.fromkeys(["environment", *tallies.CAUSE], "")
+    return {"causes": [mark | dict.fromkeys(["outcome", "size", "findings"], 0)]}
 
 
 def _marks(conn: Connection, hour: Hour) -> set[int]:

@@ -121,13 +121,30 @@ def plan(conn: Connection, organisation: str, wanted: Filter, group_by: str = ""
     stale = sorted(
         conn.scalars(marked.where(stale_hours.c.start.between(first, end - MICROSECOND)))
     )
-    spans = zip([first, *(start + HOUR for start in stale)], [*stale, end], strict=True)
-    fresh = [(start, end) for start, end in spans if start < end]
-    longest = sorted(fresh, key=lambda span: span[0] - span[1])[:_MOST_GAPS]
-    return SplitWindow(organisation, wanted, sorted(longest), group_by)
+    return SplitWindow(organisation, wanted, _longest(_between(first, end, stale)), group_by)
 
 
 def _can_answer(wanted: Filter, group_by: str) -> bool:
     given = {name for name, value in vars(wanted).items() if value}
     attributes = {*dict(wanted.attributes), *wanted.lacks}
     return _REQUIRED <= given <= _ALLOWED and attributes <= {RELEASE} and group_by in ("", *_GROUPS)
+
+
+def without_crowded_hours(conn: Connection, window: SplitWindow) -> SplitWindow:
+    """Leave to the sessions those hours that had too many causes to be rolled up."""
+    marked = sa.select(hourly_causes.c.start).filter_by(organisation=window.organisation)
+    crowded = sorted(conn.scalars(marked.where(sa.text("category = ''"))))
+    spans: list[_Span] = []
+    for first, end in window.rolled:
+        spans += _between(first, end, [start for start in crowded if first <= start < end])
+    return replace(window, rolled=_longest(spans))
+
+
+def _between(first: datetime, end: datetime, left_out: list[datetime]) -> list[_Span]:
+    """Return what is left of a span without the hours that start at these sorted times."""
+    spans = zip([first, *(start + HOUR for start in left_out)], [*left_out, end], strict=True)
+    return [(start, end) for start, end in spans if start < end]
+
+
+def _longest(spans: list[_Span]) -> list[_Span]:
+    return sorted(sorted(spans, key=lambda span: span[0] - span[1])[:_MOST_GAPS])

@@ -11,6 +11,7 @@ from fleet.store.tables.building import (
     metadata,
     optional,
     organisation_table,
+    partial_index,
 )
 
 
@@ -154,10 +155,12 @@ hourly_scores = _roll_up(
     optional("variance", sa.Double),  # NULL where it is too large for a float
     sa.Index("hourly_scores_by_key", *_ROLL_UP_LEVEL, "key", "origin", "start"),
 )
+# An hour with too many causes to keep has only one row, whose category is empty.
 hourly_causes = _roll_up(
     "hourly_causes",
     *(column(name, Text) for name in ("eval_key", "category")),
     column("findings", sa.BigInteger),
+    partial_index("hourly_causes_crowded", "organisation", "start", where="category = ''"),
 )
 # Triggers add a row for each change to a session that is counted. Current runs and scores never
 # change without their session's row being written too.

@@ -132,6 +132,7 @@ class AlertReading(_message.Message):
     WORST_VALUE_FIELD_NUMBER: _builtins.int
     HELD_FIELD_NUMBER: _builtins.int
     UNSCORED_LINK_FIELD_NUMBER: _builtins.int
+    CAUSES_FIELD_NUMBER: _builtins.int
     value: _builtins.float
     """Unset if no session had one."""
     unit: _builtins.str
@@ -165,6 +166,10 @@ class AlertReading(_message.Message):
     def since(self) -> _timestamp_pb2.Timestamp: ...
     @_builtins.property
     def until(self) -> _timestamp_pb2.Timestamp: ...
+    @_builtins.property
+    def causes(self) -> _containers.RepeatedCompositeFieldContainer[Global___AlertCause]:
+        """While the alert is firing: the three commonest causes in the window."""
+
     def __init__(
         self,
         *,
@@ -185,10 +190,11 @@ class AlertReading(_message.Message):
         worst_value: _builtins.float | None = ...,
         held: _builtins.bool = ...,
         unscored_link: _builtins.str = ...,
+        causes: _abc.Iterable[Global___AlertCause] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_value", b"_value", "_worst_value", b"_worst_value", "since", b"since", "until", b"until", "value", b"value", "worst_value", b"worst_value"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_value", b"_value", "_worst_value", b"_worst_value", "count", b"count", "failed", b"failed", "held", b"held", "in_scope", b"in_scope", "left_out", b"left_out", "link", b"link", "out_of_scope", b"out_of_scope", "since", b"since", "skipped", b"skipped", "unit", b"unit", "unscored_link", b"unscored_link", "unseen", b"unseen", "until", b"until", "value", b"value", "version_changed", b"version_changed", "versions", b"versions", "worst_value", b"worst_value"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_value", b"_value", "_worst_value", b"_worst_value", "causes", b"causes", "count", b"count", "failed", b"failed", "held", b"held", "in_scope", b"in_scope", "left_out", b"left_out", "link", b"link", "out_of_scope", b"out_of_scope", "since", b"since", "skipped", b"skipped", "unit", b"unit", "unscored_link", b"unscored_link", "unseen", b"unseen", "until", b"until", "value", b"value", "version_changed", b"version_changed", "versions", b"versions", "worst_value", b"worst_value"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__value: _TypeAlias = _typing.Literal["value"]  # noqa: Y015
     _WhichOneofArgType__value: _TypeAlias = _typing.Literal["_value", b"_value"]  # noqa: Y015
@@ -200,6 +206,42 @@ class AlertReading(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__worst_value) -> _WhichOneofReturnType__worst_value | None: ...
 
 Global___AlertReading: _TypeAlias = AlertReading  # noqa: Y015
+
+@_typing.final
+class AlertCause(_message.Message):
+    """One category of one eval's findings."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    EVAL_KEY_FIELD_NUMBER: _builtins.int
+    CATEGORY_FIELD_NUMBER: _builtins.int
+    SESSIONS_FIELD_NUMBER: _builtins.int
+    COUNT_FIELD_NUMBER: _builtins.int
+    LINK_FIELD_NUMBER: _builtins.int
+    eval_key: _builtins.str
+    category: _builtins.str
+    sessions: _builtins.int
+    """The sessions that have such a finding."""
+    count: _builtins.int
+    """The findings."""
+    link: _builtins.str
+    """The page that lists those sessions."""
+    def __init__(
+        self,
+        *,
+        eval_key: _builtins.str = ...,
+        category: _builtins.str = ...,
+        sessions: _builtins.int = ...,
+        count: _builtins.int = ...,
+        link: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["category", b"category", "count", b"count", "eval_key", b"eval_key", "link", b"link", "sessions", b"sessions"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AlertCause: _TypeAlias = AlertCause  # noqa: Y015
 
 @_typing.final
 class Alert(_message.Message):

@@ -2,7 +2,7 @@
 
 import random
 import statistics
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import suppress
 
 import pytest
@@ -16,12 +16,19 @@ from tests.support.local import EVERYTHING, MAY
 
 FAILED, SKIPPED = "failed", "skipped"
 N = "session.event_count"
+# Two versions give findings, of which one category is common to both and to every eval.
+FOUND = f"[Finding(None, c) for c in ['any'] * {N} + ['rest ' + str({N} % 3)]]"
+CATEGORIES = {"1": lambda n: ["any"] * n + [f"rest {n % 3}"], "4": lambda n: ["any"]}
 # Each version's code and condition, beside the same in plain Python.
 VERSIONS = {
-    "1": (f"EvalResult(Score({N} / 100))", None, lambda n: {"": n / 100}),
+    "1": (f"EvalResult(Score({N} / 100), findings={FOUND})", None, lambda n: {"": n / 100}),
     "2": (f"EvalResult(Score(0), {{'extra': {N}}})", None, lambda n: {"": 0, ".extra": n}),
     "3": ("EvalResult(Score(1))", f"{N} % 2 == 0", lambda n: SKIPPED if n % 2 else {"": 1}),
-    "4": (f"EvalResult(Score(1 // ({N} % 2) / 2))", None, lambda n: {"": 0.5} if n % 2 else FAILED),
+    "4": (
+        f"EvalResult(Score(1 // ({N} % 2) / 2), findings=[Finding(None, 'any')])",
+        None,
+        lambda n: {"": 0.5} if n % 2 else FAILED,
+    ),
 }
 
 
@@ -74,6 +81,7 @@ class Model:
 class World:
     def __init__(self, local, rng):
         self.local, self.rng, self.model, self.deployed = local, rng, Model(), set()
+        self.documents = ["p", "q"]
         self.deploy("a")  # It stays enabled, so that all content gets scored when it comes.
 
     def events(self):
@@ -98,7 +106,7 @@ class World:
 
     def document(self):
         for _ in range(self.rng.randint(1, 3)):
-            name, length = self.rng.choice("pq"), self.rng.randint(1, 3)
+            name, length = self.rng.choice(self.documents), self.rng.randint(1, 3)
             self.local.submit(document(name, *[event("e")] * length))
             self.model.become(name, range(length))
 
@@ -132,7 +140,7 @@ class World:
         self.local.do(self.local.services.backfills.cancel, backfill_id)
 
     def re_evaluate(self):
-        name = self.rng.choice("xypq")
+        name = self.rng.choice(["x", "y", *self.documents])
         with suppress(FleetError):
             self.local.re_evaluate(name)
             if sent := self.model.sent.get(name):
@@ -140,7 +148,29 @@ class World:
                 self.model.settle(name)
             self.model.score(self.model.content[name])
 
+    def deletion(self):
+        name = self.rng.choice(self.documents)
+        if self.model.content.pop(name, None):
+            self.local.delete(name)
+            self.model.runs = {c: runs for c, runs in self.model.runs.items() if c[0] != name}
+            self.documents.remove(name)  # The id stays deleted, so later documents take another.
+            self.documents.append(name + name[0])
+
+    def roll_up(self):
+        self.local.chores(), self.local.chores()
+
+    def check_causes(self):
+        """The counts equal a plain count of the model's runs, and of the current runs as listed."""
+        local, modelled = self.local, Counter()
+        for name, runs in self.model.current().items():
+            for key, (version, got) in runs.items():
+                if version in CATEGORIES and got != FAILED:
+                    categories = CATEGORIES[version](len(self.model.content[name][1]))
+                    modelled.update((key, category, name) for category in categories)
+        assert check_causes(local) == modelled
+
     def check(self):
+        self.check_causes()
         local, current = self.local, self.model.current()
         scores = {
             name: {
@@ -186,8 +216,28 @@ class World:
         assert {pair: run.eval_version for pair, run in explained.items()} == versions
 
 
+def check_causes(local):
+    """Returns the current runs' findings by eval, category and session, which causes add up."""
+    wanted = RunFilter(Filter(latest_per_session=True))
+    runs = local.do(local.services.results.runs, wanted, EVERYTHING).items
+    listed = Counter((r.eval_key, f.category, r.session_id) for r in runs for f in r.findings)
+    counts, sessions = Counter(), defaultdict(set)
+    for (key, category, name), count in listed.items():
+        counts[key, category] += count
+        sessions[key, category].add(name)
+    scored = Counter(run.eval_key for run in runs if run.status == "succeeded")
+    found = local.do(local.services.results.causes, Filter()).findings
+    assert {(c.eval_key, c.category): (c.sessions, c.count, c.scored) for c in found} == {
+        cause: (len(sessions[cause]), counts[cause], scored[cause[0]]) for cause in counts
+    }
+    for last in found[-1:]:
+        behind = local.sessions(**vars(last.behind(Filter())))
+        assert set(behind) == sessions[last.eval_key, last.category]
+    return listed
+
+
 STEPS = "events events events silence document document deploy deploy toggle backfill"
-STEPS += " cancelled_backfill re_evaluate"
+STEPS += " cancelled_backfill re_evaluate deletion roll_up"
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -206,3 +256,11 @@ def test_every_latest_answer_agrees_with_the_model(local, new_local, seed):
             neighbour.local.work()
         world.check()
     neighbour.check()
+    # Retention takes all results but those of one new session.
+    world.silence()
+    local.work(after=86_400)
+    local.submit(document("new"))
+    local.restart(result_retention_days=0.5)
+    for step in local.work, world.roll_up:
+        step()
+        assert {name for _, _, name in check_causes(local)} <= {"new"}

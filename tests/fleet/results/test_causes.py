@@ -3,15 +3,19 @@
 from urllib.parse import parse_qsl, urlsplit
 
 import pytest
+import sqlalchemy as sa
 
+from fleet.core import limits
 from fleet.core.filters.fields import Filter
 from fleet.core.filters.saved import to_save
 from fleet.records.listings import RunFilter
 from fleet.results.dashboards import View
 from fleet.results.links import filter_in, sessions_path
+from fleet.store.tables import hourly_causes
 from sandbox.runs.run import RunFinding
 from tests.support.findings import FINDS, with_findings
 from tests.support.local import EVERYTHING, refusal
+from tests.support.stored_rows import tables_that_hold
 
 
 def causes(local, *keys, group_by="", limit=0, **wanted):
@@ -123,3 +127,31 @@ def test_a_picker_offers_the_categories_and_the_causes(local):
     submit(local, with_findings("s", "x", "y:z"))
     offered = local.do(local.services.choices.of)
     assert (offered.categories, offered.causes) == (["x", "y:z"], ["a:x", "a:y:z"])
+
+
+def test_an_hour_with_too_many_causes_is_counted_from_its_sessions(local, monkeypatch):
+    monkeypatch.setattr(limits, "ROLLED_UP_CAUSES", 2)
+    local.deploy("a", FINDS)
+    crowded, quiet = release("1", "x y z", "x")
+    for each in quiet["events"]:
+        each["ts"] = "2026-05-02T00:00:00Z"
+    submit(local, crowded, quiet)
+    local.chores(), local.chores()
+    stored = sa.select(hourly_causes.c.category).filter_by(organisation=local.caller.organisation)
+    assert local.read(lambda conn: set(conn.scalars(stored))) == {"", "x"}
+    for group_by in "", "release":
+        found = causes(local, group_by=group_by)
+        assert rows(found) == [("a", "x", 2, 2), ("a", "y", 1, 1), ("a", "z", 1, 1)]
+    assert rows(found.groups[0]) == rows(found)
+
+
+def test_a_deleted_sessions_findings_are_in_no_table(local):
+    local.deploy("a", FINDS)
+    category = local.caller.organisation[::-1]
+    submit(local, with_findings("s", category))
+    local.chores(), local.chores()
+    assert local.read(tables_that_hold, category) >= {"runs", "causes", "hourly_causes"}
+    local.delete("s")
+    assert causes(local).findings == []
+    local.chores(), local.chores()
+    assert local.read(tables_that_hold, category) == set()

@@ -7,7 +7,7 @@ import pytest
 
 from fleet.core.filters.fields import Filter
 from fleet.store.alerts import windows
-from fleet.store.scores import aggregates, groups, roll_up_upkeep, roll_ups, version_changes
+from fleet.store.scores import aggregates, causes, groups, roll_up_upkeep, roll_ups, version_changes
 from fleet.store.scores.roll_up_upkeep import Hour
 from fleet.store.scores.roll_ups import HOUR
 from fleet.store.sessions import session_listing
@@ -17,8 +17,9 @@ from tests.support.local import MAY
 CURRENT = Filter(latest_per_session=True, by_session_end=True)
 GROUPS = "release", "agent", "environment", "user_id"
 VALUE = "session.events[0].payload['value']"
+FOUND = f"[Finding(None, str(n // 2)) for n in range(int({VALUE} * 6))]"
 VERSIONS = [
-    f"EvalResult(score=Score({VALUE}), metrics={{'big': {VALUE} * 1e300}})",
+    f"EvalResult(score=Score({VALUE}), metrics={{'big': {VALUE} * 1e300}}, findings={FOUND})",
     f"EvalResult(metrics={{'a': {VALUE} * 7}})",
 ]
 
@@ -35,6 +36,8 @@ def answers(conn, organisation, wanted):
     return {
         "aggregate": asdict(aggregates.aggregate(conn, organisation, wanted, [])),
         "of one key": asdict(aggregates.aggregate(conn, organisation, wanted, ["a.big"])),
+        "causes": asdict(causes.count(conn, organisation, wanted)),
+        "causes by release": asdict(causes.count(conn, organisation, wanted, [], "release")),
         "versions": windows.versions(conn, organisation, wanted, "a") if wanted.since else None,
         "changes": version_changes.by_eval(conn, organisation, wanted, [], 3 * HOUR),
     } | {name: side_by_side(conn, organisation, wanted, name) for name in GROUPS}

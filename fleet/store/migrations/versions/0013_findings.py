@@ -29,6 +29,14 @@ def upgrade() -> None:
     level = ["organisation", "by_release", "agent_id"]
     op.create_index("hourly_causes_by_agent", "hourly_causes", [*level, "start"])
     op.create_index("hourly_causes_by_start", "hourly_causes", ["start", "organisation"])
+    crowded = sa.text("category = ''")
+    op.create_index(
+        "hourly_causes_crowded",
+        "hourly_causes",
+        ["organisation", "start"],
+        sqlite_where=crowded,
+        postgresql_where=crowded,
+    )
 
 
 def _columns(kinds: dict[str, Any]) -> list[sa.Column[Any]]:

@@ -1,0 +1,83 @@
+"""Messages name the commonest causes, and alerts can watch one."""
+
+import json
+from urllib.parse import parse_qsl, urlsplit
+
+import pytest
+
+from fleet.core.clock import now
+from fleet.results.links import filter_in
+from tests.support.common import document, event
+from tests.support.findings import FINDS
+from tests.support.local import refusal
+
+
+@pytest.fixture
+def add(watched):
+    watched.local.deploy("quality", FINDS.replace("else 1)", "else 1, passed=False)"), "2")
+
+    def scored(session_id, *categories):
+        faults = [event("fault", now().isoformat(), category=each) for each in categories]
+        watched.local.submit(document(session_id, event("start", now().isoformat()), *faults))
+        watched.local.work()
+
+    return scored
+
+
+def behind(watched, link):
+    return set(watched.local.sessions(**vars(filter_in(dict(parse_qsl(urlsplit(link).query))))))
+
+
+def test_a_firing_alert_names_the_commonest_causes_with_links_and_no_notes(watched, add):
+    watched.destination()
+    add("s1", "slow, late", "a", "a", "b", "c")
+    add("s2", "slow, late")
+    watched.alert(destinations=["hook"])
+    watched.check()
+    [request] = watched.deliver()
+    data = json.loads(request.body)["data"]
+    assert [(each["category"], each["sessions"], each["count"]) for each in data["causes"]] == [
+        ("slow, late", 2, 2),
+        ("a", 1, 2),
+        ("b", 1, 1),
+    ]
+    assert [behind(watched, each["link"]) for each in data["causes"][:2]] == [{"s1", "s2"}, {"s1"}]
+    assert "causes: slow, late (quality, 2 sessions); a (quality, 1 session)" in data["text"]
+    assert b"noted" not in request.body
+
+
+def test_a_category_can_mention_nobody_in_slack(watched, add):
+    watched.destination("team", "slack")
+    add("s1", "><!channel>")
+    watched.alert(destinations=["team"])
+    watched.check()
+    [request] = watched.deliver()
+    link = json.loads(request.body)["blocks"][-1]["text"]["text"]
+    assert link.endswith("|quality: &gt;&lt;!channel&gt;>") and link.count("<") == 1
+
+
+def test_the_message_of_an_evaluation_has_its_findings_and_quotes_no_note_in_words(watched, add):
+    watched.destination(events=["evaluation.completed"])
+    add("s1", "x", "y", "y")
+    [request] = watched.deliver()
+    data = json.loads(request.body)["data"]
+    assert data["runs"][0]["findings"][0] == {"step": None, "category": "x", "note": "noted x"}
+    assert data["text"].endswith("y (quality, 2 findings); x (quality, 1 finding).")
+    assert behind(watched, data["causes"][0]["link"]) == {"s1"}
+
+
+@pytest.mark.parametrize("wanted", [{"findings": ["x"]}, {"causes": ["quality:x"]}])
+def test_an_alert_on_a_cause_does_not_resolve_because_its_eval_broke(watched, add, wanted):
+    add("s1", "x"), add("s2", "x"), add("s3", "y")
+    watched.alert(statistic="count", above=1, window_minutes=5, **wanted)
+    assert (watched.check().state, watched.check().reading.count) == ("firing", 2)
+    watched.local.work(after=600)
+    watched.local.deploy("quality", "EvalResult(Score(1 / (session.event_count * 0)))", "3")
+    add("s4", "x")
+    standing = watched.check()
+    assert (standing.state, standing.firing) == ("blind", True)
+
+
+def test_a_failure_rate_cannot_be_narrowed_to_the_causes_of_its_own_eval(watched):
+    with refusal("invalid_filter"):
+        watched.alert(statistic="failure_rate", above=0.1, causes=["quality:x"])
