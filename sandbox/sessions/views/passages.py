@@ -55,7 +55,7 @@ class Passage:
 
 
 def passages_of(session: Session, views: Views) -> list[Passage]:
-    """Return the passages in order of time, but with sub-agents that ran side by side kept apart."""
+    """Return the passages in order of time, but keep sub-agents that ran side by side apart."""
     of_views, real = list(_passages_of_views(views)), set(map(id, views.events))
     anchored = {id(passage.events[0]): passage for passage in of_views}
     taken = {id(event) for passage in of_views for event in passage.events}
