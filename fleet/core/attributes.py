@@ -33,14 +33,15 @@ def indexable(attributes: Mapping[str, Any]) -> dict[str, str]:
     names = sorted(attributes, key=lambda name: (name not in _ALWAYS_INDEXED, name))
     scalars = (name for name in names if isinstance(attributes[name], str | int | float))
     pairs = ((name, _as_text(attributes[name])) for name in scalars)
-    return dict(islice((pair for pair in pairs if _fits(*pair)), limits.INDEXED_ATTRIBUTES))
+    return dict(islice((pair for pair in pairs if fits(*pair)), limits.INDEXED_ATTRIBUTES))
 
 
 def _as_text(value: str | float) -> str:
     return value if isinstance(value, str) else json.dumps(value)
 
 
-def _fits(name: str, value: str) -> bool:
+def fits(name: str, value: str) -> bool:
+    """Tell whether the index can hold this name and this value."""
     return (
         0 < len(name) <= limits.ATTRIBUTE_NAME_CHARACTERS
         and len(value) <= limits.ATTRIBUTE_VALUE_CHARACTERS
@@ -62,7 +63,7 @@ def _pair(entry: str) -> tuple[str, str]:
         )
         raise Invalid("invalid_filter", message)
     name, value = (re.sub(r"(?s)\\(.)", r"\1", part) for part in found.groups())
-    if not _fits(name, value):
+    if not fits(name, value):
         message = (
             f"{quoted(entry)} cannot be searched for; only names of up to"
             f" {limits.ATTRIBUTE_NAME_CHARACTERS} characters with values of up to"

@@ -33,6 +33,7 @@ UNREADABLE_VALUES = 10_000  # of an uploaded file
 TRACED_SESSION_BYTES = 2 * SESSION_BYTES  # of stored spans, which hold more than their session
 ROOT_PATIENCE = timedelta(minutes=5)  # after which a trace is scored without its root
 INDEXED_ATTRIBUTES = 64  # of one session
+INDEXED_TRAIT_VALUES = 200  # the models of one session, and its tools
 ATTRIBUTE_NAME_CHARACTERS = 128
 ATTRIBUTE_VALUE_CHARACTERS = 256
 GROUPS = 100

@@ -39,7 +39,7 @@ class ResultServicer(Servicer):
             who, wanted, keys, request.group_by, pair_by=request.pair_by
         )
         groups = {"groups": found.groups, "groups_truncated": found.truncated}
-        return {**vars(found.whole), **groups, "warnings": found.warnings}
+        return {**vars(found.whole), **groups, **vars(found.about), "warnings": found.warnings}
 
     async def CountFindings(self, who: Caller, request: pb.CountFindingsRequest) -> Reply:
         wanted, keys = filter_of(request.filter), list(request.keys)

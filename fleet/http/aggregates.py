@@ -59,7 +59,17 @@ class Timeline(BaseModel):
     points: list[PointOut]
 
 
-class AggregateOut(BaseModel):
+class AboutGroupsOut(BaseModel):
+    """Says how the groups of an answer are to be read."""
+
+    grouped_by: str = Field(
+        description="What `group_by` meant: agent, environment, attribute, model, tool or outcome."
+    )
+    in_several_groups: int = Field(description="How many of `total` are in more than one group.")
+    group_notes: list[str] = Field(description="Sentences that say how to read the groups.")
+
+
+class AggregateOut(AboutGroupsOut):
     """Sums up the evaluations that a filter matches."""
 
     total: int
@@ -88,6 +98,7 @@ def aggregate_out(grouped: Grouped, wanted: Filter, featured: Collection[str]) -
         for point in found.timeline
     ]
     return AggregateOut(
+        **vars(grouped.about),
         groups=grouped.groups,
         groups_truncated=grouped.truncated,
         warnings=grouped.warnings,

@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 from authoring.verdicts.intervals import Interval
 from fleet.core import limits
 from fleet.core.filters.syntax import escaped_list
+from fleet.http.aggregates import AboutGroupsOut
 from fleet.http.queries import ByEnd, CommaList, Limit, WantedSessions, Warnings
 from fleet.http.routing import Fleet, Who, router
 
@@ -39,7 +40,7 @@ class CauseGroupOut(BaseModel):
     findings: list[CauseOut]
 
 
-class CausesOut(BaseModel):
+class CausesOut(AboutGroupsOut):
     """Holds the causes, the commonest first unless they are `ordered_by` a release."""
 
     findings: list[CauseOut]
@@ -49,7 +50,7 @@ class CausesOut(BaseModel):
     ordered_by: str | None = Field(
         description="The last release. The causes whose share changed most in it come first."
     )
-    warnings: Warnings = []
+    warnings: Warnings = Field(default_factory=list)
 
 
 @routes.get("/findings")

@@ -121,7 +121,9 @@ async def aggregate(
     wanted: WantedInAggregate,
     featured_keys: CommaList = "",
     keys: CommaList = "",
-    group_by: Annotated[str, Query(description="agent, environment, or an attribute")] = "",
+    group_by: Annotated[
+        str, Query(description="agent, environment, model, tool, outcome, or an attribute")
+    ] = "",
     pair_by: Annotated[
         str, Query(description="With group_by: the attribute that names the task")
     ] = "",

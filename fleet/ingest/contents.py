@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from fleet.core.attributes import indexable, indexed_attributes
+from fleet.core.traits import ALL_UNKNOWN, IndexedTraits, indexable_traits
 from fleet.records.batches import Batch
 from fleet.records.sessions import Extent, SessionFault, StoredSession
 from fleet.store.database import Connection
@@ -15,6 +16,7 @@ from sandbox.limits import SESSION_BYTES
 from sandbox.sessions.merging import merged
 from sandbox.sessions.model import Session
 from sandbox.sessions.spans.assemble import Assembled
+from sandbox.sessions.views.traits import traits_of
 
 # The most that a document spends on an event beyond what is stored of it: keys, ids and names.
 _AROUND_AN_EVENT = 600
@@ -37,6 +39,7 @@ class Content:
     name: str
     event_count: int
     attributes: dict[str, str]
+    traits: IndexedTraits
     facts: dict[str, Any] = field(default_factory=dict)  # the session's columns
     extent: Extent | None = None
     spans: _SpanEvents | None = None
@@ -66,7 +69,8 @@ def content_of(
         if not flat:
             return None
         facts = _facts(flat) | counts
-        return Content(flat.revision(), count, indexed_attributes(flat), facts, extent)
+        traits = indexable_traits(traits_of(flat))
+        return Content(flat.revision(), count, indexed_attributes(flat), traits, facts, extent)
     events = _span_events(conn, session, spans)
     names = [spans.head.revision(), *events.pieces, flat.revision() if flat else ""]
     name = "sha256:" + hashlib.sha256(" ".join(names).encode()).hexdigest()
@@ -75,7 +79,9 @@ def content_of(
     facts["last_end_at"] = max(
         filter(None, (session.last_end_at, facts.get("ended_at"))), default=None
     )
-    return Content(name, count, indexable(head.attributes), facts, extent if flat else None, events)
+    traits = indexable_traits(traits_of(whole) if whole else spans.traits())
+    indexed = indexable(head.attributes)
+    return Content(name, count, indexed, traits, facts, extent if flat else None, events)
 
 
 def unscorable(
@@ -85,7 +91,7 @@ def unscorable(
     flat_count = session.event_count - session.span_event_count
     name = f"{fault}:{session.first_batch}:{flat_count}" + (f":{spans}" if spans else "")
     indexed = attributes.current(conn, [session.id])[session.id]
-    return Content(name, session.event_count, indexed, fault=fault)
+    return Content(name, session.event_count, indexed, ALL_UNKNOWN, fault=fault)
 
 
 def _facts(head: Session) -> dict[str, Any]:
@@ -110,8 +116,8 @@ def adopt(
     conn: Connection, session: StoredSession, content: Content, **changes: Any
 ) -> StoredSession:
     """Make this a locked session's current content, and change these other columns too."""
-    row = revisions.find(conn, session, content.name) or revisions.add(
-        conn, session, content.name, content.event_count, content.attributes
+    row = revisions.find_or_add(
+        conn, session, content.name, content.event_count, content.attributes, content.traits
     )
     if content.extent:
         revisions.point_at(conn, row, content.extent)

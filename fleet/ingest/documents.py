@@ -11,6 +11,7 @@ from fleet.core.attributes import indexed_attributes
 from fleet.core.clock import now
 from fleet.core.errors import Invalid, TooLarge
 from fleet.core.fairness import Turns
+from fleet.core.traits import IndexedTraits, indexable_traits
 from fleet.ingest import contents
 from fleet.ingest.bodies import expanded_json
 from fleet.ingest.earlier_turns import with_only_its_turn
@@ -28,6 +29,7 @@ from sandbox.limits import SESSION_BYTES
 from sandbox.runs.run import Run
 from sandbox.sessions.model import Event, Session, time_text
 from sandbox.sessions.parse import TOO_LARGE, BadSession, FlatEvent, parse_document
+from sandbox.sessions.views.traits import traits_of
 from sandbox.sessions.views.views import Views
 
 
@@ -53,6 +55,7 @@ class Packed:
     content: bytes
     batch: Batch
     attributes: dict[str, str]
+    traits: IndexedTraits
 
     @classmethod
     def of(cls, session: Session) -> "Packed":
@@ -75,8 +78,8 @@ class Packed:
             {session.environment},
         )
         batch = Batch(datetime.fromisoformat(min(times)), datetime.fromisoformat(max(times)), tags)
-        indexed = indexed_attributes(session)
-        return cls(facts, session.revision(), compress(document), batch, indexed)
+        indexed, traits = indexed_attributes(session), indexable_traits(traits_of(session))
+        return cls(facts, session.revision(), compress(document), batch, indexed, traits)
 
 
 @dataclass
@@ -148,9 +151,13 @@ class Documents:
 def make_current(conn: Connection, session: StoredSession, packed: Packed) -> StoredSession:
     """Make a document all the content of a locked session."""
     is_new = not (session.revision_row or session.last_batch)
-    row = None if is_new else revisions.find(conn, session, packed.revision)
-    row = row or revisions.add(
-        conn, session, packed.revision, packed.facts["event_count"], packed.attributes
+    row = revisions.find_or_add(
+        conn,
+        session,
+        packed.revision,
+        packed.facts["event_count"],
+        packed.attributes,
+        packed.traits,
     )
     revisions.keep_document(conn, row, packed.content)
     if session.first_batch == session.last_batch and not is_new:

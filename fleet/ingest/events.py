@@ -219,7 +219,7 @@ class Events:
         if wanted := self._when_due(session, part, restores=new < count):
             changes["due_at"] = sessions.next_due_at(session, wanted)
         sessions.update(conn, session, **changes)
-        attributes.put_as_arrived(conn, {session.id: part.attributes})
+        attributes.put_as_arrived(conn, session.organisation, {session.id: part.attributes})
 
     def _when_due(self, session: StoredSession, part: Part, restores: bool) -> datetime | None:
         """Say when these events may have changed what is scored. `fleet.ingest.due` decides."""

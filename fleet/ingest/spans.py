@@ -166,7 +166,7 @@ def store(
     names = [each.session_id for each in additions]
     rows = sessions.note_arrivals(conn, organisation, names, [each.facts for each in listings])
     found = {rows[each.facts["session_id"]]: each.attributes for each in listings}
-    attributes.put_as_arrived(conn, found)
+    attributes.put_as_arrived(conn, organisation, found)
 
 
 def _not_deleted(

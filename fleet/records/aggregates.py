@@ -146,6 +146,15 @@ class Group:
     newest: bool  # Of groups that follow one another, this one's first session is the latest.
 
 
+@dataclass(frozen=True, kw_only=True)
+class AboutGroups:
+    """Says what `group_by` was taken to mean, and how the groups are to be read."""
+
+    grouped_by: str = ""  # agent, environment, attribute, model, tool or outcome
+    in_several_groups: int = 0
+    group_notes: list[str] = field(default_factory=list)
+
+
 @dataclass(frozen=True)
 class VersionPoint(LeftOut):
     """The mean of one version's leading result, in one bucket of time, and its other runs."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from authoring.verdicts.shares import Share
 from fleet.core.filters.fields import Filter
 from fleet.core.filters.syntax import cause_name
+from fleet.records.aggregates import AboutGroups
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,7 +36,7 @@ class CauseGroup:
 
 
 @dataclass(frozen=True)
-class Causes:
+class Causes(AboutGroups):
     """Holds the commonest causes, or with releases those that changed most in `ordered_by`."""
 
     findings: list[CauseCount]

@@ -84,6 +84,9 @@ class Choices:
     attributes: list[str]
     evals: list[str]
     series: list[Series]
+    models: list[str]
+    tools: list[str]
+    outcomes: list[str]
     causes: list[str] = field(default_factory=list)  # as a filter names them
     categories: list[str] = field(default_factory=list)
 

@@ -1,6 +1,7 @@
 """Works out all that a dashboard shows for one window of time."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
@@ -8,6 +9,7 @@ from fleet.core.access import Caller
 from fleet.core.clock import EPOCH, now
 from fleet.core.errors import Invalid
 from fleet.core.filters.fields import ANY_EVAL, GROUP_COLUMNS, Filter
+from fleet.core.traits import NONE, UNKNOWN
 from fleet.records.aggregates import Aggregate, Group, VersionChange
 from fleet.results import cards, timelines
 from fleet.results.cards import Card, Count, Topic
@@ -19,6 +21,7 @@ from fleet.results.timelines import Dot
 from fleet.store.database import Connection, Database
 from fleet.store.evals import evals
 from fleet.store.scores import roll_ups, version_changes
+from sandbox.sessions.views.traits import Trait
 
 _FAR_OFF = datetime(3000, 1, 1, tzinfo=UTC)
 
@@ -62,6 +65,8 @@ class Board:
     trends: list[Trend]
     columns: list[Column]
     has_more_groups: bool
+    group_name: str
+    group_notes: Sequence[str]
     causes: CauseTable | None  # It is None unless the view has that panel.
     warnings: list[str]
 
@@ -106,7 +111,9 @@ class Boards:
             card = cards.card(topic, whole.score_stats, whole.run_counts, wanted)
             dots = timelines.dots(points.get(topic.series, []), width, card.scored.behind)
             trends.append(Trend(card, dots, changes.get(topic.eval_key, [])))
-        columns = [_column(view, group, topics, wanted) for group in _in_order(grouped.groups)]
+        name = grouped.name
+        in_order = _in_order(grouped.groups, name)
+        columns = [_column(name, view.pair_by, group, topics, wanted) for group in in_order]
         causes = None
         if "causes" in view.panels and whole.total:
             filters = {column.value: column.total.behind for column in columns}
@@ -125,6 +132,8 @@ class Boards:
             columns=columns,
             causes=causes,
             has_more_groups=grouped.truncated,
+            group_name=str(name),
+            group_notes=grouped.about.group_notes,
             warnings=grouped.warnings,
         )
 
@@ -148,7 +157,7 @@ def _topics(view: View, whole: Aggregate, live: list[str]) -> list[Topic]:
     return sorted(found, key=lambda topic: (places.get(topic.series.key, 0), topic.series.key))
 
 
-def _in_order(groups: list[Group]) -> list[Group]:
+def _in_order(groups: list[Group], group_name: str) -> list[Group]:
     """Put each group before its baseline. Those that have no succession go by name, 1.10 first."""
 
     def place(group: Group) -> tuple[int, bool, list[str | int]]:
@@ -160,13 +169,17 @@ def _in_order(groups: list[Group]) -> list[Group]:
         return steps, bool(group.value), name
 
     baselines = {group.value: group.baseline for group in groups}
+    if isinstance(group_name, Trait) and not any(baselines.values()):
+        # Names of tools have no order of their own, so the largest groups stay first.
+        return sorted(groups, key=lambda group: group.value in (NONE, UNKNOWN))
     return sorted(groups, key=place, reverse=True)
 
 
-def _column(view: View, group: Group, topics: list[Topic], wanted: Filter) -> Column:
-    name = view.group_by
+def _column(name: str, pair_by: str, group: Group, topics: list[Topic], wanted: Filter) -> Column:
     among = both = _within(wanted, name, group.value)
-    if group.baseline and name == "environment":
+    if group.baseline and group.value and isinstance(name, Trait):
+        both = wanted.with_trait(name, group.value, group.baseline)
+    elif group.baseline and name == "environment":
         both = replace(among, environments=[*among.environments, group.baseline])
     elif group.baseline and name in GROUP_COLUMNS:
         both = replace(among, agent_ids=[*among.agent_ids, group.baseline])
@@ -174,12 +187,14 @@ def _column(view: View, group: Group, topics: list[Topic], wanted: Filter) -> Co
         both = replace(among, attributes=[*among.attributes, (name, group.baseline)])
     own = [cards.card(topic, group.score_stats, group.run_counts, among) for topic in topics]
     total = Count(group.total, among)
-    return Column(group.value, total, own, group.baseline, group.newest, both, view.pair_by)
+    return Column(group.value, total, own, group.baseline, group.newest, both, pair_by)
 
 
 def _within(wanted: Filter, name: str, value: str | None) -> Filter:
     if value is None or (name in GROUP_COLUMNS and not value):
         return replace(wanted, lacks=[*wanted.lacks, name])
+    if isinstance(name, Trait):
+        return wanted.with_trait(name, value)
     if name == "environment":
         return replace(wanted, environments=[value])
     if name in GROUP_COLUMNS:

@@ -32,7 +32,7 @@ class View(SavedFilter):
     featured_keys: Lines = Field(default=[])
     thresholds: dict[Line, Threshold] = Field(default={}, max_length=100)
     panels: list[Panel] = Field(default=list(PANELS), max_length=len(PANELS))
-    group_by: Line = ""  # the agent, the environment or an attribute, to compare side by side
+    group_by: Line = ""  # the agent, the environment, an attribute or a trait, side by side
     pair_by: Line = ""  # the attribute that names the task, by which groups are compared
 
     @property

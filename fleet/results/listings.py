@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import AsyncGenerator, Iterator, Sequence
 from contextlib import aclosing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from fleet.core import limits
@@ -13,6 +13,7 @@ from fleet.core.filters.fields import GROUP_COLUMNS, Filter
 from fleet.core.limits import check_filter_size
 from fleet.core.paging import Page, PageRequest
 from fleet.records.aggregates import (
+    AboutGroups,
     Aggregate,
     Group,
     RecentRuns,
@@ -29,6 +30,8 @@ from fleet.store.scores import aggregates, causes, eval_history, evaluations, gr
 from fleet.store.scores.unknown_names import page_with_warnings, unknown_attributes
 from sandbox.runs.run import Run
 
+_NO_BASELINE = "A group that shares a session with the one before it is not compared with it."
+
 
 @dataclass(frozen=True)
 class Grouped:
@@ -38,6 +41,8 @@ class Grouped:
     groups: list[Group]
     truncated: bool
     warnings: list[str]
+    name: str = ""  # what the groups go by, which is a `Trait` unless an attribute has its name
+    about: AboutGroups = field(default_factory=AboutGroups)
 
 
 @dataclass
@@ -79,7 +84,7 @@ class Results:
         pair_by: str = "",
         median: bool = True,
     ) -> Grouped:
-        """Do as `aggregate` does, and also for each agent, environment or value of an attribute.
+        """Do as `aggregate` does, and also for each agent, environment, attribute or trait.
 
         Sessions with one value of the attribute `pair_by` are trials of one task.
         """
@@ -90,11 +95,16 @@ class Results:
         def both(conn: Connection, _: str) -> Grouped:
             whole = aggregates.aggregate(conn, organisation, wanted, keys, median=median)
             named = [*dict(wanted.attributes), *filter(None, [pair_by])]
-            warnings = unknown_attributes(conn, organisation, named, group_by)
+            name = groups.meaning_of(conn, organisation, group_by)
+            warnings = unknown_attributes(conn, organisation, named, name)
             if not group_by:
                 return Grouped(whole, [], False, warnings)
-            found, truncated = groups.groups(conn, organisation, wanted, keys, group_by, pair_by)
-            return Grouped(whole, found, truncated, [*warnings, *_mixed_versions(found)])
+            found, truncated = groups.groups(conn, organisation, wanted, keys, name, pair_by)
+            warnings += _mixed_versions(found)
+            about = groups.about(conn, organisation, wanted, name, [each.value for each in found])
+            if about.in_several_groups and pair_by:
+                about.group_notes.append(_NO_BASELINE)
+            return Grouped(whole, found, truncated, warnings, name, about)
 
         return await self.database.search(both, organisation)
 
@@ -117,8 +127,9 @@ class Results:
         most = min(limit or limits.DEFAULT_CAUSES, limits.CAUSES)
 
         def with_warnings(conn: Connection, _: str) -> Causes:
-            found = causes.count(conn, organisation, wanted, keys, group_by, most)
-            unknown = unknown_attributes(conn, organisation, dict(wanted.attributes), group_by)
+            name = groups.meaning_of(conn, organisation, group_by)
+            found = causes.count(conn, organisation, wanted, keys, name, most)
+            unknown = unknown_attributes(conn, organisation, dict(wanted.attributes), name)
             return replace(found, warnings=[*unknown, *found.warnings])
 
         return await self.database.search(with_warnings, organisation)

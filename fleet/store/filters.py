@@ -9,12 +9,14 @@ import sqlalchemy as sa
 
 from fleet.core.filters.fields import ANY_EVAL, GROUP_COLUMNS, Filter
 from fleet.core.filters.syntax import key_and_category
+from fleet.core.traits import FIELD_OF
 from fleet.records.evaluations import STATUS_BY_OUTCOME
 from fleet.store import tables
 from fleet.store.database import Connection
 from fleet.store.evals import evals
 from fleet.store.scores import scores
 from fleet.store.sessions import attributes
+from sandbox.sessions.views.traits import Trait
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,7 @@ CURRENT = Subject(
     "session_row",
 )
 _NAMED = tables.sessions.alias("named")
+_MOST_LOOKED_UP = 20_000  # A value that more revisions have is not worth counting to the end.
 
 
 def subject_of(wanted: Filter) -> Subject:
@@ -70,41 +73,121 @@ def outcomes_of(wanted: Filter) -> list[int]:
     return [n for n, status in enumerate(STATUS_BY_OUTCOME) if status == wanted.status]
 
 
-def conditions(conn: Connection, organisation: str, wanted: Filter) -> list[Any]:
-    """Translate a filter to conditions on the rows of its subject."""
+def conditions(
+    conn: Connection,
+    organisation: str,
+    wanted: Filter,
+    *,
+    owner: sa.Column[str] | None = None,
+    past_attributes: bool = False,
+) -> list[Any]:
+    """Translate a filter to conditions on the rows of its subject.
+
+    A query that lists another table gives that table's column of organisations as `owner`, so that
+    its own index is used. With `past_attributes`, an attribute matches if the session ever had it.
+    """
+    subject = subject_of(wanted)
+    found, (session_row, revision_row) = [], subject.session_and_revision
+    choices = list[attributes.Choice]()
+    part: Filter | None = wanted
+    while part:
+        own = replace(part, latest_per_session=wanted.latest_per_session)
+        found += _outside_the_index(conn, organisation, own)
+        choices += attributes.choices_in(part.attributes)
+        choices += [(t, values) for t, name in FIELD_OF.items() if (values := getattr(part, name))]
+        part = part.also
+    for choice in choices:
+        is_past = past_attributes and not isinstance(choice[0], Trait)
+        revision = None if is_past else revision_row
+        found.append(attributes.holds(organisation, choice, session_row, revision))
+    # Naming the organisation only beside a few sessions lets both planners start from those.
+    if wanted.session_ids:
+        return found
+    rare = _with_a_rare_value(conn, organisation, wanted, choices)
+    owner = subject.rows.c.organisation if owner is None else owner
+    return [owner == organisation if rare is None else rare, *found]
+
+
+def _with_a_rare_value(
+    conn: Connection, organisation: str, wanted: Filter, choices: list[attributes.Choice]
+) -> sa.ColumnElement[bool] | None:
+    """Match the sessions that have the rarest choice, if the window holds far more than those.
+
+    Neither planner can tell `user_id=u7` from `tier=free`, so both sides are counted, each only as
+    far as is needed to see which is smaller.
+    """
+
+    def count(query: sa.Select[Any], most: int) -> int:
+        counting = sa.select(sa.func.count()).select_from(query.limit(most).subquery())
+        return conn.execute(counting).scalar_one()
+
+    fewest, rarest = _MOST_LOOKED_UP, None
+    for choice in choices:
+        query = attributes.sessions_with(organisation, choice)
+        if (number := count(query, fewest)) < fewest:
+            fewest, rarest = number, query
+    if rarest is None:
+        return None
+    subject = subject_of(wanted)
+    window = sa.select(time_of(wanted)).where(subject.rows.c.organisation == organisation)
+    window = window.where(*_in_window(wanted)).order_by(time_of(wanted))
+    if count(window, 2 * fewest) < 2 * fewest:
+        return None
+    session_row: sa.Column[int] = subject.session_and_revision[0]
+    if conn.dialect.name == "sqlite":
+        return session_row.in_(rarest)
+    # PostgreSQL makes an array first, while it might answer an IN by reading every session.
+    return session_row == sa.any_(sa.func.array(rarest.scalar_subquery()))
+
+
+def _in_window(wanted: Filter) -> list[Any]:
+    since = [time_of(wanted) >= wanted.since] if wanted.since else []
+    return [*since, time_of(wanted) <= wanted.until] if wanted.until else since
+
+
+def _outside_the_index(conn: Connection, organisation: str, wanted: Filter) -> list[Any]:
+    """Translate the fields that do not ask for the value of an attribute or a trait."""
     subject, column = subject_of(wanted), subject_of(wanted).rows.c
-    found: list[Any] = [_owned(organisation, wanted)]
+    found = _in_window(wanted)
+    if wanted.session_ids:
+        is_named = _NAMED.c.session_id.in_(wanted.session_ids)
+        rows = sa.select(_NAMED.c.id).where(_NAMED.c.organisation == organisation, is_named)
+        found.append(subject.session_and_revision[0].in_(rows))
     if wanted.agent_ids:
         found.append(column.agent_id.in_(wanted.agent_ids))
     if wanted.environments:
         found.append(column.environment.in_(wanted.environments))
     if wanted.status:
         found += [column.outcome.in_(outcomes_of(wanted)), column.completed_at.is_not(None)]
-    if wanted.since:
-        found.append(time_of(wanted) >= wanted.since)
-    if wanted.until:
-        found.append(time_of(wanted) <= wanted.until)
     if wanted.only_completed:
         found.append(column.completed_at.is_not(None))
     if wanted.id_part:
         found.append(_id_holds(subject, wanted.id_part))
-    found += attributes.matching(wanted.attributes, *subject.session_and_revision)
     for name in wanted.lacks:
         value = group_value(subject, name)
         found.append(value == "" if name in GROUP_COLUMNS else value.is_(None))
     if wanted.tests_runs:
         found += _on_runs(wanted, evals.keys(conn, organisation))
-    if wanted.also:
-        also = replace(wanted.also, latest_per_session=wanted.latest_per_session)
-        found += conditions(conn, organisation, also)
     return found
 
 
 def group_value(subject: Subject, name: str) -> sa.ColumnElement[str]:
-    """Select what a row is grouped by under this name. A missing attribute is NULL."""
+    """Select what a row is grouped by under this name. A missing attribute is NULL.
+
+    A trait needs `group_join` too.
+    """
+    if isinstance(name, Trait):
+        return attributes.MEMBER.c.value
     if name in GROUP_COLUMNS:
         return subject.rows.c[GROUP_COLUMNS[name]]
     return attributes.value_of(name, *subject.session_and_revision)
+
+
+def group_join(subject: Subject, name: str) -> list[Any]:
+    """Return the conditions that repeat a row for each of its groups. Only a trait has any."""
+    if not isinstance(name, Trait):
+        return []
+    return attributes.membership(name, *subject.session_and_revision)
 
 
 def _id_holds(subject: Subject, part: str) -> sa.ColumnElement[bool]:
@@ -162,14 +245,3 @@ def completed(conn: Connection, organisation: str, wanted: Filter) -> list[Any]:
     """Return the same, for only the rows that have a finished job."""
     is_completed = subject_of(wanted).rows.c.completed_at.is_not(None)
     return [is_completed, *conditions(conn, organisation, wanted)]
-
-
-def _owned(organisation: str, wanted: Filter) -> sa.ColumnElement[bool]:
-    if not wanted.session_ids:
-        return subject_of(wanted).rows.c.organisation == organisation
-    # Naming the organisation only beside the ids lets both planners start from those sessions.
-    rows = sa.select(_NAMED.c.id).where(
-        _NAMED.c.organisation == organisation, _NAMED.c.session_id.in_(wanted.session_ids)
-    )
-    session_row: sa.Column[int] = subject_of(wanted).session_and_revision[0]
-    return session_row.in_(rows)

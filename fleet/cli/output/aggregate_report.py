@@ -25,6 +25,8 @@ def show_aggregate(found: dict[str, Any], group_by: str, json: bool) -> None:
             f"They are of {counted(found['sessions'], 'session')}, so some sessions count more"
             " than once. Without --every-evaluation each counts once."
         )
+    for note in found["group_notes"]:
+        print(safe(note))
     runs = found["run_counts"]
     others = [*_ALWAYS, *(name for name in _UNLESS_ZERO if any(each[name] for each in runs))]
     if any(group["value"] is not None for group in found["groups"]):

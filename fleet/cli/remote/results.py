@@ -52,7 +52,11 @@ def results(
         typer.Option("--every-evaluation", help="Sum up every evaluation, not each session once."),
     ] = False,
     group_by: Annotated[
-        str, typer.Option(metavar="NAME", help="Sum up each agent, environment or attribute value.")
+        str,
+        typer.Option(
+            metavar="NAME",
+            help="Sum up by agent, environment, model, tool, outcome or an attribute.",
+        ),
     ] = "",
     pair_by: Annotated[
         str, typer.Option(metavar="ATTRIBUTE", help="With --group-by: compare task by task.")

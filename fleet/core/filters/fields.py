@@ -13,12 +13,14 @@ from fleet.core.access import Permission
 from fleet.core.attributes import Pairs, all_hold, indexed_attributes
 from fleet.core.filters import syntax
 from fleet.core.filters.syntax import ANY_EVAL, ScoreFilter
+from fleet.core.traits import FIELD_OF, NONE, UNKNOWN, indexable_traits
 from sandbox.sessions.model import Session, time_text
+from sandbox.sessions.views.traits import Trait, traits_of
 
 __all__ = ["ANY_EVAL", "FIELDS", "GROUP_COLUMNS", "STATUSES", "Field", "Filter", "ScoreFilter"]
 
 STATUSES = ("done", "error", "timeout")
-# Sessions are grouped by these columns under these names, and by an attribute under any other.
+# Sessions are grouped by these columns under these names, and by an attribute or a trait otherwise.
 GROUP_COLUMNS = {"agent": "agent_id", "agent_id": "agent_id", "environment": "environment"}
 
 
@@ -41,6 +43,22 @@ class Field:
 def _on_runs(label: str, what: str) -> Field:
     help = f"This eval, or any with `*`, {what}."
     return Field(label, syntax.Evals("KEY"), help, offered="evals", needs="evaluations:read")
+
+
+def _on_trait(trait: Trait, help: str) -> Field:
+    def on_file(values: Sequence[str], session: Session) -> bool:
+        return not set(values).isdisjoint(indexable_traits(traits_of(session))[trait])
+
+    return Field(
+        trait.title(),
+        syntax.AnyOf("NAME"),
+        help,
+        option=trait.value,
+        http=trait.value,
+        link=trait.value,
+        offered=FIELD_OF[trait],
+        on_file=on_file,
+    )
 
 
 def _lacks(names: Sequence[str], session: Session) -> bool:
@@ -101,6 +119,9 @@ _LACKS = Field(
     offered="attributes",
     on_file=_lacks,
 )
+_MODEL = _on_trait(Trait.MODEL, f"It called this model, or `{NONE}`, or `{UNKNOWN}`.")
+_TOOL = _on_trait(Trait.TOOL, f"It called this tool, or `{NONE}`, or `{UNKNOWN}`.")
+_OUTCOME = _on_trait(Trait.OUTCOME, f"It ended with this outcome, or `{UNKNOWN}`.")
 _SINCE = Field(
     "From",
     syntax.Moment("WHEN"),
@@ -176,6 +197,9 @@ class Filter:
     environments: Annotated[Sequence[str], _ENVIRONMENT] = ()
     attributes: Annotated[Pairs, _ATTRIBUTE] = ()
     lacks: Annotated[Sequence[str], _LACKS] = ()
+    models: Annotated[Sequence[str], _MODEL] = ()
+    tools: Annotated[Sequence[str], _TOOL] = ()
+    outcomes: Annotated[Sequence[str], _OUTCOME] = ()
     since: Annotated[datetime | None, _SINCE] = None
     until: Annotated[datetime | None, _UNTIL] = None
     status: Annotated[str, _STATUS] = ""
@@ -206,7 +230,12 @@ class Filter:
     def narrowed(self, **further: Any) -> "Filter":
         """Set further fields. Where one has another value already, both must hold."""
         kept = {name: own for name, _, own in self.given() if further.get(name, own) != own}
-        return replace(self, **further, also=Filter(**kept, also=self.also) if kept else self.also)
+        also = (self.also or Filter()).narrowed(**kept) if kept else self.also
+        return replace(self, **further, also=also)
+
+    def with_trait(self, trait: Trait, *values: str) -> "Filter":
+        """Match only the sessions that also have one of these values."""
+        return self.narrowed(**{FIELD_OF[trait]: list(values)})
 
     @property
     def permissions(self) -> list[Permission]:

@@ -129,6 +129,7 @@ def _in_groups(
     shown = sorted({cause.eval_key for cause in found.findings}) if len(kept) > 1 else []
     return replace(
         found,
+        **vars(groups.about(conn, plan.organisation, plan.wanted, name, kept)),
         groups=[CauseGroup(each, sizes[each], baselines.get(each), counts[each]) for each in kept],
         groups_truncated=has_more,
         ordered_by=succession[-1] if baselines else None,

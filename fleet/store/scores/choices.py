@@ -13,6 +13,7 @@ from fleet.store.evals.worker_registrations import declared_kind
 from fleet.store.scores import scores
 from fleet.store.sessions import attributes
 from fleet.store.tables import current_causes, current_runs, current_scores, sessions
+from sandbox.sessions.views.traits import Trait
 
 
 def survey(conn: Connection, organisation: str) -> Choices:
@@ -42,6 +43,9 @@ def survey(conn: Connection, organisation: str) -> Choices:
         attributes=attribute_names(conn, organisation),
         evals=sorted(hosted | {name_of(row.eval_key, row.origin, hosted) for row in runs}),
         series=sorted(series),
+        models=values(conn, organisation, Trait.MODEL),
+        tools=values(conn, organisation, Trait.TOOL),
+        outcomes=values(conn, organisation, Trait.OUTCOME),
         causes=sorted(cause_name(*row) for row in causes),
         categories=sorted({row.category for row in causes}),
     )
@@ -58,14 +62,16 @@ def _declared(conn: Connection, organisation: str) -> list[Series]:
 def attribute_names(conn: Connection, organisation: str) -> list[str]:
     """Return, sorted, the names of the attributes that the latest sessions have."""
     query = sa.select(tables.attributes.c.name).where(*_recent_attributes(organisation))
+    query = query.where(attributes.IS_ATTRIBUTE)
     return sorted(conn.scalars(query.distinct().limit(limits.CHOICES)))
 
 
 def values(conn: Connection, organisation: str, name: str) -> list[str]:
-    """Return, sorted, the values that an attribute has in the latest sessions."""
+    """Return, sorted, the values that an attribute or a trait has in the latest sessions."""
     column = tables.attributes.c
     query = sa.select(column.value).where(*_recent_attributes(organisation))
-    return sorted(conn.scalars(query.where(column.name == name).distinct().limit(limits.CHOICES)))
+    query = query.filter_by(is_trait=isinstance(name, Trait), name=str(name))
+    return sorted(conn.scalars(query.distinct().limit(limits.CHOICES)))
 
 
 def _latest(organisation: str) -> sa.Subquery:
@@ -79,13 +85,6 @@ def _latest(organisation: str) -> sa.Subquery:
 def _recent_attributes(organisation: str) -> list[sa.ColumnElement[bool]]:
     column, latest = tables.attributes.c, _latest(organisation)
     return [column.session_row == latest.c.id, column.revision_row == latest.c.revision]
-
-
-def has_attribute(conn: Connection, organisation: str, name: str) -> bool:
-    """Tell whether any session has ever had this attribute."""
-    column = tables.attributes.c
-    own = column.session_row == sessions.c.id, sessions.c.organisation == organisation
-    return bool(conn.scalar(sa.select(sa.exists().where(*own, column.name == name))))
 
 
 def has_key(conn: Connection, organisation: str, name: str) -> bool:

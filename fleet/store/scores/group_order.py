@@ -38,6 +38,7 @@ def by_age(
         then = filters.completed(
             conn, organisation, replace(ever, since=min(tied), until=max(tied))
         )
+        then += filters.group_join(CURRENT, name)
         value = filters.group_value(CURRENT, name).label("value")
         each = sa.select(value, CURRENT.rows.c.id).where(*then).subquery()
         earliest = sa.select(each.c.value, sa.func.min(each.c.id)).group_by(each.c.value)

@@ -1,4 +1,4 @@
-"""Counts sessions, runs or scores for each agent, environment or value of an attribute."""
+"""Counts sessions, runs or scores for each agent, environment, attribute value or trait value."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -45,7 +45,7 @@ def by_value(
 def _each(rows: Rows, group_by: str, names: Sequence[str], test: Test) -> sa.Select[Any]:
     figures = (figure.label(name) for name, figure in rows.own_figures.items())
     query = sa.select(rows.group_value(group_by).label("value"), *rows.columns(names), *figures)
-    return query.where(*rows.where, *test(rows.table))
+    return query.where(*rows.where, *rows.group_join(group_by), *test(rows.table))
 
 
 def _with_distances(

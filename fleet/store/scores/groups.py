@@ -1,4 +1,4 @@
-"""An aggregate's scores side by side, for each agent, environment or value of an attribute."""
+"""An aggregate's scores side by side, by agent, environment, attribute or trait."""
 
 import math
 from collections import defaultdict
@@ -6,6 +6,8 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
+
+import sqlalchemy as sa
 
 from authoring.verdicts.intervals import interval
 from authoring.verdicts.tasks import (
@@ -15,9 +17,11 @@ from authoring.verdicts.tasks import (
     unpaired_difference,
 )
 from fleet.core import limits
-from fleet.core.filters.fields import STATUSES, Filter
-from fleet.records.aggregates import Group, GroupStats, RunCounts
+from fleet.core.filters.fields import GROUP_COLUMNS, STATUSES, Filter
+from fleet.core.traits import NONE, TRAIT_BY_NAME, UNKNOWN, notes_on_groups
+from fleet.records.aggregates import AboutGroups, Group, GroupStats, RunCounts
 from fleet.records.evaluations import STATUS_BY_OUTCOME, name_of
+from fleet.store import filters
 from fleet.store.database import Connection
 from fleet.store.evals import evals
 from fleet.store.scores import group_order, roll_ups, run_counts, tallies, trials
@@ -26,6 +30,37 @@ from fleet.store.scores.roll_ups import RELEASE, SplitWindow
 from fleet.store.scores.run_counts import RunTally
 from fleet.store.scores.tallies import SERIES, Counted, Test
 from fleet.store.scores.trials import Trials
+from fleet.store.sessions import attributes
+from sandbox.sessions.views.traits import Trait
+
+
+def meaning_of(conn: Connection, organisation: str, name: str) -> str:
+    """Return the `Trait` of this name, or the name itself if it is no trait's or an attribute's.
+
+    The whole organisation decides, so that a name means the same in every window and filter.
+    """
+    if name in TRAIT_BY_NAME and not attributes.is_in_use(conn, organisation, name):
+        return TRAIT_BY_NAME[name]
+    return name
+
+
+def about(
+    conn: Connection, organisation: str, wanted: Filter, name: str, values: Collection[str | None]
+) -> AboutGroups:
+    """Describe the groups that have these values. `name` is what `meaning_of` gave."""
+    shared, meaning = 0, "attribute"
+    if isinstance(name, Trait) or name in GROUP_COLUMNS:
+        meaning = name.removesuffix("_id")
+    if isinstance(name, Trait) and name != Trait.OUTCOME:
+        join = filters.group_join(filters.subject_of(wanted), name)
+        shared = _count(conn, organisation, wanted, *join, attributes.MEMBER.c.place == 1)
+    notes = notes_on_groups(name, shared, UNKNOWN in values)
+    return AboutGroups(grouped_by=meaning, in_several_groups=shared, group_notes=notes)
+
+
+def _count(conn: Connection, organisation: str, wanted: Filter, *more: Any) -> int:
+    query = sa.select(sa.func.count()).where(*filters.completed(conn, organisation, wanted), *more)
+    return conn.execute(query).scalar_one()
 
 
 def groups(
@@ -72,6 +107,12 @@ def groups(
         found[place] = _stats(row, key, own, versions[row.value, own.eval_key], paired.get(place))
 
     baselines = {later: earlier for earlier, later in pairwise(succession)}
+    if isinstance(name, Trait):
+        # A difference takes its two sides to be separate trials, which shared sessions are not.
+        for later, earlier in list(baselines.items()):
+            both = wanted.with_trait(name, later).with_trait(name, earlier)
+            if _count(conn, organisation, both):
+                del baselines[later]
     stats = defaultdict[str | None, list[GroupStats]](list)
     for place, new in found.items():
         value, *series = place
@@ -105,7 +146,9 @@ def choose(
         largest = largest.limit(limits.GROUPS + 1)
     totals = {row.value: row.size for row in conn.execute(largest)}
     by_age = []
-    if (is_paired or name == RELEASE) and (values := [value for value in totals if value]):
+    unnamed = (NONE, UNKNOWN) if isinstance(name, Trait) else ()
+    values = [value for value in totals if value and value not in unnamed]
+    if (is_paired or name == RELEASE) and values:
         by_age = group_order.by_age(conn, plan.organisation, plan.wanted.agent_ids, name, values)
     succession = group_order.in_succession(by_age)
     kept = set(list(dict.fromkeys([*by_age[-1:], *succession[-2:], *totals]))[: limits.GROUPS])

@@ -148,9 +148,8 @@ def cancelled_on(conn: Connection, revision_row: int | None) -> list[Run]:
 def page(conn: Connection, organisation: str, wanted: RunFilter, request: PageRequest) -> Page[Run]:
     """Return one page of runs, the newest first."""
     among = wanted.among
-    matching = filters.conditions(conn, organisation, replace(among, since=None, until=None))
-    if not among.session_ids:  # The first names the organisation, and the runs' index is better.
-        matching[0] = runs.c.organisation == organisation
+    at_any_time = replace(among, since=None, until=None)
+    matching = filters.conditions(conn, organisation, at_any_time, owner=runs.c.organisation)
     query = _RUNS.where(*matching)
     for name in "eval_key", "eval_version", "status":
         if value := getattr(wanted, name):

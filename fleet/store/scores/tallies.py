@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import partial
 from typing import Any, Literal
@@ -39,6 +39,7 @@ class Rows:
     figures: dict[str, Any]  # of many rows together
     own_figures: dict[str, Any]  # of each row alone, with the `variance` of its scores
     group_value: Callable[[str], sa.ColumnElement[str]]
+    group_join: Callable[[str], list[Any]] = field(default=lambda _: [])  # see `filters.group_join`
 
     def columns(self, names: Sequence[str]) -> list[Any]:
         """Return the columns of these names."""
@@ -64,8 +65,8 @@ def stored(conn: Connection, organisation: str, wanted: Filter, counted: Counted
         own |= {"mean": value, "low": value, "high": value, "variance": sa.literal_column("0.0")}
         if not wanted.latest_per_session:
             own["session"] = subject.session_and_revision[0]
-    group_value = partial(filters.group_value, subject)
-    return Rows(table, subject.rows, where, time, figures, own, group_value)
+    groups = partial(filters.group_value, subject), partial(filters.group_join, subject)
+    return Rows(table, subject.rows, where, time, figures, own, *groups)
 
 
 def joint_figures(conn: Connection, own: Any) -> dict[str, Any]:

@@ -37,7 +37,7 @@ def by_group(
         task.label("task"),
         *rows.columns([*SERIES, "value", "session_row"]),
     )
-    own = each.where(*rows.where, *test(rows.table)).subquery().c
+    own = each.where(*rows.where, *rows.group_join(group_by), *test(rows.table)).subquery().c
     group = [own.group_value, *own[*SERIES], own.task]
     query = sa.select(
         *group,

@@ -9,6 +9,8 @@ from fleet.core.filters.fields import GROUP_COLUMNS, Filter
 from fleet.core.paging import Page
 from fleet.store.database import Connection
 from fleet.store.scores import choices
+from fleet.store.sessions import attributes
+from sandbox.sessions.views.traits import Trait
 
 
 def unknown_attributes(
@@ -16,17 +18,18 @@ def unknown_attributes(
 ) -> list[str]:
     """Return a sentence, with a near name, for each attribute that no stored session has.
 
-    `group_by` may also be the agent or the environment.
+    `group_by` may also be the agent, the environment or a trait.
     """
-    grouped = [group_by] if group_by not in ("", *GROUP_COLUMNS) else []
+    is_attribute = not (isinstance(group_by, Trait) or group_by in ("", *GROUP_COLUMNS))
+    grouped = [group_by] if is_attribute else []
     asked = dict.fromkeys([*names, *grouped])
-    unknown = [name for name in asked if not choices.has_attribute(conn, organisation, name)]
+    unknown = [name for name in asked if not attributes.is_in_use(conn, organisation, name)]
     known = choices.attribute_names(conn, organisation) if unknown else []
     return [
         not_known(
             "no session has an attribute called",
             name,
-            [*known, *GROUP_COLUMNS] if name in grouped else known,
+            [*known, *GROUP_COLUMNS, *map(str, Trait)] if name in grouped else known,
         )
         for name in unknown
     ]

@@ -17,7 +17,7 @@ from fleet.store.alerts import outbox
 from fleet.store.database import Connection
 from fleet.store.evals import evals, jobs
 from fleet.store.scores import current
-from fleet.store.sessions import attributes, sessions
+from fleet.store.sessions import sessions
 
 _AT_ONCE = 20
 _ERASURES = sa.select(tables.organisations.c.erasures).filter_by(name=sa.bindparam("name"))
@@ -108,9 +108,8 @@ def matching(
 ) -> tuple[int, Sequence[str]]:
     """Count the sessions that match, and name the first few. Any past attribute counts too."""
     column = tables.sessions.c
-    rest = replace(wanted, attributes=(), latest_per_session=True, by_session_end=True)
-    where = filters.conditions(conn, organisation, rest)
-    where += attributes.matching(wanted.attributes, column.id, None)
+    by_end = replace(wanted, latest_per_session=True, by_session_end=True)
+    where = filters.conditions(conn, organisation, by_end, past_attributes=True)
     total = conn.execute(sa.select(sa.func.count(column.id)).where(*where)).scalar_one()
     names = sa.select(column.session_id).where(*where).order_by(column.id).limit(most)
     return total, conn.scalars(names).all()

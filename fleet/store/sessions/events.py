@@ -63,12 +63,9 @@ def _batches(
 ) -> Iterator[Any]:
     among = wanted.among
     of_session = replace(among, agent_ids=(), environments=(), since=None, until=None)
-    owned, *others = filters.conditions(
-        conn, organisation, replace(of_session, latest_per_session=True)
-    )
-    # Unless sessions are named, the batches' own index is the better one.
-    owned = owned if among.session_ids else batches.c.organisation == organisation
-    query = INDEX.where(IS_CURRENT, owned, *others)
+    of_session = replace(of_session, latest_per_session=True)
+    matching = filters.conditions(conn, organisation, of_session, owner=batches.c.organisation)
+    query = INDEX.where(IS_CURRENT, *matching)
     tags = {"t": wanted.event_types, "a": among.agent_ids, "e": among.environments}
     query = query.where(*(tagged(kind, names) for kind, names in tags.items() if names))
     if among.since:

@@ -9,6 +9,7 @@ from dataclasses import fields, replace
 import sqlalchemy as sa
 
 from fleet.core.clock import now
+from fleet.core.traits import IndexedTraits
 from fleet.records.batches import compress
 from fleet.records.sessions import Extent, Revision, StoredSession
 from fleet.store.database import Connection, upsert
@@ -40,17 +41,25 @@ def find(conn: Connection, session: StoredSession, name: str) -> int | None:
     return conn.execute(_FIND, {"session_row": session.id, "revision": name}).scalar()
 
 
-def add(
-    conn: Connection, session: StoredSession, name: str, event_count: int, indexed: dict[str, str]
+def find_or_add(
+    conn: Connection,
+    session: StoredSession,
+    name: str,
+    event_count: int,
+    indexed: dict[str, str],
+    traits: IndexedTraits,
 ) -> int:
-    """Add a revision, whose content `keep_document` or `point_at` then gives.
+    """Return the row of a revision, whose content `keep_document` or `point_at` then gives.
 
     `indexed` has those of its attributes that filters can find.
     """
+    if row := find(conn, session, name):
+        attributes.replace_traits(conn, session.organisation, (session.id, row), traits)
+        return row
     owner = {"organisation": session.organisation, "session_row": session.id}
     values = owner | {"revision": name, "event_count": event_count, "arrived_at": now()}
     row = int(conn.execute(_ADD, values).scalar_one())
-    attributes.put(conn, session.id, row, indexed)
+    attributes.put(conn, session.organisation, (session.id, row), indexed, traits)
     return row
 
 

@@ -71,14 +71,18 @@ revisions = organisation_table(
     sa.UniqueConstraint("session_row", "revision"),
 )
 
-# The attributes that filters can find. Revision 0 is what has arrived before any is scored.
+# The attributes and traits that filters can find. Revision 0 is what has arrived before any is
+# scored, and has no traits. Every other has at least one value of each.
 attributes = keyed_table(
     "attributes",
     column("session_row", RowNumber, sa.ForeignKey("sessions.id"), primary_key=True),
     column("revision_row", RowNumber, primary_key=True),
+    column("is_trait", sa.Boolean, primary_key=True),
     column("name", Text, primary_key=True),
+    column("place", sa.Integer, primary_key=True),  # among the values of one trait, from 0
     column("value", Text),
-    sa.Index("attributes_by_value", "name", "value"),
+    column("organisation", Text),
+    sa.Index("attributes_by_value", "organisation", "is_trait", "name", "value", "session_row"),
 )
 
 # The compressed JSON of a revision that came whole.

@@ -10,6 +10,7 @@ from fleet.core.errors import Invalid, NotFound, WrongState
 from fleet.core.filters.fields import GROUP_COLUMNS, Filter
 from fleet.core.filters.saved import LINE_CHARACTERS, to_save
 from fleet.core.forms import filled
+from fleet.core.traits import LONG_NAMES
 from fleet.records.listings import Choices
 from fleet.results.dashboards import PANELS, Dashboard, View
 from fleet.web.dashboards.threshold_form import ThresholdForm
@@ -18,6 +19,7 @@ from fleet.web.widgets import periods, widgets
 from fleet.web.widgets.filter_picker import FilterPicker
 from fleet.web.widgets.merging import on_top_of
 from fleet.web.widgets.widgets import box, field
+from sandbox.sessions.views.traits import Trait
 
 _PANEL_NAMES = dict(
     zip(PANELS, ("Counts", "Score cards", "Causes", "Score charts", "Volume"), strict=True)
@@ -32,13 +34,19 @@ _PARTS = {
     "panels": "panels",
     "latest_per_session": "way of counting",
 }
+# The long names go on meaning the same if an attribute called `model` arrives later.
+_TRAIT_LABELS = {
+    LONG_NAMES[Trait.MODEL]: "By model called",
+    LONG_NAMES[Trait.TOOL]: "By tool called",
+    LONG_NAMES[Trait.OUTCOME]: "By recorded outcome",
+}
 
 
 def group_options(choices: Choices, current: str) -> dict[str, str]:
     """Return what sessions can be put side by side by, with the label of each."""
-    names = "agent", "environment", *choices.attributes, current
+    names = "agent", "environment", *_TRAIT_LABELS, *choices.attributes, current
     in_order = sorted(names, key=lambda name: name != "release")
-    return {"": "Nothing"} | {name: f"By {name}" for name in in_order if name}
+    return {"": "Nothing"} | {name: f"By {name}" for name in in_order if name} | _TRAIT_LABELS
 
 
 def pair_options(choices: Choices, current: str) -> dict[str, str]:

@@ -75,7 +75,7 @@ class Panels:
                     cut = side_by_side.table(frame, view, board, topics, whole)
                     self._offer("groups", f"Show all {len(board.columns):,}", cut)
             if board.causes:
-                self._causes.draw(board.causes, view.group_by)
+                self._causes.draw(board.causes, board.group_name)
             self._charts(trends)
 
     def _shown_trends(self) -> list[Trend]:

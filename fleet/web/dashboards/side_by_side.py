@@ -23,11 +23,13 @@ _TASKS_IN_A_CELL, _TASKS_IN_A_DIALOG = 3, 1000
 
 def table(frame: Frame, view: View, board: Board, topics: Sequence[Topic], whole: bool) -> bool:
     """Draw a row for each group, and tell whether some are left out. The newest never is."""
-    name, columns = view.group_by, board.columns
+    name, columns = board.group_name, board.columns
     shown = [each for place, each in enumerate(columns) if whole or place < _SHOWN or each.newest]
     with box("line count"):
         text(f"By {name}" + (f", paired by {view.pair_by}" if view.pair_by else ""), tag="h2")
         text("Each mean and each difference has its 95% interval.", "muted small")
+    if board.group_notes:
+        text(" ".join(board.group_notes), "muted small prose px-3 pb-2")
     for warning in board.warnings:
         text(widgets.sentence(warning), "amber small prose px-3 pb-2")
     with widgets.table(name, *(topic.title for topic in topics), classes="side-by-side"):

@@ -655,6 +655,9 @@ class EvaluationFilter(_message.Message):
     VERSIONS_FIELD_NUMBER: _builtins.int
     LACKS_FIELD_NUMBER: _builtins.int
     ID_PART_FIELD_NUMBER: _builtins.int
+    MODELS_FIELD_NUMBER: _builtins.int
+    TOOLS_FIELD_NUMBER: _builtins.int
+    OUTCOMES_FIELD_NUMBER: _builtins.int
     FINDINGS_FIELD_NUMBER: _builtins.int
     CAUSES_FIELD_NUMBER: _builtins.int
     FEEDBACK_FROM_FIELD_NUMBER: _builtins.int
@@ -711,6 +714,20 @@ class EvaluationFilter(_message.Message):
         """Attributes, or "agent" or "environment", all of which the session lacks."""
 
     @_builtins.property
+    def models(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Models, of which the session called any. "(none)" matches a session that called none, and
+        "(unknown)" one whose record does not name all that it called.
+        """
+
+    @_builtins.property
+    def tools(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The same for tools."""
+
+    @_builtins.property
+    def outcomes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Outcomes, of which the session ended with one. "(unknown)" matches a session that states none."""
+
+    @_builtins.property
     def findings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Categories, of which some eval has given a finding of one."""
 
@@ -742,13 +759,16 @@ class EvaluationFilter(_message.Message):
         versions: _abc.Iterable[_builtins.str] | None = ...,
         lacks: _abc.Iterable[_builtins.str] | None = ...,
         id_part: _builtins.str = ...,
+        models: _abc.Iterable[_builtins.str] | None = ...,
+        tools: _abc.Iterable[_builtins.str] | None = ...,
+        outcomes: _abc.Iterable[_builtins.str] | None = ...,
         findings: _abc.Iterable[_builtins.str] | None = ...,
         causes: _abc.Iterable[_builtins.str] | None = ...,
         feedback_from: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["since", b"since", "until", b"until"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["agent_id", b"agent_id", "attributes", b"attributes", "by_session_end", b"by_session_end", "causes", b"causes", "environments", b"environments", "failed", b"failed", "feedback_from", b"feedback_from", "findings", b"findings", "id_part", b"id_part", "lacks", b"lacks", "latest_per_session", b"latest_per_session", "not_passed", b"not_passed", "score_filters", b"score_filters", "session_id", b"session_id", "since", b"since", "skipped", b"skipped", "status", b"status", "unseen", b"unseen", "until", b"until", "versions", b"versions"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["agent_id", b"agent_id", "attributes", b"attributes", "by_session_end", b"by_session_end", "causes", b"causes", "environments", b"environments", "failed", b"failed", "feedback_from", b"feedback_from", "findings", b"findings", "id_part", b"id_part", "lacks", b"lacks", "latest_per_session", b"latest_per_session", "models", b"models", "not_passed", b"not_passed", "outcomes", b"outcomes", "score_filters", b"score_filters", "session_id", b"session_id", "since", b"since", "skipped", b"skipped", "status", b"status", "tools", b"tools", "unseen", b"unseen", "until", b"until", "versions", b"versions"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -827,7 +847,10 @@ class AggregateEvaluationsRequest(_message.Message):
     EVERY_EVALUATION_FIELD_NUMBER: _builtins.int
     PAIR_BY_FIELD_NUMBER: _builtins.int
     group_by: _builtins.str
-    """"agent", "environment" or the name of an attribute, to have each of its values apart too."""
+    """"agent", "environment", "model", "tool", "outcome" or the name of an attribute, to have each of
+    its values apart too. Where an attribute is called "model", "tool" or "outcome", that is meant,
+    and "session.model", "session.tool" or "session.outcome" gives the other.
+    """
     every_evaluation: _builtins.bool
     """Count every evaluation, so that a session which was scored five times counts five times.
     Without it each session counts once, with its current scores, as with latest_per_session.
@@ -1157,7 +1180,7 @@ Global___GroupStats: _TypeAlias = GroupStats  # noqa: Y015
 
 @_typing.final
 class Group(_message.Message):
-    """The evaluations that share an agent, an environment or the value of an attribute."""
+    """The evaluations that share an agent, environment, model, tool, outcome or attribute value."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -1265,12 +1288,19 @@ class AggregateEvaluationsResponse(_message.Message):
     GROUPS_FIELD_NUMBER: _builtins.int
     GROUPS_TRUNCATED_FIELD_NUMBER: _builtins.int
     WARNINGS_FIELD_NUMBER: _builtins.int
+    GROUPED_BY_FIELD_NUMBER: _builtins.int
+    IN_SEVERAL_GROUPS_FIELD_NUMBER: _builtins.int
+    GROUP_NOTES_FIELD_NUMBER: _builtins.int
     total: _builtins.int
     bucket_seconds: _builtins.int
     sessions: _builtins.int
     """Fewer than total when some session is counted more than once."""
     groups_truncated: _builtins.bool
     """There are more groups."""
+    grouped_by: _builtins.str
+    """What group_by meant: "agent", "environment", "attribute", "model", "tool" or "outcome"."""
+    in_several_groups: _builtins.int
+    """How many of total are in more than one group, as a session with two tools is."""
     @_builtins.property
     def status_counts(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
         """By "done", "error" and "timeout"."""
@@ -1291,6 +1321,10 @@ class AggregateEvaluationsResponse(_message.Message):
     def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Names each attribute that no session has, and each key that different versions scored."""
 
+    @_builtins.property
+    def group_notes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Sentences that say how to read the groups."""
+
     def __init__(
         self,
         *,
@@ -1304,10 +1338,13 @@ class AggregateEvaluationsResponse(_message.Message):
         groups: _abc.Iterable[Global___Group] | None = ...,
         groups_truncated: _builtins.bool = ...,
         warnings: _abc.Iterable[_builtins.str] | None = ...,
+        grouped_by: _builtins.str = ...,
+        in_several_groups: _builtins.int = ...,
+        group_notes: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bucket_seconds", b"bucket_seconds", "groups", b"groups", "groups_truncated", b"groups_truncated", "run_counts", b"run_counts", "score_stats", b"score_stats", "sessions", b"sessions", "status_counts", b"status_counts", "timeline", b"timeline", "total", b"total", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bucket_seconds", b"bucket_seconds", "group_notes", b"group_notes", "grouped_by", b"grouped_by", "groups", b"groups", "groups_truncated", b"groups_truncated", "in_several_groups", b"in_several_groups", "run_counts", b"run_counts", "score_stats", b"score_stats", "sessions", b"sessions", "status_counts", b"status_counts", "timeline", b"timeline", "total", b"total", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1473,11 +1510,17 @@ class CountFindingsResponse(_message.Message):
     GROUPS_TRUNCATED_FIELD_NUMBER: _builtins.int
     ORDERED_BY_FIELD_NUMBER: _builtins.int
     WARNINGS_FIELD_NUMBER: _builtins.int
+    GROUPED_BY_FIELD_NUMBER: _builtins.int
+    IN_SEVERAL_GROUPS_FIELD_NUMBER: _builtins.int
+    GROUP_NOTES_FIELD_NUMBER: _builtins.int
     truncated: _builtins.bool
     """There are more causes."""
     groups_truncated: _builtins.bool
     ordered_by: _builtins.str
     """The last release. The causes whose share changed most from its baseline come first."""
+    grouped_by: _builtins.str
+    """These three are as in AggregateEvaluationsResponse."""
+    in_several_groups: _builtins.int
     @_builtins.property
     def findings(self) -> _containers.RepeatedCompositeFieldContainer[Global___CauseCount]:
         """The commonest first, unless ordered_by is set."""
@@ -1490,6 +1533,8 @@ class CountFindingsResponse(_message.Message):
     def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Names each attribute that no session has, and each eval that different versions scored."""
 
+    @_builtins.property
+    def group_notes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     def __init__(
         self,
         *,
@@ -1499,10 +1544,13 @@ class CountFindingsResponse(_message.Message):
         groups_truncated: _builtins.bool = ...,
         ordered_by: _builtins.str | None = ...,
         warnings: _abc.Iterable[_builtins.str] | None = ...,
+        grouped_by: _builtins.str = ...,
+        in_several_groups: _builtins.int = ...,
+        group_notes: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_ordered_by", b"_ordered_by", "ordered_by", b"ordered_by"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_ordered_by", b"_ordered_by", "findings", b"findings", "groups", b"groups", "groups_truncated", b"groups_truncated", "ordered_by", b"ordered_by", "truncated", b"truncated", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_ordered_by", b"_ordered_by", "findings", b"findings", "group_notes", b"group_notes", "grouped_by", b"grouped_by", "groups", b"groups", "groups_truncated", b"groups_truncated", "in_several_groups", b"in_several_groups", "ordered_by", b"ordered_by", "truncated", b"truncated", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__ordered_by: _TypeAlias = _typing.Literal["ordered_by"]  # noqa: Y015
     _WhichOneofArgType__ordered_by: _TypeAlias = _typing.Literal["_ordered_by", b"_ordered_by"]  # noqa: Y015

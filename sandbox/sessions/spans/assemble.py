@@ -24,6 +24,7 @@ from sandbox.sessions.spans.to_events.trace_groups import (
 )
 from sandbox.sessions.spans.trace import Trace
 from sandbox.sessions.transcript import Transcript
+from sandbox.sessions.views.traits import Outline, Traits, traits_of
 
 _TO_RECORD_AN_OUTCOME = "Set the status of the agent's span to OK when it succeeds."
 
@@ -44,6 +45,11 @@ class Piece:
         """Return a name that is the same for equal pieces."""
         return hashlib.sha256(self.content).hexdigest()[:32]
 
+    @cached_property
+    def outline(self) -> Outline:
+        """Return what the events add to the session's traits."""
+        return Outline.of(self.events)
+
 
 @dataclass(frozen=True)
 class Assembled:
@@ -51,6 +57,10 @@ class Assembled:
 
     head: Session
     pieces: list[Piece]
+
+    def traits(self) -> Traits:
+        """Return the session's traits. Only the pieces that are new are read."""
+        return traits_of(self.head, [piece.outline for piece in self.pieces])
 
     def session(self) -> Session:
         """Return the whole session."""

@@ -31,6 +31,13 @@ class Exchange:
         return "\n".join(parts) if parts else None
 
     @property
+    def model(self) -> str | None:
+        """Return the model that the latest response names, or else the request."""
+        events = filter(None, (*reversed(self.responses), self.request))
+        names = (event.payload.get("model") for event in events)
+        return next((name for name in names if isinstance(name, str) and name), None)
+
+    @property
     def said(self) -> str | None:
         """Return what the user was told. Some frameworks take that from a tool's argument."""
         return text_of(self.responses[-1].payload.get("answer")) or self.text

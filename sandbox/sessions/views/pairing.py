@@ -19,6 +19,11 @@ class Pair:
     asked_in: Event | None = None  # The model's response, if the call is only a block of it.
 
     @property
+    def name(self) -> str | None:
+        """Return the name of the tool, if either event gives it."""
+        return tool_name(self.use) or tool_name(self.result)
+
+    @property
     def place(self) -> Event:
         """Return the event of the session at which the call stands."""
         event = self.asked_in or self.use or self.result

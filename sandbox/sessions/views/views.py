@@ -44,7 +44,7 @@ from sandbox.sessions.unrecorded import (
 from sandbox.sessions.views.agents import top_level_flags
 from sandbox.sessions.views.exchanges import Exchange, exchanges_in
 from sandbox.sessions.views.items import Message, ModelCall, Step, ToolCall
-from sandbox.sessions.views.pairing import Pair, call_id, calls_in_responses, paired, tool_name
+from sandbox.sessions.views.pairing import Pair, call_id, calls_in_responses, paired
 from sandbox.sessions.views.turns import Turn, turns_in
 
 
@@ -238,8 +238,7 @@ class Views:
     @cached_property
     def events(self) -> list[Event]:
         """Return the events that count, in order of time. Ties keep the order sent."""
-        counted = (event for event in self._session.events if event.payload.get(REPEAT) is not True)
-        return sorted(counted, key=attrgetter("ts"))
+        return counted_events(self._session.events)
 
     @cached_property
     def top_level(self) -> list[bool]:
@@ -303,7 +302,7 @@ class Views:
         if "failed" in lacks and shows_how_it_went(answer):
             lacks.remove("failed")
         return ToolCall(
-            name=tool_name(use) or tool_name(result),
+            name=pair.name,
             id=call_id(use) or call_id(result),
             arguments=decoded(first.payload.get("input", first.payload.get("arguments"))),
             output=answer.get("output"),
@@ -324,7 +323,7 @@ class Views:
         input_tokens, output_tokens, cached_tokens, written_tokens = map(_first_known, counts)
         stop_reason = _first_text(latest_first, "stop_reason", "finish_reason")
         return ModelCall(
-            model=_first_text([*latest_first, request.payload if request else {}], "model"),
+            model=exchange.model,
             text=exchange.text,
             input_tokens=input_tokens,
             output_tokens=output_tokens,
@@ -348,6 +347,12 @@ class Views:
         if start and end and self._has_time(start) and self._has_time(end):
             return milliseconds_between(start.ts, end.ts)
         return None
+
+
+def counted_events(events: Iterable[Event]) -> list[Event]:
+    """Leave out the events that repeat others, and sort the rest by time."""
+    counted = (event for event in events if event.payload.get(REPEAT) is not True)
+    return sorted(counted, key=attrgetter("ts"))
 
 
 def is_recorded(value: object) -> bool:

@@ -72,3 +72,13 @@ def test_a_misspelt_filter_is_named(chat):
     ):
         with pytest.warns(UserWarning, match="did you mean 'model'"):
             listing()
+
+
+def test_every_surface_says_what_a_group_means(chat):
+    for found in over_http(chat, group_by="tool"), by_command(chat, "--group-by", "tool"):
+        assert (found["grouped_by"], found["groups"][0]["value"]) == ("tool", "(none)")
+    assert over_http(chat, tool="lookup")["total"] == 0
+    findings = chat.http.get("/v1/findings", params={"group_by": "model"}).json()
+    assert findings["grouped_by"] == "attribute"
+    printed = cli("results", "aggregate", "--group-by", "model", env=chat.env).stdout
+    assert "grouped by their attribute model" in printed

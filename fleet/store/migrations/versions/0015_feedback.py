@@ -6,7 +6,7 @@ import sqlalchemy as sa
 from alembic import op
 
 revision = "15"
-down_revision = "13"
+down_revision = "14"
 
 ROW = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 
