@@ -158,7 +158,7 @@ def _watch(database: Database, evaluations: int) -> dict[str, float]:
     wanted = replace(View(name="all").wanted(since, until), only_completed=True)
 
     def panel(group_by: str = "") -> Causes:
-        return asyncio.run(results.causes(OPERATOR, wanted, group_by=group_by, limit=10))
+        return asyncio.run(results.causes(OPERATOR, wanted, group_by=group_by))
 
     def click() -> int:
         with database.transaction(writes=False) as conn:

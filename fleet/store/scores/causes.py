@@ -15,7 +15,9 @@ from fleet.store.database import Connection
 from fleet.store.scores import groups, roll_ups, tallies
 from fleet.store.scores.group_tallies import by_value
 from fleet.store.scores.roll_ups import SplitWindow
-from fleet.store.scores.tallies import CAUSE, Test
+from fleet.store.scores.tallies import CAUSE, Rows, Test
+
+_COUNTS = "size", "findings"
 
 type _Query = sa.Select[*tuple[Any, ...]]
 type _Scored = Mapping[str | None, Counter[str]]  # sessions by group, and then by eval
@@ -56,15 +58,23 @@ def _totals(conn: Connection, plan: SplitWindow, test: Test) -> _Query:
         *(
             sa.select(
                 *rows.columns(CAUSE),
-                *(rows.figures[name].label(name) for name in ("size", "findings")),
+                *(rows.figures[name].label(name) for name in _COUNTS),
             )
             .where(*rows.where, *test(rows.table))
             .group_by(*rows.columns(CAUSE))
             for rows in plan.parts(conn, "causes")
         )
     ).subquery()
-    sums = (tallies.total(each.c[name]).label(name) for name in ("size", "findings"))
+    sums = (tallies.total(each.c[name]).label(name) for name in _COUNTS)
     return sa.select(*each.c[*CAUSE], *sums).group_by(*each.c[*CAUSE])
+
+
+def _parts(conn: Connection, plan: SplitWindow) -> list[Rows]:
+    """Return the rows of causes with only their counts, which the roll-ups' index holds."""
+    return [
+        replace(rows, own_figures={name: rows.own_figures[name] for name in _COUNTS})
+        for rows in plan.parts(conn, "causes")
+    ]
 
 
 def _first(conn: Connection, plan: SplitWindow, totals: _Query, most: int) -> Causes:
@@ -77,7 +87,8 @@ def _first(conn: Connection, plan: SplitWindow, totals: _Query, most: int) -> Ca
     rows = conn.execute(query.limit(most + 1)).all()
     scored = Counter[str]()
     if rows:
-        test = _succeeded({row.eval_key for row in rows})
+        evals = {row.eval_key for row in rows}
+        test = _succeeded(lambda table: [table.c.eval_key.in_(evals)])
         for row in tallies.tally(conn, plan.parts(conn, "runs"), ["eval_key"], test):
             scored[row.eval_key] += row.size
     found = [_cause(row.eval_key, row.category, row, scored) for row in rows[:most]]
@@ -94,12 +105,11 @@ def _cause(eval_key: str, category: str, row: Any, scored: Counter[str]) -> Caus
     )
 
 
-def _succeeded(evals: set[str] | None = None) -> Test:
+def _succeeded(among: Test) -> Test:
     """Match the runs that could have given findings, which only hosted evals do."""
 
     def test(table: sa.Table) -> list[Any]:
-        own = [] if evals is None else [table.c.eval_key.in_(evals)]
-        return [table.c.origin == "managed", table.c.status == "succeeded", *own]
+        return [table.c.origin == "managed", table.c.status == "succeeded", *among(table)]
 
     return test
 
@@ -112,7 +122,7 @@ def _in_groups(
     scored = defaultdict[str | None, Counter[str]](Counter)
     versions = defaultdict[str, set[str]](set)
     runs = plan.parts(conn, "runs")
-    query = by_value(conn, runs, name, ["eval_key", "eval_version"], _succeeded(), kept)
+    query = by_value(conn, runs, name, ["eval_key", "eval_version"], _succeeded(test), kept)
     for row in conn.execute(query):
         scored[row.value][row.eval_key] += row.size
         versions[row.eval_key].add(row.eval_version)
@@ -146,8 +156,7 @@ def _by_change(
     """
     if not (evals := scored[old].keys() & scored[new].keys()):
         return totals
-    parts = plan.parts(conn, "causes")
-    pair = by_value(conn, parts, plan.group_by, CAUSE, among=[old, new]).subquery()
+    pair = by_value(conn, _parts(conn, plan), plan.group_by, CAUSE, among=[old, new]).subquery()
 
     def share(value: str) -> Any:
         sessions = sa.func.sum(sa.case((pair.c.value == value, pair.c.size), else_=0))
@@ -176,7 +185,7 @@ def _by_group(
     def is_named(table: sa.Table) -> list[Any]:
         return [table.c.category.in_({category for _, category in names})]
 
-    query = by_value(conn, plan.parts(conn, "causes"), plan.group_by, CAUSE, is_named, values)
+    query = by_value(conn, _parts(conn, plan), plan.group_by, CAUSE, is_named, values)
     rows = {(row.value, row.eval_key, row.category): row for row in conn.execute(query)}
     return {
         value: [_cause(*name, rows.get((value, *name)), scored[value]) for name in names]

@@ -72,7 +72,8 @@ def stored(conn: Connection, organisation: str, wanted: Filter, counted: Counted
 def joint_figures(conn: Connection, own: Any) -> dict[str, Any]:
     """Select the figures of many rows together, from the columns that hold each one's own."""
     figures: dict[str, Any] = {"size": total(own.size)}
-    figures |= {"first_end": sa.func.min(own.first_end), "last_end": sa.func.max(own.last_end)}
+    if "first_end" in own:
+        figures |= {"first_end": sa.func.min(own.first_end), "last_end": sa.func.max(own.last_end)}
     if "findings" in own:
         figures["findings"] = total(own.findings)
     if "mean" in own:

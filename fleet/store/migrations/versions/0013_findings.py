@@ -13,6 +13,7 @@ down_revision = "12"
 
 ROW = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 OPTIONAL = "agent_id", "release"
+COUNTED = "eval_key", "category", "release", "size", "findings"
 
 
 def upgrade() -> None:
@@ -27,7 +28,7 @@ def upgrade() -> None:
     kinds |= {"eval_key": sa.Text(), "category": sa.Text(), "findings": sa.BigInteger()}
     op.create_table("hourly_causes", *_columns(kinds))
     level = ["organisation", "by_release", "agent_id"]
-    op.create_index("hourly_causes_by_agent", "hourly_causes", [*level, "start"])
+    op.create_index("hourly_causes_by_agent", "hourly_causes", [*level, "start", *COUNTED])
     op.create_index("hourly_causes_by_start", "hourly_causes", ["start", "organisation"])
     crowded = sa.text("category = ''")
     op.create_index(
