@@ -31,6 +31,8 @@ def show_findings(found: pb.CountFindingsResponse, group_by: str, json: bool, as
         _side_by_side(found, group_by)
     else:
         show_causes(found.findings, _NONE)
+    for note in found.group_notes:
+        say(note)
     if found.truncated:
         most = limits.GROUPED_CAUSES if group_by else limits.CAUSES
         advice = "give --limit" if len(found.findings) < most else "narrow the filters"

@@ -82,3 +82,4 @@ def test_every_surface_says_what_a_group_means(chat):
     assert findings["grouped_by"] == "attribute"
     printed = cli("results", "aggregate", "--group-by", "model", env=chat.env).stdout
     assert "grouped by their attribute model" in printed
+    assert "in each" in cli("results", "findings", "--group-by", "tool", env=chat.env).stderr
