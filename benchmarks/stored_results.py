@@ -88,9 +88,9 @@ def _session(n: int) -> dict[str, Any]:
     return facts | {"cause": "arrival", "outcome": 3, "origin": "managed"}
 
 
-def _release(n: int) -> dict[str, str]:
+def _release(n: int) -> dict[str, Any]:
     """Two releases are live at any time, and a new one comes about every two days."""
-    return {"name": "release", "value": f"1.{n // 9000 + n % 2}"}
+    return {"name": "release", "value": f"1.{n // 9000 + n % 2}", "is_trait": False, "place": 0}
 
 
 def _run(session: int, place: int) -> dict[str, Any]:
