@@ -53,6 +53,7 @@ class Candidates:
 
     sessions: Sequence[Candidate]
     count: int
+    held_out: int = 0  # So many more would fit, but are held out.
 
     def __iter__(self) -> Iterator[Candidate]:
         return iter(self.sessions)

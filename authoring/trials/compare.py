@@ -1,10 +1,12 @@
 """Runs two versions of an eval on the same sessions, to find what changes."""
 
+from collections.abc import Callable
 from contextlib import aclosing
 from dataclasses import replace
 
 from authoring.trials.choosing import PATIENCE_MS, Candidates
 from authoring.trials.trying import AuthoringContext, Sessions
+from authoring.verdicts.agreement.held_out import is_held_out
 from authoring.verdicts.comparison import Comparison, Pair
 from sandbox.evals.eval import Program
 from sandbox.runs.batch import run_each
@@ -12,13 +14,25 @@ from sandbox.runs.runner import JailSlot, Runner
 
 
 async def compare(
-    runner: Runner, old: Program, new: Program, sessions: Sessions, turn: JailSlot | None = None
+    runner: Runner,
+    old: Program,
+    new: Program,
+    sessions: Sessions,
+    turn: JailSlot | None = None,
+    measure: Callable[[Pair], None] | None = None,
 ) -> Comparison:
-    """Run both versions on every session, and return how their runs differ."""
+    """Run both versions on every session, and return how their runs differ.
+
+    Each pair also goes to `measure`, to be held against what is known. The held-out sessions are
+    then counted, but not listed.
+    """
     comparison = Comparison()
     async with aclosing(run_each(runner, [old, new], sessions, turn)) as each:
         async for before, after in each:
-            comparison.add(Pair(before.session_id, before, after))
+            pair = Pair(before.session_id, before, after)
+            comparison.add(pair, listed=not (measure and is_held_out(pair.session_id)))
+            if measure:
+                measure(pair)
     return comparison
 
 

@@ -28,6 +28,7 @@ from authoring.verdicts.counted_causes import CountedCause, causes_in
 from authoring.verdicts.counts import Counts
 from authoring.verdicts.tallies import Tally
 from sandbox.evals.eval import Language, Program
+from sandbox.figures import counted
 from sandbox.language.check import Report, check_eval, field_problems, language_of
 from sandbox.language.checker import Checker, TooComplex
 from sandbox.language.problems import Problem
@@ -206,6 +207,8 @@ class AuthoringContext:
                 notes.append(f"It is slow, so it met only {len(met)} of {total} sessions.")
         else:
             met = runs = await self._runs(program, map(noted, sessions))
+        if isinstance(sessions, Candidates) and sessions.held_out and len(met) < sessions.count:
+            notes.append(held_out_note(sessions.held_out))
         edge_runs = []
         if edges:
             # The edge sessions pass for one that the eval applies to, or it would skip them.
@@ -248,6 +251,14 @@ def edge_sessions(agent_id: str, environment: str, profile: Profile) -> list[Ses
         Session(name, agent_id, environment, _TIME, _TIME, events)
         for name, events in (("(no events)", []), ("(empty payloads)", bare))
     ]
+
+
+def held_out_note(count: int) -> str:
+    """Say why sessions that fit were not tried."""
+    return (
+        f"It left out {counted(count, 'held-out session')}. A fifth of all sessions is kept for"
+        " measuring agreement, and is tried only if you name it."
+    )
 
 
 def _notes(runs: list[Run]) -> list[str]:

@@ -65,7 +65,7 @@ class Comparison:
     # This also has the old results of the sessions that the new version cannot see.
     _old_with_unseen: Tally = field(default_factory=Tally)
 
-    def add(self, pair: Pair) -> None:
+    def add(self, pair: Pair, *, listed: bool = True) -> None:
         """Count one session's two runs, and list them if they differ notably."""
         self.sessions += 1
         self.looked_at += 1
@@ -75,20 +75,21 @@ class Comparison:
         self.old_counts += Counts.of(standing_of(pair.old))
         self.new_counts += Counts.of(standing_of(pair.new))
         self._tally(pair)
+        shown = [pair] if listed else []
         if not (pair.old.results and pair.new.results):
             if pair.old.status != pair.new.status:
                 self.changed += 1
                 self.status_changed += 1
-                self.status_changes = sorted([*self.status_changes, pair], key=_urgency)[:LISTED]
+                self.status_changes = sorted(self.status_changes + shown, key=_urgency)[:LISTED]
             return
         self.changed += _values(pair.old) != _values(pair.new)
         old, new = pair.old.results[0], pair.new.results[0]
         if {old.bool_value, new.bool_value} == {True, False}:
             self.now_passing += bool(new.bool_value)
             self.now_not_passing += not new.bool_value
-            self.flipped = [*self.flipped, pair][:LISTED]
+            self.flipped = (self.flipped + shown)[:LISTED]
         if measure_of(old) == measure_of(new) and not old.kind.is_pass_or_fail and _distance(pair):
-            self.moved_most = sorted([*self.moved_most, pair], key=_distance, reverse=True)[:LISTED]
+            self.moved_most = sorted(self.moved_most + shown, key=_distance, reverse=True)[:LISTED]
 
     def _tally(self, pair: Pair) -> None:
         """A session that the old version scored and the new one cannot see counts as unseen."""

@@ -80,17 +80,23 @@ class Requirement:
                 judgement.check_share_scored(results, old, allowed.min_scored)
             yield judgement.verdict()
 
-    def _holds(self, value: float) -> bool:
+    def holds(self, value: float) -> bool:
+        """Tell whether a value keeps to the bound."""
         return bool(COMPARISONS[self.sign](snapped(value, self.bound), self.bound))
 
+    def check_value(self, judgement: Judgement, value: float) -> None:
+        """Note a fault, with the bound that would accept it, unless the value holds."""
+        if not self.holds(value):
+            bound = f">={rounded_down(value)}" if self._is_low(value) else f"<={rounded_up(value)}"
+            judgement.fault("", f"--require '{self.key}{bound}'")
+
+    def _is_low(self, value: float) -> bool:
+        return value < self.bound if self.sign == "==" else self.sign.startswith(">")
+
     def _check_mean(self, judgement: Judgement, results: Results) -> None:
-        value = results.mean.value
-        if self._holds(value):
-            return
-        too_low = value < self.bound if self.sign == "==" else self.sign.startswith(">")
-        bound = f">={rounded_down(value)}" if too_low else f"<={rounded_up(value)}"
-        judgement.fault("", f"--require '{self.key}{bound}'")
-        judgement.name_extremes(results, too_low=too_low)
+        self.check_value(judgement, value := results.mean.value)
+        if not self.holds(value):
+            judgement.name_extremes(results, too_low=self._is_low(value))
 
     def _check_unseen(self, judgement: Judgement, results: Results) -> None:
         if not KINDS[results.mean.kind].is_bounded:
@@ -99,10 +105,10 @@ class Requirement:
         mean, counts = results.mean.value, results.counts
         worsts = {">": [0.0], "<": [1.0], "=": [0.0, 1.0]}[self.sign[0]]
         values = [mean_at_worst(mean, counts.scored, counts.unseen, worst) for worst in worsts]
-        value = next((each for each in values if not self._holds(each)), values[0])
+        value = next((each for each in values if not self.holds(each)), values[0])
         shown = number(snapped(value, self.bound), [self.bound])
         fact = f"with the unseen at their worst it is {shown}"
-        if self._holds(value):
+        if self.holds(value):
             judgement.facts.append(fact)
         else:
             judgement.unseen_fault(results, fact)

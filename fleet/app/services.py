@@ -41,6 +41,7 @@ from fleet.ingest.planning import Planner
 from fleet.ingest.retention import Retention
 from fleet.ingest.settling import Settler
 from fleet.ingest.spans import Spans
+from fleet.results.agreements import Agreements
 from fleet.results.boards import Boards
 from fleet.results.choices import FilterChoices
 from fleet.results.conversation.service import Conversations
@@ -115,6 +116,7 @@ class Services:
         self.boards = Boards(database, self.results)
         self.choices = FilterChoices(database)
         self.conversations = Conversations(database)
+        self.agreements = Agreements(database)
         self.explainer = Explainer(database)
 
         # A decoded request takes many times its size, so only a few are decoded at once.

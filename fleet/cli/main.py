@@ -27,6 +27,7 @@ _COMMANDS = {
     "fix": ("files.author", _AUTHORING),
     "format": ("files.format", _AUTHORING),
     "compare": ("files.compare", _AUTHORING),
+    "agreement": ("agreement", _AUTHORING),
     "serve": ("serve", _RUNNING),
     "worker": ("serve", _RUNNING),
     "deploy": ("remote.evals", _CLIENT),

@@ -29,6 +29,7 @@ from authoring.trials.trying import (
     TryOut,
     lint,
 )
+from authoring.verdicts.agreement.held_out import is_held_out
 from authoring.verdicts.comparison import Comparison
 from fleet.core import limits
 from fleet.core.access import Caller
@@ -236,8 +237,10 @@ class Authoring:
             session_listing.scorable, caller.organisation, pick.among, limit if named else _LISTED
         )
         if not named:
-            latest = latest_of_each(found, lambda each: each.event_bytes, limit)
-            return Candidates(self._sealed.of(latest, keep=len(latest) <= limit), limit)
+            tuning = [each for each in found if not is_held_out(each.session_id)]
+            latest = latest_of_each(tuning, lambda each: each.event_bytes, limit)
+            sealed = self._sealed.of(latest, keep=len(latest) <= limit)
+            return Candidates(sealed, limit, held_out=len(found) - len(tuning))
         absent = absent_from({session.session_id for session in found}, named)
         if absent and len(found) < limit:
             raise NotFound("session_not_found", f"no stored session {quoted(min(absent))} fits")

@@ -12,6 +12,7 @@ from opentelemetry.proto.collector.metrics.v1 import metrics_service_pb2
 from opentelemetry.proto.collector.trace.v1 import trace_service_pb2
 
 from evalfleet.v1 import (
+    agreement_pb2,
     alerts_pb2,
     authoring_pb2,
     backfills_pb2,
@@ -26,6 +27,7 @@ from fleet.core import limits
 from fleet.core.access import Caller
 from fleet.core.background import repeat, running
 from fleet.core.errors import CannotStart
+from fleet.grpc.agreement import AgreementServicer
 from fleet.grpc.alerts import AlertServicer
 from fleet.grpc.authoring import AuthoringServicer
 from fleet.grpc.backfills import BackfillServicer
@@ -62,6 +64,7 @@ async def listening(services: Services) -> AsyncIterator[str]:
         evals_pb2: EvalServicer(services),
         sessions_pb2: SessionServicer(services),
         results_pb2: ResultServicer(services),
+        agreement_pb2: AgreementServicer(services),
         backfills_pb2: BackfillServicer(services),
         authoring_pb2: AuthoringServicer(services),
         events_pb2: EventServicer(services),

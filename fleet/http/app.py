@@ -6,6 +6,7 @@ from fastapi import FastAPI
 
 from fleet.app.services import Services
 from fleet.http import (
+    agreement,
     alerts,
     contract,
     dashboards,
@@ -30,6 +31,6 @@ def api_app(services: Services) -> FastAPI:
         app.include_router(routes, prefix="/v1")
         app.include_router(routes, include_in_schema=False)
     app.include_router(workers.routes, prefix="/v1/evaluator")
-    for module in sessions, traces, findings, dashboards, alerts:
+    for module in sessions, traces, findings, agreement, dashboards, alerts:
         app.include_router(module.routes, prefix="/v1")
     return app

@@ -16,6 +16,7 @@ from google.protobuf.message_factory import GetMessageClass
 from evalfleet._errors import Error, from_rpc_error
 from evalfleet._filters import with_filter
 from evalfleet.v1 import (
+    agreement_pb2_grpc,
     alerts_pb2_grpc,
     authoring_pb2_grpc,
     backfills_pb2_grpc,
@@ -63,6 +64,7 @@ class Connection:
         self._evals = self._stub(evals_pb2_grpc.EvalServiceStub)
         self._sessions = self._stub(sessions_pb2_grpc.SessionServiceStub)
         self._results = self._stub(results_pb2_grpc.ResultServiceStub)
+        self._agreement = self._stub(agreement_pb2_grpc.AgreementServiceStub)
         self._backfills = self._stub(backfills_pb2_grpc.BackfillServiceStub)
         self._keys = self._stub(keys_pb2_grpc.KeyServiceStub)
         self._authoring = self._stub(authoring_pb2_grpc.AuthoringServiceStub)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Literal
 
 from evalfleet._connection import Connection
-from evalfleet.v1 import backfills_pb2, results_pb2
+from evalfleet.v1 import agreement_pb2, backfills_pb2, results_pb2
 
 type _Filter = results_pb2.EvaluationFilter | None
 
@@ -89,6 +89,24 @@ class ResultCalls(Connection):
         return self._call(
             self._results.CountFindings, filter=filter, keys=keys, group_by=group_by, limit=limit
         )
+
+    def agreement(
+        self,
+        eval_key: str,
+        against: str,
+        filter: _Filter = None,
+        *,
+        bad: Sequence[str] = (),
+        good: Sequence[str] = (),
+    ) -> agreement_pb2.GetAgreementResponse:
+        """Hold an eval's current verdicts against the feedback of one name.
+
+        `bad` and `good` list values, or bounds such as "<3". An unknown rate is unset and so reads
+        as 0: ask `HasField` first. The answer's `warnings` are also raised as Python's warnings.
+        """
+        bad, good = ([each] if isinstance(each, str) else each for each in (bad, good))
+        named = {"eval_key": eval_key, "against": against, "bad": bad, "good": good}
+        return self._call(self._agreement.GetAgreement, filter=filter, **named)
 
     def list_environments(self) -> list[str]:
         """Return at most 1,000 environments. It warns if there are more."""

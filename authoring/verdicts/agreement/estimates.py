@@ -17,7 +17,7 @@ DRAWS = 2000
 # If more than this share of the flagged or of the unflagged sessions lies in groups that have no
 # review, nothing is said about them.
 MOST_UNREVIEWED = 0.2
-_JEFFREYS = 0.5
+JEFFREYS = 0.5
 _FAVOURED = 0.85
 
 
@@ -136,7 +136,7 @@ def _drawn_tables(sides: tuple[list[Group], list[Group]], *, shared: bool) -> li
     for number, side in enumerate(sides):
         total = [0.0] * DRAWS
         for position, group in enumerate(side):
-            prior = _JEFFREYS * (group.sessions / sizes[number] if shared else 1)
+            prior = JEFFREYS * (group.sessions / sizes[number] if shared else 1)
             shares = drawn_shares(group.bad + prior, group.good + prior, 2 * position + number)
             total = [sum_ + group.sessions * p for sum_, p in zip(total, shares, strict=True)]
         bad.append(total)
@@ -181,7 +181,7 @@ def draws_flagged(groups: Sequence[Group], random: Random) -> bool | None:
 
 
 def _smoothed(group: Group) -> float:
-    return (group.bad + _JEFFREYS) / (group.reviews + 2 * _JEFFREYS)
+    return (group.bad + JEFFREYS) / (group.reviews + 2 * JEFFREYS)
 
 
 def _gain(side: list[Group]) -> float:

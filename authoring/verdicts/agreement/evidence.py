@@ -52,6 +52,8 @@ class Evidence:
     sizes: Counter[GroupKey] = field(default_factory=Counter)
     known: list[Known] = field(default_factory=list)
     versions: set[str] = field(default_factory=set)  # Those that gave the scored runs.
+    not_run: int = 0  # The sessions that have no run of the eval, and so are not in `counts`.
+    warnings: list[str] = field(default_factory=list)
 
     def add(self, run: Run, value: Value | None) -> None:
         """Count one session's run, with what is known about the session, if anything."""

@@ -1,4 +1,4 @@
-"""Which sessions are kept from an eval's author, so that they can show whether tuning carries over."""
+"""Which sessions are kept from an eval's author, to show whether tuning carries over."""
 
 import hashlib
 

@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from authoring.verdicts.agreement.estimates import FIGURES, Group, intervals_of, table_of
@@ -83,6 +85,8 @@ class Agreement(Figures):
     versions: list[str]
     reading: Reading
     counts: Counts
+    not_run: int
+    source_warnings: list[str]
     groups: list[Group]  # Of the sessions that have a verdict.
     held_out: Figures
     tuning: Figures
@@ -127,6 +131,7 @@ def agreement(eval_key: str, against: str, evidence: Evidence, reading: Reading)
     wrong.sort(key=lambda pair: not pair[1])
     unscored = [(each, is_bad) for each, is_bad in shown if each.standing != "scored"]
     groups = groups_of(evidence.sizes, reviews)
+    has_verdicts = any(key.flagged is not None for key in groups)
     has_mixed_measures = len({each.known.measure for each in reviews}) > 1
     return Agreement(
         **vars(_figures(groups)),
@@ -135,6 +140,8 @@ def agreement(eval_key: str, against: str, evidence: Evidence, reading: Reading)
         versions=sorted(evidence.versions),
         reading=reading,
         counts=evidence.counts,
+        not_run=evidence.not_run,
+        source_warnings=evidence.warnings,
         groups=[group for key, group in groups.items() if key.flagged is not None],
         held_out=_figures_of_part(held_out, unreviewed, HELD_OUT_SHARE),
         tuning=_figures_of_part(tuning, unreviewed, 1 - HELD_OUT_SHARE),
@@ -144,7 +151,11 @@ def agreement(eval_key: str, against: str, evidence: Evidence, reading: Reading)
         disagreements_omitted=len(wrong[LISTED:]),
         left_out=[_example(*each, reading) for each in unscored[:LISTED]],
         known=len(every),
-        bad_left_out=sum(is_bad for each, is_bad in judged if each.flagged is None),
+        bad_left_out=sum(
+            is_bad
+            for each, is_bad in judged
+            if (each.flagged if has_verdicts else each.group) is None
+        ),
         ties=sum(is_bad is None and _is_disputed(each, reading) for each, is_bad in said),
         disputed=sum(_is_disputed(each, reading) for each in every),
         volunteered=sum(each.known.volunteered for each in reviews),
@@ -191,22 +202,33 @@ def _figures_of_part(reviews: list[Review], unreviewed: Counter[GroupKey], share
 
 
 def _thresholds(groups: dict[GroupKey, Group], reviews: list[Review]) -> list[Threshold]:
-    """Try thresholds at the reviewed numbers. A metric has no better way, so both are tried."""
+    """Try thresholds between the reviewed numbers. A metric has no better way, so both are tried."""
     lead = reviews[0].known.lead if reviews else None
     if lead is None or lead.kind.is_pass_or_fail:
         return []
     numbered = Counter((r.known.lead.number, r.group, r.is_bad) for r in reviews if r.known.lead)
     numbers = sorted({number for number, _, _ in numbered})
-    tried = [("below", each) for each in _spread(numbers[1:])]
+    gaps = _spread(list(pairwise(numbers)))
+    tried = [("below", _roundest(high, low)) for low, high in gaps]
     if not lead.kind.is_bounded:
-        tried += [("above", each) for each in _spread(numbers[:-1])]
+        tried += [("above", _roundest(low, high)) for low, high in gaps]
     return [_threshold(flags, at, groups, numbered) for flags, at in tried]
 
 
-def _spread(numbers: list[float]) -> list[float]:
-    if len(numbers) <= _THRESHOLDS:
-        return numbers
-    return [numbers[n * (len(numbers) - 1) // (_THRESHOLDS - 1)] for n in range(_THRESHOLDS)]
+def _spread[T](items: list[T]) -> list[T]:
+    if len(items) <= _THRESHOLDS:
+        return items
+    return [items[n * (len(items) - 1) // (_THRESHOLDS - 1)] for n in range(_THRESHOLDS)]
+
+
+def _roundest(number: float, neighbour: float) -> float:
+    """Drop a long number's last digits, moving towards its neighbour but never reaching it."""
+    rounding = ROUND_FLOOR if neighbour < number else ROUND_CEILING
+    for digits in range(3, 17):
+        short = float(Context(prec=digits, rounding=rounding).create_decimal(repr(number)))
+        if neighbour < short <= number or number <= short < neighbour:
+            return short
+    return number
 
 
 def _threshold(

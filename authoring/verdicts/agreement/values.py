@@ -51,7 +51,7 @@ class Reading:
         return [text in self.bad for text in texts if text in self.bad or text in self.good]
 
     def is_bad(self, values: Sequence[Value]) -> bool | None:
-        """Judge a session by its authors' majority, or hold their mean to a bound. A tie is None."""
+        """Judge a session by its authors' majority, or their mean by a bound. A tie is None."""
         if self.bounds and len(values) > 1:
             return _matches(text_of(mean(float(text_of(each)) for each in values)), self.bounds)
         votes = self.votes(values)

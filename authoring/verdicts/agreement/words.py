@@ -40,8 +40,9 @@ def summary(found: Agreement) -> list[str]:
         return [f"No session has `{found.against}` yet, so nothing is known. Review some."]
     lines = [found.reading.in_words]
     if found.recall is not None:
-        share = _share(found.recall)
-        lines.append(f"It catches {share} of the bad sessions{_doubt(found.recall_interval)}.")
+        share, doubt = _share(found.recall), _doubt(found.recall_interval)
+        among = " on which it gives a verdict" if found.bad_left_out else ""
+        lines.append(f"It catches {share} of the bad sessions{among}{doubt}.")
     if found.precision is not None:
         share, doubt = _share(found.precision), _doubt(found.precision_interval)
         lines.append(f"{share.capitalize()} of the sessions that it flags are bad{doubt}.")
@@ -101,13 +102,15 @@ def what_is_unknown(found: Agreement) -> Iterator[str]:
 
 def warnings(found: Agreement) -> list[str]:
     """Return what may make the figures mislead."""
-    lines, counts = list(found.reading.warnings), found.counts
+    lines, counts = [*found.source_warnings, *found.reading.warnings], found.counts
     left_out = [counts.left_out] if counts.left_out else []
     if found.no_verdict and found.groups:
         left_out.append(f"{found.no_verdict:,} scored with no verdict")
+    if found.not_run:
+        left_out.append(f"{found.not_run:,} on which it has not run")
     if left_out:
         lines.append(f"the figures leave out sessions with no verdict: {', '.join(left_out)}")
-    if found.bad_left_out and found.groups:
+    if found.bad_left_out:
         bad = counted(found.bad_left_out, "bad session")
         lines.append(f"it gave no verdict on {bad}, which recall does not count as missed")
     if found.disputed:

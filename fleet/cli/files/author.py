@@ -57,17 +57,18 @@ def try_(
     """Try an eval on up to 10 sessions and the edge sessions, with warnings from the profile.
 
     Unless you name sessions, it chooses among the latest 300: first those that it applies to and
-    that call the tools that it names, with both outcomes if there are any.
+    that call the tools that it names, with both outcomes if there are any. It never chooses
+    one of the held-out fifth.
     """
     pairs, names_seen = wanted.attributes, set[str]()
 
     def fits(each: Session) -> bool:
         names_seen.update(indexed_attributes(each) if pairs else ())
-        return all(f.on_file(value, each) for _, f, value in wanted.given() if f.on_file)
+        return wanted.fits(each)
 
-    file, survey = eval_file(path), Survey(sessions, fits)
+    file, survey = eval_file(path), Survey(sessions, fits, named=bool(wanted.session_ids))
     candidates = survey.candidates(TRY_OUT_SESSIONS)
-    if not candidates.sessions:
+    if not (candidates.sessions or candidates.held_out):
         for name in sorted(dict(pairs).keys() - names_seen):
             advice = did_you_mean(name, names_seen, "`evalfleet profile` lists those there are")
             say(f"no session has an attribute called {name}; {advice}")

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from fleet.cli.options import EvalPaths, Json
-from fleet.cli.output.terminal import Exit, print_json, safe, say
+from fleet.cli.output.terminal import Exit, fail, print_json, safe, say
 from sandbox.evals.eval import Program
 from sandbox.evals.files import EvalFile, read_eval_files
 from sandbox.figures import counted
@@ -77,6 +77,16 @@ def exit_code(file: EvalFile | Unreadable, report: Report) -> Exit:
 def sound_programs(paths: Iterable[Path]) -> tuple[list[tuple[EvalFile, Program]], Exit]:
     """Return the accepted evals and the exit code. Every problem is printed to stderr."""
     return accepted(checked(paths))
+
+
+def one_program(path: Path) -> Program:
+    """Return the one eval at a path, or exit."""
+    sound, code = sound_programs([path])
+    if code:
+        raise typer.Exit(code)
+    if len(sound) > 1:
+        fail(Exit.BAD_INPUT, f"{path} holds several evals; name one file")
+    return sound[0][1]
 
 
 def accepted(files: Iterable[CheckedFile]) -> tuple[list[tuple[EvalFile, Program]], Exit]:

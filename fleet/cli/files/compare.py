@@ -2,16 +2,24 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 
 from authoring.profiles.gaps import skip_messages
 from authoring.trials import compare as comparing
-from authoring.verdicts.comparison import Comparison
-from fleet.cli.files.check import sound_programs
+from authoring.verdicts.agreement import versions
+from authoring.verdicts.agreement.evidence import Evidence, verdict_of
+from authoring.verdicts.agreement.published import published
+from authoring.verdicts.agreement.report import agreement
+from authoring.verdicts.agreement.values import Value
+from authoring.verdicts.comparison import Comparison, Pair
+from fleet.cli.files.check import one_program
 from fleet.cli.files.gating import MaxDrop, MaxUnseen, show_verdicts, unless_unread
+from fleet.cli.files.known import Bad, Good, KnownValues
 from fleet.cli.files.local import SessionFiles, with_runner
 from fleet.cli.options import Isolation, Json, SessionPaths
+from fleet.cli.output.agreement_report import show_figures
 from fleet.cli.output.run_report import outcome
 from fleet.cli.output.terminal import Exit, Table, fail, one_line, print_json, progress, say
 from fleet.grpc.authoring_messages import comparison_message
@@ -28,27 +36,43 @@ def compare(
     isolation: Isolation = None,
     max_drop: MaxDrop = None,
     max_unseen: MaxUnseen = None,
+    against: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME", help="Say which version agrees better with this attribute or `outcome`."
+        ),
+    ] = None,
+    bad: Bad = None,
+    good: Good = None,
     json: Json = False,
 ) -> None:
     """Run two versions of an eval on the same sessions, and say what changed."""
     if max_unseen is not None and max_drop is None:
         say("warning: --max-unseen does nothing without --max-drop")
-    before, after, files = _program(old), _program(new), SessionFiles(sessions)
+    if against is None and (bad or good):
+        fail(Exit.BAD_INPUT, "--bad and --good need --against NAME")
+    held = None if against is None else _Against(KnownValues(against, bad, good))
+    before, after, files = one_program(old), one_program(new), SessionFiles(sessions)
     with progress("sessions") as show:
 
         def shown() -> Iterator[Session]:
-            for done, session in enumerate(files):
+            for done, session in enumerate(held.known.watch(files) if held else files):
                 show(done)
                 yield session
 
         found = with_runner(
-            lambda runner: comparing.compare(runner, before, after, shown()),
+            lambda runner: comparing.compare(
+                runner, before, after, shown(), measure=held.add if held else None
+            ),
             isolation or "run",
         )
+    agreed = {"agreement": held.summed_up(before, after)} if held else {}
     if json:
-        print_json(plain(comparison_message(found)))
+        print_json(plain(comparison_message(found)) | agreed)
     else:
         _print(found)
+        if held:
+            _print_agreement(agreed["agreement"])
     verdicts = []
     if max_drop is not None:
         name = after.eval.versioned_key
@@ -56,13 +80,46 @@ def compare(
     raise typer.Exit(max(show_verdicts(verdicts), files.exit_code, bool(found.failed_runs)))
 
 
-def _program(path: Path) -> Program:
-    sound, code = sound_programs([path])
-    if code:
-        raise typer.Exit(code)
-    if len(sound) > 1:
-        fail(Exit.BAD_INPUT, f"{path} holds several evals; name one file")
-    return sound[0][1]
+class _Against:
+    """Holds both versions' runs against what the files record."""
+
+    def __init__(self, known: KnownValues) -> None:
+        self.known = known
+        self._old, self._new = Evidence(), Evidence()
+        self._paired: list[tuple[versions.Verdicts, Value | None]] = []
+
+    def add(self, pair: Pair) -> None:
+        value = self.known.take()
+        self._old.add(pair.old, value)
+        self._new.add(pair.new, value)
+        old, new = verdict_of(pair.old.results), verdict_of(pair.new.results)
+        if old is not None and new is not None:
+            self._paired.append(((old, new), value))
+
+    def summed_up(self, old: Program, new: Program) -> dict[str, Any]:
+        reading, name = self.known.reading(), self.known.name
+        found = versions.contest(
+            (verdicts, None if value is None else reading.is_bad([value]))
+            for verdicts, value in self._paired
+        )
+        summary, each = [reading.in_words, *found.in_words()], {}
+        for title, program, evidence in ("old", old, self._old), ("new", new, self._new):
+            evidence.warnings += self.known.warnings_about(program)
+            each[title] = published(agreement(program.eval.key, name, evidence, reading))
+            for warning in each[title]["warnings"]:
+                say(one_line(f"{title} version: {warning}"))
+            if alone := each[title]["flagged"] + each[title]["unflagged"] - len(self._paired):
+                only = f"Only the {title} version gives a verdict on {counted(alone, 'session')}"
+                summary.append(f"{only}. They are in its own figures, but not in this comparison.")
+        return vars(found) | each | {"summary": summary}
+
+
+def _print_agreement(found: dict[str, Any]) -> None:
+    print()
+    for line in found["summary"]:
+        print(one_line(line))
+    held_out = {f"{title}, held out": found[title]["held_out"] for title in ("old", "new")}
+    show_figures({"old": found["old"], "new": found["new"], **held_out})
 
 
 def _print(found: Comparison) -> None:

@@ -14,6 +14,7 @@ from authoring.profiles.profile import Profile
 from authoring.repair.rewriting import rewrite
 from authoring.trials.choosing import LOOKED_AT, LOOKED_AT_BYTES, Candidates, latest_of_each
 from authoring.trials.trying import DRAFT_SESSIONS, TRY_OUT_SESSIONS, AuthoringContext, TryOut
+from authoring.verdicts.agreement.held_out import is_held_out
 from fleet.app.settings import load
 from fleet.cli.files.check import described
 from fleet.cli.files.local import SessionFiles, with_runner
@@ -37,14 +38,22 @@ class _Kept(NamedTuple):
 
 
 class Survey:
-    """Reads the files once, profiling all sessions and keeping the latest of each kind."""
+    """Reads the files once, profiling all sessions and keeping the latest of each kind.
+
+    It keeps a held-out session only if the wanted ones are `named`.
+    """
 
     def __init__(
-        self, paths: list[Path], wanted: Callable[[Session], bool] = lambda _: True
+        self,
+        paths: list[Path],
+        wanted: Callable[[Session], bool] = lambda _: True,
+        *,
+        named: bool = False,
     ) -> None:
         files = SessionFiles(paths)
         self.profile = Profile()
         self._kept: list[_Kept] = []
+        self._held_out = 0
         groups: dict[tuple[str, str], int] = {}
         added = added_bytes = 0
         with progress("sessions") as show:
@@ -52,6 +61,9 @@ class Survey:
                 self.profile.add(session)
                 show(self.profile.sessions)
                 if not wanted(session):
+                    continue
+                if not named and is_held_out(session.session_id):
+                    self._held_out += 1
                     continue
                 group = session.agent_id, session.environment
                 place = groups.setdefault(group, len(groups))
@@ -66,7 +78,8 @@ class Survey:
 
     def candidates(self, count: int, agent_id: str = "", environment: str = "") -> Candidates:
         """Return the recent sessions of an agent and environment, to choose `count` among."""
-        return Candidates([kept.session for kept in self._latest(agent_id, environment)], count)
+        latest = [kept.session for kept in self._latest(agent_id, environment)]
+        return Candidates(latest, count, self._held_out)
 
     def _latest(self, agent_id: str = "", environment: str = "") -> list[_Kept]:
         fitting = [

@@ -31,7 +31,7 @@ Requirements = Annotated[
     typer.Option(
         parser=_requirement,
         metavar="'KEY>=NUMBER'",
-        help="Exit 1 unless this holds for that key's mean; may be repeated.",
+        help="Exit 1 unless this holds for that key's mean or figure; may be repeated.",
     ),
 ]
 MaxDrop = Annotated[

@@ -227,6 +227,10 @@ class Filter:
             if value := getattr(self, name):
                 yield name, field, value
 
+    def fits(self, session: Session) -> bool:
+        """Tell whether a session that is not stored matches the fields that can test it."""
+        return all(f.on_file(value, session) for _, f, value in self.given() if f.on_file)
+
     def narrowed(self, **further: Any) -> "Filter":
         """Set further fields. Where one has another value already, both must hold."""
         kept = {name: own for name, _, own in self.given() if further.get(name, own) != own}

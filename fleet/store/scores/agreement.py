@@ -1,0 +1,139 @@
+"""Reads an eval's current verdicts beside feedback.
+
+The sessions are added up in SQL, and only those that have feedback are read one by one.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import sqlalchemy as sa
+
+from authoring.verdicts.agreement.evidence import Evidence, GroupKey, Known
+from authoring.verdicts.counts import Counts, Standing, standing
+from fleet.core.filters.fields import Filter
+from fleet.records.evaluations import key_and_origin
+from fleet.store import filters
+from fleet.store.column_types import Text
+from fleet.store.database import Connection
+from fleet.store.evals import evals
+from fleet.store.feedback.feedback import OF_SESSION, from_callers, value_of
+from fleet.store.tables import current_runs, evaluations, feedback, runs, sessions
+from sandbox.runs.run import Result
+
+_FLAGGED, _PASSED = sa.literal_column("1", sa.Integer), sa.literal_column("0", sa.Integer)
+
+
+def verdict_of_current() -> sa.ColumnElement[int]:
+    """Select 1 if a row of `current_runs` flags its session, 0 if it passes it, or else NULL."""
+    own = runs.alias()
+    passed = sa.select(_verdict(own)).where(own.c.id == current_runs.c.run_row)
+    return sa.case(
+        (current_runs.c.not_passed, _FLAGGED),
+        (current_runs.c.status == "succeeded", passed.correlate(current_runs).scalar_subquery()),
+    )
+
+
+def _verdict(run: sa.FromClause) -> sa.ColumnElement[int]:
+    # Results are compact JSON, in whose texts every quotation mark has a backslash before it.
+    says_passed = sa.type_coerce(run.c.results, Text).contains('"bool_value":true', autoescape=True)
+    return sa.case((run.c.not_passed, _FLAGGED), (says_passed, _PASSED))
+
+
+def _verdict_by(eval_key: str, origin: str, version: str) -> sa.ColumnElement[int]:
+    """Select the verdict of a version's last run on a session that it could score."""
+    run, evaluation = runs.alias(), evaluations.alias()
+    own = run.c.eval_key == eval_key, run.c.origin == origin, run.c.eval_version == version
+    last = (
+        sa.select(_verdict(run))
+        .join_from(evaluation, run, run.c.evaluation_row == evaluation.c.id)
+        .where(evaluation.c.session_row == sessions.c.id, *own, run.c.status == "succeeded")
+        .order_by(evaluation.c.id.desc())
+        .limit(1)
+    )
+    return sa.case(
+        (current_runs.c.status != "succeeded", None),
+        (current_runs.c.eval_version == version, verdict_of_current()),
+        else_=last.correlate(sessions).scalar_subquery(),
+    )
+
+
+def evidence(conn: Connection, organisation: str, key: str, name: str, wanted: Filter) -> Evidence:
+    """Count the matching sessions in their groups, and list those with feedback of this name."""
+    eval_key, origin = key_and_origin(key, evals.keys(conn, organisation))
+    wanted = replace(wanted, latest_per_session=True, by_session_end=True)
+    matching = filters.conditions(conn, organisation, wanted)
+    with_run = sessions.outerjoin(
+        current_runs,
+        sa.and_(
+            current_runs.c.session_row == sessions.c.id,
+            current_runs.c.eval_key == eval_key,
+            current_runs.c.origin == origin,
+        ),
+    )
+    counted = [feedback.c.organisation == organisation, feedback.c.name == name]
+    counted += from_callers(wanted.feedback_from)
+    drawn = sa.select(feedback.c.drawn_eval_version).join_from(feedback, sessions, OF_SESSION)
+    drawn = drawn.where(*counted, *matching, feedback.c.drawn_eval_key == key)
+    versions = sorted(conn.scalars(drawn.distinct()))
+    facts = [
+        *current_runs.c["status", "skipped_as", "eval_version"],
+        verdict_of_current().label("verdict"),
+        *(_verdict_by(eval_key, origin, v).label(f"by_{n}") for n, v in enumerate(versions)),
+    ]
+    found = Evidence()
+    each = sa.select(*facts).select_from(with_run).where(*matching).subquery()
+    for row in conn.execute(sa.select(each, sa.func.count().label("size")).group_by(*each.c)):
+        if not (how := _standing(row)):
+            found.not_run += row.size
+            continue
+        found.counts += Counts.of(how, row.size)
+        if group := _group(row, versions):
+            found.sizes[group] += row.size
+            found.versions.add(row.eval_version)
+
+    said = "session_id kind number text drawn_eval_key drawn_eval_version drawn_flagged".split()
+    query = sa.select(*feedback.c[*said], *facts, runs.c.results).select_from(
+        with_run.join(feedback, OF_SESSION).outerjoin(runs, runs.c.id == current_runs.c.run_row)
+    )
+    by_session = defaultdict[str, list[Any]](list)
+    for row in conn.execute(query.where(*counted, *matching).order_by(feedback.c.id)):
+        by_session[row.session_id].append(row)
+    for rows in by_session.values():
+        _add_known(found, rows, key, versions)
+    return found
+
+
+def _standing(row: Any) -> Standing | None:
+    if row.status is None:
+        return None
+    return row.skipped_as or standing(row.status, None, False)
+
+
+def _group(row: Any, versions: Sequence[str]) -> GroupKey | None:
+    if row.status != "succeeded":
+        return None
+    verdicts = row.verdict, *(getattr(row, f"by_{n}") for n in range(len(versions)))
+    current, *earlier = (None if each is None else bool(each) for each in verdicts)
+    return GroupKey(current, tuple(earlier))
+
+
+def _add_known(found: Evidence, rows: list[Any], key: str, versions: Sequence[str]) -> None:
+    """Add one session. It keeps the verdict by which it was drawn, whatever late events did."""
+    first = rows[0]
+    drawn = {row.drawn_eval_version: row.drawn_flagged for row in rows if row.drawn_eval_key == key}
+    if group := _group(first, versions):
+        found.sizes[group] -= 1
+        earlier = (drawn.get(v, own) for v, own in zip(versions, group.earlier, strict=True))
+        group = GroupKey(group.flagged, tuple(earlier))
+        found.sizes[group] += 1
+    lead = Result(**first.results[0]) if first.results else None
+    values = [value_of(row) for row in rows]
+    found.known.append(Known(first.session_id, values, _standing(first), group, lead, not drawn))
+
+
+def feedback_names(conn: Connection, organisation: str) -> list[str]:
+    """Return some of the names under which an organisation has feedback."""
+    query = sa.select(feedback.c.name).filter_by(organisation=organisation).distinct()
+    return list(conn.scalars(query.limit(1000)))
