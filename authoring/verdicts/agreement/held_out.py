@@ -10,5 +10,5 @@ def is_held_out(session_id: str) -> bool:
 
     The prefix makes this hash independent of the one by which evals sample sessions.
     """
-    digest = hashlib.sha256(b"held out\0" + session_id.encode(errors="surrogatepass")).digest()
+    digest = hashlib.sha256(b"holdout\x00" + session_id.encode(errors="surrogatepass")).digest()
     return int.from_bytes(digest[:6]) / 2**48 < HELD_OUT_SHARE

@@ -202,7 +202,7 @@ def _figures_of_part(reviews: list[Review], unreviewed: Counter[GroupKey], share
 
 
 def _thresholds(groups: dict[GroupKey, Group], reviews: list[Review]) -> list[Threshold]:
-    """Try thresholds between the reviewed numbers. A metric has no better way, so both are tried."""
+    """Try thresholds between the reviewed numbers, and for a metric in both directions."""
     lead = reviews[0].known.lead if reviews else None
     if lead is None or lead.kind.is_pass_or_fail:
         return []
