@@ -152,7 +152,7 @@ class Session:
 
     def __getattr__(self, name: str) -> "Any":
         if name == "events":
-            value = self._events_as_sent()
+            value: Any = self._events_as_sent()
         elif name == "steps":
             if lacking := [view for view in _PARTS_OF_STEPS if view in self._lacking]:
                 raise NotRecorded(lacking[0])
@@ -175,10 +175,11 @@ class Session:
                 ordered[position] = event
         return tuple(ordered)
 
-    def _recorded_steps(self) -> "tuple[Item, ...]":
+    def _recorded_steps(self) -> "tuple[Any, ...]":
         messages, model_calls, tool_calls = map(self.recorded, _PARTS_OF_STEPS)
         asked = [message for message in messages if message.kind == "user"]
-        return tuple(sorted([*asked, *model_calls, *tool_calls], key=lambda item: item.step))
+        steps: list[Any] = [*asked, *model_calls, *tool_calls]
+        return tuple(sorted(steps, key=lambda item: item.step))
 
     def count(self, event_type: object) -> int:
         """Return how many events have this type, without decoding any."""
