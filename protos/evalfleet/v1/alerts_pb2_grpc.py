@@ -5,7 +5,7 @@ import warnings
 
 from evalfleet.v1 import alerts_pb2 as evalfleet_dot_v1_dot_alerts__pb2
 
-GRPC_GENERATED_VERSION = '1.86.0'
+GRPC_GENERATED_VERSION = '1.66.2'
 GRPC_VERSION = grpc.__version__
 _version_not_supported = False
 
@@ -18,14 +18,14 @@ except ImportError:
 if _version_not_supported:
     raise RuntimeError(
         f'The grpc package installed is at version {GRPC_VERSION},'
-        + ' but the generated code in evalfleet/v1/alerts_pb2_grpc.py depends on'
+        + f' but the generated code in evalfleet/v1/alerts_pb2_grpc.py depends on'
         + f' grpcio>={GRPC_GENERATED_VERSION}.'
         + f' Please upgrade your grpc module to grpcio>={GRPC_GENERATED_VERSION}'
         + f' or downgrade your generated code using grpcio-tools<={GRPC_VERSION}.'
     )
 
 
-class AlertServiceStub:
+class AlertServiceStub(object):
     """Alerts, and the destinations that messages go to. Reading needs alerts:read. Writing needs
     alerts:write and evaluations:read.
     """
@@ -103,7 +103,7 @@ class AlertServiceStub:
                 _registered_method=True)
 
 
-class AlertServiceServicer:
+class AlertServiceServicer(object):
     """Alerts, and the destinations that messages go to. Reading needs alerts:read. Writing needs
     alerts:write and evaluations:read.
     """
@@ -275,7 +275,7 @@ def add_AlertServiceServicer_to_server(servicer, server):
 
 
  # This class is part of an EXPERIMENTAL API.
-class AlertService:
+class AlertService(object):
     """Alerts, and the destinations that messages go to. Reading needs alerts:read. Writing needs
     alerts:write and evaluations:read.
     """

@@ -5,7 +5,7 @@ import warnings
 
 from evalfleet.v1 import authoring_pb2 as evalfleet_dot_v1_dot_authoring__pb2
 
-GRPC_GENERATED_VERSION = '1.86.0'
+GRPC_GENERATED_VERSION = '1.66.2'
 GRPC_VERSION = grpc.__version__
 _version_not_supported = False
 
@@ -18,14 +18,14 @@ except ImportError:
 if _version_not_supported:
     raise RuntimeError(
         f'The grpc package installed is at version {GRPC_VERSION},'
-        + ' but the generated code in evalfleet/v1/authoring_pb2_grpc.py depends on'
+        + f' but the generated code in evalfleet/v1/authoring_pb2_grpc.py depends on'
         + f' grpcio>={GRPC_GENERATED_VERSION}.'
         + f' Please upgrade your grpc module to grpcio>={GRPC_GENERATED_VERSION}'
         + f' or downgrade your generated code using grpcio-tools<={GRPC_VERSION}.'
     )
 
 
-class AuthoringServiceStub:
+class AuthoringServiceStub(object):
     """Help with writing an eval, on the organisation's stored sessions. No call stores anything.
 
     Code can quote any payload, so the calls that run it need both evals:write and events:read.
@@ -84,7 +84,7 @@ class AuthoringServiceStub:
                 _registered_method=True)
 
 
-class AuthoringServiceServicer:
+class AuthoringServiceServicer(object):
     """Help with writing an eval, on the organisation's stored sessions. No call stores anything.
 
     Code can quote any payload, so the calls that run it need both evals:write and events:read.
@@ -210,7 +210,7 @@ def add_AuthoringServiceServicer_to_server(servicer, server):
 
 
  # This class is part of an EXPERIMENTAL API.
-class AuthoringService:
+class AuthoringService(object):
     """Help with writing an eval, on the organisation's stored sessions. No call stores anything.
 
     Code can quote any payload, so the calls that run it need both evals:write and events:read.

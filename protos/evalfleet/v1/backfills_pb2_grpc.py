@@ -5,7 +5,7 @@ import warnings
 
 from evalfleet.v1 import backfills_pb2 as evalfleet_dot_v1_dot_backfills__pb2
 
-GRPC_GENERATED_VERSION = '1.86.0'
+GRPC_GENERATED_VERSION = '1.66.2'
 GRPC_VERSION = grpc.__version__
 _version_not_supported = False
 
@@ -18,14 +18,14 @@ except ImportError:
 if _version_not_supported:
     raise RuntimeError(
         f'The grpc package installed is at version {GRPC_VERSION},'
-        + ' but the generated code in evalfleet/v1/backfills_pb2_grpc.py depends on'
+        + f' but the generated code in evalfleet/v1/backfills_pb2_grpc.py depends on'
         + f' grpcio>={GRPC_GENERATED_VERSION}.'
         + f' Please upgrade your grpc module to grpcio>={GRPC_GENERATED_VERSION}'
         + f' or downgrade your generated code using grpcio-tools<={GRPC_VERSION}.'
     )
 
 
-class BackfillServiceStub:
+class BackfillServiceStub(object):
     """Scoring sessions that arrived before a version was deployed. Every call needs
     evaluations:trigger.
     """
@@ -63,7 +63,7 @@ class BackfillServiceStub:
                 _registered_method=True)
 
 
-class BackfillServiceServicer:
+class BackfillServiceServicer(object):
     """Scoring sessions that arrived before a version was deployed. Every call needs
     evaluations:trigger.
     """
@@ -139,7 +139,7 @@ def add_BackfillServiceServicer_to_server(servicer, server):
 
 
  # This class is part of an EXPERIMENTAL API.
-class BackfillService:
+class BackfillService(object):
     """Scoring sessions that arrived before a version was deployed. Every call needs
     evaluations:trigger.
     """

@@ -5,7 +5,7 @@ import warnings
 
 from evalfleet.v1 import evals_pb2 as evalfleet_dot_v1_dot_evals__pb2
 
-GRPC_GENERATED_VERSION = '1.86.0'
+GRPC_GENERATED_VERSION = '1.66.2'
 GRPC_VERSION = grpc.__version__
 _version_not_supported = False
 
@@ -18,14 +18,14 @@ except ImportError:
 if _version_not_supported:
     raise RuntimeError(
         f'The grpc package installed is at version {GRPC_VERSION},'
-        + ' but the generated code in evalfleet/v1/evals_pb2_grpc.py depends on'
+        + f' but the generated code in evalfleet/v1/evals_pb2_grpc.py depends on'
         + f' grpcio>={GRPC_GENERATED_VERSION}.'
         + f' Please upgrade your grpc module to grpcio>={GRPC_GENERATED_VERSION}'
         + f' or downgrade your generated code using grpcio-tools<={GRPC_VERSION}.'
     )
 
 
-class EvalServiceStub:
+class EvalServiceStub(object):
     """The catalog of an organisation's evals.
 
     Every call of every service in this package needs the metadata `authorization: Bearer KEY`, and
@@ -66,7 +66,7 @@ class EvalServiceStub:
                 _registered_method=True)
 
 
-class EvalServiceServicer:
+class EvalServiceServicer(object):
     """The catalog of an organisation's evals.
 
     Every call of every service in this package needs the metadata `authorization: Bearer KEY`, and
@@ -149,7 +149,7 @@ def add_EvalServiceServicer_to_server(servicer, server):
 
 
  # This class is part of an EXPERIMENTAL API.
-class EvalService:
+class EvalService(object):
     """The catalog of an organisation's evals.
 
     Every call of every service in this package needs the metadata `authorization: Bearer KEY`, and

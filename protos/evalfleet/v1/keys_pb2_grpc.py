@@ -5,7 +5,7 @@ import warnings
 
 from evalfleet.v1 import keys_pb2 as evalfleet_dot_v1_dot_keys__pb2
 
-GRPC_GENERATED_VERSION = '1.86.0'
+GRPC_GENERATED_VERSION = '1.66.2'
 GRPC_VERSION = grpc.__version__
 _version_not_supported = False
 
@@ -18,14 +18,14 @@ except ImportError:
 if _version_not_supported:
     raise RuntimeError(
         f'The grpc package installed is at version {GRPC_VERSION},'
-        + ' but the generated code in evalfleet/v1/keys_pb2_grpc.py depends on'
+        + f' but the generated code in evalfleet/v1/keys_pb2_grpc.py depends on'
         + f' grpcio>={GRPC_GENERATED_VERSION}.'
         + f' Please upgrade your grpc module to grpcio>={GRPC_GENERATED_VERSION}'
         + f' or downgrade your generated code using grpcio-tools<={GRPC_VERSION}.'
     )
 
 
-class KeyServiceStub:
+class KeyServiceStub(object):
     """Keys, and the organisations that they open. Where a request has `organisation`, empty means the
     caller's own, and only the operator may name another.
     """
@@ -63,7 +63,7 @@ class KeyServiceStub:
                 _registered_method=True)
 
 
-class KeyServiceServicer:
+class KeyServiceServicer(object):
     """Keys, and the organisations that they open. Where a request has `organisation`, empty means the
     caller's own, and only the operator may name another.
     """
@@ -140,7 +140,7 @@ def add_KeyServiceServicer_to_server(servicer, server):
 
 
  # This class is part of an EXPERIMENTAL API.
-class KeyService:
+class KeyService(object):
     """Keys, and the organisations that they open. Where a request has `organisation`, empty means the
     caller's own, and only the operator may name another.
     """

@@ -5,7 +5,7 @@ import warnings
 
 from evalfleet.v1 import results_pb2 as evalfleet_dot_v1_dot_results__pb2
 
-GRPC_GENERATED_VERSION = '1.86.0'
+GRPC_GENERATED_VERSION = '1.66.2'
 GRPC_VERSION = grpc.__version__
 _version_not_supported = False
 
@@ -18,14 +18,14 @@ except ImportError:
 if _version_not_supported:
     raise RuntimeError(
         f'The grpc package installed is at version {GRPC_VERSION},'
-        + ' but the generated code in evalfleet/v1/results_pb2_grpc.py depends on'
+        + f' but the generated code in evalfleet/v1/results_pb2_grpc.py depends on'
         + f' grpcio>={GRPC_GENERATED_VERSION}.'
         + f' Please upgrade your grpc module to grpcio>={GRPC_GENERATED_VERSION}'
         + f' or downgrade your generated code using grpcio-tools<={GRPC_VERSION}.'
     )
 
 
-class ResultServiceStub:
+class ResultServiceStub(object):
     """Stored runs and evaluations. Every call needs evaluations:read.
     """
 
@@ -77,7 +77,7 @@ class ResultServiceStub:
                 _registered_method=True)
 
 
-class ResultServiceServicer:
+class ResultServiceServicer(object):
     """Stored runs and evaluations. Every call needs evaluations:read.
     """
 
@@ -188,7 +188,7 @@ def add_ResultServiceServicer_to_server(servicer, server):
 
 
  # This class is part of an EXPERIMENTAL API.
-class ResultService:
+class ResultService(object):
     """Stored runs and evaluations. Every call needs evaluations:read.
     """
 
