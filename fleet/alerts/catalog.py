@@ -199,6 +199,12 @@ def _warning(conn: Connection, organisation: str, rule: Rule) -> str:
 
 def _key_warning(conn: Connection, organisation: str, rule: Rule) -> str:
     key, eval_key = rule.key, rule.key.partition(".")[0]
+    if windows.is_feedback(conn, organisation, key):
+        if rule.statistic == "failure_rate":
+            return "feedback has no runs that could fail; its mean is the share that is good"
+        if not windows.kind_of(conn, organisation, key):
+            return f"no feedback has given {quoted(key)} a bool or a number yet"
+        return ""
     if version := evals.find(conn, organisation, eval_key):
         return "" if version.enabled else f"the eval {eval_key} is disabled"
     if key == EVALUATOR:

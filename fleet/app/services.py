@@ -150,6 +150,8 @@ class Services:
         self.chores: dict[Callable[[], Awaitable[None]], float] = {
             self.events.resume_uploads: 5,
             self.settler.catch_up: 0.25,
+            self.feedback.place: 0.5,
+            self.feedback.expire: 5,
             self.backfills.feed: 0.25,
             self.deleter.follow_deletions: 1,
             retention.apply: 5,

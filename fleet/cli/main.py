@@ -36,6 +36,7 @@ _COMMANDS = {
     "explain": ("remote.sessions", _CLIENT),
     "events": ("remote.sessions", _CLIENT),
     "export": ("remote.sessions", _CLIENT),
+    "feedback": ("remote.feedback", _CLIENT),
     "re-evaluate": ("remote.submit", _CLIENT),
     "delete": ("remote.delete", _CLIENT),
     "evals": ("remote.evals", _CLIENT),

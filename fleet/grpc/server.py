@@ -18,6 +18,7 @@ from evalfleet.v1 import (
     backfills_pb2,
     evals_pb2,
     events_pb2,
+    feedback_pb2,
     keys_pb2,
     results_pb2,
     sessions_pb2,
@@ -33,6 +34,7 @@ from fleet.grpc.authoring import AuthoringServicer
 from fleet.grpc.backfills import BackfillServicer
 from fleet.grpc.evals import EvalServicer
 from fleet.grpc.events import EventServicer
+from fleet.grpc.feedback import FeedbackServicer
 from fleet.grpc.handlers import handlers
 from fleet.grpc.keys import KeyServicer
 from fleet.grpc.results import ResultServicer
@@ -68,6 +70,7 @@ async def listening(services: Services) -> AsyncIterator[str]:
         backfills_pb2: BackfillServicer(services),
         authoring_pb2: AuthoringServicer(services),
         events_pb2: EventServicer(services),
+        feedback_pb2: FeedbackServicer(services),
         trace_service_pb2: TraceServicer(services.spans, "traces"),
         logs_service_pb2: TraceServicer(services.spans, "logs"),
         metrics_service_pb2: MetricsServicer(),

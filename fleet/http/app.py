@@ -11,6 +11,7 @@ from fleet.http import (
     contract,
     dashboards,
     events,
+    feedback,
     findings,
     results,
     sessions,
@@ -31,6 +32,6 @@ def api_app(services: Services) -> FastAPI:
         app.include_router(routes, prefix="/v1")
         app.include_router(routes, include_in_schema=False)
     app.include_router(workers.routes, prefix="/v1/evaluator")
-    for module in sessions, traces, findings, agreement, dashboards, alerts:
+    for module in sessions, traces, feedback, findings, agreement, dashboards, alerts:
         app.include_router(module.routes, prefix="/v1")
     return app

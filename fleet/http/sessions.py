@@ -24,7 +24,8 @@ class SessionOut(BaseModel):
     expired: bool = Field(description="Retention has taken its events.")
     evaluation_id: str | None
     status: str | None
-    scores: dict[str, float]
+    scores: dict[str, float] = Field(description="With its feedback, as `feedback.NAME`.")
+    disputed: list[str] = Field(description="The names of its feedback on which authors differ.")
     attributes: dict[str, str] = Field(description="Those that filters can find, as text.")
 
 

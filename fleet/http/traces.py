@@ -15,6 +15,7 @@ from fleet.core import limits
 from fleet.core.errors import Exhausted, FleetError, Invalid, TooLarge
 from fleet.http.routing import ApiRoute, Fleet, Json, Who, router
 from fleet.ingest.bodies import expanded, expanded_json
+from fleet.ingest.spans import organisation_of_exporter
 from sandbox.limits import MIB
 from sandbox.sessions.parse import decode_json
 from sandbox.sessions.spans.exports.otlp_protobuf import Signal, request_in
@@ -52,7 +53,7 @@ async def export_traces(fleet: Fleet, who: Who, request: Request) -> Response:
 
 @routes.post("/logs", openapi_extra={"requestBody": _BODY})
 async def export_logs(fleet: Fleet, who: Who, request: Request) -> Response:
-    """Take log records, in the same forms as spans. It needs events:write."""
+    """Take log records, in the same forms as spans. It needs events:write, or feedback:write."""
     return await _export(fleet, who, request, "logs")
 
 
@@ -66,7 +67,7 @@ async def export_metrics(who: Who, request: Request) -> Response:
 
 
 async def _export(fleet: Fleet, who: Who, request: Request, signal: Signal) -> Response:
-    organisation, media_type = who.require("events:write"), _media_type(request)
+    organisation, media_type = organisation_of_exporter(who), _media_type(request)
     if media_type not in (_PROTOBUF, "application/protobuf", _JSON):
         raise Invalid("unsupported_media_type", f"Content-Type must be {_PROTOBUF} or {_JSON}")
     if request.headers.get("content-encoding", "").lower() not in ("", "identity", "gzip", "zstd"):

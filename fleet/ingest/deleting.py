@@ -11,13 +11,14 @@ from fleet.core.errors import Invalid
 from fleet.core.filters.fields import GROUP_COLUMNS, Filter
 from fleet.ingest.deleted_spans import is_in_a_turn, tombstones_for
 from fleet.ingest.due import TURN_MARKS, has_an_open_turn
+from fleet.ingest.feedback import place_due
 from fleet.ingest.settling import Settler
 from fleet.ingest.span_cache import DecodedSpans
 from fleet.records.feedback import KEY_PREFIX
 from fleet.records.sessions import not_found
 from fleet.records.spans import TracedSession
 from fleet.store.database import Connection, Database
-from fleet.store.feedback import feedback
+from fleet.store.feedback import feedback, placing
 from fleet.store.scores.unknown_names import unknown_attributes
 from fleet.store.sessions import batches, erasure, expiry, sessions, tombstones, traces
 from fleet.store.sessions.tombstones import Tombstone
@@ -47,6 +48,7 @@ class Deleter:
         await self.settler.sort(organisation, session_id)  # Other sessions' spans leave it first.
         spans = await self.database.search(_spans_of, organisation, session_id)
         await self.database.write(_delete, organisation, session_id, spans)
+        await place_due(self.database, organisation)  # This drops what waited for its spans.
         self.forget(organisation)
         logs.info("deleted a session", organisation=organisation)
 
@@ -90,6 +92,7 @@ def _delete(conn: Connection, organisation: str, session_id: str, spans: Decoded
     new[of_events] = Tombstone(max(time, earlier.at), events_in_turn)
     new[session_id] = Tombstone(time, spans_in_turn)
     tombstones.add(conn, organisation, new)
+    placing.note_traces(conn, organisation, [session_id])  # The id may be a trace's.
 
 
 def _drop_spans(
@@ -111,6 +114,7 @@ def _drop_spans(
             else:
                 new[trace_id] = Tombstone(time)
     traces.drop(conn, traced)
+    placing.forget_traces(conn, organisation, rows, new)
     return new, any(part.has_agent and is_in_a_turn(part) for part in found.values())
 
 

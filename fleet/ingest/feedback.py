@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from fleet.core import limits
+from fleet.core import limits, logs
 from fleet.core.access import Caller
 from fleet.core.errors import Invalid, TooLarge, quoted
 from fleet.core.fairness import Turns
@@ -14,7 +14,7 @@ from fleet.core.paging import Page, PageRequest
 from fleet.ingest.bodies import expanded_json
 from fleet.records.feedback import Feedback, NewFeedback
 from fleet.store.database import Database
-from fleet.store.feedback import feedback, listing
+from fleet.store.feedback import feedback, listing, placing, waiting
 from sandbox.limits import MIB
 from sandbox.sessions.parse import BadSession, decode_json, identifier
 
@@ -55,6 +55,30 @@ class FeedbackService:
         organisation = caller.require("evaluations:read")
         limits.check_filter_size(names)
         return await self.database.search(listing.page, organisation, wanted, names, request)
+
+    async def place(self) -> None:
+        """Find the sessions of the feedback that names only a trace or a response."""
+        for organisation in await self.database.read(placing.organisations_with_due):
+            await place_due(self.database, organisation, turns=10)
+
+    async def expire(self) -> None:
+        """Delete the feedback that has waited too long, or the oldest if too much is waiting."""
+        for organisation in await self.database.read(waiting.organisations_with_too_much):
+            while await self.database.write(waiting.note_arrived_sessions, organisation):
+                pass
+            while count := await self.database.write(waiting.expire, organisation):
+                self.database.note_deletion()
+                logs.warning("feedback found no session", organisation=organisation, count=count)
+
+
+async def place_due(database: Database, organisation: str, turns: int = 1000) -> None:
+    """Place or drop an organisation's due feedback, in at most so many short transactions."""
+    for _ in range(turns):
+        looked_at, dropped = await database.write(placing.place_due, organisation)
+        if dropped:
+            database.note_deletion()
+        if not looked_at:
+            return
 
 
 def _check(items: Sequence[NewFeedback]) -> None:

@@ -6,12 +6,13 @@ from datetime import timedelta
 from fleet.core.clock import now
 from fleet.store.accounts import keys
 from fleet.store.database import Database
+from fleet.store.feedback import feedback
 from fleet.store.sessions import erasure, expiry, traces
 
 
 @dataclass
 class Retention:
-    """Events or results for which no days are given are kept for ever."""
+    """Events or results for which no days are given are kept for ever. Feedback is a result."""
 
     database: Database
     event_days: float | None
@@ -27,5 +28,6 @@ class Retention:
         if self.result_days:
             cutoff = now() - timedelta(days=self.result_days)
             for organisation in await self.database.read(keys.organisation_names):
-                while await self.database.write(erasure.expire_results, organisation, cutoff):
-                    self.database.note_deletion()
+                for delete in erasure.expire_results, feedback.expire:
+                    while await self.database.write(delete, organisation, cutoff):
+                        self.database.note_deletion()

@@ -27,6 +27,7 @@ from fleet.scheduling import notifications
 from fleet.scheduling.queue import JobQueue
 from fleet.store.database import Connection, Database
 from fleet.store.evals import jobs
+from fleet.store.feedback import placing
 from fleet.store.sessions import sessions, traces
 from sandbox.limits import MIB
 
@@ -171,6 +172,8 @@ class Settler:
         if plan.traced:
             state = plan.scored_spans, plan.again_at, plan.growing
             traces.note_settled(conn, plan.traced, *state, self.planner.patience.quiet)
+        if plan.seen:
+            placing.note_traces(conn, plan.seen.organisation, plan.scored_spans)
 
     def _evaluate_again(self, conn: Connection, plan: ScoringPlan) -> str | None:
         """Return None if the session has changed since the plan."""

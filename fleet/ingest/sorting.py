@@ -17,6 +17,7 @@ from fleet.ingest.spans import Listing, due_after, store
 from fleet.records.span_chunks import encode, pack, unpack
 from fleet.records.spans import Addition, Chunk, StoredTrace, TracedSession
 from fleet.store.database import Connection
+from fleet.store.feedback import feedback, placing
 from fleet.store.sessions import erasure, sessions, tombstones, traces
 from sandbox.sessions.spans.records.record import Record
 from sandbox.sessions.spans.trace import Trace
@@ -199,6 +200,7 @@ class Sorter:
 def carry_out(conn: Connection, organisation: str, planned: list[Moves]) -> int:
     """Make the moves that still hold, and return how many traces without an agent were dropped."""
     traces.lock(conn, organisation)
+    feedback.lock(conn, organisation)
     dropped = 0
     for moves in planned:
         found = traces.find(conn, organisation, moves.seen)
@@ -209,12 +211,17 @@ def carry_out(conn: Connection, organisation: str, planned: list[Moves]) -> int:
         gains = {each.session_id for each in moves.additions}
         for name, rewrite in moves.rewrites.items():
             traces.rewrite(conn, found[name], rewrite.chunk, rewrite.scored_spans)
+            was_a_stand_in = any(name in each.trace_ids for each in moves.additions)
+            placing.follow_move(conn, organisation, name, rewrite.scored_spans, was_a_stand_in)
             if rewrite.is_empty and name not in gains:
                 traces.drop(conn, found[name])
             if not (rewrite.has_agent or name in gains):
                 _withdraw(conn, organisation, name)
         store(conn, organisation, moves.additions, moves.listings)
         tombstones.add(conn, organisation, moves.deletions.new)
+        if moves.deletions.new:
+            changed = {each for rewrite in moves.rewrites.values() for each in rewrite.scored_spans}
+            placing.forget_traces(conn, organisation, changed, moves.deletions.new)
         dropped += moves.without_agent
     return dropped
 

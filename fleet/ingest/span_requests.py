@@ -2,23 +2,26 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from google.protobuf.message import Message
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceResponse
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
 
-from fleet.core.errors import Invalid
+from fleet.core.access import Caller
+from fleet.core.errors import FleetError, Invalid
 from fleet.ingest.bodies import refusing_too_many_parts
+from fleet.ingest.evaluation_events import EvaluationEvent, events_in
 from fleet.records.span_chunks import Encoded, encode
+from fleet.store.feedback.feedback import Row
 from sandbox.sessions.parse import BadSession, identifier
 from sandbox.sessions.spans.exports import otlp
 from sandbox.sessions.spans.exports.otlp_protobuf import Signal
 from sandbox.sessions.spans.records.record import LOST_ATTRIBUTES, Record, unreadable
 from sandbox.sessions.spans.records.reduce import records_of
-from sandbox.sessions.spans.span import BadSpan
+from sandbox.sessions.spans.span import BadSpan, Span
 from sandbox.sessions.spans.trace import Trace
 
 _TRACE_ID = re.compile("[0-9a-f]{32}")
@@ -47,14 +50,24 @@ class Rejected:
         return answer(partial_success=details)
 
 
-def read_request(decode: Callable[[], Any]) -> tuple[list[Encoded], dict[str, Trace], Rejected]:
-    """Return the records of the request that `decode` gives, and the same sorted into traces."""
-    rejected = Rejected()
+class Request(NamedTuple):
+    """A request's records, the same sorted into traces, and the feedback among them."""
+
+    spans: list[Encoded]
+    by_trace: dict[str, Trace]
+    feedback: list[Row]
+    carriers: list[Record]  # the spans that hold such an event, and nothing of an agent
+    rejected: Rejected
+
+
+def read_request(caller: Caller, decode: Callable[[], Any]) -> Request:
+    """Return what the caller may store of the request that `decode` gives."""
+    rejected, events = Rejected(), list[EvaluationEvent]()
     by_trace = defaultdict[str, list[Record]](list)
     try:
         with refusing_too_many_parts():
             otlp.check_request(request := decode())
-        for record in map(_checked, records_of(otlp.spans_in(request))):
+        for record in map(_checked, records_of(_noting(otlp.spans_in(request), events))):
             if isinstance(record, Record):
                 by_trace[record.trace_id].append(record)
                 if record.is_cut_call:
@@ -69,8 +82,45 @@ def read_request(decode: Callable[[], Any]) -> tuple[list[Encoded], dict[str, Tr
     except BadSession as error:
         raise Invalid("invalid_traces", f"{error}; nothing was stored") from None
     del request
+    if "events:write" not in caller.permissions:
+        if not events:
+            caller.require("events:write")
+        if count := sum(map(len, by_trace.values())):
+            rejected.add(count, "this key lacks events:write, so only feedback was stored")
+        by_trace.clear()
     spans = encode(record for records in by_trace.values() for record in records)
-    return spans, {trace_id: Trace(records) for trace_id, records in by_trace.items()}, rejected
+    traces = {trace_id: Trace(records) for trace_id, records in by_trace.items()}
+    holders = {(event.holder.trace_id, event.holder.span_id) for event in events}
+    holding = (s.record for s in spans if (s.record.trace_id, s.record.span_id) in holders)
+    carriers = [each for each in holding if each.kind == "other" and not each.has_usage]
+    return Request(spans, traces, _feedback(caller, events, rejected), carriers, rejected)
+
+
+def _noting(
+    spans: Iterable[Span | BadSession], events: list[EvaluationEvent]
+) -> Iterator[Span | BadSession]:
+    """Pass the spans on, and add to `events` those that are feedback."""
+    for span in spans:
+        if isinstance(span, Span):
+            events += events_in(span)
+        yield span
+
+
+def _feedback(caller: Caller, events: list[EvaluationEvent], rejected: Rejected) -> list[Row]:
+    """Return the rows of the good events. A span is kept even if its event is refused."""
+    rows = []
+    for event in events:
+        try:
+            caller.require("feedback:write")
+            if row := event.row(caller):
+                rows.append(row)
+        except FleetError as error:
+            message = f"a gen_ai.evaluation.result event was dropped: {error}"
+            if "log" in event.holder.traits:
+                rejected.add(1, message)
+            else:
+                rejected.warning = message
+    return rows
 
 
 def _checked(record: Record | BadSession) -> Record | BadSession:

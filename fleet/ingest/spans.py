@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import batched
 from typing import Any
 
 from fleet.core import limits
@@ -20,20 +21,24 @@ from fleet.core.fairness import Turns
 from fleet.core.metrics import Metrics
 from fleet.ingest.deleted_spans import Deletions
 from fleet.ingest.due import Patience
+from fleet.ingest.evaluation_events import late_carriers
 from fleet.ingest.parts import grouped
 from fleet.ingest.span_requests import Rejected, read_request
 from fleet.records.span_chunks import Encoded, encode, pack
 from fleet.records.spans import Addition, TracedSession
 from fleet.scheduling.queue import JobQueue
 from fleet.store.database import Connection, Database
+from fleet.store.feedback import placing
 from fleet.store.sessions import attributes, sessions, tombstones, traces
 from sandbox.limits import KIB
 from sandbox.sessions.parse import TOO_LARGE
 from sandbox.sessions.spans.outermost_spans import agent_name, attributes_of
+from sandbox.sessions.spans.records.record import Record
 from sandbox.sessions.spans.span import datetime_of
 from sandbox.sessions.spans.trace import Trace
 
 _SPANS_AT_ONCE = 256
+_FEEDBACK_AT_ONCE = 1000
 _BYTES_AT_ONCE = 512 * KIB
 
 
@@ -79,7 +84,7 @@ class _Writes:
     deletions: Deletions
     additions: list[Addition] = field(default_factory=list)
     listings: list[Listing] = field(default_factory=list)
-    stored: int = 0
+    records: list[Record] = field(default_factory=list)  # those that are new
     too_many: int = 0
 
 
@@ -95,18 +100,26 @@ class Spans:
 
     async def add(self, caller: Caller, decode: Callable[[], Any]) -> Rejected:
         """Store the good spans of the request that `decode` gives, as OTLP's JSON has it."""
-        organisation = caller.require("events:write")
+        organisation = organisation_of_exporter(caller)
         async with self.turns.turn(organisation):
-            spans, by_trace, rejected = await asyncio.to_thread(read_request, decode)
+            request = await asyncio.to_thread(read_request, caller, decode)
+            spans, by_trace, feedback, carriers, rejected = request
+            if carriers:
+                late = await self.database.search(late_carriers, organisation, carriers, by_trace)
+                spans = [s for s in spans if (s.record.trace_id, s.record.span_id) not in late]
+                for row in feedback:
+                    row["span_id"] = late.get((row["trace_id"], row["span_id"]), row["span_id"])
             for some in grouped(spans, _SPANS_AT_ONCE, _BYTES_AT_ONCE, lambda span: span.size):
                 own = {span.record.trace_id: by_trace[span.record.trace_id] for span in some}
                 while True:
                     plan = await self.database.read(self._plan, organisation, some, own)
                     if await self.database.write(_carry_out, organisation, own, plan):
                         break
-                self.metrics.spans.labels("stored").inc(plan.stored)
+                self.metrics.spans.labels("stored").inc(len(plan.records))
                 if plan.too_many:
                     rejected.add(plan.too_many, TOO_LARGE)
+            for rows in batched(feedback, _FEEDBACK_AT_ONCE):
+                await self.database.write(placing.add, organisation, rows)
         self.metrics.spans.labels("rejected").inc(rejected.count)
         return rejected
 
@@ -144,8 +157,15 @@ class Spans:
                 is_deleted = plan.deletions.get(conn, home)
                 if listing and (not is_deleted or sessions.find(conn, organisation, home)):
                     plan.listings.append(listing)
-                plan.stored += len(new)
+                plan.records += new
         return plan
+
+
+def organisation_of_exporter(caller: Caller) -> str:
+    """Refuse a caller that may send neither spans nor feedback, before its request is read."""
+    if "feedback:write" in caller.permissions:
+        return caller.organisation
+    return caller.require("events:write")
 
 
 def due_after(traced: TracedSession | None, patience: Patience, has_agent: bool) -> datetime:
@@ -200,5 +220,6 @@ def _carry_out(
     if _look_up(conn, organisation, own) != plan.seen or not plan.deletions.are_unchanged(conn):
         return False
     store(conn, organisation, plan.additions, plan.listings)
+    placing.note_responses(conn, organisation, plan.records)
     tombstones.add(conn, organisation, plan.deletions.new)
     return True

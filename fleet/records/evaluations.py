@@ -1,10 +1,11 @@
 """Describes an evaluation, its status, and the names that its results go by."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
+from fleet.records.feedback import FEEDBACK, Consensus, scores_of
 from sandbox.runs.run import Result, Run
 from sandbox.sessions.model import json_bytes
 
@@ -49,6 +50,7 @@ class Evaluation:
     attempt_count: int
     runs: list[Run]
     hosted_keys: frozenset[str]  # of the whole organisation
+    feedback: Sequence[Consensus] = ()  # Only a listing adds its session's.
 
     def hosted_part(self) -> "Evaluation":
         """Return it with only the runs of hosted evals."""
@@ -57,7 +59,7 @@ class Evaluation:
 
     def weight(self) -> int:
         """Return about how many bytes it takes in a reply."""
-        return 2 * len(json_bytes([run.to_plain() for run in self.runs]))
+        return 2 * len(json_bytes([run.to_plain() for run in self.runs])) + 150 * len(self.feedback)
 
     @property
     def status(self) -> str:
@@ -76,8 +78,9 @@ class Evaluation:
 
     @property
     def scores(self) -> dict[str, float]:
-        """Return each result's number."""
-        return {name: result.number for name, result in self.named_results.items()}
+        """Return each result's number, and that of any feedback."""
+        own = {name: result.number for name, result in self.named_results.items()}
+        return own | scores_of(self.feedback)
 
     @property
     def reasoning(self) -> dict[str, str]:
@@ -113,7 +116,7 @@ def key_of(run: Run, result: Result) -> str:
 
 def name_of(key: str, origin: str | None, hosted_keys: Collection[str]) -> str:
     """Return a key's name. It is settled when read, as a hosted eval may take the key later."""
-    clashes = origin != "managed" and key.partition(".")[0] in hosted_keys
+    clashes = origin not in ("managed", FEEDBACK) and key.partition(".")[0] in hosted_keys
     return _CUSTOMER + key if clashes else key
 
 

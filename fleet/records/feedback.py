@@ -124,11 +124,14 @@ class Consensus:
     value: Value | None  # None for a tie, and for values of different kinds
     authors: int
     disputed: bool
+    has_key: bool = True  # An eval's results may have taken `feedback.NAME`.
 
     @property
     def number(self) -> float | None:
         """Return what stands beside the scores. A text has no number."""
-        return None if self.value is None or isinstance(self.value, str) else float(self.value)
+        if self.value is None or isinstance(self.value, str) or not self.has_key:
+            return None
+        return float(self.value)
 
 
 def consensus(name: str, values: Sequence[Value]) -> Consensus:

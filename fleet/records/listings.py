@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from fleet.core.filters.fields import Filter
 from fleet.records.evaluations import Evaluation
+from fleet.records.feedback import Consensus, scores_of
 from fleet.records.sessions import StoredSession
 from sandbox.sessions.parse import FlatEvent
 
@@ -20,6 +21,7 @@ class ListedSession:
     state: SessionState
     current: Evaluation | None
     attributes: dict[str, str]
+    feedback: Sequence[Consensus] = ()
 
     def facts(self) -> dict[str, Any]:
         """Return the fields that the APIs show."""
@@ -29,7 +31,8 @@ class ListedSession:
             "attributes": self.attributes,
             "evaluation_id": self.current.evaluation_id if self.current else None,
             "status": self.current.status if self.current else None,
-            "scores": self.current.scores if self.current else {},
+            "scores": (self.current.scores if self.current else {}) | scores_of(self.feedback),
+            "disputed": [each.name for each in self.feedback if each.disputed],
         }
 
 

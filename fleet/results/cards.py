@@ -111,7 +111,8 @@ def card(topic: Topic, stats: Sequence[Stats], runs: Sequence[RunCounts], among:
     key, kind, unit = topic.series
     own = next((each for each in stats if (each.key, each.kind, each.unit) == topic.series), None)
     tally = next((each for each in runs if each.eval_key == topic.eval_key), RunCounts(key))
-    failed, failing = (own or tally).beside(0).failed, [topic.eval_key]
+    left_out = own or tally  # Feedback leaves out no runs, even beside an eval called feedback.
+    failed, failing = left_out.beside(0).failed, [topic.eval_key]
     if failed > tally.counts.failed:  # The rest are an outside evaluator's, under its own name.
         failing.append(EVALUATOR)
     scored = ScoreFilter(key, kind=kind, unit=unit) if topic.mixed else ScoreFilter(key)
@@ -127,7 +128,7 @@ def card(topic: Topic, stats: Sequence[Stats], runs: Sequence[RunCounts], among:
         scored=Count(own.count if own else 0, having(scored)),
         not_passed=Count(not_passed, having(replace(scored, high=0.0))),
         failed=Count(failed, among.narrowed(failed=failing)),
-        skipped=Count(tally.skipped, among.narrowed(skipped=[topic.eval_key])),
-        unseen=Count(tally.unseen, among.narrowed(unseen=[topic.eval_key])),
-        out_of_scope=tally.out_of_scope,
+        skipped=Count(left_out.skipped, among.narrowed(skipped=[topic.eval_key])),
+        unseen=Count(left_out.unseen, among.narrowed(unseen=[topic.eval_key])),
+        out_of_scope=left_out.out_of_scope,
     )

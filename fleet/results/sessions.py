@@ -125,4 +125,4 @@ def _of_all_spans(conn: Connection, traced: TracedSession) -> Session | None:
 def _visible(caller: Caller, listed: list[ListedSession]) -> list[ListedSession]:
     if "evaluations:read" in caller.permissions:
         return listed
-    return [replace(each, current=None) for each in listed]
+    return [replace(each, current=None, feedback=()) for each in listed]

@@ -14,6 +14,7 @@ from fleet.records.evaluations import STATUS_BY_OUTCOME
 from fleet.store import tables
 from fleet.store.database import Connection
 from fleet.store.evals import evals
+from fleet.store.feedback import values
 from fleet.store.scores import scores
 from fleet.store.sessions import attributes
 from sandbox.sessions.views.traits import Trait
@@ -92,6 +93,7 @@ def conditions(
     part: Filter | None = wanted
     while part:
         own = replace(part, latest_per_session=wanted.latest_per_session)
+        own = replace(own, feedback_from=wanted.feedback_from)
         found += _outside_the_index(conn, organisation, own)
         choices += attributes.choices_in(part.attributes)
         choices += [(t, values) for t, name in FIELD_OF.items() if (values := getattr(part, name))]
@@ -159,7 +161,11 @@ def _outside_the_index(conn: Connection, organisation: str, wanted: Filter) -> l
         found.append(column.environment.in_(wanted.environments))
     if wanted.status:
         found += [column.outcome.in_(outcomes_of(wanted)), column.completed_at.is_not(None)]
-    if wanted.only_completed:
+    of_feedback = [f for f in wanted.score_filters if values.is_key(conn, organisation, f.name)]
+    session_row = subject.session_and_revision[0]
+    found += [values.matches(each, session_row, wanted.feedback_from) for each in of_feedback]
+    # The figures of feedback take in sessions that no eval has scored, and so do their links.
+    if wanted.only_completed and not of_feedback:
         found.append(column.completed_at.is_not(None))
     if wanted.id_part:
         found.append(_id_holds(subject, wanted.id_part))
@@ -167,7 +173,8 @@ def _outside_the_index(conn: Connection, organisation: str, wanted: Filter) -> l
         value = group_value(subject, name)
         found.append(value == "" if name in GROUP_COLUMNS else value.is_(None))
     if wanted.tests_runs:
-        found += _on_runs(wanted, evals.keys(conn, organisation))
+        of_evals = [each for each in wanted.score_filters if each not in of_feedback]
+        found += _on_runs(replace(wanted, score_filters=of_evals), evals.keys(conn, organisation))
     return found
 
 

@@ -22,6 +22,7 @@ from evalfleet.v1 import (
     backfills_pb2_grpc,
     evals_pb2_grpc,
     events_pb2_grpc,
+    feedback_pb2_grpc,
     keys_pb2_grpc,
     results_pb2_grpc,
     sessions_pb2_grpc,
@@ -70,6 +71,7 @@ class Connection:
         self._authoring = self._stub(authoring_pb2_grpc.AuthoringServiceStub)
         self._alerts = self._stub(alerts_pb2_grpc.AlertServiceStub)
         self._events = self._stub(events_pb2_grpc.EventServiceStub)
+        self._feedback = self._stub(feedback_pb2_grpc.FeedbackServiceStub)
 
     def close(self) -> None:
         """Close the channel, which cancels any call that is still under way."""

@@ -179,7 +179,9 @@ def _evaluation(each: pb.Evaluation) -> tuple[str, ...]:
 def _session(each: Session) -> tuple[str, ...]:
     row = plain(each)
     state = row["status"] if each.state == "scored" else each.state
-    return when(each.ended_at), each.session_id, each.agent_id, state, _scores(row["scores"])
+    disputed = f" (disputed: {', '.join(each.disputed)})" if each.disputed else ""
+    scores = (_scores(row["scores"]) + disputed).strip()
+    return when(each.ended_at), each.session_id, each.agent_id, state, scores
 
 
 def _scores(scores: dict[str, float]) -> str:

@@ -17,6 +17,7 @@ from fleet.grpc.filters import filter_fields
 from fleet.grpc.messages import plain, run_of
 from sandbox.runs.run import Run
 
+FORMULA = re.compile(r"\s*[-+=@\uff1d\uff0b\uff0d\uff20]")
 _RUN_COLUMNS = "completed_at session_id evaluation_id origin eval_key eval_version status".split()
 _RESULT_COLUMNS = "result_key result_kind numeric_value bool_value unit reasoning".split()
 _LAST_COLUMNS = "summary reason_code error_code error_message duration_ms".split()
@@ -100,7 +101,6 @@ def print_rows(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
 
 def _as_text(cell: str) -> str:
     """Return a CSV cell that no spreadsheet takes for a formula."""
-    is_formula = re.match(r"\s*[-+=@\uff1d\uff0b\uff0d\uff20]", cell)
     # Line breaks and tabs are text in a cell. Other controls could steer a terminal.
     kept = "".join(part if part in "\r\t" else safe(part) for part in re.split("([\r\t])", cell))
-    return f"'{kept}" if is_formula else kept
+    return f"'{kept}" if FORMULA.match(cell) else kept

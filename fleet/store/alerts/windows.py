@@ -15,6 +15,7 @@ from fleet.store import filters
 from fleet.store.database import Connection
 from fleet.store.evals import evals
 from fleet.store.evals.worker_registrations import declared_kind
+from fleet.store.feedback import values
 from fleet.store.scores import roll_ups, run_counts, scores, tallies
 from fleet.store.scores.run_counts import RunTally
 from fleet.store.scores.tallies import tally
@@ -27,7 +28,7 @@ _RECENT_RUNS = 1000
 
 def scores_by_minute(conn: Connection, organisation: str, wanted: Filter, key: str) -> list[Minute]:
     """Return a key's current scores minute by minute, in the order of each one's latest value."""
-    part = tallies.stored(conn, organisation, wanted, "scores")
+    part = tallies.behind(conn, organisation, wanted, key)
     named = tallies.scores_named([key], evals.keys(conn, organisation))
     rows = sorted(tally(conn, [part], ["kind", "unit"], named, MINUTE), key=lambda r: r.last_end)
     return [
@@ -36,6 +37,13 @@ def scores_by_minute(conn: Connection, organisation: str, wanted: Filter, key: s
         )
         for row in rows
     ]
+
+
+def is_feedback(conn: Connection, organisation: str, key: str) -> bool:
+    """Tell whether a key is feedback's. Without any, it may be of an eval that has only failed."""
+    return values.is_key(conn, organisation, key) and (
+        bool(values.kinds_of(conn, organisation, key)) or not has_run(conn, organisation, key)
+    )
 
 
 def series_in_use(
@@ -49,8 +57,12 @@ def series_in_use(
     """Return the kind and unit that a key has today, or None if the window does not show them.
 
     `found` has those of the window's scores, the latest first, and `in_window` its versions. For a
-    hosted eval the live version decides, and for any other the score that was recorded last.
+    hosted eval the live version decides, and for any other the score that was recorded last. For
+    feedback it is the kind that most of its latest values have, so that one stray does not count.
     """
+    if is_feedback(conn, organisation, key):
+        kind = kind_of(conn, organisation, key)
+        return (kind, "") if kind else None
     stored_key, origin = key_and_origin(key, evals.keys(conn, organisation))
     eval_key = stored_key.partition(".")[0]
     live = evals.find(conn, organisation, eval_key) if origin == "managed" else None
@@ -80,6 +92,11 @@ def series_in_use(
 
 def kind_of(conn: Connection, organisation: str, key: str) -> str:
     """Return the kind of result that a key is declared as or lately was, or "" if nothing tells."""
+    if is_feedback(conn, organisation, key):
+        kinds = values.kinds_of(conn, organisation, key)
+        if kinds["bool"] or kinds["number"]:
+            return "assertion" if kinds["bool"] >= kinds["number"] else "metric"
+        return ""
     stored_key, origin = key_and_origin(key, evals.keys(conn, organisation))
     eval_key = stored_key.partition(".")[0]
     recent = sa.select(runs.c.evaluation_row, runs.c.eval_version)
@@ -102,6 +119,8 @@ def evals_behind(conn: Connection, organisation: str, key: str) -> set[str]:
     An outside evaluator has a run without a version for each score, and fails under its own name.
     A key that has no run and is no worker's may be of an evaluator that has only ever failed.
     """
+    if is_feedback(conn, organisation, key):
+        return {key}  # No run has this name.
     hosted = evals.keys(conn, organisation)
     stored_key, origin = key_and_origin(key, hosted)
     own = sa.select(runs.c.eval_version).filter_by(organisation=organisation, eval_key=stored_key)
@@ -134,6 +153,8 @@ def runs_by_minute(
 
 def versions(conn: Connection, organisation: str, wanted: Filter, key: str) -> list[str]:
     """Return the versions that scored the window's sessions or were live within it."""
+    if is_feedback(conn, organisation, key):
+        return []
     hosted = evals.keys(conn, organisation)
     parts = roll_ups.plan(conn, organisation, wanted).parts(conn, "runs")
     rows = tally(conn, parts, ["eval_version"], tallies.runs_behind([key], hosted))

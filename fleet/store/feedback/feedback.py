@@ -155,7 +155,7 @@ def expire(conn: Connection, organisation: str, arrived_before: datetime) -> int
 
 
 def from_callers(callers: Sequence[str]) -> list[sa.ColumnElement[bool]]:
-    """Match the feedback of the callers that have these ids or names, or of all if none is given."""
+    """Match the feedback of the callers with these ids or names, or of all if none is given."""
     either = feedback.c.caller_id.in_(callers) | feedback.c.caller_name.in_(callers)
     return [either] if callers else []
 

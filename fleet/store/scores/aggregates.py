@@ -44,7 +44,8 @@ def aggregate(
     statuses = dict.fromkeys(STATUSES, 0)
     for row in by_outcome:
         statuses[STATUS_BY_OUTCOME[row.outcome]] += row.size
-    if not by_outcome:
+    ends = [*by_outcome, *tally(conn, plan.only_with_feedback(conn), [])]
+    if not ends:
         return Aggregate(0, 0, statuses, _BUCKET_SECONDS[0])
     total = sessions = sum(statuses.values())
     if not wanted.latest_per_session:
@@ -53,7 +54,7 @@ def aggregate(
         )
         where = filters.completed(conn, organisation, wanted)
         sessions = conn.execute(distinct.where(*where)).scalar_one()
-    span = max(row.last_end for row in by_outcome) - min(row.first_end for row in by_outcome)
+    span = max(row.last_end for row in ends) - min(row.first_end for row in ends)
     width = max(width_for(span), least_width)
     if width < roll_ups.HOUR:
         plan = replace(plan, rolled=[])
@@ -101,6 +102,7 @@ def _score_stats(
     stats = []
     for series, rows in by_series.items():
         key, origin, kind, unit = series
+        name = name_of(key, origin, hosted)
         by_bucket, values = runs.behind(key, origin), dict(_by_bucket(rows))
         timeline, gaps = [], []
         for number in sorted(by_bucket.keys() | values.keys()):
@@ -111,14 +113,14 @@ def _score_stats(
                 gaps.append(Point(start, 0, **left_out))
         stats.append(
             ScoreStats(
-                name_of(key, origin, hosted),
+                name,
                 kind,
                 unit,
                 _size(rows),
                 joint_mean(rows),
                 min(row.low for row in rows),
                 max(row.high for row in rows),
-                _median(conn, plan, series, _size(rows)) if median else None,
+                _median(conn, plan, name, series, _size(rows)) if median else None,
                 timeline,
                 gaps,
                 **left_out_of(by_bucket.values()),
@@ -127,9 +129,11 @@ def _score_stats(
     return sorted(stats, key=attrgetter("key"))
 
 
-def _median(conn: Connection, plan: SplitWindow, series: Sequence[str], count: int) -> float:
-    rows = tallies.stored(conn, plan.organisation, plan.wanted, "scores")
-    own = [rows.table.c[name] == value for name, value in zip(SERIES, series, strict=True)]
+def _median(
+    conn: Connection, plan: SplitWindow, name: str, series: Sequence[str], count: int
+) -> float:
+    rows = tallies.behind(conn, plan.organisation, plan.wanted, name)
+    own = [rows.table.c[column] == value for column, value in zip(SERIES, series, strict=True)]
     query = sa.select(rows.table.c.value).where(*rows.where, *own).order_by(rows.table.c.value)
     middle = conn.scalars(query.offset((count - 1) // 2).limit(2 - count % 2)).all()
     return float(middle[0] / 2 + middle[-1] / 2)

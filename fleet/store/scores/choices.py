@@ -10,6 +10,7 @@ from fleet.store import tables
 from fleet.store.database import Connection
 from fleet.store.evals import evals
 from fleet.store.evals.worker_registrations import declared_kind
+from fleet.store.feedback import values as feedback
 from fleet.store.scores import scores
 from fleet.store.sessions import attributes
 from fleet.store.tables import current_causes, current_runs, current_scores, sessions
@@ -30,6 +31,10 @@ def survey(conn: Connection, organisation: str) -> Choices:
         sa.select(*score["key", "origin", "kind", "unit"]).where(score.session_row.in_(rows))
     )
     series = {Series(name_of(r.key, r.origin, hosted), r.kind, r.unit) for r in results}
+    if feedback.has_any(conn, organisation):
+        link, taken = sessions.c.id.label("row"), feedback.taken_keys(conn, organisation)
+        said = feedback.as_scores(link, sessions.c.id, [sessions.c.id.in_(rows)], (), taken)
+        series |= {Series(*row) for row in distinct(sa.select(*said.c["key", "kind", "unit"]))}
     scored = {each.key for each in series}
     series |= {each for each in _declared(conn, organisation) if each.key not in scored}
     cause = current_causes.c
@@ -88,7 +93,9 @@ def _recent_attributes(organisation: str) -> list[sa.ColumnElement[bool]]:
 
 
 def has_key(conn: Connection, organisation: str, name: str) -> bool:
-    """Tell whether any stored run or score goes by this name, or a worker has registered it."""
+    """Tell whether any run, score or feedback goes by this name, or a worker registered it."""
+    if feedback.is_key(conn, organisation, name) and feedback.kinds_of(conn, organisation, name):
+        return True
     hosted, runs = evals.keys(conn, organisation), tables.runs.c
     key, origin = key_and_origin(name, hosted)
     own = runs.organisation == organisation, runs.origin == origin

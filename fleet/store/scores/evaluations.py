@@ -2,6 +2,7 @@
 
 import uuid
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from itertools import batched
 
 import sqlalchemy as sa
@@ -14,6 +15,7 @@ from fleet.records.sessions import StoredSession
 from fleet.store import filters
 from fleet.store.database import Connection, first_as
 from fleet.store.evals import evals
+from fleet.store.feedback import values
 from fleet.store.paging import latest_first, token_at
 from fleet.store.scores import runs
 from fleet.store.tables import evaluations, jobs, revisions, sessions
@@ -105,7 +107,11 @@ def page(
         for some in batched(rows, 25):
             numbers = [row for _, row in some]
             found = load(conn, organisation, numbers, current=wanted.latest_per_session)
-            yield from ((token_at(time, row), found[row]) for time, row in some)
+            ids = {each.session_id for each in found.values()}
+            said = values.by_session(conn, organisation, ids, wanted.feedback_from)
+            for time, row in some:
+                own = said.get(found[row].session_id, ())
+                yield token_at(time, row), replace(found[row], feedback=own)
 
     return request.cut(loaded(), Evaluation.weight)
 

@@ -24,6 +24,7 @@ from fleet.records.evaluations import STATUS_BY_OUTCOME, name_of
 from fleet.store import filters
 from fleet.store.database import Connection
 from fleet.store.evals import evals
+from fleet.store.feedback import values as feedback
 from fleet.store.scores import group_order, roll_ups, run_counts, tallies, trials
 from fleet.store.scores.group_tallies import by_value
 from fleet.store.scores.roll_ups import RELEASE, SplitWindow
@@ -74,6 +75,11 @@ def groups(
     """Return the largest groups and the newest, the largest first, and whether there are more."""
     plan = roll_ups.plan(conn, organisation, wanted, name)
     totals, succession, newest, truncated = choose(conn, plan, bool(pair_by))
+    for rows in plan.only_with_feedback(conn):  # No session of such a group may be evaluated.
+        query = by_value(conn, [rows], name, []).order_by("value").limit(limits.GROUPS + 1)
+        more = [row.value for row in conn.execute(query) if row.value not in totals]
+        truncated = truncated or len(totals) + len(more) > limits.GROUPS
+        totals |= dict.fromkeys(more[: limits.GROUPS - len(totals)], 0)
     kept, hosted = list(totals), evals.keys(conn, organisation)
 
     def tally(counted: Counted, names: list[str], test: Test) -> Sequence[Any]:
@@ -98,6 +104,11 @@ def groups(
     if pair_by:
         current = tallies.stored(conn, organisation, wanted, "scores")
         paired = trials.by_group(conn, current, named, name, pair_by, kept)
+        if feedback.has_any(conn, organisation):
+            said = tallies.feedback(
+                conn, organisation, wanted, feedback.taken_keys(conn, organisation)
+            )
+            paired |= trials.by_group(conn, said, named, name, pair_by, kept)
 
     found = dict[tuple[Any, ...], GroupStats]()
     for row in tally("scores", SERIES, named):

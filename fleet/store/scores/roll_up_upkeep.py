@@ -14,6 +14,7 @@ from fleet.core import limits
 from fleet.core.clock import MICROSECOND, now
 from fleet.core.filters.fields import ANY_EVAL, Filter
 from fleet.store.database import Connection, lock_name
+from fleet.store.feedback.values import has_any
 from fleet.store.scores import group_tallies, tallies
 from fleet.store.scores.roll_ups import HOUR, RELEASE, TABLES
 from fleet.store.scores.tallies import Counted
@@ -110,9 +111,11 @@ def _figures(
 ) -> list[dict[str, Any]]:
     """Return the rows for each agent and for all, both by release and of all releases."""
     names = ["environment", "outcome", *TABLES[counted][1]]
-    part = tallies.stored(conn, hour.organisation, wanted, counted)
+    parts = [tallies.stored(conn, hour.organisation, wanted, counted)]
+    if counted == "scores" and has_any(conn, hour.organisation):
+        parts.append(tallies.feedback(conn, hour.organisation, wanted, is_evaluated=True))
     members = defaultdict[tuple[Any, ...], list[Any]](list)
-    for row in conn.execute(group_tallies.by_value(conn, [part], RELEASE, ["agent_id", *names])):
+    for row in conn.execute(group_tallies.by_value(conn, parts, RELEASE, ["agent_id", *names])):
         values = (row._mapping[name] for name in names)
         own = [tuple(each) if isinstance(each, list) else each for each in values]
         for agent_id, by_release in product((row.agent_id, None), (True, False)):

@@ -12,8 +12,10 @@ import sqlalchemy as sa
 
 from fleet.core.clock import EPOCH, MICROSECOND, now
 from fleet.core.filters.fields import ANY_EVAL, GROUP_COLUMNS, Filter
+from fleet.records.feedback import FEEDBACK
 from fleet.store import filters
 from fleet.store.database import Connection
+from fleet.store.feedback import values
 from fleet.store.scores import run_counts, tallies
 from fleet.store.scores.tallies import Counted, Rows
 from fleet.store.tables import (
@@ -66,7 +68,29 @@ class SplitWindow:
     def parts(self, conn: Connection, counted: Counted) -> list[Rows]:
         """Return rows that together stand for all that the filter matches, each thing once."""
         found = [tallies.stored(conn, self.organisation, gap, counted) for gap in self.gaps]
-        return [*found, self._hourly(conn, counted)] if self.rolled else found
+        hourly = [self._hourly(conn, counted)] if self.rolled else []
+        if counted == "scores" and values.has_any(conn, self.organisation):
+            taken = values.taken_keys(conn, self.organisation)
+            found += self._feedback(conn, taken)
+            for rows in hourly if taken else ():
+                rows.where.append(
+                    (rows.table.c.origin != FEEDBACK) | rows.table.c.key.not_in(taken)
+                )
+        return [*found, *hourly]
+
+    def only_with_feedback(self, conn: Connection) -> list[Rows]:
+        """Return the feedback on sessions without an evaluation, which no count includes."""
+        if not (self.wanted.latest_per_session and values.has_any(conn, self.organisation)):
+            return []
+        taken = values.taken_keys(conn, self.organisation)
+        return [tallies.feedback(conn, self.organisation, self.wanted, taken, False)]
+
+    def _feedback(self, conn: Connection, taken: set[str]) -> list[Rows]:
+        """Return the feedback that is in no roll-up. Those have only evaluated sessions."""
+        if not self.rolled:
+            return [tallies.feedback(conn, self.organisation, self.wanted, taken)]
+        found = [tallies.feedback(conn, self.organisation, gap, taken, True) for gap in self.gaps]
+        return [*found, tallies.feedback(conn, self.organisation, self.wanted, taken, False)]
 
     def with_a_failed_run(self, conn: Connection) -> int:
         """Count the matches that have a run which failed or timed out."""

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 import sqlalchemy as sa
 
 from fleet.records.evaluations import key_and_origin, key_of
+from fleet.records.feedback import FEEDBACK, KEY_PREFIX
 from fleet.store.database import Connection, insert
 from fleet.store.tables import scores
 from sandbox.runs.run import Run
@@ -15,7 +16,10 @@ def named(
 ) -> sa.ColumnElement[bool]:
     """Match the rows of a table of scores or of runs that go by this name."""
     key, origin = key_and_origin(name, hosted_keys)
-    return sa.and_(key_column == key, key_column.table.c.origin == origin)
+    own = sa.and_(key_column == key, key_column.table.c.origin == origin)
+    if name.startswith(KEY_PREFIX):  # Whoever reads feedback leaves out the keys that evals have.
+        return own | sa.and_(key_column == name, key_column.table.c.origin == FEEDBACK)
+    return own
 
 
 def add(conn: Connection, evaluation_row: int, origin: str, runs: Sequence[Run]) -> None:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import partial
 from typing import Any, Literal
@@ -15,6 +15,7 @@ from fleet.records.evaluations import key_and_origin
 from fleet.records.jobs import EVALUATOR
 from fleet.store import filters
 from fleet.store.database import Connection
+from fleet.store.feedback import values
 from fleet.store.scores import scores
 
 SERIES = ["key", "origin", "kind", "unit"]  # Scores are summed up only if they share these.
@@ -48,9 +49,59 @@ class Rows:
 
 def stored(conn: Connection, organisation: str, wanted: Filter, counted: Counted) -> Rows:
     """Return the very rows that a filter matches."""
-    subject, time = filters.subject_of(wanted), filters.time_of(wanted)
+    subject = filters.subject_of(wanted)
     table = subject.rows if counted == "sessions" else getattr(subject, counted)
     where = filters.completed(conn, organisation, wanted)
+    return _rows(conn, wanted, counted, table, where, filters.time_of(wanted))
+
+
+def feedback(
+    conn: Connection,
+    organisation: str,
+    wanted: Filter,
+    taken: Collection[str] = (),
+    is_evaluated: bool | None = None,
+) -> Rows:
+    """Return as scores the feedback on what a filter matches, but none under the `taken` keys.
+
+    A session counts once, and counts without an evaluation too, unless `is_evaluated` says which.
+    """
+    subject, time = filters.subject_of(wanted), filters.time_of(wanted)
+    column, session_row = subject.rows.c, subject.session_and_revision[0]
+    if not wanted.latest_per_session:
+        newest = sa.select(sa.func.max(column.id)).group_by(session_row).correlate(None)
+        where = [column.id.in_(newest.where(*filters.completed(conn, organisation, wanted)))]
+    else:
+        if not wanted.by_session_end:
+            time = sa.func.coalesce(time, column.ended_at)  # type: ignore[assignment]
+        at_any_time = replace(wanted, since=None, until=None, only_completed=False)
+        where = filters.conditions(conn, organisation, at_any_time)
+        where += [time >= wanted.since] if wanted.since else []
+        where += [time <= wanted.until] if wanted.until else []
+    if is_evaluated is not None:
+        time_of_it = column.completed_at
+        where.append(time_of_it.is_not(None) if is_evaluated else time_of_it.is_(None))
+    link = column.id.label(subject.link)
+    table = values.as_scores(link, session_row, where, wanted.feedback_from, taken)
+    return _rows(conn, wanted, "scores", table, [], time)
+
+
+def behind(conn: Connection, organisation: str, wanted: Filter, key: str) -> Rows:
+    """Return the very rows among which a key's values are: those of feedback, or of scores."""
+    if values.is_key(conn, organisation, key):
+        return feedback(conn, organisation, wanted)
+    return stored(conn, organisation, wanted, "scores")
+
+
+def _rows(
+    conn: Connection,
+    wanted: Filter,
+    counted: Counted,
+    table: Any,
+    where: list[Any],
+    time: sa.Column[datetime],
+) -> Rows:
+    subject = filters.subject_of(wanted)
     figures: dict[str, Any] = {"size": sa.func.count()}
     figures |= {"first_end": sa.func.min(time), "last_end": sa.func.max(time)}
     own: dict[str, Any] = {"size": sa.literal_column("1"), "first_end": time, "last_end": time}

@@ -16,6 +16,7 @@ from fleet.records.sessions import StoredSession
 from fleet.store import filters
 from fleet.store.database import Connection
 from fleet.store.evals import evals, jobs
+from fleet.store.feedback import values
 from fleet.store.paging import latest_first, token_at
 from fleet.store.scores import evaluations, scores
 from fleet.store.sessions import attributes, traces
@@ -60,7 +61,7 @@ def page(
     """Return one page of sessions, by their end and the latest first."""
     query = _LISTED.where(*_of_sessions(conn, organisation, wanted))
     query = latest_first(query, sessions.c.ended_at, sessions.c.id, request)
-    listed = _listed(conn, organisation, query)
+    listed = _listed(conn, organisation, query, wanted)
     return request.cut(((token_at(e.session.ended_at, e.session.id), e) for e in listed), _weight)
 
 
@@ -74,8 +75,8 @@ def numbered_page(
     matching, total, newest = conn.execute(counts.where(*where)).one()
     number = max(1, min(place.page, math.ceil(total / size)))
     place = replace(place, page=number, newest=newest if place.newest is None else place.newest)
-    query = _in_order(conn, organisation, _LISTED.where(*where, is_shown), place)
-    items = _listed(conn, organisation, query.offset((number - 1) * size).limit(size))
+    query = _in_order(conn, organisation, _LISTED.where(*where, is_shown), place, wanted)
+    items = _listed(conn, organisation, query.offset((number - 1) * size).limit(size), wanted)
     counted = None
     if wanted.any_evaluation:
         every = replace(wanted, latest_per_session=False, by_session_end=True)
@@ -83,10 +84,16 @@ def numbered_page(
     return NumberedPage(items, place, total, matching - total, counted)
 
 
-def _in_order(conn: Connection, organisation: str, query: _Query, place: PagePosition) -> _Query:
+def _in_order(
+    conn: Connection, organisation: str, query: _Query, place: PagePosition, wanted: Filter
+) -> _Query:
     direction = sa.asc if place.rising else sa.desc
     if not place.score:
         return query.order_by(direction(sessions.c.ended_at), direction(sessions.c.id))
+    latest = sessions.c.ended_at.desc(), sessions.c.id.desc()
+    if values.is_key(conn, organisation, place.score):
+        kind, value = values.kind_and_value(place.score, wanted.feedback_from)
+        return query.order_by(kind.nulls_last(), direction(value), *latest)
     score = current_scores.alias("sorted_by")
     is_named = scores.named(score.c.key, place.score, evals.keys(conn, organisation))
     is_listed = sessions.c.completed_at.is_not(None)  # A row shows no scores before that.
@@ -95,26 +102,32 @@ def _in_order(conn: Connection, organisation: str, query: _Query, place: PagePos
     )
     # Values of different kinds or units cannot be compared, so each sort stays together.
     by_value = score.c.kind.nulls_last(), score.c.unit, direction(score.c.value)
-    return query.order_by(*by_value, sessions.c.ended_at.desc(), sessions.c.id.desc())
+    return query.order_by(*by_value, *latest)
 
 
-def _listed(conn: Connection, organisation: str, query: _Query) -> list[ListedSession]:
+def _listed(
+    conn: Connection, organisation: str, query: _Query, wanted: Filter
+) -> list[ListedSession]:
     rows = conn.execute(query).all()
     scored = [row.evaluation_row for row in rows if row.evaluation_row]
     current = evaluations.load(conn, organisation, scored, current=True)
     listed = []
     indexed = attributes.current(conn, [row.id for row in rows])
+    ids = [row.session_id for row in rows]
+    said = values.by_session(conn, organisation, ids, wanted.feedback_from)
     for *columns, has_job, has_new_spans in rows:
         session = StoredSession(*columns)
         own = current.get(session.evaluation_row or 0)
         own = own if own and own.completed_at else None
         state = "running" if has_new_spans else _state(session, has_job, own)
-        listed.append(ListedSession(session, state, own, indexed[session.id]))
+        feedback = said.get(session.session_id, ())
+        listed.append(ListedSession(session, state, own, indexed[session.id], feedback))
     return listed
 
 
 def _weight(listed: ListedSession) -> int:
-    return len(json_bytes(listed.attributes)) + (listed.current.weight() if listed.current else 0)
+    own = len(json_bytes(listed.attributes)) + 300 * len(listed.feedback)
+    return own + (listed.current.weight() if listed.current else 0)
 
 
 def _state(session: StoredSession, has_job: bool, current: Evaluation | None) -> SessionState:

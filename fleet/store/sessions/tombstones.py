@@ -45,6 +45,11 @@ def of_span(trace_id: str, span_id: str) -> str:
     return f"\nspan {trace_id} {span_id}"
 
 
+def of_response(response_hash: str) -> str:
+    """Return the name of a model's response, by which feedback may come."""
+    return f"\nresponse {response_hash}"
+
+
 def of_events(session_id: str) -> str:
     """Return the name of a session's flat events, up to the first turn after its deletion."""
     return f"\nevents {session_id}"

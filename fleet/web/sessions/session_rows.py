@@ -1,14 +1,16 @@
 """The rows of the grid of sessions."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from fleet.core.filters.fields import Filter
 from fleet.records.evaluations import Evaluation
+from fleet.records.feedback import KEY_PREFIX, Consensus
 from fleet.records.listings import ListedSession
 from fleet.results.conversation.placing import Focus, focus_for
 from fleet.results.links import session_path
 from fleet.web.widgets import widgets
 from fleet.web.widgets.widgets import box, cell, text
+from sandbox import figures
 
 _SHOWN_RESULTS, _SHOWN_ATTRIBUTES = 12, 3
 
@@ -26,9 +28,12 @@ def table(rows: Sequence[ListedSession], wanted: Filter, sorted_by: str) -> None
                     with cell(classes="sorted"):
                         if row.current and sorted_by in row.current.named_results:
                             widgets.result(row.current.named_results[sorted_by])
+                        _feedback(each for each in row.feedback if _key_of(each) == sorted_by)
                 with cell(classes="wraps"), box("line tight"):
                     if row.current:
                         _scores(row.current, first, sorted_by)
+                    others = [each for each in row.feedback if _key_of(each) != sorted_by]
+                    _feedback(others[:_SHOWN_RESULTS])
 
 
 def _facts(row: ListedSession, attributes: list[str], focus: Focus) -> None:
@@ -67,3 +72,22 @@ def _scores(current: Evaluation, first: set[str], left_out: str) -> None:
         text(f"and {len(names) - _SHOWN_RESULTS} more", "muted small")
     if skipped := [run.eval_key for run in current.runs if run.status == "skipped"]:
         text(f"{len(skipped)} skipped", "muted small").props["title"] = ", ".join(skipped)
+
+
+def _key_of(said: Consensus) -> str:
+    return KEY_PREFIX + said.name if said.has_key else f"{said.name} (feedback)"
+
+
+def _feedback(found: Iterable[Consensus]) -> None:
+    """Show what each name's feedback comes to, and whether its authors differ."""
+    for said in found:
+        if said.value is None:
+            shown, colour = "no verdict", "amber"
+        elif isinstance(said.value, bool):
+            shown, colour = ("good", "green") if said.value else ("bad", "red")
+        elif isinstance(said.value, str):
+            shown, colour = said.value, "muted"
+        else:
+            shown, colour = figures.number(said.value), "muted"
+        dispute = f", {said.authors} authors differ" if said.disputed else ""
+        widgets.tag(f"{_key_of(said)} {shown}{dispute}", colour)

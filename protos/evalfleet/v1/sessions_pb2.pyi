@@ -470,6 +470,7 @@ class Session(_message.Message):
     STATUS_FIELD_NUMBER: _builtins.int
     SCORES_FIELD_NUMBER: _builtins.int
     ATTRIBUTES_FIELD_NUMBER: _builtins.int
+    DISPUTED_FIELD_NUMBER: _builtins.int
     session_id: _builtins.str
     agent_id: _builtins.str
     environment: _builtins.str
@@ -479,7 +480,9 @@ class Session(_message.Message):
     expired: _builtins.bool
     """Retention has taken its events."""
     evaluation_id: _builtins.str
-    """The next three are of its current scores, and unset if it has none."""
+    """The next three are of its current scores, and unset if it has none. Its feedback stands among
+    the scores as feedback.NAME.
+    """
     status: _results_pb2.EvaluationStatus.ValueType
     @_builtins.property
     def started_at(self) -> _timestamp_pb2.Timestamp:
@@ -494,6 +497,10 @@ class Session(_message.Message):
     @_builtins.property
     def attributes(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
         """Those of its attributes that filters can find, as text."""
+
+    @_builtins.property
+    def disputed(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The names of its feedback on which authors differ. A tie has no value among the scores."""
 
     def __init__(
         self,
@@ -511,10 +518,11 @@ class Session(_message.Message):
         status: _results_pb2.EvaluationStatus.ValueType = ...,
         scores: _abc.Mapping[_builtins.str, _builtins.float] | None = ...,
         attributes: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        disputed: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["arrived_at", b"arrived_at", "ended_at", b"ended_at", "started_at", b"started_at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["agent_id", b"agent_id", "arrived_at", b"arrived_at", "attributes", b"attributes", "ended_at", b"ended_at", "environment", b"environment", "evaluation_id", b"evaluation_id", "event_count", b"event_count", "expired", b"expired", "scores", b"scores", "session_id", b"session_id", "started_at", b"started_at", "state", b"state", "status", b"status"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["agent_id", b"agent_id", "arrived_at", b"arrived_at", "attributes", b"attributes", "disputed", b"disputed", "ended_at", b"ended_at", "environment", b"environment", "evaluation_id", b"evaluation_id", "event_count", b"event_count", "expired", b"expired", "scores", b"scores", "session_id", b"session_id", "started_at", b"started_at", "state", b"state", "status", b"status"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -36,13 +36,14 @@ NEEDS = {
     for permissions, names in {
         "evaluations:read": """CheckEval GetEval ListEvals ListRuns GetEvaluation WatchEvaluations
             ExplainSession FormatEval ListRecipes NewEval ListEvaluations AggregateEvaluations
-            ListEnvironments ListJobs GetAgreement""",
+            ListEnvironments ListJobs ListFeedback GetAgreement""",
         "events:read": "GetProfile ListEvents ExportSession ListSessions",
         "evaluations:read events:read": "LintEval",
         "evaluations:trigger": """ReEvaluateSession PreviewBackfill StartBackfill GetBackfill
             ListBackfills CancelBackfill""",
         "events:write": """SubmitSession SubmitSessions AddEvents TraceService LogsService
             MetricsService""",
+        "feedback:write": "AddFeedback WithdrawFeedback",
         "events:delete": "DeleteSession PreviewDeletion",
         "evals:write": "UpdateEval",
         "evals:write events:read": "DeployEval TryEval DraftEval FixEval CompareEvals",
@@ -70,6 +71,7 @@ def furnish(tenant):
     evaluation_id = client.submit(session, wait=True).evaluation_id
     backfill_id = client.start_backfill(SCOPE).backfill_id
     eventually(lambda: client.get_backfill(backfill_id).HasField("finished_at"))
+    client.add_feedback({"session_id": "s1", "name": "ours", "value": SECRET, "note": SECRET})
     hook = {"kind": "webhook", "url": f"{tenant.receiver_url}/{SECRET}"}
     client.create_destination(DestinationTarget(name="ours", **hook))
     client.create_alert(AlertRule(name="ours", key="check", below=0.5, agent_id=SECRET))
@@ -84,6 +86,7 @@ def furnish(tenant):
         "key": "check",
         "session_id": "s1",
         "session_json": json_bytes(document("theirs")),
+        "feedback_json": json_bytes({"session_id": "s1", "name": "ours", "value": True}),
         "evaluation_id": evaluation_id,
         "evaluation_ids": [evaluation_id],
         "scope": SCOPE,
@@ -111,6 +114,7 @@ def call(server, name, values, key):
 
 def everything(client):
     listings = client.list_evals, client.list_runs, client.list_backfills, client.list_keys
+    listings += (client.list_feedback,)
     alerts = [(each.rule, each.revision) for each in client.list_alerts()]
     alerting = alerts, client.list_destinations(), list(client.list_deliveries("ours"))
     return [list(listing()) for listing in listings], client.explain("s1"), alerting

@@ -31,6 +31,9 @@ NEEDS = {
     "POST /traces": "events:write",
     "POST /logs": "events:write",
     "POST /metrics": "events:write",
+    "GET /feedback": "evaluations:read",
+    "POST /feedback": "feedback:write",
+    "DELETE /feedback": "feedback:write",
     "GET /events": "events:read",
     "POST /events": "events:write",
     "GET /sessions/{session_id}/export": "events:read",
@@ -93,6 +96,9 @@ def furnished(tenant):
             body = {"name": name, "key": "check", "below": 0.5}
         elif "destinations" in path:
             body = {"name": name, "kind": "webhook", "url": tenant.receiver_url}
+        elif "feedback" in path:
+            body = {"session_id": "s1", "name": "ours", "value": True}
+            path += "?session_id=s1&name=ours"
         headers = {"authorization": f"Bearer {key}"} if key else {}
         return keyless.request(method, path.format(**ids), json=body, headers=headers)
 

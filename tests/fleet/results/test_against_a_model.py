@@ -12,6 +12,7 @@ from fleet.core.filters.fields import Filter
 from fleet.core.filters.syntax import Ranges
 from fleet.records.listings import RunFilter
 from tests.support.common import document, event, flat
+from tests.support.feedback import give, listed_scores
 from tests.support.local import EVERYTHING, MAY
 
 FAILED, SKIPPED = "failed", "skipped"
@@ -51,6 +52,7 @@ class Model:
         self.sent = {"x": set(), "y": set()}
         self.released = {}
         self.content, self.runs = {}, {}
+        self.feedback = {}  # by session, name and author
 
     def score(self, content, keys=None):
         runs = self.runs.setdefault(content, {})
@@ -76,6 +78,17 @@ class Model:
     def current(self):
         found = {name: self.runs.get(content) for name, content in self.content.items()}
         return {name: runs for name, runs in found.items() if runs}
+
+    def said(self, session):
+        """The numbers that a session's feedback comes to."""
+        found = {}
+        for name in "thumb", "stars":
+            values = [v for (s, n, _), v in self.feedback.items() if (s, n) == (session, name)]
+            if values and name == "stars":
+                found["feedback.stars"] = statistics.fmean(values)
+            elif 2 * sum(values) != len(values):
+                found["feedback.thumb"] = float(2 * sum(values) > len(values))
+        return found
 
 
 class World:
@@ -169,6 +182,19 @@ class World:
                     modelled.update((key, category, name) for category in categories)
         assert check_causes(local) == modelled
 
+    def feedback(self):
+        """Gives, replaces or withdraws feedback, on sessions that may be still to come."""
+        for _ in range(4):
+            choices = "xypq", ["thumb", "stars"], ["ann", "bo", "cy"]
+            session, name, author = place = tuple(map(self.rng.choice, choices))
+            if self.rng.random() < 0.2:
+                self.local.do(self.local.services.feedback.withdraw, *place)
+                self.model.feedback.pop(place, None)
+            else:
+                value = self.rng.random() < 0.5 if name == "thumb" else self.rng.randint(1, 5)
+                give(self.local, value, session, name, author=author)
+                self.model.feedback[place] = value
+
     def check(self):
         self.check_causes()
         local, current = self.local, self.model.current()
@@ -185,7 +211,13 @@ class World:
             n: [k for k, (_, got) in runs.items() if got == FAILED] for n, runs in current.items()
         }
         errors = {name for name in current if failed[name] and not scores[name]}
-        assert local.current() == scores
+        stored = {*self.model.content, *(name for name, sent in self.model.sent.items() if sent)}
+        said = {name: self.model.said(name) for name in stored}
+        both = {name: scores.get(name, {}) | said[name] for name in stored}
+        assert local.current() == {name: both[name] for name in scores}
+        assert listed_scores(local) == both
+        bad = {name for name in stored if said[name].get("feedback.thumb") == 0}
+        assert set(local.sessions(score_filters=Ranges("").read("feedback.thumb:..0"))) == bad
         assert {n: s.current.scores for n, s in local.sessions().items() if s.current} == scores
         assert set(local.current(status="error")) == set(local.sessions(status="error")) == errors
         assert set(local.current(failed=["*"])) == {name for name in current if failed[name]}
@@ -195,8 +227,7 @@ class World:
         found = local.aggregate(latest_per_session=True)
         assert (found.total, found.status_counts["error"]) == (len(current), len(errors))
         values = {
-            key: [s[key] for s in scores.values() if key in s]
-            for key in set().union(*scores.values())
+            key: [s[key] for s in both.values() if key in s] for key in set().union(*both.values())
         }
         assert {s.key: (s.count, pytest.approx(s.mean)) for s in found.score_stats} == {
             key: (len(own), statistics.fmean(own)) for key, own in values.items()
@@ -237,7 +268,7 @@ def check_causes(local):
 
 
 STEPS = "events events events silence document document deploy deploy toggle backfill"
-STEPS += " cancelled_backfill re_evaluate deletion roll_up"
+STEPS += " cancelled_backfill re_evaluate deletion roll_up feedback feedback"
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -245,13 +276,13 @@ def test_every_latest_answer_agrees_with_the_model(local, new_local, seed):
     rng = random.Random(seed)
     # The second organisation uses the same names, and shares the clock, so it sends no events.
     world, neighbour = World(local, rng), World(new_local(), rng)
-    for _ in range(30):
+    for _ in range(35):
         step = rng.choice(STEPS.split())
         getattr(world, step)()
         if rng.random() < 0.3:
             local.restart()
         local.work()
-        if step in ("document", "deploy", "backfill"):
+        if step in ("document", "deploy", "backfill", "feedback"):
             getattr(neighbour, step)()
             neighbour.local.work()
         world.check()

@@ -127,8 +127,10 @@ def test_every_field_is_translated_to_sql(local):
     def count(wanted):
         return len(local.read(filters.conditions, "default", wanted))
 
-    # The ids take the place of the first condition, which names the organisation.
-    assert [name for name in FIELDS if count(only(name)) == count(Filter())] == ["session_ids"]
+    # The ids take the place of the first condition, which names the organisation. Whose feedback
+    # counts leaves out no session.
+    without_a_condition = [name for name in FIELDS if count(only(name)) == count(Filter())]
+    assert without_a_condition == ["session_ids", "feedback_from"]
 
 
 def test_commas_separate_environments_in_an_option():

@@ -14,6 +14,7 @@ from sandbox.sessions.spans.records.record import Record, SpanKind
 from sandbox.sessions.spans.span import as_label
 
 # These read a response that is stored with the provider, and repeat its usage.
+EVALUATION_RESULT = "gen_ai.evaluation.result"  # It is feedback, which no eval may read.
 FETCHES = ("fetch_response", "get_response", "retrieve_response")
 _OPERATIONS: dict[str | None, SpanKind] = {
     **dict.fromkeys(("chat", "text_completion", "generate_content", "completion"), "model"),
@@ -182,7 +183,7 @@ def _events(attributes: Attributes) -> list[tuple[str, dict[str, Any]]]:
     return [
         (name, fields | as_object(decoded(fields.get("gen_ai.event.content"))))
         for name, fields in events
-        if name.startswith("gen_ai.")
+        if name.startswith("gen_ai.") and name != EVALUATION_RESULT
     ]
 
 

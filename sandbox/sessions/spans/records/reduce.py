@@ -109,6 +109,8 @@ def record_of(span: Span) -> Record:
 
 def _record_of_log(log: Span) -> Record | None:
     """Return what a log record says, or None if it is about no agent or belongs to no session."""
+    if log.name == genai.EVALUATION_RESULT:
+        return None
     if _GENAI_LOGS.fullmatch(log.name):
         attributes = {"gen_ai.operation.name": "chat"} | log.attributes
         log = replace(log, attributes=attributes, traits=[*log.traits, "about_parent"])
