@@ -80,7 +80,7 @@ async def list_feedback(
     """List at most 200 items, the latest to arrive first. It needs evaluations:read."""
     page = await fleet.feedback.page(who, wanted, escaped_list(name), pages.request())
     listed = [
-        FeedbackOut(**vars(each) | {"drawn": each.drawn and each.drawn._asdict()})
+        FeedbackOut.model_validate(vars(each) | {"drawn": each.drawn and each.drawn._asdict()})
         for each in page.items
     ]
     return FeedbackPage(feedback=listed, next_cursor=page.next_token or None)

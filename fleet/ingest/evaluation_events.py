@@ -108,7 +108,7 @@ def late_carriers(
 
 
 def _value_of(label: Any) -> Value:
-    return _VERDICTS.get(label.lower(), label) if isinstance(label, str) else label  # type: ignore[no-any-return]
+    return _VERDICTS.get(label.lower(), label) if isinstance(label, str) else label
 
 
 def _number(value: Any) -> Value:

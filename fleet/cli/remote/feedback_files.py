@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -22,7 +23,7 @@ _WITH_DECIMAL_COMMA = re.compile(r"[-+]?[0-9]+,[0-9]+(?:[eE][-+]?[0-9]+)?")
 _IN_THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 _DRESSED_NUMBER = re.compile(r"[-+(\s$€£¥]*\d[\d.,'\u2019\s]*[-)\s$€£¥%]*")
 _NO_VALUE = re.compile(r"#[A-Z/0]+[!?]?|#+|nan|[-+]?inf(?:inity)?|null|n/?a|-", re.IGNORECASE)
-_ROUNDED_ID = re.compile(r"[0-9](?:[.,][0-9]+)?E\+[0-9]{2,}", re.IGNORECASE)
+_ID_AS_A_NUMBER = re.compile(r"[0-9](?:[.,][0-9]+)?E\+[0-9]{2,}|[0-9]+[.,]00?", re.IGNORECASE)
 _AS_TEXT = "or put ' before it to keep it as text"
 
 
@@ -35,7 +36,7 @@ def read_value(text: str, *, may_have_decimal_comma: bool = False) -> Value:
         return _BOOLS[text.casefold()]
     if _NO_VALUE.fullmatch(text):
         raise _refusal(f"{quoted(text)} stands for no value; leave it out, {_AS_TEXT}")
-    digits = text.replace("\u2212", "-")
+    digits = unicodedata.normalize("NFKC", text).replace("\u2212", "-")
     is_ambiguous = may_have_decimal_comma and _IN_THOUSANDS.fullmatch(digits)
     if _NUMBER.fullmatch(digits) and not is_ambiguous:
         return float(digits)
@@ -65,7 +66,7 @@ def text_cell(text: str) -> str:
 
 def _needs_a_mark(text: str) -> bool:
     unmarked = text.lstrip("'")
-    is_misread = FORMULA.match(unmarked) or _ROUNDED_ID.fullmatch(unmarked)
+    is_misread = FORMULA.match(unmarked) or _ID_AS_A_NUMBER.fullmatch(unmarked)
     return bool(is_misread) or unmarked != unmarked.strip()
 
 
@@ -119,19 +120,20 @@ def _item(header: list[str], cells: list[str], delimiter: str) -> NewFeedback:
     if any(cell.strip() for cell in cells[len(header) :]):
         raise _refusal(f"it has more cells than the header; put quotes around one with {delimiter}")
     row = dict.fromkeys(COLUMNS, "") | dict(zip(header, cells, strict=False))
-    if _ROUNDED_ID.fullmatch(session_id := row["session_id"].strip()):
+    if _ID_AS_A_NUMBER.fullmatch(session_id := row["session_id"].strip()):
         raise _refusal(
-            f"a spreadsheet has rounded the id to {session_id}; format that column as text, and"
-            " fill it in again"
+            f"a spreadsheet has turned the id into {session_id}; format that column as text and"
+            " fill it in again, or put ' before an id that really is written so"
         )
     # A file with commas between its cells comes from where they are no decimal mark.
     value = read_value(row["value"], may_have_decimal_comma=delimiter != ",")
     texts = {name: _text_in(row[name]) for name in ("session_id", "name", "note", "author")}
     item = NewFeedback(value=value, step=None, drawn=None, **texts)
     if step := row["step"].strip():
-        if not (whole := re.fullmatch(r"([0-9]{1,10})(?:[.,]0{1,2})?", step)):
+        number = read_value(step, may_have_decimal_comma=delimiter != ",")
+        if not (isinstance(number, float) and number.is_integer()):
             raise _refusal(f"the step {quoted(step)} is not a step's number")
-        item = replace(item, step=int(whole[1]))
+        item = replace(item, step=int(number))
     item.check()
     return item
 

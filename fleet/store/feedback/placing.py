@@ -30,6 +30,11 @@ _OF_TRACES = (
     responses.c.organisation == sa.bindparam("owner"),
     responses.c.trace_id.in_(sa.bindparam("traces")),
 )
+_FORGET_RESPONSE = responses.delete().filter_by(
+    organisation=sa.bindparam("owner"),
+    trace_id=sa.bindparam("trace"),
+    response_hash=sa.bindparam("hash"),
+)
 _HAS_UNPLACED = sa.select(feedback.c.id).where(*_UNPLACED).limit(1)
 _MAKE_DUE = [
     feedback.update().where(*_UNPLACED, is_about).values(is_due=True)
@@ -115,8 +120,7 @@ def forget_traces(
             if row.trace_id not in left or tombstones.of_span(row.trace_id, row.span_id) in new
         ]
         if gone:
-            named = {"trace_id": sa.bindparam("trace"), "response_hash": sa.bindparam("hash")}
-            conn.execute(responses.delete().filter_by(**named).where(_OF_TRACES[0]), gone)
+            conn.execute(_FORGET_RESPONSE, gone)
             names = (tombstones.of_response(each["hash"]) for each in gone)
             tombstones.add(conn, organisation, dict.fromkeys(names, Tombstone(now())))
 

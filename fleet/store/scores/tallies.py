@@ -68,6 +68,7 @@ def feedback(
     """
     subject, time = filters.subject_of(wanted), filters.time_of(wanted)
     column, session_row = subject.rows.c, subject.session_and_revision[0]
+    where: list[Any]
     if not wanted.latest_per_session:
         newest = sa.select(sa.func.max(column.id)).group_by(session_row).correlate(None)
         where = [column.id.in_(newest.where(*filters.completed(conn, organisation, wanted)))]

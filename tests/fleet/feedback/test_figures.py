@@ -35,11 +35,17 @@ def matching(local, ranges, **wanted):
     return set(local.sessions(score_filters=Ranges("").read(ranges), **wanted))
 
 
+def evaluate_without_scores(local):
+    """Only evaluated sessions are rolled up."""
+    local.deploy(condition="session.event_count > 99")
+
+
 def roll_up(local):
     local.work()
     local.chores()
     local.chores()
-    assert local.read(roll_ups.plan, local.caller.organisation, Filter(**CURRENT)).rolled
+    plan = local.read(roll_ups.plan, local.caller.organisation, Filter(**CURRENT))
+    assert len(plan.rolled) == 1 and local.aggregate(**CURRENT).total
 
 
 def with_opinions(local):
@@ -113,6 +119,7 @@ def test_a_session_with_two_evaluations_counts_once(local):
 
 
 def test_roll_ups_follow_every_change(local):
+    evaluate_without_scores(local)
     for name in "s1", "s2":
         local.submit(document(name))
     local.send(flat("agent_start", session_id="running"))
@@ -131,6 +138,7 @@ def test_roll_ups_follow_every_change(local):
 
 
 def test_figures_can_be_limited_to_some_callers(local):
+    evaluate_without_scores(local)
     local.submit(document())
     give(local, False, by="staff")
     for author in "staff", "other":
@@ -144,6 +152,7 @@ def test_figures_can_be_limited_to_some_callers(local):
 
 
 def test_the_results_of_an_eval_called_feedback_win(local):
+    evaluate_without_scores(local)
     for name in "early", "s1":
         give(local, 9, name)
     give(local, True, name="solved")

@@ -17,7 +17,7 @@ from fleet.core.errors import Invalid
 from fleet.records.feedback import NewFeedback
 from tests.fleet.feedback.test_evaluation_events import EVENT, result
 from tests.fleet.ingest.test_spans import root
-from tests.support.common import cli, document, eventually
+from tests.support.common import an_eval, cli, document, eventually
 
 HEADER = "session_id,name,value\n"
 
@@ -31,6 +31,7 @@ HEADER = "session_id,name,value\n"
         ("1", 1.0),
         ("\u22120.5", -0.5),
         ("1E-3", 0.001),
+        ("\uff14", 4.0),
         ("late", "late"),
         ("'true", "true"),
         ("5 stars", "5 stars"),
@@ -52,7 +53,8 @@ def test_a_file_is_read_as_a_spreadsheet_saves_it():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (f"{HEADER}s1,a,1\n1.23E+11,a,1", "line 3: a spreadsheet has rounded the id"),
+        (f"{HEADER}s1,a,1\n1.23E+11,a,1", "line 3: a spreadsheet has turned the id into"),
+        (f"{HEADER}1234.0,a,1", "turned the id into 1234.0"),
         (f"{HEADER}s1,a,0,5", "line 2: it has more cells"),
         (f'{HEADER}s1,a,"1,234"', "more than one number"),
         ("session_id;name;value\ns1;a;1.234", "more than one number"),
@@ -71,6 +73,7 @@ def test_a_doubtful_file_gets_a_message(text, message):
 
 def test_the_routes_add_list_and_withdraw(sqlite_tenant):
     http, item = sqlite_tenant.http, {"session_id": "s1", "name": "thumb", "value": False}
+    sqlite_tenant.client.deploy(an_eval(code="EvalResult(Score(1))"))
     sqlite_tenant.client.submit(document(), wait=True)
     assert http.post("/v1/feedback", json=item).json() == {"accepted": 1}
     assert http.post("/v1/feedback", json=[item | {"name": "stars", "value": 1}]).is_success
@@ -79,7 +82,7 @@ def test_the_routes_add_list_and_withdraw(sqlite_tenant):
     assert [repr(row["value"]) for row in rows] == ["1.0", "False"]
     assert http.delete("/v1/feedback?session_id=s1&name=stars").status_code == 204
     for path, field in ("/v1/sessions", "sessions"), ("/evaluations", "evaluations"):
-        assert http.get(path).json()[field][0]["scores"] == {"feedback.thumb": 0}
+        assert http.get(path).json()[field][0]["scores"] == {"check": 1, "feedback.thumb": 0}
 
 
 def test_the_command_adds_and_shows_a_dispute(sqlite_tenant):
@@ -92,6 +95,7 @@ def test_the_command_adds_and_shows_a_dispute(sqlite_tenant):
     cli("feedback", "withdraw", "s1", "thumb", "--author", "ann", env=env)
     assert "false  bo" in cli("feedback", "list", env=env).stdout
     assert "feedback.thumb=0" in cli("results", "sessions", env=env).stdout
+    assert "feedback.thumb" in cli("results", "aggregate", env=env).stdout
 
 
 def test_what_list_writes_is_safe_and_imports_back(sqlite_tenant, new_tenant, tmp_path):
