@@ -57,6 +57,7 @@ from fleet.scheduling.queue import JobQueue
 from fleet.scorers.evaluator_settings import EvaluatorSettings
 from fleet.scorers.hosted import HostedEvals
 from fleet.scorers.workers import Workers
+from fleet.store.accounts import own_keys
 from fleet.store.database import Database, open_postgres, open_sqlite
 from fleet.store.migrate import migrate, require_secret_key
 from sandbox.runs.runner import Runner
@@ -259,6 +260,7 @@ async def open_services(settings: Settings, *, with_keys: bool) -> AsyncIterator
         if with_keys:
             await database.read(require_secret_key, database.secret_keys)
             await database.write(credentials.rotate, database.secret_keys)
+            await database.write(own_keys.rotate, database.secret_keys)
         checkers = Checkers(function_evals=settings.function_evals)
         stack.callback(checkers.close)
         spare = 1 if with_keys else 0  # so that a try-out finds a jail ready

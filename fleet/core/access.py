@@ -20,6 +20,7 @@ Permission = Literal[
     "alerts:read",
     "alerts:write",
     "keys:write",
+    "audit:read",
 ]
 PERMISSIONS: tuple[Permission, ...] = get_args(Permission)
 DEFAULT_ORGANISATION = "default"

@@ -32,6 +32,7 @@ eval_versions = organisation_table(
     column("enabled_order", sa.BigInteger),  # highest for the key's version that was live last
     column("described_at", Time),  # when its name and labels were given
     optional("sample", sa.Double),  # the share of sessions to score, the same for a whole key
+    optional("deployed_by", Text),  # Format 8 and earlier did not record this.
     sa.UniqueConstraint("organisation", "key", "version"),
     partial_index("eval_versions_enabled", "organisation", "key", where="enabled", unique=True),
 )
