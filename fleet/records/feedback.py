@@ -33,7 +33,7 @@ class Drawn(NamedTuple):
 
     eval_key: str
     eval_version: str
-    flagged: bool
+    flagged: bool | None  # None if no result said whether it passed
 
 
 @dataclass(frozen=True)

@@ -77,6 +77,7 @@ def _scores_sent(conn: Connection, session: StoredSession) -> set[tuple[str, str
 def _delete_rows(conn: Connection, session: StoredSession) -> None:
     for table in tables.attributes, tables.event_batches, tables.expired_batches:
         conn.execute(table.delete().filter_by(session_row=session.id))
+    conn.execute(tables.review_leases.delete().filter_by(session_row=session.id))
     revision_rows = sa.select(tables.revisions.c.id).filter_by(session_row=session.id)
     documents = tables.documents
     conn.execute(documents.delete().where(documents.c.revision_row.in_(revision_rows)))

@@ -57,3 +57,13 @@ responses = keyed_table(
     column("span_id", Text),
     sa.Index("responses_by_hash", "organisation", "response_hash"),
 )
+
+# The sessions that are on a reviewer's screen. `holder` is a random name of one open page.
+review_leases = keyed_table(
+    "review_leases",
+    column("session_row", RowNumber, sa.ForeignKey("sessions.id"), primary_key=True),
+    column("name", Text, primary_key=True),  # of the feedback that the review will give
+    column("holder", Text),
+    column("expires_at", Time),
+    sa.Index("review_leases_by_holder", "holder"),
+)
