@@ -108,9 +108,20 @@ def as_scores(
 
 
 def _of_one(key: str, session_row: sa.Column[int], callers: Sequence[str]) -> sa.Select[Any]:
-    query = sa.select(_VALUE).where(_OWNER.c.id == session_row, _OF_OWNER, *from_callers(callers))
-    query = query.where(feedback.c.name == _name_in(key)).group_by(feedback.c.name)
-    return query.having(_HAS_VALUE).correlate_except(feedback, _OWNER)
+    """Select one session's value.
+
+    Having no join, and the `+` on the name, keep both planners on the index that begins with the
+    session, even before PostgreSQL has statistics of a large import.
+    """
+    owner = session_row.table
+    session_id: Any = sessions.c.session_id
+    if owner is not sessions:
+        named = sa.select(_OWNER.c.session_id).where(_OWNER.c.id == session_row)
+        session_id = named.correlate_except(_OWNER).scalar_subquery()
+    own = feedback.c.organisation == owner.c.organisation, feedback.c.session_id == session_id
+    query = sa.select(_VALUE).where(*own, feedback.c.name + "" == _name_in(key))
+    query = query.where(*from_callers(callers)).group_by(feedback.c.name)
+    return query.having(_HAS_VALUE).correlate_except(feedback)
 
 
 def matches(wanted: ScoreFilter, session_row: sa.Column[int], callers: Sequence[str]) -> sa.Exists:

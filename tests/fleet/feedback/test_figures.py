@@ -11,7 +11,7 @@ from fleet.results.dashboards import View
 from fleet.results.links import Period
 from fleet.store.scores import roll_ups
 from tests.support.common import document, flat
-from tests.support.feedback import caller_named, give, listed_scores
+from tests.support.feedback import caller_named, give, listed_scores, said
 from tests.support.local import EVERYTHING, MAY
 
 KEY = "feedback.thumb"
@@ -71,6 +71,12 @@ def test_a_listing_shows_disputes_and_the_text_of_the_majority(local):
     rows = local.sessions()
     assert [name for name, row in rows.items() if not row.facts()["disputed"]] == ["agreed"]
     assert [each.value for each in rows["text"].feedback] == ["late"]
+
+
+def test_feedback_is_listed_by_what_its_session_comes_to(local):
+    with_opinions(local)
+    found = said(local, score_filters=Ranges("").read(f"{KEY}:..0"))
+    assert found == [("majority", value) for value in OPINIONS["majority"]]
 
 
 def test_sessions_are_sorted_by_it(local):

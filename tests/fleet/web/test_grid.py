@@ -40,6 +40,8 @@ def test_the_grid_finds_sorts_and_keeps_its_place(signed_in, sqlite_tenant):
     shows(page, "Waiting for the first session")
     list(client.submit_all(session(f"plain-{n}", -1 - n) for n in range(70)))
     seed(client)
+    tie = {"session_id": LONG, "name": "thumb"}
+    client.add_feedback([tie | {"value": each, "author": str(each)} for each in (True, False)])
 
     page.goto("/sessions?failed=brokn")
     shows(page, "No eval or score is called 'brokn'; did you mean 'broken'?")
@@ -48,6 +50,7 @@ def test_the_grid_finds_sorts_and_keeps_its_place(signed_in, sqlite_tenant):
     rows = page.locator("tbody tr")
     expect(rows.first).to_contain_text("broken failed")
     expect(rows.first).to_contain_text("nearly 0.79996")
+    expect(rows.first).to_contain_text("feedback.thumb no verdict, 2 authors differ")
     for width in 390, 1280:
         page.set_viewport_size({"width": width, "height": 720})
         assert page.locator(".scroll").evaluate("box => box.scrollWidth <= box.clientWidth")
