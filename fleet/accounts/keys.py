@@ -22,7 +22,7 @@ from fleet.core.errors import (
 )
 from fleet.core.paging import Page, PageRequest
 from fleet.records.accounts import Key
-from fleet.store.accounts import keys
+from fleet.store.accounts import audit, keys
 from fleet.store.database import Connection, Database
 from sandbox.language.check import field_problems
 from sandbox.language.problems import did_you_mean
@@ -110,7 +110,7 @@ class Keys:
             advice = did_you_mean(unknown[0], PERMISSIONS, known)
             raise Invalid("invalid_permission", f"no permission {quoted(unknown[0])}; {advice}")
         _require_all(caller, permissions)
-        return await self._database.write(_add_key, organisation, name, permissions)
+        return await self._database.write(_add_key, caller, organisation, name, permissions)
 
     async def page(self, caller: Caller, request: PageRequest, organisation: str = "") -> Page[Key]:
         """Return a page of keys. Only the operator may name another organisation."""
@@ -128,11 +128,15 @@ class Keys:
         organisation = _acting_in(caller, organisation)
 
         def revoke(conn: Connection) -> Key:
+            keys.lock_organisation(conn, organisation)
             if not (key := keys.find(conn, organisation, key_id)):
                 raise NotFound("key_not_found", f"there is no key with the id {quoted(key_id)}")
             _require_all(caller, key.permissions)
             when = key.revoked_at or now()
             keys.revoke(conn, organisation, key_id, when)
+            if not key.revoked_at:
+                details = {"name": key.name}
+                audit.record(conn, caller, "key.revoke", key_id, details, organisation=organisation)
             return replace(key, revoked_at=when)
 
         return await self._database.write(revoke)
@@ -147,7 +151,8 @@ class Keys:
         def create(conn: Connection) -> NewKey:
             if not keys.add_organisation(conn, name):
                 raise AlreadyExists("organisation_exists", f"the organisation {name} exists")
-            return _add_key(conn, name, "first key", PERMISSIONS)
+            audit.record(conn, caller, "organisation.create", name, organisation=name)
+            return _add_key(conn, caller, name, "first key", PERMISSIONS)
 
         return await self._database.write(create)
 
@@ -174,10 +179,14 @@ def _no_organisation(name: str) -> NotFound:
     return NotFound("organisation_not_found", f"there is no organisation {quoted(name)}")
 
 
-def _add_key(conn: Connection, organisation: str, name: str, permissions: Sequence[str]) -> NewKey:
+def _add_key(
+    conn: Connection, caller: Caller, organisation: str, name: str, permissions: Sequence[str]
+) -> NewKey:
     if not keys.lock_organisation(conn, organisation):
         raise _no_organisation(organisation)
     key = Key(secrets.token_hex(6), organisation, name, sorted(set(permissions)), now())
     new = NewKey(key, _new_secret())
     keys.add(conn, key, hash_of(new.secret))
+    details = {"name": name, "permissions": key.permissions}
+    audit.record(conn, caller, "key.create", key.key_id, details, organisation=organisation)
     return new

@@ -9,7 +9,7 @@ from fleet.core import limits
 from fleet.core.access import OPERATOR, Caller
 from fleet.core.clock import now
 from fleet.core.errors import Unauthenticated
-from fleet.store.accounts import keys, sign_ins
+from fleet.store.accounts import audit, keys, sign_ins
 from fleet.store.database import Connection, Database
 
 
@@ -30,6 +30,7 @@ class SignIns:
             proof = self.keys.operators_proof(token) if caller.is_operator else None
             expires_at = now() + limits.SIGN_IN_LIFETIME
             sign_ins.add(conn, hash_of(token), key.key_id if key else None, proof, expires_at)
+            audit.record(conn, caller, "sign_in", caller.id, {"with": "key"})
 
         await self.database.write(add)
         return token

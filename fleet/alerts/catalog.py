@@ -20,7 +20,7 @@ from fleet.core.paging import Page, PageRequest
 from fleet.records.alerts import SCORE_KINDS, StoredAlert
 from fleet.records.jobs import EVALUATOR
 from fleet.results.links import Site
-from fleet.store.accounts import keys
+from fleet.store.accounts import audit, keys
 from fleet.store.alerts import alerts, destinations, windows
 from fleet.store.database import Connection, Database
 from fleet.store.evals import evals
@@ -80,6 +80,10 @@ class Alerts:
                 message = f"an organisation may have {limits.ALERTS} alerts; delete one"
                 raise WrongState("too_many_alerts", message)
             alerts.add(conn, organisation, rule.name, rule.model_dump())
+            hasher = audit.hasher(conn, self.database.secret_keys, organisation)
+            audit.record(
+                conn, caller, "alert.create", rule.name, hasher.settings(rule.model_dump())
+            )
             return _alert(conn, _existing(conn, organisation, rule.name))
 
         return await self.database.write(create)
@@ -96,9 +100,12 @@ class Alerts:
             stored = _existing(conn, organisation, name)
             check_revision("alert", revision, stored.revision)
             _check(conn, organisation, rule, name)
-            if rule != Rule(**stored.rule):
+            if rule != (old := Rule(**stored.rule)):
                 changes.tell_newcomers(conn, stored, rule)
                 alerts.replace(conn, stored, rule.name, rule.model_dump())
+                hasher = audit.hasher(conn, self.database.secret_keys, organisation)
+                details = hasher.changed_settings(old.model_dump(), rule.model_dump())
+                audit.record(conn, caller, "alert.edit", name, details)
             return _alert(conn, _existing(conn, organisation, rule.name))
 
         return await self.database.write(replace)
@@ -106,7 +113,14 @@ class Alerts:
     async def delete(self, caller: Caller, name: str) -> None:
         """Delete an alert with its history. Messages that it has given rise to are still sent."""
         organisation = caller.require("alerts:write", "evaluations:read")
-        await self.database.write(lambda c: alerts.delete(c, _existing(c, organisation, name)))
+
+        def delete(conn: Connection) -> None:
+            keys.lock_organisation(conn, organisation)
+            alerts.delete(conn, stored := _existing(conn, organisation, name))
+            hasher = audit.hasher(conn, self.database.secret_keys, organisation)
+            audit.record(conn, caller, "alert.delete", name, hasher.settings(stored.rule))
+
+        await self.database.write(delete)
 
     async def history(self, caller: Caller, name: str, request: PageRequest) -> Page[Change]:
         """List an alert's changes of state, the newest first."""

@@ -27,7 +27,8 @@ from fleet.records.alerts import (
     StoredDestination,
     StoredMessage,
 )
-from fleet.store.accounts import keys
+from fleet.records.audit import differences
+from fleet.store.accounts import audit, keys
 from fleet.store.alerts import alerts, destinations, outbox
 from fleet.store.database import Connection, Database
 
@@ -142,9 +143,10 @@ class Destinations:
             if len(names) >= limits.DESTINATIONS:
                 message = f"an organisation may have {limits.DESTINATIONS} destinations; delete one"
                 raise WrongState("too_many_destinations", message)
-            return self._listed(
-                conn, destinations.add(conn, organisation, self._columns(target, secret))
-            )
+            stored = destinations.add(conn, organisation, self._columns(target, secret))
+            details = {"kind": stored.kind, "events": stored.events}
+            audit.record(conn, caller, "destination.create", stored.name, details)
+            return self._listed(conn, stored)
 
         return await self.database.write(create), secret
 
@@ -169,7 +171,10 @@ class Destinations:
             free_at = now() + gap_for(stored)
             destinations.update(conn, stored.id, **self._columns(target, secret), free_at=free_at)
             outbox.hurry(conn, stored.id)
-            return self._listed(conn, _existing(conn, organisation, name))
+            updated = _existing(conn, organisation, name)
+            if details := self._changes(stored, updated):
+                audit.record(conn, caller, "destination.edit", name, details)
+            return self._listed(conn, updated)
 
         return await self.database.write(replace)
 
@@ -187,6 +192,7 @@ class Destinations:
                     )
                     raise WrongState("destination_in_use", message)
             destinations.delete(conn, stored.id)
+            audit.record(conn, caller, "destination.delete", name, {"kind": stored.kind})
 
         await self.database.write(delete)
 
@@ -196,6 +202,7 @@ class Destinations:
 
         def begin(conn: Connection) -> tuple[StoredDestination, StoredMessage]:
             stored = _existing(conn, organisation, name)
+            audit.record(conn, caller, "destination.test", name)
             return stored, outbox.add_taken(
                 conn, organisation, stored.id, NewMessage(TEST, TEST, {})
             )
@@ -239,6 +246,17 @@ class Destinations:
             "events": sorted(set(target.events)),
             "credentials": credentials.encrypted(self.sender.keys),
         }
+
+    def _changes(self, old: StoredDestination, new: StoredDestination) -> dict[str, Any]:
+        """Say what an edit has changed. Of the URL and the keys, it gives only the names."""
+        details = differences({"events": old.events}, {"events": new.events})
+        try:
+            before = vars(credentials_of(old, self.sender.keys))
+        except WrongState:
+            before = {}
+        if names := list(differences(before, vars(credentials_of(new, self.sender.keys)))):
+            details["replaced"] = names
+        return details
 
     def _listed(self, conn: Connection, stored: StoredDestination) -> Destination:
         try:

@@ -6,6 +6,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from datetime import timedelta
 
 from authoring.model.client import Model, ModelSettings
+from fleet.accounts.audit import AuditTrail
 from fleet.accounts.keys import Keys, key_in
 from fleet.accounts.sign_ins import SignIns
 from fleet.alerts import credentials
@@ -111,6 +112,7 @@ class Services:
 
         self.keys = Keys(database, admin_key)
         self.sign_ins = SignIns(database, self.keys)
+        self.audit = AuditTrail(database)
         self.results = Results(database, self._completions)
         self.sessions = Sessions(database)
         self.dashboards = Dashboards(database)

@@ -43,6 +43,7 @@ from fleet.evals.checkers import Checkers
 from fleet.evals.profiles import Profiles
 from fleet.evals.sealed_sessions import SealedSessions
 from fleet.records.sessions import StoredSession
+from fleet.store.accounts import audit
 from fleet.store.database import Connection, Database
 from fleet.store.evals import evals
 from fleet.store.sessions import revisions, session_listing
@@ -199,7 +200,14 @@ class Authoring:
             program = await context.use_checker(partial(_program, fields))
             sessions = await self.database.search(_contents, caller.organisation, session_ids)
             tried = await context.try_out(fields, sessions, edges=False)
-            return await asyncio.to_thread(bundle, program.eval, sessions, tried.runs)
+            made = await asyncio.to_thread(bundle, program.eval, sessions, tried.runs)
+        await self.database.write(self._record_exports, caller, made)
+        return made
+
+    def _record_exports(self, conn: Connection, caller: Caller, made: Bundle) -> None:
+        keys, details = self.database.secret_keys, {"as_tests_in": made.name}
+        for session_id in made.tested:
+            audit.record_on_session(conn, caller, keys, "session.export", session_id, details)
 
     def _model_for(self, caller: Caller) -> Model | None:
         count = partial(self.rates.count_question, caller.organisation)

@@ -7,16 +7,18 @@ from fleet.core import limits
 from fleet.core.access import Caller
 from fleet.core.clock import now
 from fleet.core.errors import Invalid, NotFound, WrongState, quoted
+from fleet.core.filters.surfaces import written
 from fleet.core.paging import Page, PageRequest
 from fleet.evals.catalog import existing
 from fleet.records.backfills import Backfill, BackfilledEval, Preview, Scope
 from fleet.records.evaluations import key_and_origin, name_of
 from fleet.records.jobs import EVALUATOR, HOSTED, Lane
 from fleet.scheduling.queue import JobQueue
-from fleet.store.accounts import keys
+from fleet.store.accounts import audit, keys
 from fleet.store.database import Connection, Database
 from fleet.store.evals import backfills, evals, jobs, worker_registrations
 from fleet.store.scores.unknown_names import unknown_attributes
+from sandbox.sessions.model import time_text
 
 _QUEUED_AT_ONCE = 100  # so that a backfill of any size costs the same, and cancels at once
 _QUEUED_FOR_OTHERS = 2000  # more, so that a slow outside source does not hold hosted evals up
@@ -56,7 +58,11 @@ class Backfills:
             if running >= limits.RUNNING_BACKFILLS:
                 message = f"{running} backfills are running; cancel one, or wait for one to end"
                 raise WrongState("too_many_backfills", message)
-            return _existing(conn, organisation, backfills.add(conn, organisation, scope, total))
+            backfill_id = backfills.add(conn, organisation, scope, total)
+            hasher = audit.hasher(conn, self.database.secret_keys, organisation)
+            details = hasher.settings(_fields_of(scope)) | {"sessions": total}
+            audit.record(conn, caller, "backfill.start", backfill_id, details)
+            return _existing(conn, organisation, backfill_id)
 
         return await self.database.write(start)
 
@@ -72,9 +78,15 @@ class Backfills:
 
     async def cancel(self, caller: Caller, backfill_id: str) -> Backfill:
         """Stop a backfill. Jobs that have begun still finish."""
-        return await self.database.write(
-            _cancel, caller.require("evaluations:trigger"), backfill_id
-        )
+        organisation = caller.require("evaluations:trigger")
+
+        def cancel(conn: Connection) -> Backfill:
+            keys.lock_organisation(conn, organisation)
+            if _existing(conn, organisation, backfill_id).state == "running":
+                audit.record(conn, caller, "backfill.cancel", backfill_id)
+            return _cancel(conn, organisation, backfill_id)
+
+        return await self.database.write(cancel)
 
     async def feed(self) -> None:
         """Keep each running backfill's next jobs queued. Any process may do this."""
@@ -141,6 +153,12 @@ class Backfills:
         raise WrongState("eval_disabled", "no eval is enabled; deploy or enable one first")
 
 
+def _fields_of(scope: Scope) -> dict[str, object]:
+    own = {"eval": scope.eval_key, "rescore": scope.rescore, "ignore_sample": scope.ignore_sample}
+    window = {"since": time_text(scope.since), "until": time_text(scope.until)}
+    return written("message", scope.among) | own | window
+
+
 def _room(backfill: Backfill) -> int:
     """Return for how many more sessions a backfill may have jobs."""
     return min(_QUEUED_AT_ONCE - backfill.waiting_for_jails, _QUEUED_FOR_OTHERS - backfill.waiting)
@@ -153,7 +171,7 @@ def _existing(conn: Connection, organisation: str, backfill_id: str) -> Backfill
 
 
 def _cancel(conn: Connection, organisation: str, backfill_id: str) -> Backfill:
-    keys.lock_organisation(conn, organisation)
+    """Cancel a backfill if it is running. The caller has locked the organisation."""
     backfill = _existing(conn, organisation, backfill_id)
     if backfill.state == "running":
         dropped = backfills.drop_unstarted_jobs(conn, backfill)

@@ -13,8 +13,9 @@ from fleet.core.errors import AlreadyExists, Invalid, NotFound, WrongState, quot
 from fleet.core.paging import Page, PageRequest
 from fleet.evals.checkers import Checkers
 from fleet.evals.programs import Programs
+from fleet.records.audit import Action, differences
 from fleet.records.evals import EvalVersion
-from fleet.store.accounts import keys
+from fleet.store.accounts import audit, keys
 from fleet.store.database import Connection, Database
 from fleet.store.evals import evals
 from sandbox.evals.eval import Eval
@@ -59,9 +60,7 @@ class Catalog:
         if not report.program:
             raise refusal(report.problems)
         eval_ = report.program.eval
-        deployed = await self.database.write(
-            _deploy, organisation, eval_, report, expected_revision
-        )
+        deployed = await self.database.write(_deploy, caller, eval_, report, expected_revision)
         if deployed.created:
             self.programs.remember(deployed.version.row, eval_, report)
             logs.info("deployed", organisation=organisation, key=eval_.key, version=eval_.version)
@@ -113,8 +112,9 @@ class Catalog:
             found = existing(conn, organisation, key, version)
             _check_unchanged(conn, organisation, key, expected_revision)
             given, switches_on = changes, enabled and not found.enabled
+            last_live = existing(conn, organisation, key)
             if switches_on:
-                given = _described_since(found, existing(conn, organisation, key)) | changes
+                given = _described_since(found, last_live) | changes
             edited = replace(found.eval, **given)
             # A version that is enabled is described even if it is unchanged, so that it counts as
             # the latest description at the next roll-back.
@@ -126,7 +126,9 @@ class Catalog:
                 _enable(conn, organisation, key, found.row)
             elif enabled is False and found.enabled:
                 evals.set_enabled(conn, organisation, found.row, False)
-            return existing(conn, organisation, key, found.eval.version)
+            updated = existing(conn, organisation, key, found.eval.version)
+            _record_update(conn, caller, found, updated, last_live)
+            return updated
 
         return await self.database.write(update)
 
@@ -187,15 +189,18 @@ def existing(conn: Connection, organisation: str, key: str, version: str = "") -
 
 
 def _deploy(
-    conn: Connection, organisation: str, eval_: Eval, report: Report, expected_revision: str | None
+    conn: Connection, caller: Caller, eval_: Eval, report: Report, expected_revision: str | None
 ) -> Deployed:
+    organisation = caller.organisation
     keys.lock_organisation(conn, organisation)
     _check_unchanged(conn, organisation, eval_.key, expected_revision)
     if same := evals.find(conn, organisation, eval_.key, eval_.version):
         warnings = report.problems + _redeploy_warnings(same, eval_)
         if eval_.sample:
             evals.set_sample(conn, organisation, eval_.key, eval_.sample)
-        return Deployed(existing(conn, organisation, eval_.key, eval_.version), False, "", warnings)
+        updated = existing(conn, organisation, eval_.key, eval_.version)
+        _record_update(conn, caller, same, updated, same)
+        return Deployed(updated, False, "", warnings)
     warnings = list(report.problems)
     predecessor = evals.find(conn, organisation, eval_.key)
     if predecessor and predecessor.eval.result != eval_.result:
@@ -204,11 +209,39 @@ def _deploy(
             f" one gives {eval_.result} results; the two are never pooled"
         )
         warnings.append(Problem("warning", "result", 1, 1, "result_kind_changed", message))
-    _enable(conn, organisation, eval_.key, evals.add(conn, organisation, eval_, report.portable))
+    row = evals.add(conn, organisation, eval_, report.portable, caller.name)
+    _enable(conn, organisation, eval_.key, row)
     if sample := eval_.sample or (predecessor and predecessor.eval.sample):
         evals.set_sample(conn, organisation, eval_.key, sample)
     replaced = predecessor.eval.version if predecessor and predecessor.enabled else ""
-    return Deployed(existing(conn, organisation, eval_.key), True, replaced, warnings)
+    deployed = existing(conn, organisation, eval_.key)
+    # The code is left out, because it may quote what its author saw in a session.
+    details = _editable(deployed) | {"checksum": eval_.checksum, "replaced_version": replaced}
+    given = {name: value for name, value in details.items() if value}
+    audit.record(conn, caller, "eval.deploy", f"{eval_.key}@{eval_.version}", given)
+    return Deployed(deployed, True, replaced, warnings)
+
+
+def _editable(version: EvalVersion) -> dict[str, Any]:
+    eval_ = version.eval
+    return {"name": eval_.name, "labels": list(eval_.labels), "sample": eval_.sample or 1}
+
+
+def _record_update(
+    conn: Connection, caller: Caller, old: EvalVersion, new: EvalVersion, last_live: EvalVersion
+) -> None:
+    """Put a change of a stored version into the audit trail, unless nothing has changed."""
+    details = differences(_editable(old), _editable(new))
+    action: Action = "eval.edit"
+    if new.enabled and not old.enabled:
+        action = "eval.roll_back" if new.row < last_live.row else "eval.enable"
+        if last_live.enabled:
+            details["replaced_version"] = last_live.eval.version
+    elif old.enabled and not new.enabled:
+        action = "eval.disable"
+    elif not details:
+        return
+    audit.record(conn, caller, action, f"{new.eval.key}@{new.eval.version}", details)
 
 
 def _redeploy_warnings(stored: EvalVersion, eval_: Eval) -> list[Problem]:

@@ -14,6 +14,7 @@ from opentelemetry.proto.collector.trace.v1 import trace_service_pb2
 from evalfleet.v1 import (
     agreement_pb2,
     alerts_pb2,
+    audit_pb2,
     authoring_pb2,
     backfills_pb2,
     evals_pb2,
@@ -30,6 +31,7 @@ from fleet.core.background import repeat, running
 from fleet.core.errors import CannotStart
 from fleet.grpc.agreement import AgreementServicer
 from fleet.grpc.alerts import AlertServicer
+from fleet.grpc.audit import AuditServicer
 from fleet.grpc.authoring import AuthoringServicer
 from fleet.grpc.backfills import BackfillServicer
 from fleet.grpc.evals import EvalServicer
@@ -76,6 +78,7 @@ async def listening(services: Services) -> AsyncIterator[str]:
         metrics_service_pb2: MetricsServicer(),
         alerts_pb2: AlertServicer(services),
         keys_pb2: KeyServicer(services),
+        audit_pb2: AuditServicer(services),
     }
     names = [
         s.full_name for module in servicers for s in module.DESCRIPTOR.services_by_name.values()

@@ -8,6 +8,7 @@ from fleet.app.services import Services
 from fleet.http import (
     agreement,
     alerts,
+    audit,
     contract,
     dashboards,
     events,
@@ -32,6 +33,6 @@ def api_app(services: Services) -> FastAPI:
         app.include_router(routes, prefix="/v1")
         app.include_router(routes, include_in_schema=False)
     app.include_router(workers.routes, prefix="/v1/evaluator")
-    for module in sessions, traces, feedback, findings, agreement, dashboards, alerts:
+    for module in sessions, traces, feedback, findings, agreement, dashboards, alerts, audit:
         app.include_router(module.routes, prefix="/v1")
     return app

@@ -7,6 +7,7 @@ from itertools import batched
 from fleet.core import limits, logs
 from fleet.core.access import Caller
 from fleet.core.clock import now
+from fleet.core.encryption import SecretKeys
 from fleet.core.errors import Invalid
 from fleet.core.filters.fields import GROUP_COLUMNS, Filter
 from fleet.ingest.deleted_spans import is_in_a_turn, tombstones_for
@@ -17,10 +18,11 @@ from fleet.ingest.span_cache import DecodedSpans
 from fleet.records.feedback import KEY_PREFIX
 from fleet.records.sessions import not_found
 from fleet.records.spans import TracedSession
+from fleet.store.accounts import audit
 from fleet.store.database import Connection, Database
 from fleet.store.feedback import feedback, placing
 from fleet.store.scores.unknown_names import unknown_attributes
-from fleet.store.sessions import batches, erasure, expiry, sessions, tombstones, traces
+from fleet.store.sessions import attributes, batches, erasure, expiry, sessions, tombstones, traces
 from fleet.store.sessions.tombstones import Tombstone
 
 
@@ -47,7 +49,7 @@ class Deleter:
         organisation = caller.require("events:delete")
         await self.settler.sort(organisation, session_id)  # Other sessions' spans leave it first.
         spans = await self.database.search(_spans_of, organisation, session_id)
-        await self.database.write(_delete, organisation, session_id, spans)
+        await self.database.write(_delete, caller, self.database.secret_keys, session_id, spans)
         await place_due(self.database, organisation)  # This drops what waited for its spans.
         self.forget(organisation)
         logs.info("deleted a session", organisation=organisation)
@@ -71,7 +73,10 @@ class Deleter:
         self._erasures = erasures
 
 
-def _delete(conn: Connection, organisation: str, session_id: str, spans: DecodedSpans) -> None:
+def _delete(
+    conn: Connection, caller: Caller, secret_keys: SecretKeys, session_id: str, spans: DecodedSpans
+) -> None:
+    organisation = caller.organisation
     tombstones.hold_off_arrivals(conn, organisation)
     traced = traces.find(conn, organisation, [session_id]).get(session_id)
     time, events_in_turn = now(), False
@@ -84,6 +89,7 @@ def _delete(conn: Connection, organisation: str, session_id: str, spans: Decoded
         own = session.id, session.first_batch, session.last_batch
         marks = batches.events_between(conn, *own, TURN_MARKS)
         events_in_turn = not session.is_document and has_an_open_turn(marks)
+    had_attributes = attributes.ever(conn, session.id) if session else []
     had_feedback = feedback.erase(conn, organisation, session_id)
     if not (erasure.erase(conn, organisation, session_id) or traced or had_feedback):
         raise not_found(organisation, session_id)
@@ -92,6 +98,10 @@ def _delete(conn: Connection, organisation: str, session_id: str, spans: Decoded
     new[of_events] = Tombstone(max(time, earlier.at), events_in_turn)
     new[session_id] = Tombstone(time, spans_in_turn)
     tombstones.add(conn, organisation, new)
+    hasher = audit.hasher(conn, secret_keys, organisation)
+    hashes = sorted({hasher.attribute(name, value) for name, value in had_attributes})
+    details = {"events": session.event_count if session else 0, "attributes": hashes}
+    audit.record(conn, caller, "session.delete", hasher.session(session_id), details)
     placing.note_traces(conn, organisation, [session_id])  # The id may be a trace's.
 
 

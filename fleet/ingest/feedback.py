@@ -13,7 +13,8 @@ from fleet.core.filters.fields import Filter
 from fleet.core.paging import Page, PageRequest
 from fleet.ingest.bodies import expanded_json
 from fleet.records.feedback import Feedback, NewFeedback
-from fleet.store.database import Database
+from fleet.store.accounts import audit
+from fleet.store.database import Connection, Database
 from fleet.store.feedback import feedback, listing, placing, waiting
 from sandbox.limits import MIB
 from sandbox.sessions.parse import BadSession, decode_json, identifier
@@ -45,7 +46,16 @@ class FeedbackService:
         """Delete what this caller said in an author's name, which defaults to its own."""
         caller.require("feedback:write")
         NewFeedback(session_id, name, True, author=author).check()
-        await self.database.write(feedback.withdraw, caller, session_id, name, author)
+
+        def withdraw(conn: Connection) -> None:
+            if feedback.withdraw(conn, caller, session_id, name, author):
+                # The author is left out, because it may be the id of the session's own user.
+                keys, details = self.database.secret_keys, {"name": name}
+                audit.record_on_session(
+                    conn, caller, keys, "feedback.withdraw", session_id, details
+                )
+
+        await self.database.write(withdraw)
         self.database.note_deletion()
 
     async def page(

@@ -25,6 +25,7 @@ from fleet.records.sessions import StoredSession, not_found, refusal_of
 from fleet.records.spans import TracedSession
 from fleet.scheduling import notifications
 from fleet.scheduling.queue import JobQueue
+from fleet.store.accounts import audit
 from fleet.store.database import Connection, Database
 from fleet.store.evals import jobs
 from fleet.store.feedback import placing
@@ -93,7 +94,7 @@ class Settler:
                 continue
             if not plan.seen:
                 raise not_found(organisation, session_id)
-            if evaluation_id := await self.database.write(self._evaluate_again, plan):
+            if evaluation_id := await self.database.write(self._evaluate_again, caller, plan):
                 self.queue.wake()
                 return evaluation_id
 
@@ -175,7 +176,7 @@ class Settler:
         if plan.seen:
             placing.note_traces(conn, plan.seen.organisation, plan.scored_spans)
 
-    def _evaluate_again(self, conn: Connection, plan: ScoringPlan) -> str | None:
+    def _evaluate_again(self, conn: Connection, caller: Caller, plan: ScoringPlan) -> str | None:
         """Return None if the session has changed since the plan."""
         assert plan.seen
         if not (held := _still_true(conn, plan.seen.organisation, [plan])):
@@ -203,6 +204,12 @@ class Settler:
         evaluation = self.queue.score(conn, session, sources, "re_evaluate")
         if self.queue.room(conn, session.organisation) < 0:
             raise self.queue.backlog_full()
+        secret_keys, details = self.database.secret_keys, {
+            "evaluation_id": evaluation.evaluation_id
+        }
+        audit.record_on_session(
+            conn, caller, secret_keys, "session.re_evaluate", session.session_id, details
+        )
         return evaluation.evaluation_id
 
 

@@ -18,6 +18,7 @@ class EvalVersion:
     deployed_at: datetime
     updated_at: datetime
     described_at: datetime
+    deployed_by: str  # It is empty for a version from before that was recorded.
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from fleet.core.filters.saved import Line, Lines, SavedFilter
 from fleet.core.forms import check_revision
 from fleet.results.listings import check_pairing
 from fleet.results.thresholds import Threshold
-from fleet.store.accounts import keys
+from fleet.store.accounts import audit, keys
 from fleet.store.database import Connection, Database
 from fleet.store.scores import dashboards
 
@@ -91,18 +91,28 @@ class Dashboards:
 
         def save(conn: Connection) -> Dashboard:
             keys.lock_organisation(conn, organisation)
-            saved_id = dashboard_id
-            if saved_id is not None:
-                check_revision("dashboard", revision, _one(conn, organisation, saved_id).revision)
-                dashboards.replace(conn, organisation, saved_id, view.model_dump())
-            elif len(dashboards.of(conn, organisation)) < limits.DASHBOARDS:
-                saved_id = dashboards.add(conn, organisation, view.model_dump())
-            else:
-                message = f"an organisation may have {limits.DASHBOARDS} dashboards; delete one"
-                raise WrongState("too_many_dashboards", message)
-            return _one(conn, organisation, saved_id)
+            if dashboard_id is None:
+                return self._add(conn, caller, view)
+            old = _one(conn, organisation, dashboard_id)
+            check_revision("dashboard", revision, old.revision)
+            dashboards.replace(conn, organisation, dashboard_id, view.model_dump())
+            hasher = audit.hasher(conn, self.database.secret_keys, organisation)
+            if changes := hasher.changed_settings(old.view.model_dump(), view.model_dump()):
+                details = {"name": view.name} | changes
+                audit.record(conn, caller, "dashboard.edit", dashboard_id, details)
+            return _one(conn, organisation, dashboard_id)
 
         return await self.database.write(save)
+
+    def _add(self, conn: Connection, caller: Caller, view: View) -> Dashboard:
+        organisation = caller.organisation
+        if len(dashboards.of(conn, organisation)) >= limits.DASHBOARDS:
+            message = f"an organisation may have {limits.DASHBOARDS} dashboards; delete one"
+            raise WrongState("too_many_dashboards", message)
+        new_id = dashboards.add(conn, organisation, view.model_dump())
+        hasher = audit.hasher(conn, self.database.secret_keys, organisation)
+        audit.record(conn, caller, "dashboard.create", new_id, hasher.settings(view.model_dump()))
+        return _one(conn, organisation, new_id)
 
     async def delete(self, caller: Caller, dashboard_id: str, revision: int | None = None) -> None:
         """Delete a dashboard. A stale `revision` is refused."""
@@ -110,8 +120,10 @@ class Dashboards:
 
         def delete(conn: Connection) -> None:
             keys.lock_organisation(conn, organisation)
-            check_revision("dashboard", revision, _one(conn, organisation, dashboard_id).revision)
+            old = _one(conn, organisation, dashboard_id)
+            check_revision("dashboard", revision, old.revision)
             dashboards.delete(conn, organisation, dashboard_id)
+            audit.record(conn, caller, "dashboard.delete", dashboard_id, {"name": old.view.name})
 
         await self.database.write(delete)
 

@@ -16,6 +16,7 @@ from fleet.records.listings import (
 from fleet.records.sessions import Extent, refusal_of
 from fleet.records.span_chunks import unpack
 from fleet.records.spans import TracedSession
+from fleet.store.accounts import audit
 from fleet.store.database import Connection, Database
 from fleet.store.scores.unknown_names import page_with_warnings
 from fleet.store.sessions import batches, events, revisions, session_listing, sessions, traces
@@ -63,12 +64,24 @@ class Sessions:
 
     async def export(self, caller: Caller, session_id: str) -> bytes:
         """Return the session as it stands, as the document that an outside evaluator is sent."""
-        return await self.database.search(document_of, caller.require("events:read"), session_id)
+        organisation = caller.require("events:read")
+        document = await self.database.search(document_of, organisation, session_id)
+        await self._record_export(caller, session_id)
+        return document
 
     async def export_with_revision(self, caller: Caller, session_id: str) -> tuple[bytes, str]:
         """Return that document, and the name of its revision as `current_document` gives it."""
         organisation = caller.require("events:read")
-        return await self.database.search(current_document, organisation, session_id)
+        found = await self.database.search(current_document, organisation, session_id)
+        await self._record_export(caller, session_id)
+        return found
+
+    async def _record_export(self, caller: Caller, session_id: str) -> None:
+        """Raise if the entry cannot be stored, so that no session leaves unrecorded."""
+        secret_keys = self.database.secret_keys
+        await self.database.write(
+            audit.record_on_session, caller, secret_keys, "session.export", session_id
+        )
 
 
 def document_of(conn: Connection, organisation: str, session_id: str) -> bytes:

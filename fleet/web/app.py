@@ -11,6 +11,7 @@ from fleet.core.errors import FleetError, NotFound
 from fleet.http.events import download
 from fleet.http.routing import code_of
 from fleet.web.alerts.page import AlertsPage
+from fleet.web.audit import AuditPage
 from fleet.web.authoring.page import AuthoringPage
 from fleet.web.connect import connect_page
 from fleet.web.dashboards.dashboards import dashboard_page, dashboards_page
@@ -48,6 +49,7 @@ _PAGES: dict[str, Page] = {
     "/alerts": lambda tab: AlertsPage(tab).show(),
     "/connect": connect_page,
     "/keys": lambda tab: KeysPage(tab).show(),
+    "/audit": lambda tab: AuditPage(tab).show(),
 }
 
 

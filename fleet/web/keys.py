@@ -11,7 +11,7 @@ from fleet.web.widgets.widgets import box, cell, field, text
 
 _USES: dict[str, list[str]] = {
     "An agent": ["events:write"],
-    "A reader": [name for name in PERMISSIONS if name.endswith(":read")],
+    "A reader": [name for name in PERMISSIONS if name.endswith(":read") and name != "audit:read"],
     "A deploy job": ["evals:write", "evaluations:read", "events:read"],
     "Everything": list(PERMISSIONS),
 }

@@ -30,7 +30,9 @@ STYLE = "".join(
     )
 )
 _SIGN_IN = Path(__file__).with_name("sign_in.html").read_text(encoding="utf-8")
-_SECTIONS = "evals|recipes|sessions?|dashboards|alerts|keys|connect|download|_nicegui|_nicegui_ws"
+_SECTIONS = (
+    "evals|recipes|sessions?|dashboards|alerts|keys|audit|connect|download|_nicegui|_nicegui_ws"
+)
 _PAGES = re.compile(rf"/(?:$|(?:{_SECTIONS})(?:[/?]|$))")
 _FORM_BYTES = 8192
 _HEADERS = {

@@ -28,6 +28,7 @@ _SECTIONS: dict[str, tuple[str, Permission]] = {
     "Alerts": ("/alerts", "alerts:read"),
     "Connect": ("/connect", "events:write"),
     "Keys": ("/keys", "keys:write"),
+    "Audit": ("/audit", "audit:read"),
 }
 _SWITCH_THEME = """() => {
     const theme = Quasar.Dark.isActive ? "light" : "dark";

@@ -18,6 +18,7 @@ from evalfleet._filters import with_filter
 from evalfleet.v1 import (
     agreement_pb2_grpc,
     alerts_pb2_grpc,
+    audit_pb2_grpc,
     authoring_pb2_grpc,
     backfills_pb2_grpc,
     evals_pb2_grpc,
@@ -68,6 +69,7 @@ class Connection:
         self._agreement = self._stub(agreement_pb2_grpc.AgreementServiceStub)
         self._backfills = self._stub(backfills_pb2_grpc.BackfillServiceStub)
         self._keys = self._stub(keys_pb2_grpc.KeyServiceStub)
+        self._audit = self._stub(audit_pb2_grpc.AuditServiceStub)
         self._authoring = self._stub(authoring_pb2_grpc.AuthoringServiceStub)
         self._alerts = self._stub(alerts_pb2_grpc.AlertServiceStub)
         self._events = self._stub(events_pb2_grpc.EventServiceStub)

@@ -8,7 +8,7 @@ import evalfleet
 from evalfleet.v1.evals_pb2 import EvalVersion
 from fleet.cli.files.check import described, sound_programs
 from fleet.cli.options import EvalPaths, Json
-from fleet.cli.output.terminal import Exit, fail, print_json, safe, say, show
+from fleet.cli.output.terminal import Exit, fail, one_line, print_json, safe, say, show
 from fleet.cli.remote.connection import connected, exit_code_of, show_list, when
 from fleet.cli.remote.deploy_plan import DeployAction, EvalsInFiles, conflicts, make_plan, take
 from fleet.grpc.messages import eval_fields, eval_message, plain, problem_of
@@ -127,7 +127,7 @@ def list_(
     json: Json = False,
 ) -> None:
     """List versions, newest first."""
-    headings = "eval", "state", "result", "sample", "deployed", "labels", "name"
+    headings = "eval", "state", "result", "sample", "deployed", "by", "labels", "name"
     with connected() as client:
         versions = client.list_evals(search=search, enabled=enabled)
         show_list(versions, headings, _cells, json, "No evals.")
@@ -137,7 +137,13 @@ def _cells(version: EvalVersion) -> tuple[str, ...]:
     eval_ = version.eval
     share = exact_share(eval_.sample) if eval_.sample else "all"
     facts = _state(version), eval_fields(eval_)["result"], share, when(version.deployed_at)
-    return _name(version), *facts, ",".join(eval_.labels), eval_.name
+    return (
+        _name(version),
+        *facts,
+        version.deployed_by or "(unknown)",
+        ",".join(eval_.labels),
+        eval_.name,
+    )
 
 
 @evals.command("show")
@@ -148,7 +154,8 @@ def show_version(name: Name, json: Json = False) -> None:
     if json:
         print_json(plain(version))
     else:
-        print(f"# {_state(version)}, deployed {when(version.deployed_at)}, {version.checksum}")
+        deployed = f"{when(version.deployed_at)} by {one_line(version.deployed_by or '(unknown)')}"
+        print(f"# {_state(version)}, deployed {deployed}, {version.checksum}")
         print(toml_text(eval_fields(version.eval)), end="")
 
 

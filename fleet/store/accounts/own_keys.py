@@ -22,6 +22,12 @@ def find(conn: Connection, keys: SecretKeys, organisation: str, purpose: Purpose
     return hmac.digest(own.encode(), purpose.encode(), "sha256") if own else None
 
 
+def exists(conn: Connection, organisation: str) -> bool:
+    """Tell whether the organisation's key has been made, whether or not it can be decrypted."""
+    query = sa.select(own_keys.c.organisation).filter_by(organisation=organisation)
+    return conn.scalar(query) is not None
+
+
 def find_or_make(
     conn: Connection, keys: SecretKeys, organisation: str, purpose: Purpose
 ) -> bytes | None:

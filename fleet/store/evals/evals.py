@@ -26,7 +26,7 @@ _RECENCY = table.c["enabled", "enabled_order", "id"]
 def _version(row: sa.Row[*tuple[Any, ...]]) -> EvalVersion:
     eval_ = Eval(**{name: row._mapping[name] for name in FIELD_NAMES})
     times = row.deployed_at, row.updated_at, row.described_at
-    return EvalVersion(row.id, eval_, row.enabled, row.portable, *times)
+    return EvalVersion(row.id, eval_, row.enabled, row.portable, *times, row.deployed_by or "")
 
 
 def _description(eval_: Eval) -> dict[str, Any]:
@@ -39,11 +39,14 @@ def _description(eval_: Eval) -> dict[str, Any]:
     }
 
 
-def add(conn: Connection, organisation: str, eval_: Eval, portable: bool) -> int:
+def add(
+    conn: Connection, organisation: str, eval_: Eval, portable: bool, deployed_by: str | None = None
+) -> int:
     """Store a version, disabled."""
     values = vars(eval_) | _description(eval_)
     values |= {"organisation": organisation, "checksum": eval_.checksum, "portable": portable}
     values |= {"enabled": False, "enabled_order": 0, "deployed_at": values["updated_at"]}
+    values["deployed_by"] = deployed_by
     return int(conn.execute(table.insert().returning(table.c.id), values).scalar_one())
 
 

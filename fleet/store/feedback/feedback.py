@@ -129,12 +129,13 @@ def note_change(
     return found
 
 
-def withdraw(conn: Connection, caller: Caller, session_id: str, name: str, author: str) -> None:
-    """Delete what a caller has said in an author's name, if it has said anything."""
+def withdraw(conn: Connection, caller: Caller, session_id: str, name: str, author: str) -> bool:
+    """Delete what a caller has said in an author's name, and tell whether there was anything."""
     lock(conn, caller.organisation)
     note_change(conn, caller.organisation, [session_id])
     identity = caller.organisation, session_id, name, caller.id, author or caller.name
-    conn.execute(feedback.delete().filter_by(**dict(zip(_IDENTITY, identity, strict=True))))
+    statement = feedback.delete().filter_by(**dict(zip(_IDENTITY, identity, strict=True)))
+    return conn.execute(statement).rowcount > 0
 
 
 def erase(conn: Connection, organisation: str, session_id: str) -> bool:

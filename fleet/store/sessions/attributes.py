@@ -135,6 +135,12 @@ def current(conn: Connection, session_rows: Collection[int]) -> defaultdict[int,
     return found
 
 
+def ever(conn: Connection, session_row: int) -> Pairs:
+    """Return every indexed attribute that a session has had, in any of its revisions."""
+    query = sa.select(attributes.c.name, attributes.c.value).filter_by(session_row=session_row)
+    return [(name, value) for name, value in conn.execute(query.where(IS_ATTRIBUTE).distinct())]
+
+
 def _named(table: sa.FromClause, name: str) -> list[Any]:
     return [table.c.is_trait == isinstance(name, Trait), table.c.name == str(name)]
 

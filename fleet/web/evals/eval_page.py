@@ -180,7 +180,7 @@ def _versions(tab: Tab, live: EvalVersion, versions: list[EvalVersion], reload: 
             widgets.diff(version_differences(other.eval, live.eval) or " They run the same.")
             widgets.dialog_buttons(dialog, "Close")
 
-    with box("card flush"), widgets.table("Version", "State", "Deployed", ""):
+    with box("card flush"), widgets.table("Version", "State", "Deployed", "By", ""):
         for version in versions:
             with box("", "tr"):
                 cell(version.eval.version, "mono")
@@ -188,6 +188,7 @@ def _versions(tab: Tab, live: EvalVersion, versions: list[EvalVersion], reload: 
                     widgets.status("enabled" if version.enabled else "disabled")
                 with cell():
                     widgets.moment(version.deployed_at)
+                cell(version.deployed_by or "(unknown)", "muted wraps")
                 with cell(classes="text-right"):
                     if version.row != live.row:
                         widgets.button("Diff", partial(show_changes, version))

@@ -25,45 +25,45 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x65valfleet/v1/evals.proto\x12\x0c\x65valfleet.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xf1\x01\n\x04\x45val\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\t\x12(\n\x06result\x18\x03 \x01(\x0e\x32\x18.evalfleet.v1.ResultKind\x12\x0c\n\x04\x63ode\x18\x04 \x01(\t\x12\x11\n\tcondition\x18\x05 \x01(\t\x12\x0c\n\x04name\x18\x06 \x01(\t\x12\x0e\n\x06labels\x18\x07 \x03(\t\x12\x1c\n\x0ftimeout_seconds\x18\x08 \x01(\x01H\x00\x88\x01\x01\x12\x13\n\x06sample\x18\t \x01(\x01H\x01\x88\x01\x01\x12\x10\n\x08language\x18\n \x01(\tB\x12\n\x10_timeout_secondsB\t\n\x07_sample\"\xd7\x01\n\x0b\x45valVersion\x12 \n\x04\x65val\x18\x01 \x01(\x0b\x32\x12.evalfleet.v1.Eval\x12\x0f\n\x07\x65nabled\x18\x02 \x01(\x08\x12\x10\n\x08\x63hecksum\x18\x03 \x01(\t\x12\x10\n\x08portable\x18\x04 \x01(\x08\x12/\n\x0b\x64\x65ployed_at\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12.\n\nupdated_at\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x10\n\x08revision\x18\x07 \x01(\t\"\x7f\n\x07Problem\x12(\n\x08severity\x18\x01 \x01(\x0e\x32\x16.evalfleet.v1.Severity\x12\r\n\x05\x66ield\x18\x02 \x01(\t\x12\x0c\n\x04line\x18\x03 \x01(\x05\x12\x0e\n\x06\x63olumn\x18\x04 \x01(\x05\x12\x0c\n\x04\x63ode\x18\x05 \x01(\t\x12\x0f\n\x07message\x18\x06 \x01(\t\"4\n\x10\x43heckEvalRequest\x12 \n\x04\x65val\x18\x01 \x01(\x0b\x32\x12.evalfleet.v1.Eval\"Z\n\x11\x43heckEvalResponse\x12\n\n\x02ok\x18\x01 \x01(\x08\x12\x10\n\x08portable\x18\x02 \x01(\x08\x12\'\n\x08problems\x18\x03 \x03(\x0b\x32\x15.evalfleet.v1.Problem\"k\n\x11\x44\x65ployEvalRequest\x12 \n\x04\x65val\x18\x01 \x01(\x0b\x32\x12.evalfleet.v1.Eval\x12\x1e\n\x11\x65xpected_revision\x18\x02 \x01(\tH\x00\x88\x01\x01\x42\x14\n\x12_expected_revision\"\x99\x01\n\x12\x44\x65ployEvalResponse\x12/\n\x0c\x65val_version\x18\x01 \x01(\x0b\x32\x19.evalfleet.v1.EvalVersion\x12\x0f\n\x07\x63reated\x18\x02 \x01(\x08\x12\x18\n\x10replaced_version\x18\x03 \x01(\t\x12\'\n\x08warnings\x18\x04 \x03(\x0b\x32\x15.evalfleet.v1.Problem\".\n\x0eGetEvalRequest\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\t\"B\n\x0fGetEvalResponse\x12/\n\x0c\x65val_version\x18\x01 \x01(\x0b\x32\x19.evalfleet.v1.EvalVersion\"x\n\x10ListEvalsRequest\x12\x0e\n\x06search\x18\x01 \x01(\t\x12\x14\n\x07\x65nabled\x18\x02 \x01(\x08H\x00\x88\x01\x01\x12\x0b\n\x03key\x18\x03 \x01(\t\x12\x11\n\tpage_size\x18\x04 \x01(\x05\x12\x12\n\npage_token\x18\x05 \x01(\tB\n\n\x08_enabled\"^\n\x11ListEvalsResponse\x12\x30\n\reval_versions\x18\x01 \x03(\x0b\x32\x19.evalfleet.v1.EvalVersion\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\x18\n\x06Labels\x12\x0e\n\x06labels\x18\x01 \x03(\t\"\xeb\x01\n\x11UpdateEvalRequest\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\t\x12\x11\n\x04name\x18\x03 \x01(\tH\x00\x88\x01\x01\x12$\n\x06labels\x18\x04 \x01(\x0b\x32\x14.evalfleet.v1.Labels\x12\x14\n\x07\x65nabled\x18\x05 \x01(\x08H\x01\x88\x01\x01\x12\x13\n\x06sample\x18\x06 \x01(\x01H\x02\x88\x01\x01\x12\x1e\n\x11\x65xpected_revision\x18\x07 \x01(\tH\x03\x88\x01\x01\x42\x07\n\x05_nameB\n\n\x08_enabledB\t\n\x07_sampleB\x14\n\x12_expected_revision\"E\n\x12UpdateEvalResponse\x12/\n\x0c\x65val_version\x18\x01 \x01(\x0b\x32\x19.evalfleet.v1.EvalVersion*s\n\nResultKind\x12\x1b\n\x17RESULT_KIND_UNSPECIFIED\x10\x00\x12\x15\n\x11RESULT_KIND_SCORE\x10\x01\x12\x16\n\x12RESULT_KIND_METRIC\x10\x02\x12\x19\n\x15RESULT_KIND_ASSERTION\x10\x03*N\n\x08Severity\x12\x18\n\x14SEVERITY_UNSPECIFIED\x10\x00\x12\x12\n\x0eSEVERITY_ERROR\x10\x01\x12\x14\n\x10SEVERITY_WARNING\x10\x02\x32\x93\x03\n\x0b\x45valService\x12L\n\tCheckEval\x12\x1e.evalfleet.v1.CheckEvalRequest\x1a\x1f.evalfleet.v1.CheckEvalResponse\x12O\n\nDeployEval\x12\x1f.evalfleet.v1.DeployEvalRequest\x1a .evalfleet.v1.DeployEvalResponse\x12\x46\n\x07GetEval\x12\x1c.evalfleet.v1.GetEvalRequest\x1a\x1d.evalfleet.v1.GetEvalResponse\x12L\n\tListEvals\x12\x1e.evalfleet.v1.ListEvalsRequest\x1a\x1f.evalfleet.v1.ListEvalsResponse\x12O\n\nUpdateEval\x12\x1f.evalfleet.v1.UpdateEvalRequest\x1a .evalfleet.v1.UpdateEvalResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x65valfleet/v1/evals.proto\x12\x0c\x65valfleet.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xf1\x01\n\x04\x45val\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\t\x12(\n\x06result\x18\x03 \x01(\x0e\x32\x18.evalfleet.v1.ResultKind\x12\x0c\n\x04\x63ode\x18\x04 \x01(\t\x12\x11\n\tcondition\x18\x05 \x01(\t\x12\x0c\n\x04name\x18\x06 \x01(\t\x12\x0e\n\x06labels\x18\x07 \x03(\t\x12\x1c\n\x0ftimeout_seconds\x18\x08 \x01(\x01H\x00\x88\x01\x01\x12\x13\n\x06sample\x18\t \x01(\x01H\x01\x88\x01\x01\x12\x10\n\x08language\x18\n \x01(\tB\x12\n\x10_timeout_secondsB\t\n\x07_sample\"\xec\x01\n\x0b\x45valVersion\x12 \n\x04\x65val\x18\x01 \x01(\x0b\x32\x12.evalfleet.v1.Eval\x12\x0f\n\x07\x65nabled\x18\x02 \x01(\x08\x12\x10\n\x08\x63hecksum\x18\x03 \x01(\t\x12\x10\n\x08portable\x18\x04 \x01(\x08\x12/\n\x0b\x64\x65ployed_at\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12.\n\nupdated_at\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x10\n\x08revision\x18\x07 \x01(\t\x12\x13\n\x0b\x64\x65ployed_by\x18\x08 \x01(\t\"\x7f\n\x07Problem\x12(\n\x08severity\x18\x01 \x01(\x0e\x32\x16.evalfleet.v1.Severity\x12\r\n\x05\x66ield\x18\x02 \x01(\t\x12\x0c\n\x04line\x18\x03 \x01(\x05\x12\x0e\n\x06\x63olumn\x18\x04 \x01(\x05\x12\x0c\n\x04\x63ode\x18\x05 \x01(\t\x12\x0f\n\x07message\x18\x06 \x01(\t\"4\n\x10\x43heckEvalRequest\x12 \n\x04\x65val\x18\x01 \x01(\x0b\x32\x12.evalfleet.v1.Eval\"Z\n\x11\x43heckEvalResponse\x12\n\n\x02ok\x18\x01 \x01(\x08\x12\x10\n\x08portable\x18\x02 \x01(\x08\x12\'\n\x08problems\x18\x03 \x03(\x0b\x32\x15.evalfleet.v1.Problem\"k\n\x11\x44\x65ployEvalRequest\x12 \n\x04\x65val\x18\x01 \x01(\x0b\x32\x12.evalfleet.v1.Eval\x12\x1e\n\x11\x65xpected_revision\x18\x02 \x01(\tH\x00\x88\x01\x01\x42\x14\n\x12_expected_revision\"\x99\x01\n\x12\x44\x65ployEvalResponse\x12/\n\x0c\x65val_version\x18\x01 \x01(\x0b\x32\x19.evalfleet.v1.EvalVersion\x12\x0f\n\x07\x63reated\x18\x02 \x01(\x08\x12\x18\n\x10replaced_version\x18\x03 \x01(\t\x12\'\n\x08warnings\x18\x04 \x03(\x0b\x32\x15.evalfleet.v1.Problem\".\n\x0eGetEvalRequest\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\t\"B\n\x0fGetEvalResponse\x12/\n\x0c\x65val_version\x18\x01 \x01(\x0b\x32\x19.evalfleet.v1.EvalVersion\"x\n\x10ListEvalsRequest\x12\x0e\n\x06search\x18\x01 \x01(\t\x12\x14\n\x07\x65nabled\x18\x02 \x01(\x08H\x00\x88\x01\x01\x12\x0b\n\x03key\x18\x03 \x01(\t\x12\x11\n\tpage_size\x18\x04 \x01(\x05\x12\x12\n\npage_token\x18\x05 \x01(\tB\n\n\x08_enabled\"^\n\x11ListEvalsResponse\x12\x30\n\reval_versions\x18\x01 \x03(\x0b\x32\x19.evalfleet.v1.EvalVersion\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\x18\n\x06Labels\x12\x0e\n\x06labels\x18\x01 \x03(\t\"\xeb\x01\n\x11UpdateEvalRequest\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\t\x12\x11\n\x04name\x18\x03 \x01(\tH\x00\x88\x01\x01\x12$\n\x06labels\x18\x04 \x01(\x0b\x32\x14.evalfleet.v1.Labels\x12\x14\n\x07\x65nabled\x18\x05 \x01(\x08H\x01\x88\x01\x01\x12\x13\n\x06sample\x18\x06 \x01(\x01H\x02\x88\x01\x01\x12\x1e\n\x11\x65xpected_revision\x18\x07 \x01(\tH\x03\x88\x01\x01\x42\x07\n\x05_nameB\n\n\x08_enabledB\t\n\x07_sampleB\x14\n\x12_expected_revision\"E\n\x12UpdateEvalResponse\x12/\n\x0c\x65val_version\x18\x01 \x01(\x0b\x32\x19.evalfleet.v1.EvalVersion*s\n\nResultKind\x12\x1b\n\x17RESULT_KIND_UNSPECIFIED\x10\x00\x12\x15\n\x11RESULT_KIND_SCORE\x10\x01\x12\x16\n\x12RESULT_KIND_METRIC\x10\x02\x12\x19\n\x15RESULT_KIND_ASSERTION\x10\x03*N\n\x08Severity\x12\x18\n\x14SEVERITY_UNSPECIFIED\x10\x00\x12\x12\n\x0eSEVERITY_ERROR\x10\x01\x12\x14\n\x10SEVERITY_WARNING\x10\x02\x32\x93\x03\n\x0b\x45valService\x12L\n\tCheckEval\x12\x1e.evalfleet.v1.CheckEvalRequest\x1a\x1f.evalfleet.v1.CheckEvalResponse\x12O\n\nDeployEval\x12\x1f.evalfleet.v1.DeployEvalRequest\x1a .evalfleet.v1.DeployEvalResponse\x12\x46\n\x07GetEval\x12\x1c.evalfleet.v1.GetEvalRequest\x1a\x1d.evalfleet.v1.GetEvalResponse\x12L\n\tListEvals\x12\x1e.evalfleet.v1.ListEvalsRequest\x1a\x1f.evalfleet.v1.ListEvalsResponse\x12O\n\nUpdateEval\x12\x1f.evalfleet.v1.UpdateEvalRequest\x1a .evalfleet.v1.UpdateEvalResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'evalfleet.v1.evals_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_RESULTKIND']._serialized_start=1746
-  _globals['_RESULTKIND']._serialized_end=1861
-  _globals['_SEVERITY']._serialized_start=1863
-  _globals['_SEVERITY']._serialized_end=1941
+  _globals['_RESULTKIND']._serialized_start=1767
+  _globals['_RESULTKIND']._serialized_end=1882
+  _globals['_SEVERITY']._serialized_start=1884
+  _globals['_SEVERITY']._serialized_end=1962
   _globals['_EVAL']._serialized_start=76
   _globals['_EVAL']._serialized_end=317
   _globals['_EVALVERSION']._serialized_start=320
-  _globals['_EVALVERSION']._serialized_end=535
-  _globals['_PROBLEM']._serialized_start=537
-  _globals['_PROBLEM']._serialized_end=664
-  _globals['_CHECKEVALREQUEST']._serialized_start=666
-  _globals['_CHECKEVALREQUEST']._serialized_end=718
-  _globals['_CHECKEVALRESPONSE']._serialized_start=720
-  _globals['_CHECKEVALRESPONSE']._serialized_end=810
-  _globals['_DEPLOYEVALREQUEST']._serialized_start=812
-  _globals['_DEPLOYEVALREQUEST']._serialized_end=919
-  _globals['_DEPLOYEVALRESPONSE']._serialized_start=922
-  _globals['_DEPLOYEVALRESPONSE']._serialized_end=1075
-  _globals['_GETEVALREQUEST']._serialized_start=1077
-  _globals['_GETEVALREQUEST']._serialized_end=1123
-  _globals['_GETEVALRESPONSE']._serialized_start=1125
-  _globals['_GETEVALRESPONSE']._serialized_end=1191
-  _globals['_LISTEVALSREQUEST']._serialized_start=1193
-  _globals['_LISTEVALSREQUEST']._serialized_end=1313
-  _globals['_LISTEVALSRESPONSE']._serialized_start=1315
-  _globals['_LISTEVALSRESPONSE']._serialized_end=1409
-  _globals['_LABELS']._serialized_start=1411
-  _globals['_LABELS']._serialized_end=1435
-  _globals['_UPDATEEVALREQUEST']._serialized_start=1438
-  _globals['_UPDATEEVALREQUEST']._serialized_end=1673
-  _globals['_UPDATEEVALRESPONSE']._serialized_start=1675
-  _globals['_UPDATEEVALRESPONSE']._serialized_end=1744
-  _globals['_EVALSERVICE']._serialized_start=1944
-  _globals['_EVALSERVICE']._serialized_end=2347
+  _globals['_EVALVERSION']._serialized_end=556
+  _globals['_PROBLEM']._serialized_start=558
+  _globals['_PROBLEM']._serialized_end=685
+  _globals['_CHECKEVALREQUEST']._serialized_start=687
+  _globals['_CHECKEVALREQUEST']._serialized_end=739
+  _globals['_CHECKEVALRESPONSE']._serialized_start=741
+  _globals['_CHECKEVALRESPONSE']._serialized_end=831
+  _globals['_DEPLOYEVALREQUEST']._serialized_start=833
+  _globals['_DEPLOYEVALREQUEST']._serialized_end=940
+  _globals['_DEPLOYEVALRESPONSE']._serialized_start=943
+  _globals['_DEPLOYEVALRESPONSE']._serialized_end=1096
+  _globals['_GETEVALREQUEST']._serialized_start=1098
+  _globals['_GETEVALREQUEST']._serialized_end=1144
+  _globals['_GETEVALRESPONSE']._serialized_start=1146
+  _globals['_GETEVALRESPONSE']._serialized_end=1212
+  _globals['_LISTEVALSREQUEST']._serialized_start=1214
+  _globals['_LISTEVALSREQUEST']._serialized_end=1334
+  _globals['_LISTEVALSRESPONSE']._serialized_start=1336
+  _globals['_LISTEVALSRESPONSE']._serialized_end=1430
+  _globals['_LABELS']._serialized_start=1432
+  _globals['_LABELS']._serialized_end=1456
+  _globals['_UPDATEEVALREQUEST']._serialized_start=1459
+  _globals['_UPDATEEVALREQUEST']._serialized_end=1694
+  _globals['_UPDATEEVALRESPONSE']._serialized_start=1696
+  _globals['_UPDATEEVALRESPONSE']._serialized_end=1765
+  _globals['_EVALSERVICE']._serialized_start=1965
+  _globals['_EVALSERVICE']._serialized_end=2368
 # @@protoc_insertion_point(module_scope)

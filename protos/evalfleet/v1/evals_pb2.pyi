@@ -152,6 +152,7 @@ class EvalVersion(_message.Message):
     DEPLOYED_AT_FIELD_NUMBER: _builtins.int
     UPDATED_AT_FIELD_NUMBER: _builtins.int
     REVISION_FIELD_NUMBER: _builtins.int
+    DEPLOYED_BY_FIELD_NUMBER: _builtins.int
     enabled: _builtins.bool
     """At most one version of a key is enabled."""
     checksum: _builtins.str
@@ -162,6 +163,8 @@ class EvalVersion(_message.Message):
     """Differs whenever its name, labels, sample or `enabled` do. A key's revision is that of the
     version which GetEval gives when none is named.
     """
+    deployed_by: _builtins.str
+    """The person, or the key's name. Empty for a version from before that was recorded."""
     @_builtins.property
     def eval(self) -> Global___Eval: ...
     @_builtins.property
@@ -178,10 +181,11 @@ class EvalVersion(_message.Message):
         deployed_at: _timestamp_pb2.Timestamp | None = ...,
         updated_at: _timestamp_pb2.Timestamp | None = ...,
         revision: _builtins.str = ...,
+        deployed_by: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["deployed_at", b"deployed_at", "eval", b"eval", "updated_at", b"updated_at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["checksum", b"checksum", "deployed_at", b"deployed_at", "enabled", b"enabled", "eval", b"eval", "portable", b"portable", "revision", b"revision", "updated_at", b"updated_at"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["checksum", b"checksum", "deployed_at", b"deployed_at", "deployed_by", b"deployed_by", "enabled", b"enabled", "eval", b"eval", "portable", b"portable", "revision", b"revision", "updated_at", b"updated_at"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

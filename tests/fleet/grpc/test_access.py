@@ -1,7 +1,11 @@
-"""Every RPC, found from the descriptors. A new one fails here until it has a row in `NEEDS`."""
+"""Every RPC, found from the descriptors. A new one fails here until it has a row in `NEEDS`.
+
+One that changes the database fails too, unless it adds to the audit trail or is in `UNRECORDED`.
+"""
 
 import importlib
 import pkgutil
+from contextlib import nullcontext
 from datetime import UTC, datetime
 
 import grpc
@@ -17,6 +21,7 @@ from evalfleet.v1.backfills_pb2 import BackfillScope
 from fleet.core.access import PERMISSIONS
 from sandbox.sessions.model import json_bytes
 from tests.support.common import an_eval, document, event, eventually
+from tests.support.recording import recording_its_changes
 
 METHODS = {
     method.name: method
@@ -52,10 +57,13 @@ NEEDS = {
         "alerts:write evaluations:read": """CreateAlert UpdateAlert DeleteAlert CreateDestination
             UpdateDestination DeleteDestination TestDestination""",
         "keys:write": "CreateKey ListKeys RevokeKey",
+        "audit:read": "ListAuditEntries",
         "": "CreateOrganisation ListOrganisations",
     }.items()
     for name in names.split()
 }
+# Ingest, scoring and leases are kept out of the audit trail.
+UNRECORDED = "SubmitSession SubmitSessions AddEvents TraceService LogsService AddFeedback".split()
 SECRET = "confidential"
 SCOPE = BackfillScope(
     since=datetime(2026, 5, 1, tzinfo=UTC), until=datetime(2026, 6, 1, tzinfo=UTC)
@@ -78,7 +86,7 @@ def furnish(tenant):
     return {
         "rule": AlertRule(name="new", key="check", below=0.5),
         "CreateDestination": {"target": DestinationTarget(name="new", **hook)},
-        "target": DestinationTarget(name="ours", **hook),
+        "target": DestinationTarget(name="ours", events=["run.not_passed"], **hook),
         "eval": an_eval("theirs", "EvalResult(score=Score(1), summary=str(session))"),
         "new_eval": an_eval(),
         "description": "count the events",
@@ -114,18 +122,24 @@ def call(server, name, values, key):
 
 def everything(client):
     listings = client.list_evals, client.list_runs, client.list_backfills, client.list_keys
-    listings += (client.list_feedback,)
+    listings += client.list_feedback, client.list_audit_entries
     alerts = [(each.rule, each.revision) for each in client.list_alerts()]
     alerting = alerts, client.list_destinations(), list(client.list_deliveries("ours"))
     return [list(listing()) for listing in listings], client.explain("s1"), alerting
 
 
 def test_every_rpc_is_listed():
-    assert set(METHODS) == set(NEEDS)
+    assert set(METHODS) == set(NEEDS) > set(UNRECORDED)
+
+
+def test_a_change_without_an_entry_is_noticed(sqlite_tenant):
+    watching = recording_its_changes(sqlite_tenant.server, sqlite_tenant.name, "submit")
+    with pytest.raises(AssertionError, match=r"sessions.*unrecorded"), watching:
+        sqlite_tenant.client.submit(document())
 
 
 @pytest.mark.parametrize("name", METHODS)
-def test_it_needs_a_key_with_its_permissions(sqlite_tenant, name):
+def test_it_needs_a_key_with_its_permissions_and_records_its_changes(sqlite_tenant, name):
     tenant, values = sqlite_tenant, furnish(sqlite_tenant)
     for key in None, "wrong":
         assert call(tenant.server, name, values, key)[0] == "UNAUTHENTICATED"
@@ -134,7 +148,10 @@ def test_it_needs_a_key_with_its_permissions(sqlite_tenant, name):
         assert call(tenant.server, name, values, key)[0] == "PERMISSION_DENIED"
     values["key_id"] = tenant.client.create_key("weak", ["keys:write"]).key.key_id
     enough = tenant.key_with(*NEEDS[name]) if NEEDS[name] else tenant.server.key
-    assert call(tenant.server, name, values, enough)[0] == "OK"
+    organisation = values["name"] if name == "CreateOrganisation" else tenant.name
+    watching = recording_its_changes(tenant.server, organisation, name)
+    with nullcontext() if name in UNRECORDED else watching:
+        assert call(tenant.server, name, values, enough)[0] == "OK"
 
 
 def test_another_organisation_sees_and_touches_nothing(tenant, new_tenant):

@@ -1,8 +1,12 @@
-"""Every API route, from the app's own table. A new one fails here until it has a row in `NEEDS`."""
+"""Every API route, from the app's own table. A new one fails here until it has a row in `NEEDS`.
+
+One that changes the database fails too, unless it adds to the audit trail or is in `UNRECORDED`.
+"""
 
 import os
 import subprocess
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -13,6 +17,7 @@ from fleet.core.access import PERMISSIONS
 from fleet.http.app import api_app
 from tests.fleet.grpc.test_access import SECRET, everything, furnish
 from tests.support.common import document, flat
+from tests.support.recording import recording_its_changes
 from tests.support.worker_protocol import ByHand
 
 ROUTES = sorted(
@@ -38,6 +43,7 @@ NEEDS = {
     "POST /events": "events:write",
     "GET /sessions/{session_id}/export": "events:read",
     "POST /sessions/{session_id}/re-evaluate": "evaluations:trigger",
+    "GET /audit": "audit:read",
     "GET /config": "evaluations:read",
     "POST /evaluate": "events:write evaluations:read",
     "GET /evaluate/{job_id}": "evaluations:read",
@@ -61,6 +67,12 @@ NEEDS = {
         "DELETE /THINGS/{name}": "alerts:write evaluations:read",
     }.items()
 }
+# Ingest and scoring are kept out of the audit trail. So are the leases under /v1/evaluator/.
+UNRECORDED = {"POST /events", "POST /traces", "POST /logs", "POST /evaluate", "POST /feedback"}
+
+
+def is_unrecorded(method, path):
+    return path.startswith("/v1/evaluator/") or f"{method} {path.removeprefix('/v1')}" in UNRECORDED
 
 
 def needs(method, path):
@@ -105,18 +117,24 @@ def furnished(tenant):
     return call
 
 
-def test_each_route_needs_a_key_with_its_permissions(sqlite_tenant):
+def test_each_route_needs_a_key_with_its_permissions_and_records_its_changes(sqlite_tenant):
     call = furnished(sqlite_tenant)
     lacking = {name: sqlite_tenant.key_with(*set(PERMISSIONS) - {name}) for name in PERMISSIONS}
     assert len(ROUTES) > 30
-    for method, path in sorted(ROUTES, key=lambda route: route[0] == "DELETE"):
+    # Ingest comes last, because the server goes on changing rows after it has answered.
+    for method, path in sorted(
+        ROUTES, key=lambda each: (is_unrecorded(*each), each[0] == "DELETE")
+    ):
         if path in OPEN:
             assert call(method, path, None).status_code == 200
             continue
         assert [call(method, path, key).status_code for key in (None, "wrong")] == [401, 401], path
         for name in needs(method, path):
             assert call(method, path, lacking[name]).status_code == 403, path
-        answer = call(method, path, sqlite_tenant.key_with(*needs(method, path)))
+        enough = sqlite_tenant.key_with(*needs(method, path))
+        watching = recording_its_changes(sqlite_tenant.server, sqlite_tenant.name, (method, path))
+        with nullcontext() if is_unrecorded(method, path) else watching:
+            answer = call(method, path, enough)
         assert answer.is_success or "under_way" in answer.text, (path, answer.text)
 
 

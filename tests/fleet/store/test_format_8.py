@@ -106,6 +106,10 @@ def test_evals_keep_their_versions(upgraded):
     assert versions == {("count", "1"): False} | dict.fromkeys(live, True)
 
 
+def test_who_deployed_an_earlier_version_is_unknown(upgraded):
+    assert {each.deployed_by for each in upgraded.client.list_evals()} == {""}
+
+
 def test_stored_functions_and_expressions_still_run(upgraded):
     [evaluation] = upgraded.client.watch([upgraded.client.re_evaluate("traced")])
     assert dict(evaluation.scores) == {"count": 8, "no_delete": 1, "polite": 1, "worked": 1}

@@ -44,6 +44,16 @@ def test_a_first_visit_from_connecting_to_signing_out(signed_in, sqlite_tenant, 
     shows(page, f"This is the secret of {MARKUP}")
     assert [key.name for key in sqlite_tenant.client.list_keys()] == [MARKUP, "agent", "first key"]
 
+    page.get_by_role("link", name="Audit").click()
+    shows(page, f"name: {MARKUP}")
+    shows(page, "sign_in")
+    page.get_by_label("Actor").fill("operator")
+    page.get_by_label("Actor").press("Enter")
+    expect(page.locator("tbody .tag")).to_have_text(["key.create", "organisation.create"])
+    page.get_by_role("link", name="Keys").click()
+    shows(page, "New key")
+    page.wait_for_function("window.did_handshake")
+
     press(page, "Revoke")
     cookies = page.context.request
     cookies.post("/sign-out")
