@@ -21,6 +21,7 @@ Permission = Literal[
     "alerts:write",
     "keys:write",
     "audit:read",
+    "masking:write",
 ]
 PERMISSIONS: tuple[Permission, ...] = get_args(Permission)
 DEFAULT_ORGANISATION = "default"

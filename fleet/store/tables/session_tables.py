@@ -186,3 +186,10 @@ tombstones = keyed_table(
     column("deleted_at", Time),
     column("in_turn", sa.Boolean, default=False),  # The deleted turn is still to end.
 )
+
+# The last row is in force. The earlier ones tell in which forms a value may have been stored.
+masking_rules = organisation_table(
+    "masking_rules",
+    column("rules", Json),
+    sa.Index("masking_rules_in_order", "organisation", "id"),
+)
