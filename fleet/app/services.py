@@ -40,6 +40,7 @@ from fleet.ingest.feedback import FeedbackService
 from fleet.ingest.files import Files
 from fleet.ingest.planning import Planner
 from fleet.ingest.retention import Retention
+from fleet.ingest.scoring import Scoring
 from fleet.ingest.settling import Settler
 from fleet.ingest.spans import Spans
 from fleet.results.agreements import Agreements
@@ -129,6 +130,7 @@ class Services:
         self.settler = Settler(database, queue, self.metrics, Planner(patience), self._inactivity)
         self.documents = Documents(database, queue, self.results, turns)
         self.files = Files(self.documents, turns)
+        self.scoring = Scoring(database, checkers, programs, runner, turns)
         self.events = Events(database, queue, self.settler, turns, settings.settle_seconds)
         self.spans = Spans(database, queue, turns, self.metrics, patience)
         self.feedback = FeedbackService(database, turns)

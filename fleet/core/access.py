@@ -9,6 +9,7 @@ Permission = Literal[
     "evaluations:read",
     "evaluations:trigger",
     "evaluations:run",
+    "evaluations:score",
     "events:read",
     "events:write",
     "events:delete",

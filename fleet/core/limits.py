@@ -29,6 +29,8 @@ EVENT_BODY_BYTES = SESSION_BYTES
 FORM_VALUES = 20_000  # in a request that carries no events, session or spans
 SPAN_BODY_BYTES = 64 * MIB
 UPLOADED_FILE_BYTES = 64 * MIB
+SESSIONS_IN_A_BODY = 10_000
+SCORED_BYTES = 32 * MIB  # of the runs that one call is answered with, when nothing is stored
 UNREADABLE_VALUES = 10_000  # of an uploaded file
 TRACED_SESSION_BYTES = 2 * SESSION_BYTES  # of stored spans, which hold more than their session
 ROOT_PATIENCE = timedelta(minutes=5)  # after which a trace is scored without its root

@@ -1,5 +1,7 @@
 """Translates the calls of evalfleet.v1.EventService."""
 
+import asyncio
+
 from evalfleet.v1 import events_pb2 as pb
 from fleet.core import limits
 from fleet.core.access import Caller
@@ -8,6 +10,7 @@ from fleet.grpc.handlers import Reply, Servicer
 from fleet.grpc.messages import Fields, other_fields, page_request
 from fleet.records.listings import EventFilter, NumberedEvent
 from sandbox.sessions.model import json_bytes
+from sandbox.sessions.views.plain import views_json
 
 
 class EventServicer(Servicer):
@@ -24,7 +27,11 @@ class EventServicer(Servicer):
 
     async def ExportSession(self, who: Caller, request: pb.ExportSessionRequest) -> Reply:
         document, revision = await self.fleet.sessions.export_with_revision(who, request.session_id)
-        return {"session_json": document, "session_revision": revision}
+        views = await asyncio.to_thread(views_json, document) if request.views else b""
+        return {"session_json": document, "session_revision": revision, "views_json": views}
+
+    async def GetAssignmentViews(self, who: Caller, request: pb.GetAssignmentViewsRequest) -> Reply:
+        return {"views_json": await self.fleet.workers.views(who, request.assignment_id)}
 
 
 @other_fields.register

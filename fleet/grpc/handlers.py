@@ -33,7 +33,7 @@ from sandbox.sessions.spans.exports.otlp_limits import check_protobuf
 type Reply = object
 type _Context = grpc.aio.ServicerContext[bytes, bytes]
 
-_UPLOADS = "SubmitSession", "SubmitSessions", "AddEvents", "AddFeedback", "Export"
+_UPLOADS = "SubmitSession", "SubmitSessions", "ScoreSession", "AddEvents", "AddFeedback", "Export"
 
 
 @dataclass

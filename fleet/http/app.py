@@ -16,6 +16,7 @@ from fleet.http import (
     findings,
     results,
     sessions,
+    submitting,
     traces,
     workers,
 )
@@ -33,6 +34,7 @@ def api_app(services: Services) -> FastAPI:
         app.include_router(routes, prefix="/v1")
         app.include_router(routes, include_in_schema=False)
     app.include_router(workers.routes, prefix="/v1/evaluator")
+    app.include_router(submitting.routes, prefix="/v1")
     for module in sessions, traces, feedback, findings, agreement, dashboards, alerts, audit:
         app.include_router(module.routes, prefix="/v1")
     return app

@@ -1,5 +1,6 @@
 """Serves the routes that take events in, and give them out again."""
 
+import asyncio
 import re
 from typing import Annotated, Any
 from urllib.parse import quote
@@ -12,6 +13,7 @@ from fleet.core.filters.syntax import escaped_list
 from fleet.http.queries import CommaList, Pages, WantedSessions
 from fleet.http.routing import ApiRoute, Fleet, Json, Who, router
 from fleet.records.listings import EventFilter
+from sandbox.sessions.views.plain import views_json
 
 
 class LargeRoute(ApiRoute):
@@ -101,9 +103,16 @@ async def list_events(
 
 
 @routes.get("/sessions/{session_id:path}/export", response_class=Json)
-async def export_session(fleet: Fleet, who: Who, session_id: str) -> Response:
-    """Return a session as the document that an outside evaluator is sent. It needs events:read."""
-    return download(session_id, await fleet.sessions.export(who, session_id))
+async def export_session(fleet: Fleet, who: Who, session_id: str, views: bool = False) -> Response:
+    """Return a session as the document that an outside evaluator is sent. It needs events:read.
+
+    With `views`, the document has a member of that name with what hosted evals read of it.
+    """
+    document = await fleet.sessions.export(who, session_id)
+    if views:
+        plain = await asyncio.to_thread(views_json, document)
+        document = b"".join([document.removesuffix(b"}"), b',"views":', plain, b"}"])
+    return download(session_id, document)
 
 
 def download(session_id: str, document: bytes) -> Response:

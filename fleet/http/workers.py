@@ -80,6 +80,12 @@ async def transcript(fleet: Fleet, who: Who, assignment_id: str, lease: Lease) -
     return Json(await fleet.workers.transcript(who, assignment_id, lease))
 
 
+@routes.get("/assignments/{assignment_id}/views", response_class=Json)
+async def views(fleet: Fleet, who: Who, assignment_id: str) -> Response:
+    """Return what hosted evals read of that session. This route is not part of the protocol."""
+    return Json(await fleet.workers.views(who, assignment_id))
+
+
 @routes.get("/assignments/{assignment_id}/definitions")
 async def definitions(fleet: Fleet, who: Who, assignment_id: str, lease: Lease) -> WorkerReply:
     """Return the worker's own definitions that a leased assignment asks it to plan."""

@@ -99,7 +99,11 @@ class Documents:
         async with self.turns.turn(organisation):
             receipt = await self._store_what_may_be_kept(organisation, document)
         self.queue.wake()
-        if receipt.deleted or not wait:
+        return await self.with_runs(caller, receipt) if wait else receipt
+
+    async def with_runs(self, caller: Caller, receipt: Receipt) -> Receipt:
+        """Wait until the hosted evals have run, and return the receipt with their runs."""
+        if receipt.deleted:
             return receipt
         evaluation = await self.results.once_hosted(caller, receipt.evaluation.evaluation_id)
         return replace(receipt, runs=evaluation.runs)

@@ -1,9 +1,9 @@
-"""Takes in the traces and logs of one upload together, with the readers that the command uses."""
+"""Takes in sessions of any format: the files of one upload together, or one request's body."""
 
 import asyncio
 import re
 import tempfile
-from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -13,20 +13,16 @@ from fleet.core.background import to_its_end
 from fleet.core.errors import Invalid, TooLarge
 from fleet.core.fairness import Turns
 from fleet.core.limits import UNREADABLE_VALUES, UPLOADED_FILE_BYTES
-from fleet.ingest.bodies import refusing_too_many_parts
-from fleet.ingest.documents import Documents
-from sandbox.limits import MIB, REQUEST_PARTS, REQUEST_VALUES
+from fleet.ingest.documents import Documents, Receipt
+from fleet.ingest.facts import Facts
+from fleet.ingest.reading import BoundedReaders, check_values, read_body, unpacked
+from fleet.records.evaluations import EvaluationRef
+from sandbox.limits import MIB, REQUEST_VALUES, SESSION_BYTES
 from sandbox.paths import Unreadable
-from sandbox.sessions.files.packed import unpacked_parts
-from sandbox.sessions.files.reading import Readers, read_sessions
-from sandbox.sessions.files.values import Value
-from sandbox.sessions.model import Session
-from sandbox.sessions.spans.exports import otlp
-from sandbox.sessions.spans.exports.otlp_protobuf import check_file
-from sandbox.sessions.value_limit import check_json
+from sandbox.sessions.files.reading import read_sessions
+from sandbox.sessions.parse import TOO_LARGE
 from sandbox.sessions.views.views import Views
 
-_NOT_TEXT = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 _VALUES_OF_ANY_FILE = 1000
 
 type Save = Callable[[Path], Awaitable[None]]
@@ -42,12 +38,56 @@ class Taken:
     gaps: list[str] = field(default_factory=list)
 
 
+@dataclass(frozen=True)
+class Submitted:
+    """What came of one body: a receipt for each session, and what the readers left out."""
+
+    receipts: list[Receipt]
+    notes: list[str]
+
+    @property
+    def whole(self) -> Receipt:
+        """Return the only receipt, or else one without ids that sums them all up."""
+        if len(every := self.receipts) == 1:
+            return every[0]
+        return Receipt(
+            session_id="",
+            session_revision="",
+            evaluation=EvaluationRef(0, ""),
+            duplicate=all(each.duplicate for each in every),
+            runs=[run for each in every for run in each.runs],
+            deleted=all(each.deleted for each in every),
+            replaced=any(each.replaced for each in every),
+        )
+
+
 @dataclass
 class Files:
-    """Each session of an upload is submitted as a document."""
+    """Each session that is read is submitted as a document."""
 
     documents: Documents
     turns: Turns[str]
+
+    async def submit(
+        self, caller: Caller, body: bytes, facts: Facts, *, wait: bool = False
+    ) -> Submitted:
+        """Submit the sessions of a body in any format, once all of it has been read."""
+        organisation = caller.require("events:write")
+        if wait:
+            caller.require("evaluations:read")
+        if not facts:
+            try:  # The commonest body is a document already, and is then decoded only once.
+                return Submitted([await self.documents.submit(caller, body, wait=wait)], [])
+            except Invalid as error:
+                if error.reason != "invalid_session":
+                    raise
+        async with self.turns.turn(organisation):
+            reading = asyncio.create_task(asyncio.to_thread(_documents_in, body, facts))
+            documents, notes = await to_its_end(reading)
+        receipts = [await self.documents.submit(caller, document) for document in documents]
+        if wait:
+            receipts = [await self.documents.with_runs(caller, each) for each in receipts]
+        return Submitted(receipts, notes)
 
     async def take(self, caller: Caller, files: Sequence[tuple[str, Save]]) -> Taken:
         """Save the files, and submit their sessions. Some take their id from a file's name."""
@@ -94,42 +134,26 @@ def _check_size(paths: list[Path]) -> None:
     """Hold the files together to the limits of a request, as all their sessions stay in memory."""
     contents, total = [], 0
     for path in paths:
-        # The members of an archive share one limit, as the lines of a file do.
-        contents.append(b"\n".join(unpacked_parts(path.read_bytes(), UPLOADED_FILE_BYTES)))
+        contents.append(unpacked(path.read_bytes(), UPLOADED_FILE_BYTES))
         total += len(contents[-1])
         if len(contents) > 1 and total > UPLOADED_FILE_BYTES:
             message = f"these files unpack to over {UPLOADED_FILE_BYTES // MIB} MiB; upload fewer"
             raise TooLarge("too_large", message)
-    with refusing_too_many_parts():
-        for data in filter(None, contents):
-            most = max(_VALUES_OF_ANY_FILE, REQUEST_VALUES * len(data) // total)
-            check_json(data, most)
-            if _NOT_TEXT.search(data):
-                check_file(data, most, REQUEST_PARTS)
+    for data in filter(None, contents):
+        check_values(data, max(_VALUES_OF_ANY_FILE, REQUEST_VALUES * len(data) // total))
 
 
-class _BoundedReaders(Readers):
-    """Holds a packed file, and each export request in a file, to its limit."""
-
-    def __init__(self) -> None:
-        super().__init__(unpacked_bytes=UPLOADED_FILE_BYTES)
-
-    def read(self, path: Path, values: Iterable[Value]) -> Iterator[Session | Unreadable]:
-        """Read the values, unless one is an export request that is past its limits."""
-        return super().read(path, map(_bounded, values))
-
-
-def _bounded(value: Value) -> Value:
-    with refusing_too_many_parts():
-        for each in value.content if isinstance(value.content, list) else [value.content]:
-            if isinstance(each, dict) and otlp.is_request(each):
-                otlp.check_request(each)
-    return value
+def _documents_in(body: bytes, facts: Facts) -> tuple[list[bytes], list[str]]:
+    sessions, notes = read_body(body, facts)
+    documents = [session.to_json() for session in sessions]
+    if any(len(document) > SESSION_BYTES for document in documents):
+        raise TooLarge("session_too_large", TOO_LARGE)
+    return documents, notes
 
 
 def _read(paths: list[Path]) -> tuple[list[tuple[str, bytes]], Taken]:
     _check_size(paths)
-    readers, found, notes = _BoundedReaders(), [], []
+    readers, found, notes = BoundedReaders(unpacked_bytes=UPLOADED_FILE_BYTES), [], []
     gaps: dict[Gap, None] = {}
     for item in read_sessions(paths, readers):
         if isinstance(item, Unreadable):

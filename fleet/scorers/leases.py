@@ -98,6 +98,14 @@ def held(
     return job, finished
 
 
+def under_way(conn: Connection, organisation: str, job_id: str) -> Job:
+    """Return a job that a worker holds. The protocol's SDK does not show an eval its lease."""
+    job, finished = _find(conn, organisation, job_id, "assignment")
+    if finished or not job.running:
+        raise WrongState("lease_lost", "no worker holds this assignment now")
+    return job
+
+
 def _require_lease(job: Job, lease: Lease) -> None:
     """Raise WrongState unless the worker holds this generation of the job's lease.
 

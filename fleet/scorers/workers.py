@@ -25,6 +25,7 @@ from sandbox.limits import SESSION_BYTES
 from sandbox.sessions.model import Session, json_bytes, time_text
 from sandbox.sessions.parse import TOO_LARGE
 from sandbox.sessions.unrecorded import HOW_TO_RECORD, UNRECORDED
+from sandbox.sessions.views.plain import views_json
 from sandbox.sessions.views.views import Views
 
 type WorkerReply = dict[str, Any]
@@ -102,6 +103,13 @@ class Workers:
             await self.database.write(leases.give_up, job, TOO_LARGE, "session_too_large")
             raise TooLarge("transcript_too_large", TOO_LARGE)
         return document
+
+    async def views(self, caller: Caller, job_id: str) -> bytes:
+        """Return as JSON the views of the content that a job is about, while a worker holds it."""
+        job = await self.database.write(leases.under_way, caller.require("evaluations:run"), job_id)
+        if not (session := await self.database.read(revisions.content, job.revision_row)):
+            raise refusal_of("session_incomplete")
+        return await asyncio.to_thread(views_json, session)
 
     async def definitions(self, caller: Caller, job_id: str, lease: Lease) -> WorkerReply:
         """Return the worker's own definitions that a leased job asks it to plan."""

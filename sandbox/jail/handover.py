@@ -15,7 +15,7 @@ from sandbox.guest.session import REPEATS, TRAILER_BYTES
 from sandbox.limits import MIB
 from sandbox.sessions.model import REPEAT, Event, Session
 from sandbox.sessions.unrecorded import EVENTS_OF_VIEW
-from sandbox.sessions.views.items import SEQUENCES
+from sandbox.sessions.views.items import SEQUENCES, unrecorded_fields
 from sandbox.sessions.views.views import Views
 
 # From linux/fcntl.h; some builds of Python leave the names out.
@@ -133,9 +133,8 @@ class SealedSession(SealedMemory):
 
 def _with_gaps(item: Any) -> Any:
     """Return a view's item with an ellipsis in place of each field that was not recorded."""
-    if not (names := getattr(item, "unrecorded", ())):
-        return item
-    return item._replace(**dict.fromkeys([*names, "error"] if "failed" in names else names, ...))
+    names = unrecorded_fields(item)
+    return item._replace(**dict.fromkeys(names, ...)) if names else item
 
 
 def _lacks(reading: Views, views: Collection[str]) -> tuple[set[str], dict[str, str]]:

@@ -27,6 +27,7 @@ from sandbox.sessions.model import Session
 Wait = Annotated[
     bool, typer.Option("--wait", help="Wait for the runs, and print them, or a summary of many.")
 ]
+_ALWAYS_EMPTY = "runs", "sessions", "notes"  # in the receipt for one document, without waiting
 _WATCHED_AT_ONCE = 200
 _LISTED_SESSIONS = 20  # The runs of more sessions are only summed up.
 
@@ -67,7 +68,7 @@ def submit(
                 report.is_brief |= len(batch) > _LISTED_SESSIONS
                 _report_runs(client, [receipt.evaluation_id for receipt in batch], report)
             elif json:
-                print_json({k: v for k, v in plain(batch[0]).items() if k != "runs"})
+                print_json({k: v for k, v in plain(batch[0]).items() if k not in _ALWAYS_EMPTY})
             duplicates += sum(receipt.duplicate for receipt in batch)
             advance(sent := sent + len(batch))
         if sent and not _has_enabled_eval(client):

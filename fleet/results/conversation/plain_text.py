@@ -15,9 +15,12 @@ from fleet.results.conversation.readable import readable
 from fleet.results.conversation.times import duration
 from sandbox.figures import counted
 from sandbox.runs.run import Run
-from sandbox.sessions.views.passages import Passage, Role
+from sandbox.sessions.model import Session
+from sandbox.sessions.views.passages import Passage, Role, passages_of
+from sandbox.sessions.views.views import Views
 
 STEPS_AROUND = 2
+_FINDINGS_IN_AN_EXCERPT = 20
 _MARGIN = " " * 6
 _NARROWEST = 30
 # The characters and lines that are shown of what was said, and of any other value.
@@ -133,3 +136,19 @@ class ConversationText:
         blocks = (line[start : start + 10_000] for start in range(0, len(line), 10_000))
         wrapper = textwrap.TextWrapper(room, replace_whitespace=False, break_on_hyphens=False)
         return [piece for block in blocks for piece in wrapper.wrap(block)] or [""]
+
+
+def excerpts_of(session: Session, runs: Sequence[Run]) -> list[str]:
+    """Return for each run on this session its first findings, with the steps around them."""
+    passages = passages_of(session, Views(session)) if any(run.findings for run in runs) else []
+    excerpts = []
+    for run in runs:
+        shown = findings_of([run])[:_FINDINGS_IN_AN_EXCERPT]
+        lines = [f"! {finding.words}" for finding in shown if finding.step is None]
+        if steps := {finding.step for finding in shown if finding.step}:
+            text = ConversationText(passages, session.agent_id, shown)
+            lines += text.lines(places_around(passages, steps))
+        if rest := len(run.findings) - len(shown) + run.findings_omitted:
+            lines.append(f"… {counted(rest, 'more finding')} not shown")
+        excerpts.append("\n".join(lines))
+    return excerpts

@@ -219,15 +219,19 @@ class ExportSessionRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     SESSION_ID_FIELD_NUMBER: _builtins.int
+    VIEWS_FIELD_NUMBER: _builtins.int
     session_id: _builtins.str
+    views: _builtins.bool
+    """Also fill `views_json`."""
     def __init__(
         self,
         *,
         session_id: _builtins.str = ...,
+        views: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["session_id", b"session_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["session_id", b"session_id", "views", b"views"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -241,22 +245,71 @@ class ExportSessionResponse(_message.Message):
 
     SESSION_JSON_FIELD_NUMBER: _builtins.int
     SESSION_REVISION_FIELD_NUMBER: _builtins.int
+    VIEWS_JSON_FIELD_NUMBER: _builtins.int
     session_json: _builtins.bytes
     """Up to 25 MiB, which is past what a gRPC client accepts by default."""
     session_revision: _builtins.str
     """The revision that has exactly this content, or empty if none has yet. The steps of a run's
     findings fit this document only if this is the run's session_revision.
     """
+    views_json: _builtins.bytes
+    """If asked for, what hosted evals read of this document, as a JSON object. The key of a view or
+    a field that was not recorded is left out, and `unrecorded` names it.
+    """
     def __init__(
         self,
         *,
         session_json: _builtins.bytes = ...,
         session_revision: _builtins.str = ...,
+        views_json: _builtins.bytes = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["session_json", b"session_json", "session_revision", b"session_revision"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["session_json", b"session_json", "session_revision", b"session_revision", "views_json", b"views_json"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ExportSessionResponse: _TypeAlias = ExportSessionResponse  # noqa: Y015
+
+@_typing.final
+class GetAssignmentViewsRequest(_message.Message):
+    """Names an assignment of the worker protocol."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ASSIGNMENT_ID_FIELD_NUMBER: _builtins.int
+    assignment_id: _builtins.str
+    def __init__(
+        self,
+        *,
+        assignment_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["assignment_id", b"assignment_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetAssignmentViewsRequest: _TypeAlias = GetAssignmentViewsRequest  # noqa: Y015
+
+@_typing.final
+class GetAssignmentViewsResponse(_message.Message):
+    """The views of its session."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    VIEWS_JSON_FIELD_NUMBER: _builtins.int
+    views_json: _builtins.bytes
+    """As in ExportSessionResponse."""
+    def __init__(
+        self,
+        *,
+        views_json: _builtins.bytes = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["views_json", b"views_json"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetAssignmentViewsResponse: _TypeAlias = GetAssignmentViewsResponse  # noqa: Y015

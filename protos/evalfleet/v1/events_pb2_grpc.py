@@ -50,6 +50,11 @@ class EventServiceStub(object):
                 request_serializer=evalfleet_dot_v1_dot_events__pb2.ExportSessionRequest.SerializeToString,
                 response_deserializer=evalfleet_dot_v1_dot_events__pb2.ExportSessionResponse.FromString,
                 _registered_method=True)
+        self.GetAssignmentViews = channel.unary_unary(
+                '/evalfleet.v1.EventService/GetAssignmentViews',
+                request_serializer=evalfleet_dot_v1_dot_events__pb2.GetAssignmentViewsRequest.SerializeToString,
+                response_deserializer=evalfleet_dot_v1_dot_events__pb2.GetAssignmentViewsResponse.FromString,
+                _registered_method=True)
 
 
 class EventServiceServicer(object):
@@ -78,6 +83,14 @@ class EventServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def GetAssignmentViews(self, request, context):
+        """Gives a customer's worker the views of the content that its assignment is about. Fails with
+        FAILED_PRECONDITION unless a worker holds the assignment. Needs evaluations:run.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_EventServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -95,6 +108,11 @@ def add_EventServiceServicer_to_server(servicer, server):
                     servicer.ExportSession,
                     request_deserializer=evalfleet_dot_v1_dot_events__pb2.ExportSessionRequest.FromString,
                     response_serializer=evalfleet_dot_v1_dot_events__pb2.ExportSessionResponse.SerializeToString,
+            ),
+            'GetAssignmentViews': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetAssignmentViews,
+                    request_deserializer=evalfleet_dot_v1_dot_events__pb2.GetAssignmentViewsRequest.FromString,
+                    response_serializer=evalfleet_dot_v1_dot_events__pb2.GetAssignmentViewsResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -179,6 +197,33 @@ class EventService(object):
             '/evalfleet.v1.EventService/ExportSession',
             evalfleet_dot_v1_dot_events__pb2.ExportSessionRequest.SerializeToString,
             evalfleet_dot_v1_dot_events__pb2.ExportSessionResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetAssignmentViews(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/evalfleet.v1.EventService/GetAssignmentViews',
+            evalfleet_dot_v1_dot_events__pb2.GetAssignmentViewsRequest.SerializeToString,
+            evalfleet_dot_v1_dot_events__pb2.GetAssignmentViewsResponse.FromString,
             options,
             channel_credentials,
             insecure,

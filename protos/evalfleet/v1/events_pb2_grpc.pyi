@@ -41,6 +41,10 @@ class EventServiceStub:
     """Lists events by arrival. Needs events:read."""
     ExportSession: _grpc.UnaryUnaryMultiCallable[_events_pb2.ExportSessionRequest, _events_pb2.ExportSessionResponse]
     """Gives a session's document. Needs events:read."""
+    GetAssignmentViews: _grpc.UnaryUnaryMultiCallable[_events_pb2.GetAssignmentViewsRequest, _events_pb2.GetAssignmentViewsResponse]
+    """Gives a customer's worker the views of the content that its assignment is about. Fails with
+    FAILED_PRECONDITION unless a worker holds the assignment. Needs evaluations:run.
+    """
 
 @_typing.type_check_only
 class EventServiceAsyncStub(EventServiceStub):
@@ -55,6 +59,10 @@ class EventServiceAsyncStub(EventServiceStub):
     """Lists events by arrival. Needs events:read."""
     ExportSession: _aio.UnaryUnaryMultiCallable[_events_pb2.ExportSessionRequest, _events_pb2.ExportSessionResponse]  # type: ignore[assignment]
     """Gives a session's document. Needs events:read."""
+    GetAssignmentViews: _aio.UnaryUnaryMultiCallable[_events_pb2.GetAssignmentViewsRequest, _events_pb2.GetAssignmentViewsResponse]  # type: ignore[assignment]
+    """Gives a customer's worker the views of the content that its assignment is about. Fails with
+    FAILED_PRECONDITION unless a worker holds the assignment. Needs evaluations:run.
+    """
 
 class EventServiceServicer(metaclass=_abc_1.ABCMeta):
     """Sessions that arrive event by event, and the events of all sessions."""
@@ -84,5 +92,15 @@ class EventServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_events_pb2.ExportSessionResponse, _abc.Awaitable[_events_pb2.ExportSessionResponse]]:
         """Gives a session's document. Needs events:read."""
+
+    @_abc_1.abstractmethod
+    def GetAssignmentViews(
+        self,
+        request: _events_pb2.GetAssignmentViewsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_events_pb2.GetAssignmentViewsResponse, _abc.Awaitable[_events_pb2.GetAssignmentViewsResponse]]:
+        """Gives a customer's worker the views of the content that its assignment is about. Fails with
+        FAILED_PRECONDITION unless a worker holds the assignment. Needs evaluations:run.
+        """
 
 def add_EventServiceServicer_to_server(servicer: EventServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -22,12 +22,13 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
+from evalfleet.v1 import evals_pb2 as evalfleet_dot_v1_dot_evals__pb2
 from evalfleet.v1 import results_pb2 as evalfleet_dot_v1_dot_results__pb2
 from google.protobuf import duration_pb2 as google_dot_protobuf_dot_duration__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1b\x65valfleet/v1/sessions.proto\x12\x0c\x65valfleet.v1\x1a\x1a\x65valfleet/v1/results.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\":\n\x14SubmitSessionRequest\x12\x14\n\x0csession_json\x18\x01 \x01(\x0c\x12\x0c\n\x04wait\x18\x02 \x01(\x08\"\xa1\x01\n\x15SubmitSessionResponse\x12\x12\n\nsession_id\x18\x01 \x01(\t\x12\x18\n\x10session_revision\x18\x02 \x01(\t\x12\x15\n\revaluation_id\x18\x03 \x01(\t\x12\x11\n\tduplicate\x18\x04 \x01(\x08\x12\x1f\n\x04runs\x18\x05 \x03(\x0b\x32\x11.evalfleet.v1.Run\x12\x0f\n\x07\x64\x65leted\x18\x06 \x01(\x08\"-\n\x15SubmitSessionsRequest\x12\x14\n\x0csession_json\x18\x01 \x01(\x0c\"h\n\x07Refusal\x12\x0c\n\x04\x63ode\x18\x01 \x01(\x05\x12\x0e\n\x06reason\x18\x02 \x01(\t\x12\x0f\n\x07message\x18\x03 \x01(\t\x12.\n\x0bretry_after\x18\x04 \x01(\x0b\x32\x19.google.protobuf.Duration\"\x85\x01\n\x16SubmitSessionsResponse\x12\x36\n\x07receipt\x18\x01 \x01(\x0b\x32#.evalfleet.v1.SubmitSessionResponseH\x00\x12(\n\x07refusal\x18\x02 \x01(\x0b\x32\x15.evalfleet.v1.RefusalH\x00\x42\t\n\x07outcome\".\n\x18ReEvaluateSessionRequest\x12\x12\n\nsession_id\x18\x01 \x01(\t\"2\n\x19ReEvaluateSessionResponse\x12\x15\n\revaluation_id\x18\x01 \x01(\t\"+\n\x15\x45xplainSessionRequest\x12\x12\n\nsession_id\x18\x01 \x01(\t\"\xa6\x01\n\x07Verdict\x12\x10\n\x08\x65val_key\x18\x01 \x01(\t\x12\x14\n\x0c\x65val_version\x18\x02 \x01(\t\x12)\n\x05state\x18\x03 \x01(\x0e\x32\x1a.evalfleet.v1.VerdictState\x12\x0e\n\x06\x64\x65tail\x18\x04 \x01(\t\x12\x0e\n\x06origin\x18\x05 \x01(\t\x12\x15\n\revaluation_id\x18\x06 \x01(\t\x12\x11\n\treasoning\x18\x07 \x01(\t\"\x94\x01\n\x16\x45xplainSessionResponse\x12\x12\n\nsession_id\x18\x01 \x01(\t\x12.\n\narrived_at\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\'\n\x08verdicts\x18\x03 \x03(\x0b\x32\x15.evalfleet.v1.Verdict\x12\r\n\x05notes\x18\x04 \x03(\t\"l\n\x13ListSessionsRequest\x12.\n\x06\x66ilter\x18\x01 \x01(\x0b\x32\x1e.evalfleet.v1.EvaluationFilter\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\"\xb0\x04\n\x07Session\x12\x12\n\nsession_id\x18\x01 \x01(\t\x12\x10\n\x08\x61gent_id\x18\x02 \x01(\t\x12\x13\n\x0b\x65nvironment\x18\x03 \x01(\t\x12.\n\nstarted_at\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12,\n\x08\x65nded_at\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12.\n\narrived_at\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x13\n\x0b\x65vent_count\x18\x07 \x01(\x03\x12\r\n\x05state\x18\x08 \x01(\t\x12\x0f\n\x07\x65xpired\x18\t \x01(\x08\x12\x15\n\revaluation_id\x18\n \x01(\t\x12.\n\x06status\x18\x0b \x01(\x0e\x32\x1e.evalfleet.v1.EvaluationStatus\x12\x31\n\x06scores\x18\x0c \x03(\x0b\x32!.evalfleet.v1.Session.ScoresEntry\x12\x39\n\nattributes\x18\r \x03(\x0b\x32%.evalfleet.v1.Session.AttributesEntry\x12\x10\n\x08\x64isputed\x18\x0e \x03(\t\x1a-\n\x0bScoresEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\x1a\x31\n\x0f\x41ttributesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"j\n\x14ListSessionsResponse\x12\'\n\x08sessions\x18\x01 \x03(\x0b\x32\x15.evalfleet.v1.Session\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x10\n\x08warnings\x18\x03 \x03(\t\"*\n\x14\x44\x65leteSessionRequest\x12\x12\n\nsession_id\x18\x01 \x01(\t\"\x17\n\x15\x44\x65leteSessionResponse\"\\\n\x16PreviewDeletionRequest\x12\x12\n\nattributes\x18\x01 \x01(\t\x12.\n\x06\x66ilter\x18\x02 \x01(\x0b\x32\x1e.evalfleet.v1.EvaluationFilter\"O\n\x17PreviewDeletionResponse\x12\r\n\x05total\x18\x01 \x01(\x03\x12\x13\n\x0bsession_ids\x18\x02 \x03(\t\x12\x10\n\x08warnings\x18\x03 \x03(\t*\xe9\x02\n\x0cVerdictState\x12\x1d\n\x19VERDICT_STATE_UNSPECIFIED\x10\x00\x12\x18\n\x14VERDICT_STATE_SCORED\x10\x01\x12\x19\n\x15VERDICT_STATE_SKIPPED\x10\x02\x12\x18\n\x14VERDICT_STATE_FAILED\x10\x03\x12\x18\n\x14VERDICT_STATE_QUEUED\x10\x04\x12\x1a\n\x16VERDICT_STATE_DISABLED\x10\x05\x12 \n\x1cVERDICT_STATE_DEPLOYED_LATER\x10\x06\x12\x1e\n\x1aVERDICT_STATE_AWAITING_END\x10\x07\x12\x1b\n\x17VERDICT_STATE_TOO_LARGE\x10\x08\x12\x1c\n\x18VERDICT_STATE_INCOMPLETE\x10\t\x12\x1d\n\x19VERDICT_STATE_NOT_SAMPLED\x10\n\x12\x19\n\x15VERDICT_STATE_EXPIRED\x10\x0b\x32\x9f\x05\n\x0eSessionService\x12X\n\rSubmitSession\x12\".evalfleet.v1.SubmitSessionRequest\x1a#.evalfleet.v1.SubmitSessionResponse\x12_\n\x0eSubmitSessions\x12#.evalfleet.v1.SubmitSessionsRequest\x1a$.evalfleet.v1.SubmitSessionsResponse(\x01\x30\x01\x12\x64\n\x11ReEvaluateSession\x12&.evalfleet.v1.ReEvaluateSessionRequest\x1a\'.evalfleet.v1.ReEvaluateSessionResponse\x12[\n\x0e\x45xplainSession\x12#.evalfleet.v1.ExplainSessionRequest\x1a$.evalfleet.v1.ExplainSessionResponse\x12U\n\x0cListSessions\x12!.evalfleet.v1.ListSessionsRequest\x1a\".evalfleet.v1.ListSessionsResponse\x12X\n\rDeleteSession\x12\".evalfleet.v1.DeleteSessionRequest\x1a#.evalfleet.v1.DeleteSessionResponse\x12^\n\x0fPreviewDeletion\x12$.evalfleet.v1.PreviewDeletionRequest\x1a%.evalfleet.v1.PreviewDeletionResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1b\x65valfleet/v1/sessions.proto\x12\x0c\x65valfleet.v1\x1a\x18\x65valfleet/v1/evals.proto\x1a\x1a\x65valfleet/v1/results.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"b\n\x0cSessionFacts\x12\x12\n\nsession_id\x18\x01 \x01(\t\x12\x10\n\x08\x61gent_id\x18\x02 \x01(\t\x12\x13\n\x0b\x65nvironment\x18\x03 \x01(\t\x12\x17\n\x0f\x61ttributes_json\x18\x04 \x01(\x0c\"e\n\x14SubmitSessionRequest\x12\x14\n\x0csession_json\x18\x01 \x01(\x0c\x12\x0c\n\x04wait\x18\x02 \x01(\x08\x12)\n\x05\x66\x61\x63ts\x18\x03 \x01(\x0b\x32\x1a.evalfleet.v1.SessionFacts\"\xf9\x01\n\x15SubmitSessionResponse\x12\x12\n\nsession_id\x18\x01 \x01(\t\x12\x18\n\x10session_revision\x18\x02 \x01(\t\x12\x15\n\revaluation_id\x18\x03 \x01(\t\x12\x11\n\tduplicate\x18\x04 \x01(\x08\x12\x1f\n\x04runs\x18\x05 \x03(\x0b\x32\x11.evalfleet.v1.Run\x12\x0f\n\x07\x64\x65leted\x18\x06 \x01(\x08\x12\x10\n\x08replaced\x18\x07 \x01(\x08\x12\x35\n\x08sessions\x18\x08 \x03(\x0b\x32#.evalfleet.v1.SubmitSessionResponse\x12\r\n\x05notes\x18\t \x03(\t\"\xa4\x01\n\x13ScoreSessionRequest\x12\x14\n\x0csession_json\x18\x01 \x01(\x0c\x12)\n\x05\x66\x61\x63ts\x18\x02 \x01(\x0b\x32\x1a.evalfleet.v1.SessionFacts\x12\r\n\x05\x65vals\x18\x03 \x03(\t\x12&\n\nundeployed\x18\x04 \x03(\x0b\x32\x12.evalfleet.v1.Eval\x12\x15\n\rwith_excerpts\x18\x05 \x01(\x08\"X\n\x14ScoreSessionResponse\x12\x1f\n\x04runs\x18\x01 \x03(\x0b\x32\x11.evalfleet.v1.Run\x12\r\n\x05notes\x18\x02 \x03(\t\x12\x10\n\x08\x65xcerpts\x18\x03 \x03(\t\"X\n\x15SubmitSessionsRequest\x12\x14\n\x0csession_json\x18\x01 \x01(\x0c\x12)\n\x05\x66\x61\x63ts\x18\x02 \x01(\x0b\x32\x1a.evalfleet.v1.SessionFacts\"h\n\x07Refusal\x12\x0c\n\x04\x63ode\x18\x01 \x01(\x05\x12\x0e\n\x06reason\x18\x02 \x01(\t\x12\x0f\n\x07message\x18\x03 \x01(\t\x12.\n\x0bretry_after\x18\x04 \x01(\x0b\x32\x19.google.protobuf.Duration\"\x85\x01\n\x16SubmitSessionsResponse\x12\x36\n\x07receipt\x18\x01 \x01(\x0b\x32#.evalfleet.v1.SubmitSessionResponseH\x00\x12(\n\x07refusal\x18\x02 \x01(\x0b\x32\x15.evalfleet.v1.RefusalH\x00\x42\t\n\x07outcome\".\n\x18ReEvaluateSessionRequest\x12\x12\n\nsession_id\x18\x01 \x01(\t\"2\n\x19ReEvaluateSessionResponse\x12\x15\n\revaluation_id\x18\x01 \x01(\t\"+\n\x15\x45xplainSessionRequest\x12\x12\n\nsession_id\x18\x01 \x01(\t\"\xa6\x01\n\x07Verdict\x12\x10\n\x08\x65val_key\x18\x01 \x01(\t\x12\x14\n\x0c\x65val_version\x18\x02 \x01(\t\x12)\n\x05state\x18\x03 \x01(\x0e\x32\x1a.evalfleet.v1.VerdictState\x12\x0e\n\x06\x64\x65tail\x18\x04 \x01(\t\x12\x0e\n\x06origin\x18\x05 \x01(\t\x12\x15\n\revaluation_id\x18\x06 \x01(\t\x12\x11\n\treasoning\x18\x07 \x01(\t\"\x94\x01\n\x16\x45xplainSessionResponse\x12\x12\n\nsession_id\x18\x01 \x01(\t\x12.\n\narrived_at\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\'\n\x08verdicts\x18\x03 \x03(\x0b\x32\x15.evalfleet.v1.Verdict\x12\r\n\x05notes\x18\x04 \x03(\t\"l\n\x13ListSessionsRequest\x12.\n\x06\x66ilter\x18\x01 \x01(\x0b\x32\x1e.evalfleet.v1.EvaluationFilter\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\"\xb0\x04\n\x07Session\x12\x12\n\nsession_id\x18\x01 \x01(\t\x12\x10\n\x08\x61gent_id\x18\x02 \x01(\t\x12\x13\n\x0b\x65nvironment\x18\x03 \x01(\t\x12.\n\nstarted_at\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12,\n\x08\x65nded_at\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12.\n\narrived_at\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x13\n\x0b\x65vent_count\x18\x07 \x01(\x03\x12\r\n\x05state\x18\x08 \x01(\t\x12\x0f\n\x07\x65xpired\x18\t \x01(\x08\x12\x15\n\revaluation_id\x18\n \x01(\t\x12.\n\x06status\x18\x0b \x01(\x0e\x32\x1e.evalfleet.v1.EvaluationStatus\x12\x31\n\x06scores\x18\x0c \x03(\x0b\x32!.evalfleet.v1.Session.ScoresEntry\x12\x39\n\nattributes\x18\r \x03(\x0b\x32%.evalfleet.v1.Session.AttributesEntry\x12\x10\n\x08\x64isputed\x18\x0e \x03(\t\x1a-\n\x0bScoresEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\x1a\x31\n\x0f\x41ttributesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"j\n\x14ListSessionsResponse\x12\'\n\x08sessions\x18\x01 \x03(\x0b\x32\x15.evalfleet.v1.Session\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x10\n\x08warnings\x18\x03 \x03(\t\"*\n\x14\x44\x65leteSessionRequest\x12\x12\n\nsession_id\x18\x01 \x01(\t\"\x17\n\x15\x44\x65leteSessionResponse\"\\\n\x16PreviewDeletionRequest\x12\x12\n\nattributes\x18\x01 \x01(\t\x12.\n\x06\x66ilter\x18\x02 \x01(\x0b\x32\x1e.evalfleet.v1.EvaluationFilter\"O\n\x17PreviewDeletionResponse\x12\r\n\x05total\x18\x01 \x01(\x03\x12\x13\n\x0bsession_ids\x18\x02 \x03(\t\x12\x10\n\x08warnings\x18\x03 \x03(\t*\xe9\x02\n\x0cVerdictState\x12\x1d\n\x19VERDICT_STATE_UNSPECIFIED\x10\x00\x12\x18\n\x14VERDICT_STATE_SCORED\x10\x01\x12\x19\n\x15VERDICT_STATE_SKIPPED\x10\x02\x12\x18\n\x14VERDICT_STATE_FAILED\x10\x03\x12\x18\n\x14VERDICT_STATE_QUEUED\x10\x04\x12\x1a\n\x16VERDICT_STATE_DISABLED\x10\x05\x12 \n\x1cVERDICT_STATE_DEPLOYED_LATER\x10\x06\x12\x1e\n\x1aVERDICT_STATE_AWAITING_END\x10\x07\x12\x1b\n\x17VERDICT_STATE_TOO_LARGE\x10\x08\x12\x1c\n\x18VERDICT_STATE_INCOMPLETE\x10\t\x12\x1d\n\x19VERDICT_STATE_NOT_SAMPLED\x10\n\x12\x19\n\x15VERDICT_STATE_EXPIRED\x10\x0b\x32\xf6\x05\n\x0eSessionService\x12X\n\rSubmitSession\x12\".evalfleet.v1.SubmitSessionRequest\x1a#.evalfleet.v1.SubmitSessionResponse\x12_\n\x0eSubmitSessions\x12#.evalfleet.v1.SubmitSessionsRequest\x1a$.evalfleet.v1.SubmitSessionsResponse(\x01\x30\x01\x12U\n\x0cScoreSession\x12!.evalfleet.v1.ScoreSessionRequest\x1a\".evalfleet.v1.ScoreSessionResponse\x12\x64\n\x11ReEvaluateSession\x12&.evalfleet.v1.ReEvaluateSessionRequest\x1a\'.evalfleet.v1.ReEvaluateSessionResponse\x12[\n\x0e\x45xplainSession\x12#.evalfleet.v1.ExplainSessionRequest\x1a$.evalfleet.v1.ExplainSessionResponse\x12U\n\x0cListSessions\x12!.evalfleet.v1.ListSessionsRequest\x1a\".evalfleet.v1.ListSessionsResponse\x12X\n\rDeleteSession\x12\".evalfleet.v1.DeleteSessionRequest\x1a#.evalfleet.v1.DeleteSessionResponse\x12^\n\x0fPreviewDeletion\x12$.evalfleet.v1.PreviewDeletionRequest\x1a%.evalfleet.v1.PreviewDeletionResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -38,46 +39,52 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_SESSION_SCORESENTRY']._serialized_options = b'8\001'
   _globals['_SESSION_ATTRIBUTESENTRY']._loaded_options = None
   _globals['_SESSION_ATTRIBUTESENTRY']._serialized_options = b'8\001'
-  _globals['_VERDICTSTATE']._serialized_start=2142
-  _globals['_VERDICTSTATE']._serialized_end=2503
-  _globals['_SUBMITSESSIONREQUEST']._serialized_start=138
-  _globals['_SUBMITSESSIONREQUEST']._serialized_end=196
-  _globals['_SUBMITSESSIONRESPONSE']._serialized_start=199
-  _globals['_SUBMITSESSIONRESPONSE']._serialized_end=360
-  _globals['_SUBMITSESSIONSREQUEST']._serialized_start=362
-  _globals['_SUBMITSESSIONSREQUEST']._serialized_end=407
-  _globals['_REFUSAL']._serialized_start=409
-  _globals['_REFUSAL']._serialized_end=513
-  _globals['_SUBMITSESSIONSRESPONSE']._serialized_start=516
-  _globals['_SUBMITSESSIONSRESPONSE']._serialized_end=649
-  _globals['_REEVALUATESESSIONREQUEST']._serialized_start=651
-  _globals['_REEVALUATESESSIONREQUEST']._serialized_end=697
-  _globals['_REEVALUATESESSIONRESPONSE']._serialized_start=699
-  _globals['_REEVALUATESESSIONRESPONSE']._serialized_end=749
-  _globals['_EXPLAINSESSIONREQUEST']._serialized_start=751
-  _globals['_EXPLAINSESSIONREQUEST']._serialized_end=794
-  _globals['_VERDICT']._serialized_start=797
-  _globals['_VERDICT']._serialized_end=963
-  _globals['_EXPLAINSESSIONRESPONSE']._serialized_start=966
-  _globals['_EXPLAINSESSIONRESPONSE']._serialized_end=1114
-  _globals['_LISTSESSIONSREQUEST']._serialized_start=1116
-  _globals['_LISTSESSIONSREQUEST']._serialized_end=1224
-  _globals['_SESSION']._serialized_start=1227
-  _globals['_SESSION']._serialized_end=1787
-  _globals['_SESSION_SCORESENTRY']._serialized_start=1691
-  _globals['_SESSION_SCORESENTRY']._serialized_end=1736
-  _globals['_SESSION_ATTRIBUTESENTRY']._serialized_start=1738
-  _globals['_SESSION_ATTRIBUTESENTRY']._serialized_end=1787
-  _globals['_LISTSESSIONSRESPONSE']._serialized_start=1789
-  _globals['_LISTSESSIONSRESPONSE']._serialized_end=1895
-  _globals['_DELETESESSIONREQUEST']._serialized_start=1897
-  _globals['_DELETESESSIONREQUEST']._serialized_end=1939
-  _globals['_DELETESESSIONRESPONSE']._serialized_start=1941
-  _globals['_DELETESESSIONRESPONSE']._serialized_end=1964
-  _globals['_PREVIEWDELETIONREQUEST']._serialized_start=1966
-  _globals['_PREVIEWDELETIONREQUEST']._serialized_end=2058
-  _globals['_PREVIEWDELETIONRESPONSE']._serialized_start=2060
-  _globals['_PREVIEWDELETIONRESPONSE']._serialized_end=2139
-  _globals['_SESSIONSERVICE']._serialized_start=2506
-  _globals['_SESSIONSERVICE']._serialized_end=3177
+  _globals['_VERDICTSTATE']._serialized_start=2699
+  _globals['_VERDICTSTATE']._serialized_end=3060
+  _globals['_SESSIONFACTS']._serialized_start=164
+  _globals['_SESSIONFACTS']._serialized_end=262
+  _globals['_SUBMITSESSIONREQUEST']._serialized_start=264
+  _globals['_SUBMITSESSIONREQUEST']._serialized_end=365
+  _globals['_SUBMITSESSIONRESPONSE']._serialized_start=368
+  _globals['_SUBMITSESSIONRESPONSE']._serialized_end=617
+  _globals['_SCORESESSIONREQUEST']._serialized_start=620
+  _globals['_SCORESESSIONREQUEST']._serialized_end=784
+  _globals['_SCORESESSIONRESPONSE']._serialized_start=786
+  _globals['_SCORESESSIONRESPONSE']._serialized_end=874
+  _globals['_SUBMITSESSIONSREQUEST']._serialized_start=876
+  _globals['_SUBMITSESSIONSREQUEST']._serialized_end=964
+  _globals['_REFUSAL']._serialized_start=966
+  _globals['_REFUSAL']._serialized_end=1070
+  _globals['_SUBMITSESSIONSRESPONSE']._serialized_start=1073
+  _globals['_SUBMITSESSIONSRESPONSE']._serialized_end=1206
+  _globals['_REEVALUATESESSIONREQUEST']._serialized_start=1208
+  _globals['_REEVALUATESESSIONREQUEST']._serialized_end=1254
+  _globals['_REEVALUATESESSIONRESPONSE']._serialized_start=1256
+  _globals['_REEVALUATESESSIONRESPONSE']._serialized_end=1306
+  _globals['_EXPLAINSESSIONREQUEST']._serialized_start=1308
+  _globals['_EXPLAINSESSIONREQUEST']._serialized_end=1351
+  _globals['_VERDICT']._serialized_start=1354
+  _globals['_VERDICT']._serialized_end=1520
+  _globals['_EXPLAINSESSIONRESPONSE']._serialized_start=1523
+  _globals['_EXPLAINSESSIONRESPONSE']._serialized_end=1671
+  _globals['_LISTSESSIONSREQUEST']._serialized_start=1673
+  _globals['_LISTSESSIONSREQUEST']._serialized_end=1781
+  _globals['_SESSION']._serialized_start=1784
+  _globals['_SESSION']._serialized_end=2344
+  _globals['_SESSION_SCORESENTRY']._serialized_start=2248
+  _globals['_SESSION_SCORESENTRY']._serialized_end=2293
+  _globals['_SESSION_ATTRIBUTESENTRY']._serialized_start=2295
+  _globals['_SESSION_ATTRIBUTESENTRY']._serialized_end=2344
+  _globals['_LISTSESSIONSRESPONSE']._serialized_start=2346
+  _globals['_LISTSESSIONSRESPONSE']._serialized_end=2452
+  _globals['_DELETESESSIONREQUEST']._serialized_start=2454
+  _globals['_DELETESESSIONREQUEST']._serialized_end=2496
+  _globals['_DELETESESSIONRESPONSE']._serialized_start=2498
+  _globals['_DELETESESSIONRESPONSE']._serialized_end=2521
+  _globals['_PREVIEWDELETIONREQUEST']._serialized_start=2523
+  _globals['_PREVIEWDELETIONREQUEST']._serialized_end=2615
+  _globals['_PREVIEWDELETIONRESPONSE']._serialized_start=2617
+  _globals['_PREVIEWDELETIONRESPONSE']._serialized_end=2696
+  _globals['_SESSIONSERVICE']._serialized_start=3063
+  _globals['_SESSIONSERVICE']._serialized_end=3821
 # @@protoc_insertion_point(module_scope)

@@ -4,6 +4,7 @@ isort:skip_file
 """
 
 from collections import abc as _abc
+from evalfleet.v1 import evals_pb2 as _evals_pb2
 from evalfleet.v1 import results_pb2 as _results_pb2
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import duration_pb2 as _duration_pb2
@@ -79,28 +80,66 @@ VERDICT_STATE_EXPIRED: VerdictState.ValueType  # 11
 Global___VerdictState: _TypeAlias = VerdictState  # noqa: Y015
 
 @_typing.final
+class SessionFacts(_message.Message):
+    """What is given beside a session. Each field that is set goes before what the session says itself."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SESSION_ID_FIELD_NUMBER: _builtins.int
+    AGENT_ID_FIELD_NUMBER: _builtins.int
+    ENVIRONMENT_FIELD_NUMBER: _builtins.int
+    ATTRIBUTES_JSON_FIELD_NUMBER: _builtins.int
+    session_id: _builtins.str
+    """The request must then hold exactly one session."""
+    agent_id: _builtins.str
+    environment: _builtins.str
+    attributes_json: _builtins.bytes
+    """A JSON object, which is added to the session's own attributes."""
+    def __init__(
+        self,
+        *,
+        session_id: _builtins.str = ...,
+        agent_id: _builtins.str = ...,
+        environment: _builtins.str = ...,
+        attributes_json: _builtins.bytes = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["agent_id", b"agent_id", "attributes_json", b"attributes_json", "environment", b"environment", "session_id", b"session_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SessionFacts: _TypeAlias = SessionFacts  # noqa: Y015
+
+@_typing.final
 class SubmitSessionRequest(_message.Message):
-    """One session."""
+    """One session, or a file of several."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
     SESSION_JSON_FIELD_NUMBER: _builtins.int
     WAIT_FIELD_NUMBER: _builtins.int
+    FACTS_FIELD_NUMBER: _builtins.int
     session_json: _builtins.bytes
-    """A session document as JSON, at most 25 MiB. Bytes, because a payload may hold what no
-    protobuf value can: NaN, integers past 64 bits, half of a surrogate pair.
+    """A session document, or the bytes of any file that the command reads, such as a chat log or
+    OTLP as JSON or protobuf. It may be gzip or zstd, and takes at most 25 MiB unpacked. Bytes,
+    because a payload may hold what no protobuf value can: NaN, integers past 64 bits, half of a
+    surrogate pair.
     """
     wait: _builtins.bool
     """Answer only once the hosted evals have run, with the runs so far."""
+    @_builtins.property
+    def facts(self) -> Global___SessionFacts: ...
     def __init__(
         self,
         *,
         session_json: _builtins.bytes = ...,
         wait: _builtins.bool = ...,
+        facts: Global___SessionFacts | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["facts", b"facts"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["session_json", b"session_json", "wait", b"wait"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["facts", b"facts", "session_json", b"session_json", "wait", b"wait"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -108,7 +147,10 @@ Global___SubmitSessionRequest: _TypeAlias = SubmitSessionRequest  # noqa: Y015
 
 @_typing.final
 class SubmitSessionResponse(_message.Message):
-    """The receipt for a stored session."""
+    """The receipt for a stored session. If the request held several, the three ids are empty, `runs`
+    has the runs of all, `duplicate` and `deleted` are set if they hold for all, and `replaced` if it
+    holds for any.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -118,6 +160,9 @@ class SubmitSessionResponse(_message.Message):
     DUPLICATE_FIELD_NUMBER: _builtins.int
     RUNS_FIELD_NUMBER: _builtins.int
     DELETED_FIELD_NUMBER: _builtins.int
+    REPLACED_FIELD_NUMBER: _builtins.int
+    SESSIONS_FIELD_NUMBER: _builtins.int
+    NOTES_FIELD_NUMBER: _builtins.int
     session_id: _builtins.str
     session_revision: _builtins.str
     """Names the content; changed content is a new revision."""
@@ -130,9 +175,19 @@ class SubmitSessionResponse(_message.Message):
     """Nothing was stored, because all of it is dated before the session was deleted. There is then
     no revision and no evaluation.
     """
+    replaced: _builtins.bool
+    """The session had other content until now."""
     @_builtins.property
     def runs(self) -> _containers.RepeatedCompositeFieldContainer[_results_pb2.Run]:
         """Empty unless the request asked to wait."""
+
+    @_builtins.property
+    def sessions(self) -> _containers.RepeatedCompositeFieldContainer[Global___SubmitSessionResponse]:
+        """A receipt for each session, without runs. Empty unless the request held several."""
+
+    @_builtins.property
+    def notes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What the readers left out on purpose, for a person to read."""
 
     def __init__(
         self,
@@ -143,14 +198,99 @@ class SubmitSessionResponse(_message.Message):
         duplicate: _builtins.bool = ...,
         runs: _abc.Iterable[_results_pb2.Run] | None = ...,
         deleted: _builtins.bool = ...,
+        replaced: _builtins.bool = ...,
+        sessions: _abc.Iterable[Global___SubmitSessionResponse] | None = ...,
+        notes: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["deleted", b"deleted", "duplicate", b"duplicate", "evaluation_id", b"evaluation_id", "runs", b"runs", "session_id", b"session_id", "session_revision", b"session_revision"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["deleted", b"deleted", "duplicate", b"duplicate", "evaluation_id", b"evaluation_id", "notes", b"notes", "replaced", b"replaced", "runs", b"runs", "session_id", b"session_id", "session_revision", b"session_revision", "sessions", b"sessions"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___SubmitSessionResponse: _TypeAlias = SubmitSessionResponse  # noqa: Y015
+
+@_typing.final
+class ScoreSessionRequest(_message.Message):
+    """A session, and the evals to run on it. If neither `evals` nor `undeployed` is set, every enabled
+    eval is run.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SESSION_JSON_FIELD_NUMBER: _builtins.int
+    FACTS_FIELD_NUMBER: _builtins.int
+    EVALS_FIELD_NUMBER: _builtins.int
+    UNDEPLOYED_FIELD_NUMBER: _builtins.int
+    WITH_EXCERPTS_FIELD_NUMBER: _builtins.int
+    session_json: _builtins.bytes
+    """As in SubmitSessionRequest."""
+    with_excerpts: _builtins.bool
+    """Also fill `excerpts`."""
+    @_builtins.property
+    def facts(self) -> Global___SessionFacts: ...
+    @_builtins.property
+    def evals(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The keys of enabled evals."""
+
+    @_builtins.property
+    def undeployed(self) -> _containers.RepeatedCompositeFieldContainer[_evals_pb2.Eval]:
+        """Evals that are checked and run for this call alone."""
+
+    def __init__(
+        self,
+        *,
+        session_json: _builtins.bytes = ...,
+        facts: Global___SessionFacts | None = ...,
+        evals: _abc.Iterable[_builtins.str] | None = ...,
+        undeployed: _abc.Iterable[_evals_pb2.Eval] | None = ...,
+        with_excerpts: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["facts", b"facts"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["evals", b"evals", "facts", b"facts", "session_json", b"session_json", "undeployed", b"undeployed", "with_excerpts", b"with_excerpts"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ScoreSessionRequest: _TypeAlias = ScoreSessionRequest  # noqa: Y015
+
+@_typing.final
+class ScoreSessionResponse(_message.Message):
+    """The runs, of which there is at least one."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RUNS_FIELD_NUMBER: _builtins.int
+    NOTES_FIELD_NUMBER: _builtins.int
+    EXCERPTS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def runs(self) -> _containers.RepeatedCompositeFieldContainer[_results_pb2.Run]:
+        """For each session in turn: the runs of `evals` and then of `undeployed`, in the order given."""
+
+    @_builtins.property
+    def notes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What the readers left out on purpose, for a person to read."""
+
+    @_builtins.property
+    def excerpts(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """If asked for, one for each of `runs`: its first 20 findings with the steps around them, as
+        lines of plain text, or empty if it has none. They may hold control characters.
+        """
+
+    def __init__(
+        self,
+        *,
+        runs: _abc.Iterable[_results_pb2.Run] | None = ...,
+        notes: _abc.Iterable[_builtins.str] | None = ...,
+        excerpts: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["excerpts", b"excerpts", "notes", b"notes", "runs", b"runs"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ScoreSessionResponse: _TypeAlias = ScoreSessionResponse  # noqa: Y015
 
 @_typing.final
 class SubmitSessionsRequest(_message.Message):
@@ -159,16 +299,20 @@ class SubmitSessionsRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     SESSION_JSON_FIELD_NUMBER: _builtins.int
+    FACTS_FIELD_NUMBER: _builtins.int
     session_json: _builtins.bytes
     """As in SubmitSessionRequest."""
+    @_builtins.property
+    def facts(self) -> Global___SessionFacts: ...
     def __init__(
         self,
         *,
         session_json: _builtins.bytes = ...,
+        facts: Global___SessionFacts | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["facts", b"facts"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["session_json", b"session_json"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["facts", b"facts", "session_json", b"session_json"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

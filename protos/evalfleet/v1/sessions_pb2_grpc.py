@@ -45,6 +45,11 @@ class SessionServiceStub(object):
                 request_serializer=evalfleet_dot_v1_dot_sessions__pb2.SubmitSessionsRequest.SerializeToString,
                 response_deserializer=evalfleet_dot_v1_dot_sessions__pb2.SubmitSessionsResponse.FromString,
                 _registered_method=True)
+        self.ScoreSession = channel.unary_unary(
+                '/evalfleet.v1.SessionService/ScoreSession',
+                request_serializer=evalfleet_dot_v1_dot_sessions__pb2.ScoreSessionRequest.SerializeToString,
+                response_deserializer=evalfleet_dot_v1_dot_sessions__pb2.ScoreSessionResponse.FromString,
+                _registered_method=True)
         self.ReEvaluateSession = channel.unary_unary(
                 '/evalfleet.v1.SessionService/ReEvaluateSession',
                 request_serializer=evalfleet_dot_v1_dot_sessions__pb2.ReEvaluateSessionRequest.SerializeToString,
@@ -80,7 +85,8 @@ class SessionServiceServicer(object):
         """Stores a session and the job that scores it with every enabled eval, in one transaction. The
         job is done whether or not the caller waits or stays. Safe to repeat: the same content is not
         scored again. Fails with RESOURCE_EXHAUSTED, and when to retry, while the organisation's
-        backlog or the disk is full. Needs events:write, and evaluations:read to wait.
+        backlog or the disk is full. If any part of the request cannot be read, nothing is stored.
+        Several sessions are stored one by one. Needs events:write, and evaluations:read to wait.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -89,6 +95,16 @@ class SessionServiceServicer(object):
     def SubmitSessions(self, request_iterator, context):
         """The same for many sessions: one answer for each, in order, sent once it is stored or refused.
         A refusal does not end the stream. Needs events:write.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ScoreSession(self, request, context):
+        """Runs evals on a session, whatever their sample, and stores nothing. The jails end when the
+        deadline passes or the call is cancelled. Fails with NOT_FOUND for a name that is not enabled,
+        and with FAILED_PRECONDITION if there is no eval to run. Needs evaluations:score, and for
+        `undeployed` also evals:write and events:read.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -145,6 +161,11 @@ def add_SessionServiceServicer_to_server(servicer, server):
                     servicer.SubmitSessions,
                     request_deserializer=evalfleet_dot_v1_dot_sessions__pb2.SubmitSessionsRequest.FromString,
                     response_serializer=evalfleet_dot_v1_dot_sessions__pb2.SubmitSessionsResponse.SerializeToString,
+            ),
+            'ScoreSession': grpc.unary_unary_rpc_method_handler(
+                    servicer.ScoreSession,
+                    request_deserializer=evalfleet_dot_v1_dot_sessions__pb2.ScoreSessionRequest.FromString,
+                    response_serializer=evalfleet_dot_v1_dot_sessions__pb2.ScoreSessionResponse.SerializeToString,
             ),
             'ReEvaluateSession': grpc.unary_unary_rpc_method_handler(
                     servicer.ReEvaluateSession,
@@ -227,6 +248,33 @@ class SessionService(object):
             '/evalfleet.v1.SessionService/SubmitSessions',
             evalfleet_dot_v1_dot_sessions__pb2.SubmitSessionsRequest.SerializeToString,
             evalfleet_dot_v1_dot_sessions__pb2.SubmitSessionsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ScoreSession(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/evalfleet.v1.SessionService/ScoreSession',
+            evalfleet_dot_v1_dot_sessions__pb2.ScoreSessionRequest.SerializeToString,
+            evalfleet_dot_v1_dot_sessions__pb2.ScoreSessionResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -37,11 +37,18 @@ class SessionServiceStub:
     """Stores a session and the job that scores it with every enabled eval, in one transaction. The
     job is done whether or not the caller waits or stays. Safe to repeat: the same content is not
     scored again. Fails with RESOURCE_EXHAUSTED, and when to retry, while the organisation's
-    backlog or the disk is full. Needs events:write, and evaluations:read to wait.
+    backlog or the disk is full. If any part of the request cannot be read, nothing is stored.
+    Several sessions are stored one by one. Needs events:write, and evaluations:read to wait.
     """
     SubmitSessions: _grpc.StreamStreamMultiCallable[_sessions_pb2.SubmitSessionsRequest, _sessions_pb2.SubmitSessionsResponse]
     """The same for many sessions: one answer for each, in order, sent once it is stored or refused.
     A refusal does not end the stream. Needs events:write.
+    """
+    ScoreSession: _grpc.UnaryUnaryMultiCallable[_sessions_pb2.ScoreSessionRequest, _sessions_pb2.ScoreSessionResponse]
+    """Runs evals on a session, whatever their sample, and stores nothing. The jails end when the
+    deadline passes or the call is cancelled. Fails with NOT_FOUND for a name that is not enabled,
+    and with FAILED_PRECONDITION if there is no eval to run. Needs evaluations:score, and for
+    `undeployed` also evals:write and events:read.
     """
     ReEvaluateSession: _grpc.UnaryUnaryMultiCallable[_sessions_pb2.ReEvaluateSessionRequest, _sessions_pb2.ReEvaluateSessionResponse]
     """Scores a session again with the evals that are enabled now, and keeps its earlier evaluations.
@@ -71,11 +78,18 @@ class SessionServiceAsyncStub(SessionServiceStub):
     """Stores a session and the job that scores it with every enabled eval, in one transaction. The
     job is done whether or not the caller waits or stays. Safe to repeat: the same content is not
     scored again. Fails with RESOURCE_EXHAUSTED, and when to retry, while the organisation's
-    backlog or the disk is full. Needs events:write, and evaluations:read to wait.
+    backlog or the disk is full. If any part of the request cannot be read, nothing is stored.
+    Several sessions are stored one by one. Needs events:write, and evaluations:read to wait.
     """
     SubmitSessions: _aio.StreamStreamMultiCallable[_sessions_pb2.SubmitSessionsRequest, _sessions_pb2.SubmitSessionsResponse]  # type: ignore[assignment]
     """The same for many sessions: one answer for each, in order, sent once it is stored or refused.
     A refusal does not end the stream. Needs events:write.
+    """
+    ScoreSession: _aio.UnaryUnaryMultiCallable[_sessions_pb2.ScoreSessionRequest, _sessions_pb2.ScoreSessionResponse]  # type: ignore[assignment]
+    """Runs evals on a session, whatever their sample, and stores nothing. The jails end when the
+    deadline passes or the call is cancelled. Fails with NOT_FOUND for a name that is not enabled,
+    and with FAILED_PRECONDITION if there is no eval to run. Needs evaluations:score, and for
+    `undeployed` also evals:write and events:read.
     """
     ReEvaluateSession: _aio.UnaryUnaryMultiCallable[_sessions_pb2.ReEvaluateSessionRequest, _sessions_pb2.ReEvaluateSessionResponse]  # type: ignore[assignment]
     """Scores a session again with the evals that are enabled now, and keeps its earlier evaluations.
@@ -108,7 +122,8 @@ class SessionServiceServicer(metaclass=_abc_1.ABCMeta):
         """Stores a session and the job that scores it with every enabled eval, in one transaction. The
         job is done whether or not the caller waits or stays. Safe to repeat: the same content is not
         scored again. Fails with RESOURCE_EXHAUSTED, and when to retry, while the organisation's
-        backlog or the disk is full. Needs events:write, and evaluations:read to wait.
+        backlog or the disk is full. If any part of the request cannot be read, nothing is stored.
+        Several sessions are stored one by one. Needs events:write, and evaluations:read to wait.
         """
 
     @_abc_1.abstractmethod
@@ -119,6 +134,18 @@ class SessionServiceServicer(metaclass=_abc_1.ABCMeta):
     ) -> _typing.Union[_abc.Iterator[_sessions_pb2.SubmitSessionsResponse], _abc.AsyncIterator[_sessions_pb2.SubmitSessionsResponse]]:
         """The same for many sessions: one answer for each, in order, sent once it is stored or refused.
         A refusal does not end the stream. Needs events:write.
+        """
+
+    @_abc_1.abstractmethod
+    def ScoreSession(
+        self,
+        request: _sessions_pb2.ScoreSessionRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_sessions_pb2.ScoreSessionResponse, _abc.Awaitable[_sessions_pb2.ScoreSessionResponse]]:
+        """Runs evals on a session, whatever their sample, and stores nothing. The jails end when the
+        deadline passes or the call is cancelled. Fails with NOT_FOUND for a name that is not enabled,
+        and with FAILED_PRECONDITION if there is no eval to run. Needs evaluations:score, and for
+        `undeployed` also evals:write and events:read.
         """
 
     @_abc_1.abstractmethod

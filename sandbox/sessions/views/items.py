@@ -55,6 +55,13 @@ class Message(NamedTuple):
 
 type Step = Message | ModelCall | ToolCall
 
+
+def unrecorded_fields(item: Step) -> list[str]:
+    """Name the fields of an item that must not be read. `error` is unrecorded with `failed`."""
+    names = list(getattr(item, "unrecorded", ()))
+    return [*names, "error"] if "failed" in names else names
+
+
 # The views that are sequences, with the type of their items; and then all of them.
 SEQUENCES: dict[str, type[ToolCall | ModelCall | Message]] = {
     "tool_calls": ToolCall,

@@ -22,6 +22,7 @@ from fleet.core.access import PERMISSIONS
 from sandbox.sessions.model import json_bytes
 from tests.support.common import an_eval, document, event, eventually
 from tests.support.recording import recording_its_changes
+from tests.support.worker_protocol import ByHand
 
 METHODS = {
     method.name: method
@@ -49,6 +50,8 @@ NEEDS = {
         "events:write": """SubmitSession SubmitSessions AddEvents TraceService LogsService
             MetricsService""",
         "feedback:write": "AddFeedback WithdrawFeedback",
+        "evaluations:score": "ScoreSession",
+        "evaluations:run": "GetAssignmentViews",
         "events:delete": "DeleteSession PreviewDeletion",
         "evals:write": "UpdateEval",
         "evals:write events:read": "DeployEval TryEval DraftEval FixEval CompareEvals",
@@ -141,6 +144,10 @@ def test_a_change_without_an_entry_is_noticed(sqlite_tenant):
 @pytest.mark.parametrize("name", METHODS)
 def test_it_needs_a_key_with_its_permissions_and_records_its_changes(sqlite_tenant, name):
     tenant, values = sqlite_tenant, furnish(sqlite_tenant)
+    if name == "GetAssignmentViews":
+        (worker := ByHand(tenant.http)).register()
+        tenant.client.submit(document("leased"), wait=True)
+        values["assignment_id"] = worker.claim()["assignment_id"]
     for key in None, "wrong":
         assert call(tenant.server, name, values, key)[0] == "UNAUTHENTICATED"
     for lacking in NEEDS[name] or ["nothing that a tenant can have"]:

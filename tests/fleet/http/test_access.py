@@ -33,6 +33,8 @@ NEEDS = {
     "GET /evaluation-jobs": "evaluations:read",
     "GET /sessions": "events:read",
     "DELETE /sessions/{session_id}": "events:delete",
+    "POST /sessions": "events:write",
+    "POST /score": "evaluations:score",
     "POST /traces": "events:write",
     "POST /logs": "events:write",
     "POST /metrics": "events:write",
@@ -96,6 +98,7 @@ def furnished(tenant):
     )
     of_worker["runs"] = [{"evaluation_run_id": ids["run_id"]}]
     bodies = {"events": [flat("a", session_id="new")], "evaluate": document("other"), "traces": {}}
+    bodies |= dict.fromkeys(("sessions", "score"), document("whole"))
     lease = {"X-FailproofAI-Worker-Id": "w1", "X-FailproofAI-Lease-Generation": "1"}
     keyless = httpx.Client(base_url=tenant.http.base_url, headers=lease, timeout=60, verify=False)
 
