@@ -26,13 +26,16 @@ from fleet.alerts.rules import Rule
 from fleet.core.access import OPERATOR
 from fleet.core.clock import EPOCH, MICROSECOND, now
 from fleet.records.causes import Causes
+from fleet.records.feedback import Drawn, NewFeedback
 from fleet.records.listings import PagePosition
+from fleet.results.agreements import Agreements, Question
 from fleet.results.boards import Boards
 from fleet.results.dashboards import View
 from fleet.results.links import Period, Site
 from fleet.results.listings import Results
 from fleet.scheduling.completions import Completions
 from fleet.store.database import Connection, Database, open_postgres, open_sqlite
+from fleet.store.feedback import feedback
 from fleet.store.migrate import migrate
 from fleet.store.scores import roll_up_upkeep
 from fleet.store.sessions import session_listing
@@ -97,9 +100,11 @@ def _run(session: int, place: int) -> dict[str, Any]:
     key, value, row = _KEYS[place], random.random(), session * len(_KEYS) + place
     kind, unit = ("metric", "ms") if place % 3 == 2 else ("score", "")
     result = {"result_key": key, "result_kind": kind, "numeric_value": value, "unit": unit}
+    result |= {"bool_value": value >= 0.1} if place == 0 else {}
     facts = {"id": row, "run_row": row, "key": key, "eval_key": key, "kind": kind, "unit": unit}
     facts |= {"eval_version": "1", "version": "1", "status": "succeeded", "duration_ms": 1}
-    facts |= {"results": json_bytes([result]).decode(), "value": value, "not_passed": False}
+    facts |= {"results": json_bytes([result]).decode(), "value": value}
+    facts |= {"not_passed": result.get("bool_value") is False}
     facts |= dict.fromkeys(("code", "checksum", "name", "search_text"), "0")
     return facts | {"result": kind, "labels": "[]", "portable": True, "enabled": False}
 
@@ -186,6 +191,24 @@ def _watch(database: Database, evaluations: int) -> dict[str, float]:
     }
 
 
+def _agree(database: Database, evaluations: int) -> dict[str, float]:
+    """Time agreement with 500 reviews. Those of an earlier version need each session's runs."""
+    found = {}
+    for title, version in ("agreement with 500 reviews", "1"), ("… of an earlier version", "0"):
+        drawn, question = Drawn("e0", version, flagged=False), Question("e0", "verdict")
+        said = [NewFeedback(f"s{n}", "verdict", n % 9 > 0, drawn=drawn) for n in range(1, 501)]
+        with database.transaction(writes=True) as conn:
+            feedback.add(conn, OPERATOR, said)
+
+        def ask(_: object, question: Question = question) -> int:
+            return asyncio.run(Agreements(database).of(OPERATOR, question)).reviewed
+
+        if ask(None) != min(500, evaluations):
+            sys.exit("agreement has not counted every review")
+        found[title] = median_ms(ask, 15, pause=0)
+    return found
+
+
 def main() -> None:
     """Measure at both sizes, and print them side by side."""
     url, measured, stored = "".join(sys.argv[1:]), [], 0
@@ -196,6 +219,7 @@ def main() -> None:
                 with database.transaction(writes=True) as conn:
                     fill(conn, range(stored + 1, (stored := evaluations) + 1))
                 watched = _roll_up(database) | _watch(database, evaluations)
+                watched |= _agree(database, evaluations)
             flags = ["--database-url", url] if url else []
             measured.append(watched | _measure(Path(name), flags, evaluations))
     row("stored runs", "100,000", "1,000,000")

@@ -94,6 +94,7 @@ def furnish(tenant):
         "new_eval": an_eval(),
         "description": "count the events",
         "recipe": "valid_json",
+        "GetAgreement": {"eval_key": "check", "against": "verdict"},
         "key": "check",
         "session_id": "s1",
         "session_json": json_bytes(document("theirs")),

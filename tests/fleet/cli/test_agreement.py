@@ -1,0 +1,107 @@
+"""`agreement`, `compare --against` and the held-out fifth, from files and with a server."""
+
+import json
+import re
+import shlex
+
+import pytest
+
+from authoring.verdicts.agreement.held_out import is_held_out
+from evalfleet.v1.authoring_pb2 import SessionPick
+from examples import synthetic
+from tests.support.common import ROOT, an_eval, cli, document, write_eval, write_lines
+
+HELD_OUT = next(f"s{n}" for n in range(99) if is_held_out(f"s{n}"))
+SESSIONS = [document(f"s{n}", attributes={"n": n, "good": n % 3 > 0}) for n in range(20)]
+
+
+def flags_below(bound):
+    return f"EvalResult(score=Score(1, passed=session.attributes['n'] >= {bound}))"
+
+
+@pytest.fixture
+def on_files(tmp_path):
+    sessions = write_lines(tmp_path / "sessions.jsonl", SESSIONS)
+    return write_eval(tmp_path, flags_below(5)), "--sessions", sessions
+
+
+def test_files_the_command_and_the_route_give_the_same_answer(on_files, sqlite_tenant):
+    tenant = sqlite_tenant
+    tenant.client.deploy(an_eval("check", flags_below(5)))
+    for session in SESSIONS:
+        tenant.client.submit(session, wait=True)
+    asked = {"eval_key": "check", "against": "good"}
+    unknown = cli("agreement", "check", "--against", "good", "--json", env=tenant.env)
+    assert json.loads(unknown.stdout)["recall_interval"] is None
+    said = [
+        {"session_id": each["session_id"], "name": "good", "value": each["attributes"]["good"]}
+        for each in SESSIONS
+    ]
+    tenant.http.post("/v1/feedback", json=said).raise_for_status()
+    local = json.loads(cli("agreement", *on_files, "--against", "good", "--json").stdout)
+    remote = cli("agreement", "check", "--against", "good", "--json", env=tenant.env)
+    assert json.loads(remote.stdout) == tenant.http.get("/v1/agreement", params=asked).json()
+    assert json.loads(remote.stdout) | {"volunteered": 0, "warnings": []} == local
+    assert [local[n] for n in ("caught", "missed", "false_alarms", "both_passed")] == [2, 5, 3, 10]
+    assert "no random sample" in remote.stderr
+
+
+@pytest.mark.parametrize(
+    ("options", "code", "words"),
+    [
+        (["good", "--require", "precision>=0.4"], 0, "gate passed"),
+        (["good", "--require", "recall>=0.8"], 1, "gate failed: recall>=0.8: recall is 0.2857"),
+        (["good", "--require", "recal>=0.8"], 2, "the figures are"),
+        (["god"], 2, "did you mean"),
+        (["n"], 2, "--bad"),
+        (["n", "--bad", "<5"], 0, "reads `n` itself"),
+        (["good", "--failed", "check"], 2, "does not apply to files"),
+    ],
+)
+def test_the_exit_code_and_its_reason(on_files, options, code, words):
+    done = cli("agreement", *on_files, "--isolation", "session", "--against", *options)
+    assert (done.returncode, words in done.stderr) == (code, True), done.stderr
+
+
+def test_compare_names_the_better_version_and_no_held_out_session(on_files, tmp_path):
+    right = "EvalResult(score=Score(1, passed=session.attributes['n'] % 3 > 0))"
+    old, new = write_eval(tmp_path, flags_below(0), key="old"), write_eval(tmp_path, right)
+    arguments = "compare", old, new, *on_files[1:], "--against", "good", "--isolation", "session"
+    done = cli(*arguments, "--json")
+    found = json.loads(done.stdout)["agreement"]
+    assert (found["better"], found["could_be_chance"], found["now_right"]) == ("new", False, 7)
+    listed = set(re.findall(r'"session_id": "(\w+)"', done.stdout))
+    flipped = {f"s{n}" for n in range(0, 20, 3)}
+    assert listed == {each for each in flipped if not is_held_out(each)} != flipped
+    assert "The new version agrees better: kappa goes from 0 to 1" in cli(*arguments).stdout
+
+
+def test_a_held_out_session_is_tried_from_a_file_only_if_named(tmp_path):
+    sessions = write_lines(tmp_path / "s.jsonl", [document(HELD_OUT)])
+    arguments = "try", write_eval(tmp_path), "--sessions", sessions, "--json"
+    unnamed = json.loads(cli(*arguments).stdout)
+    assert unnamed["runs"] == []
+    assert "left out 1 held-out session" in unnamed["notes"][-1]
+    assert len(json.loads(cli(*arguments, "--session", HELD_OUT).stdout)["runs"]) == 1
+
+
+def test_a_held_out_session_is_tried_on_a_server_only_if_named(sqlite_tenant):
+    client = sqlite_tenant.client
+    client.submit(document(HELD_OUT), wait=True)
+    assert not client.try_out(an_eval()).runs
+    assert len(client.try_out(an_eval(), SessionPick(session_ids=[HELD_OUT])).runs) == 1
+
+
+def test_the_commands_in_the_docs_work(tmp_path):
+    page = (ROOT / "docs/agreement.md").read_text()
+    blocks = re.findall(r"(?s)```(\w+)\n(.*?)```", page)
+    write_lines(tmp_path / "sessions.jsonl", map(synthetic.session, range(1, 61)))
+    [source] = [text for kind, text in blocks if kind == "toml"]
+    (tmp_path / "tools_work.toml").write_text(source)
+    (tmp_path / "stricter.toml").write_text(source.replace("0.8", "1"))
+    lines = [line for kind, text in blocks if kind == "sh" for line in text.splitlines()]
+    commands = [shlex.split(line, comments=True)[1:] for line in lines if "--sessions" in line]
+    done = [cli(*command, "--isolation", "session", cwd=tmp_path) for command in commands]
+    assert [each.returncode for each in done] == [0, 0, 1]
+    [shown] = [text for kind, text in blocks if kind == "text"]
+    assert done[0].stdout.startswith(shown)
