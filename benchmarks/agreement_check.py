@@ -14,6 +14,7 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -51,7 +52,7 @@ def _hold(found: Any, bad: list[bool], flagged: list[bool], weights: list[float]
     counts = metrics.confusion_matrix(bad, flagged, labels=[False, True]).ravel()
     expected = _rates(bad, flagged, weights) | dict(zip(_COUNTS, counts, strict=True))
     if "failure_rate" in found:
-        expected["failure_rate"] = math.sumprod(bad, weights) / sum(weights)
+        expected["failure_rate"] = sum(compress(weights, bad)) / sum(weights)
     for name, value in expected.items():
         if not (math.isnan(value) if found[name] is None else abs(found[name] - value) < 1e-9):
             sys.exit(f"{name} is {found[name]}, but scikit-learn gives {value}")

@@ -1,12 +1,13 @@
 """The statistics of agreement, and how values are read as good or bad."""
 
-from collections import Counter
+from functools import cache
 from random import Random
+from statistics import fmean
 
 import pytest
 from pytest import approx
 
-from authoring.verdicts.agreement import values, words
+from authoring.verdicts.agreement import estimates, values, words
 from authoring.verdicts.agreement.estimates import (
     FIGURES,
     Group,
@@ -22,6 +23,7 @@ from authoring.verdicts.agreement.versions import contest
 from authoring.verdicts.counts import Counts
 from authoring.verdicts.gates import Requirement
 from authoring.verdicts.verdict import Allowances
+from benchmarks.agreement_coverage import LATER_VERSION, ONE_VERSION, coverage
 from fleet.core.sampling import sample_point
 from sandbox.runs.run import Result, Run
 
@@ -216,42 +218,11 @@ def test_the_next_review_is_mostly_drawn_where_it_narrows_most():
     assert draws_flagged([Group(True, 5, 4, 1)], Random(1)) is None
 
 
-# For each pair of an old and a current verdict: its sessions, and the share of them that is bad.
-ONE_VERSION = {(True, True): (1000, 0.8), (False, False): (9000, 0.1)}
-RARE_FAILURES = {(True, True): (500, 0.6), (False, False): (9500, 0.02)}
-BACKFILLED = {
-    (True, True): (700, 0.9),
-    (True, False): (300, 0.3),
-    (False, True): (600, 0.7),
-    (False, False): (8400, 0.04),
-}
-ONLY_NEW = RARE_FAILURES | {(None, True): (1500, 0.85), (None, False): (6000, 0.03)}
-
-
-@pytest.mark.parametrize(
-    ("world", "by_old", "by_current"),
-    [
-        (ONE_VERSION, (60, 30), (0, 0)),
-        (RARE_FAILURES, (50, 100), (0, 0)),
-        (BACKFILLED, (50, 60), (0, 0)),
-        (BACKFILLED, (30, 30), (25, 10)),
-        (ONLY_NEW, (40, 40), (30, 50)),
-    ],
-)
-def test_intervals_cover_the_truth_when_review_is_uneven(world, by_old, by_current):
-    truth = table_of([Group(key[1], n, n * p, n - n * p) for key, (n, p) in world.items()])
-    random, covered, known = Random(0), Counter(), Counter()
-    for _ in range(250):
-        found = Counter()
-        for version, counts in enumerate((by_old, by_current)):
-            for flagged, count in zip((True, False), counts, strict=True):
-                keys = [key for key in world if key[version] is flagged]
-                for key in random.choices(keys, [world[key][0] for key in keys], k=count):
-                    found[key, random.random() < world[key][1]] += 1
-        groups = [Group(k[1], n, found[k, True], found[k, False]) for k, (n, _) in world.items()]
-        for name, interval in intervals_of(groups).items():
-            if interval:
-                known[name] += 1
-                covered[name] += interval[0] <= FIGURES[name](truth) <= interval[1]
-    assert min(known[name] for name in FIGURES) > 230
-    assert {name: n / known[name] for name, n in covered.items() if n < 0.93 * known[name]} == {}
+@pytest.mark.parametrize("cases", [ONE_VERSION, LATER_VERSION], ids=["one version", "a later one"])
+def test_intervals_cover_the_truth_when_review_is_uneven(cases, monkeypatch):
+    # A fifth of the draws keeps this quick. The benchmark uses them all, and more trials.
+    monkeypatch.setattr(estimates, "DRAWS", 399)
+    monkeypatch.setattr(estimates, "drawn_shares", cache(estimates.drawn_shares.__wrapped__))
+    found = [coverage(case, 750 // len(cases)) for case in cases.values()]
+    for name in FIGURES:
+        assert fmean(each[name] for each in found) >= 0.93, name

@@ -48,7 +48,7 @@ def summary(found: Agreement) -> list[str]:
         lines.append(f"{share.capitalize()} of the sessions that it flags are bad{doubt}.")
     if found.kappa_interval and found.kappa_interval[0] <= 0:
         is_worse = found.kappa_interval[1] < 0
-        lines.append(f"It agrees {'less than' if is_worse else 'no better than'} chance could.")
+        lines.append(f"It {'agrees less than' if is_worse else 'may be no better than'} chance.")
     if found.failure_rate is not None and found.failure_rate_interval:
         value, low, high = (
             number(100 * each, [100], digits=2) + "%"
