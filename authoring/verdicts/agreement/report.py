@@ -163,11 +163,11 @@ def agreement(eval_key: str, against: str, evidence: Evidence, reading: Reading)
 
 
 def groups_of(sizes: Mapping[GroupKey, float], reviews: Sequence[Review]) -> dict[GroupKey, Group]:
-    """Count the reviews in each group."""
+    """Count the reviews in each group. The order is the same whatever the source."""
     found = Counter((each.group, each.is_bad) for each in reviews)
     return {
         key: Group(bool(key.flagged), size, found[key, True], found[key, False])
-        for key, size in sizes.items()
+        for key, size in sorted(sizes.items(), key=repr)
         if size
     }
 

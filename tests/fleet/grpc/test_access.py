@@ -42,7 +42,7 @@ NEEDS = {
     for permissions, names in {
         "evaluations:read": """CheckEval GetEval ListEvals ListRuns GetEvaluation WatchEvaluations
             ExplainSession FormatEval ListRecipes NewEval ListEvaluations AggregateEvaluations
-            ListEnvironments ListJobs ListFeedback GetAgreement""",
+            ListEnvironments ListJobs ListFeedback GetAgreement CountFindings""",
         "events:read": "GetProfile ListEvents ExportSession ListSessions",
         "evaluations:read events:read": "LintEval",
         "evaluations:trigger": """ReEvaluateSession PreviewBackfill StartBackfill GetBackfill
