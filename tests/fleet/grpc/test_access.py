@@ -90,6 +90,7 @@ def furnish(tenant):
         "rule": AlertRule(name="new", key="check", below=0.5),
         "CreateDestination": {"target": DestinationTarget(name="new", **hook)},
         "target": DestinationTarget(name="ours", events=["run.not_passed"], **hook),
+        "ListAuditEntries": {"target": "", "session_id": "", "attributes": ""},
         "eval": an_eval("theirs", "EvalResult(score=Score(1), summary=str(session))"),
         "new_eval": an_eval(),
         "description": "count the events",
