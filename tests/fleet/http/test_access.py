@@ -45,6 +45,8 @@ NEEDS = {
     "POST /events": "events:write",
     "GET /sessions/{session_id}/export": "events:read",
     "POST /sessions/{session_id}/re-evaluate": "evaluations:trigger",
+    "GET /findings": "evaluations:read",
+    "GET /agreement": "evaluations:read",
     "GET /audit": "audit:read",
     "GET /config": "evaluations:read",
     "POST /evaluate": "events:write evaluations:read",
@@ -111,6 +113,8 @@ def furnished(tenant):
             body = {"name": name, "key": "check", "below": 0.5}
         elif "destinations" in path:
             body = {"name": name, "kind": "webhook", "url": tenant.receiver_url}
+        elif "agreement" in path:
+            path += "?eval_key=check&against=verdict"
         elif "feedback" in path:
             body = {"session_id": "s1", "name": "ours", "value": True}
             path += "?session_id=s1&name=ours"
