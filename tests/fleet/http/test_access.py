@@ -72,7 +72,14 @@ NEEDS = {
     }.items()
 }
 # Ingest and scoring are kept out of the audit trail. So are the leases under /v1/evaluator/.
-UNRECORDED = {"POST /events", "POST /traces", "POST /logs", "POST /evaluate", "POST /feedback"}
+UNRECORDED = {
+    "POST /events",
+    "POST /sessions",
+    "POST /traces",
+    "POST /logs",
+    "POST /evaluate",
+    "POST /feedback",
+}
 
 
 def is_unrecorded(method, path):
