@@ -5,7 +5,7 @@ import marshal
 import os
 import re
 import subprocess
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from typing import Any
@@ -47,20 +47,29 @@ def _compiled_by_reference(number: int) -> Any:
 
 
 @contextmanager
-def monty() -> Iterator[Peer]:
-    """A warm pool whose workers are used again. It gets the session as plain lists and dicts."""
+def monty() -> Iterator[Callable[[Session], Callable[[Iterable[int]], list[float]]]]:
+    """A warm pool whose workers are used again. Each is given a session once, for all its evals.
 
-    def prepare(session: Session) -> Prepared:
+    The session is plain lists and dicts, which are made before the clock starts.
+    """
+    sources = [
+        re.sub(
+            r'session\.events_of_type\(("\w+")\)',
+            r'[x for x in events if x["event_type"] == \1]',
+            workload.value_source(number).replace("e.payload", 'e["payload"]'),
+        )
+        for number in range(len(EVALS))
+    ]
+
+    def prepare(session: Session) -> Callable[[Iterable[int]], list[float]]:
         inputs = {"events": [event._asdict() for event in session.events]}
 
-        def run(number: int) -> float:
-            source = re.sub(
-                r'session\.events_of_type\(("\w+")\)',
-                r'[x for x in events if x["event_type"] == \1]',
-                workload.value_source(number).replace("e.payload", 'e["payload"]'),
-            )
-            with pool.checkout() as checked_out:
-                return float(checked_out.feed_run(source, inputs=inputs))
+        def run(numbers: Iterable[int]) -> list[float]:
+            with pool.checkout() as worker:
+                first, *others = numbers
+                values = [worker.feed_run(sources[first], inputs=inputs)]
+                values += [worker.feed_run(sources[number]) for number in others]
+                return list(map(float, values))
 
         return run
 

@@ -76,6 +76,20 @@ def peer_rate(peer: peers.Peer, count: int, events: int = 200, threads: int = 0)
     return verify(answers, count, events) / seconds
 
 
+def monty_rate(count: int) -> float:
+    """Return Monty's runs a second."""
+    with peers.monty() as monty, ThreadPoolExecutor(2 * cores()) as pool:
+        prepared = {session.session_id: monty(session) for session in parsed(count)}
+        numbers = range(len(peers.EVALS))
+        seconds, values = timed(lambda: list(pool.map(lambda run: run(numbers), prepared.values())))
+    answers = [
+        (session_id, eval_.key, value)
+        for session_id, own in zip(prepared, values, strict=True)
+        for eval_, value in zip(peers.EVALS, own, strict=True)
+    ]
+    return verify(answers, count) / seconds
+
+
 def command(arguments: list[str], isolation: str) -> tuple[float, int, Answers]:
     """Run `evalfleet run`, and return its seconds, its peak memory in MiB and its answers."""
     started = time.perf_counter()
@@ -128,8 +142,7 @@ def rates(folder: Path) -> None:
         local, served = verify(answers, count) / seconds, served_rate(folder, isolation, count)
         show(f"evalfleet run, whole command, --isolation {isolation}", local)
         show("  gRPC submit to stored results", served, f"; {served / local:.0%} of the command")
-    with peers.monty() as monty:
-        show("Monty, warm pool (workers reused, no jail)", peer_rate(monty, 30))
+    show("Monty, warm pool (workers reused, no jail)", monty_rate(SESSIONS["session"]))
     with ThreadPoolExecutor(2 * cores()) as pool:
         seconds, _ = timed(lambda: list(pool.map(peers.bare_nsjail, range(200))))
     show("limit: bare nsjail python -S -c pass", 200 / seconds)
@@ -201,7 +214,8 @@ def one_try(folder: Path) -> None:
             ours = median_ms(partial(tried, skip=skip), 19, pause=0.3)
             row(name, f"{ours:,.1f} ms", f"1/{base / ours:.0f} of the reference")
     with peers.monty() as monty:
-        theirs = median_ms(monty(session), 19)
+        in_monty = monty(session)
+        theirs = median_ms(lambda number: in_monty([number]), 19)
     row(
         "  Monty, called in process", f"{theirs:,.1f} ms", f"1/{base / theirs:.0f} of the reference"
     )

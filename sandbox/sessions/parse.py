@@ -291,12 +291,13 @@ def _agent_and_environment(fields: dict[str, Any]) -> tuple[str, str]:
 
 
 def _event(fields: dict[str, Any], number: int, session_agent: str) -> Event:
-    event_id, payload = _whole(fields.get("id")), fields.get("payload")
-    if type(event_id) is not int:
+    event_id, payload = fields.get("id"), fields.get("payload")
+    if type(event_id) is not int and type(event_id := _whole(event_id)) is not int:
         event_id = identifier(event_id, "id", required=False) or number
     if not isinstance(payload, dict):
         payload = {} if payload is None else {"value": payload}
-    _check_declaration(fields.get("event_type"), payload)
+    elif UNRECORDED in payload:
+        _check_declaration(fields.get("event_type"), payload)
     ts = parse_time(fields.get("ts"), "ts")
     actor = None
     if "agent_id" in fields:

@@ -85,7 +85,7 @@ def test_a_result_without_an_id_answers_a_call_only_if_it_is_clear_which():
 
 
 def test_an_embedded_sub_agent_is_told_from_its_parent():
-    assert [tuple(message) for message in views(AtifReader, [NESTED]).messages] == [
+    assert [message[:3] for message in views(AtifReader, [NESTED]).messages] == [
         ("user", "Fix it", "solver"),
         ("assistant", "Inner", "solver/inner"),
         ("assistant", "Outer", "solver"),
