@@ -43,11 +43,8 @@ class AuditPage:
         given = self._tab.request.query_params
         actions = {"": "Any"} | {name: name for name in ACTION_NAMES}
         with box("line"):
-            chosen = given.get("action", "")
-            self._action = field(
-                ui.select(actions, label="Action", value=chosen if chosen in actions else ""),
-                "choice",
-            )
+            chosen = given["action"] if given.get("action") in actions else ""
+            self._action = field(ui.select(actions, label="Action", value=chosen))
             self._typed = {
                 name: field(ui.input(label, placeholder=example, value=given.get(name, "")))
                 for name, (label, example) in _TYPED.items()

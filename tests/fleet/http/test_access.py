@@ -86,6 +86,15 @@ def is_unrecorded(method, path):
     return path.startswith("/v1/evaluator/") or f"{method} {path.removeprefix('/v1')}" in UNRECORDED
 
 
+def place_in_order(route):
+    """Ingest comes late, as rows go on changing after its answer. Leases need their session."""
+    return (
+        route == ("DELETE", "/v1/sessions/{session_id}"),
+        is_unrecorded(*route),
+        "DELETE" in route,
+    )
+
+
 def needs(method, path):
     of_a_worker = path.startswith("/v1/evaluator/")
     return (
@@ -135,10 +144,7 @@ def test_each_route_needs_a_key_with_its_permissions_and_records_its_changes(sql
     call = furnished(sqlite_tenant)
     lacking = {name: sqlite_tenant.key_with(*set(PERMISSIONS) - {name}) for name in PERMISSIONS}
     assert len(ROUTES) > 30
-    # Ingest comes last, because the server goes on changing rows after it has answered.
-    for method, path in sorted(
-        ROUTES, key=lambda each: (is_unrecorded(*each), each[0] == "DELETE")
-    ):
+    for method, path in sorted(ROUTES, key=place_in_order):
         if path in OPEN:
             assert call(method, path, None).status_code == 200
             continue
