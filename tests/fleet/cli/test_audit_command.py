@@ -5,6 +5,7 @@ import json
 
 import pytest
 
+from tests.support.commands import Process
 from tests.support.common import an_eval, cli, document
 
 FORMULA = "=1+1"
@@ -57,3 +58,13 @@ def test_versions_are_listed_with_who_deployed_them(tenant):
 def test_a_filter_that_would_mislead_is_refused(sqlite_tenant, arguments, message):
     done = cli("audit", *arguments, env=sqlite_tenant.env)
     assert done.returncode == 2 and message in done.stderr
+
+
+def test_postgresql_starts_and_deletes_after_its_secret_key_is_taken_away(tmp_path, postgres):
+    flags = "--database-url", postgres.new_database()
+    for session_id, env in ("s1", {}), ("s2", {"EVALFLEET_SECRET_KEY": ""}):
+        with Process(tmp_path, *flags, env=env) as server, server.client() as client:
+            client.submit(document(session_id))
+            client.delete_session(session_id)
+            targets = [each.target for each in client.list_audit_entries(action="session")]
+    assert targets[0] == "(no hash)" and targets[1].startswith("#")
