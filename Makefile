@@ -18,6 +18,7 @@ lint: setup
 	$(BIN)/ruff check $(SOURCES)
 	$(BIN)/black --check --quiet $(SOURCES)
 	$(BIN)/mypy
+	$(BIN)/mypy --python-version 3.10 --package evalfleet
 	$(BIN)/lint-imports
 	scripts/check-protos
 

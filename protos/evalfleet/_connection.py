@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, TypeVar
 
 import grpc
 from google.protobuf import descriptor_pool
@@ -36,6 +36,10 @@ _CHANNEL_OPTIONS = [
     ("grpc.max_reconnect_backoff_ms", 2000),
 ]
 _PAGE_SIZE = 200
+
+C = TypeVar("C", bound="Connection")
+R = TypeVar("R")
+S = TypeVar("S")
 
 
 class Connection:
@@ -79,35 +83,35 @@ class Connection:
         """Close the channel, which cancels any call that is still under way."""
         self._channel.close()
 
-    def __enter__(self) -> Self:
+    def __enter__(self: C) -> C:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _stub[S](self, kind: Callable[[grpc.Channel], S]) -> S:
+    def _stub(self, kind: Callable[[grpc.Channel], S]) -> S:
         """Return a service's stub, and note which request each of its methods takes."""
         stub, service = kind(self._channel), "evalfleet.v1." + kind.__name__.removesuffix("Stub")
         for method in descriptor_pool.Default().FindServiceByName(service).methods:
             self._request_types[getattr(stub, method.name)] = GetMessageClass(method.input_type)
         return stub
 
-    def _call[R](self, method: Callable[..., R], /, **fields: Any) -> R:
+    def _call(self, method: Callable[..., R], /, **fields: Any) -> R:
         return self._call_within(self._timeout, method, **fields)
 
-    def _call_within[R](
-        self, seconds: float | None, method: Callable[..., R], /, **fields: Any
-    ) -> R:
+    def _call_within(self, seconds: float | None, method: Callable[..., R], /, **fields: Any) -> R:
         """Call a method with a request of these fields, and raise its `warnings` as Python's.
 
-        A call that came too quickly is made again, since nothing of it was done.
+        A call that came too quickly is made again, since nothing of it was done. All
+        attempts share the one deadline.
         """
         request = with_filter(self._request_types[method], **fields)
-        give_up_at = time.monotonic() + self._timeout
+        give_up_at = time.monotonic() + (self._timeout if seconds is None else seconds)
         while True:
+            left = None if seconds is None else give_up_at - time.monotonic()
             try:
                 with self._translating():
-                    answer = method(request, metadata=self._metadata, timeout=seconds)
+                    answer = method(request, metadata=self._metadata, timeout=left)
                 for message in getattr(answer, "warnings", ()):
                     if isinstance(message, str):  # A deploy's are problems, for the caller to show.
                         warnings.warn(message, stacklevel=4)
@@ -118,13 +122,13 @@ class Connection:
                     raise
                 time.sleep(pause)
 
-    def _stream[R](
+    def _stream(
         self, method: Callable[..., Iterator[R]], request: object, timeout: float | None
     ) -> Iterator[R]:
         with self._translating():
             yield from method(request, metadata=self._metadata, timeout=timeout)
 
-    def _pages[R](self, method: Callable[..., R], /, **fields: Any) -> Iterator[R]:
+    def _pages(self, method: Callable[..., R], /, **fields: Any) -> Iterator[R]:
         fields["page_size"] = _PAGE_SIZE
         while True:
             page: Any = self._call(method, **fields)

@@ -1,8 +1,9 @@
 """Turns a failed call into an error, with the server's details unpacked."""
 
+from typing import Any
+
 import grpc
-from google.rpc import error_details_pb2
-from grpc_status import rpc_status
+from google.rpc import error_details_pb2, status_pb2
 
 from evalfleet.v1.sessions_pb2 import Refusal
 
@@ -29,10 +30,14 @@ class Error(Exception):
 
 def from_rpc_error(error: grpc.RpcError, server: str) -> Error:
     """Return the Error for a failed call, with the server's reason and retry delay."""
-    status = rpc_status.from_call(error)  # type: ignore[arg-type]
+    # grpcio-status does the same, but each of its releases demands the newest grpcio and protobuf.
+    trailers: dict[str, Any] = dict(error.trailing_metadata() or ())  # type: ignore[arg-type]
+    packed = trailers.get("grpc-status-details-bin")
+    status = status_pb2.Status.FromString(packed) if packed else None
     info, retry = error_details_pb2.ErrorInfo(), error_details_pb2.RetryInfo()
     for detail in status.details if status else ():
-        detail.Unpack(info if detail.Is(info.DESCRIPTOR) else retry)
+        for kind in info, retry:
+            detail.Unpack(kind)  # It fills only a message of the detail's own type.
     message = str(error.details())
     if not status and error.code() == grpc.StatusCode.UNAVAILABLE:
         message = f"no server answers at {server}: {message}"

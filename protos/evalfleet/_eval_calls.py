@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from evalfleet._connection import Connection
 from evalfleet.v1 import authoring_pb2, evals_pb2
 
-type _Pick = authoring_pb2.SessionPick | None
+_Pick = authoring_pb2.SessionPick | None
 
 
 class EvalCalls(Connection):

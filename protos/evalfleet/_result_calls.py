@@ -7,7 +7,7 @@ from typing import Any, Literal
 from evalfleet._connection import Connection
 from evalfleet.v1 import agreement_pb2, backfills_pb2, results_pb2
 
-type _Filter = results_pb2.EvaluationFilter | None
+_Filter = results_pb2.EvaluationFilter | None
 
 
 class ResultCalls(Connection):

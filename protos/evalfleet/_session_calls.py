@@ -4,27 +4,70 @@ import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+from evalfleet._bodies import SessionInput, body_of, json_of
 from evalfleet._connection import Connection
 from evalfleet._errors import Error, from_refusal
+from evalfleet._eval_files import EvalChoice, chosen_evals
 from evalfleet.v1 import events_pb2, results_pb2, sessions_pb2
-
-type _Session = bytes | Mapping[str, Any]
 
 
 class SessionCalls(Connection):
-    """Sends, reads and deletes sessions and their events."""
+    """Sends, scores, reads and deletes sessions and their events."""
 
     def submit(
-        self, session: _Session, *, wait: bool = False, timeout: float | None = None
+        self,
+        session: SessionInput,
+        *,
+        session_id: str = "",
+        agent: str = "",
+        environment: str = "",
+        attributes: Mapping[str, Any] | None = None,
+        wait: bool = False,
+        timeout: float | None = None,
     ) -> sessions_pb2.SubmitSessionResponse:
-        """Hand over a session document. With `wait`, there is no deadline unless one is given."""
-        deadline = timeout if wait else timeout or self._timeout
+        """Store a session and have it scored. With `wait`, there is no deadline but one given.
+
+        `session` is a list of messages, a document, a provider's own objects, a file's path or its
+        bytes. What is given beside it goes before what it says itself.
+        """
         return self._call_within(
-            deadline, self._sessions.SubmitSession, session_json=_json(session), wait=wait
+            timeout if wait else timeout or self._timeout,
+            self._sessions.SubmitSession,
+            session_json=body_of(session),
+            facts=_facts(session_id, agent, environment, attributes),
+            wait=wait,
+        )
+
+    def score(
+        self,
+        session: SessionInput,
+        evals: EvalChoice | Iterable[EvalChoice] | None = None,
+        *,
+        session_id: str = "",
+        agent: str = "",
+        environment: str = "",
+        attributes: Mapping[str, Any] | None = None,
+        with_excerpts: bool = False,
+        timeout: float | None = None,
+    ) -> sessions_pb2.ScoreSessionResponse:
+        """Run evals on a session, as `submit` takes it, and store nothing.
+
+        `evals` are keys of enabled evals, paths of eval files or folders, or `Eval` messages.
+        Without it, every enabled eval runs. There is no deadline unless one is given.
+        """
+        keys, undeployed = ([], []) if evals is None else chosen_evals(evals)
+        return self._call_within(
+            timeout,
+            self._sessions.ScoreSession,
+            session_json=body_of(session),
+            facts=_facts(session_id, agent, environment, attributes),
+            evals=keys,
+            undeployed=undeployed,
+            with_excerpts=with_excerpts,
         )
 
     def submit_all(
-        self, sessions: Iterable[_Session]
+        self, sessions: Iterable[SessionInput]
     ) -> Iterator[sessions_pb2.SubmitSessionResponse | Error]:
         """Stream sessions in, and yield for each in turn its receipt or why it was not stored.
 
@@ -35,7 +78,7 @@ class SessionCalls(Connection):
         def requests() -> Iterator[sessions_pb2.SubmitSessionsRequest]:
             try:
                 for session in sessions:
-                    yield sessions_pb2.SubmitSessionsRequest(session_json=_json(session))
+                    yield sessions_pb2.SubmitSessionsRequest(session_json=body_of(session))
             except Exception as error:  # gRPC would hide it, and drop the receipts on their way
                 raised.append(error)
 
@@ -77,7 +120,7 @@ class SessionCalls(Connection):
         self, events: bytes | Sequence[Mapping[str, Any]]
     ) -> events_pb2.AddEventsResponse:
         """Store all of these flat events, or none. An agent_end has its session scored."""
-        return self._call(self._events.AddEvents, events_json=_json(events))
+        return self._call(self._events.AddEvents, events_json=json_of(events))
 
     def list_events(
         self,
@@ -103,9 +146,23 @@ class SessionCalls(Connection):
         """Return that document with its revision, which tells whose findings fit its steps."""
         return self._call(self._events.ExportSession, session_id=session_id)
 
+    def views(self, session_id: str) -> dict[str, Any]:
+        """Return what hosted evals read of a stored session. What is `unrecorded` has no key."""
+        answer = self._call(self._events.ExportSession, session_id=session_id, views=True)
+        return dict(json.loads(answer.views_json))
 
-def _json(value: object) -> bytes:
-    if isinstance(value, bytes):
-        return value
-    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
-    return text.encode(errors="backslashreplace")
+    def assignment_views(self, assignment_id: str) -> dict[str, Any]:
+        """Return the same to a customer's worker, for the content that it was assigned."""
+        answer = self._call(self._events.GetAssignmentViews, assignment_id=assignment_id)
+        return dict(json.loads(answer.views_json))
+
+
+def _facts(
+    session_id: str, agent: str, environment: str, attributes: Mapping[str, Any] | None
+) -> sessions_pb2.SessionFacts:
+    return sessions_pb2.SessionFacts(
+        session_id=session_id,
+        agent_id=agent,
+        environment=environment,
+        attributes_json=json_of(attributes) if attributes else b"",
+    )

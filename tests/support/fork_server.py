@@ -16,6 +16,7 @@ from importlib import import_module
 
 _LOADED_LATE = (
     "black",
+    "evalfleet._client",
     "fleet.grpc.server",
     "fleet.http.app",
     "fleet.scheduling.postgres_dispatch",

@@ -5,7 +5,7 @@ import warnings
 
 from evalfleet.v1 import feedback_pb2 as evalfleet_dot_v1_dot_feedback__pb2
 
-GRPC_GENERATED_VERSION = '1.86.0'
+GRPC_GENERATED_VERSION = '1.66.2'
 GRPC_VERSION = grpc.__version__
 _version_not_supported = False
 
@@ -18,14 +18,14 @@ except ImportError:
 if _version_not_supported:
     raise RuntimeError(
         f'The grpc package installed is at version {GRPC_VERSION},'
-        + ' but the generated code in evalfleet/v1/feedback_pb2_grpc.py depends on'
+        + f' but the generated code in evalfleet/v1/feedback_pb2_grpc.py depends on'
         + f' grpcio>={GRPC_GENERATED_VERSION}.'
         + f' Please upgrade your grpc module to grpcio>={GRPC_GENERATED_VERSION}'
         + f' or downgrade your generated code using grpcio-tools<={GRPC_VERSION}.'
     )
 
 
-class FeedbackServiceStub:
+class FeedbackServiceStub(object):
     """What people and other systems say about sessions.
     """
 
@@ -52,7 +52,7 @@ class FeedbackServiceStub:
                 _registered_method=True)
 
 
-class FeedbackServiceServicer:
+class FeedbackServiceServicer(object):
     """What people and other systems say about sessions.
     """
 
@@ -105,7 +105,7 @@ def add_FeedbackServiceServicer_to_server(servicer, server):
 
 
  # This class is part of an EXPERIMENTAL API.
-class FeedbackService:
+class FeedbackService(object):
     """What people and other systems say about sessions.
     """
 

@@ -10,6 +10,7 @@ from google.protobuf import message as _message
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from evalfleet._plain_run import PlainRun
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -175,7 +176,7 @@ class Finding(_message.Message):
 Global___Finding: _TypeAlias = Finding  # noqa: Y015
 
 @_typing.final
-class Run(_message.Message):
+class Run(_message.Message, PlainRun):
     """One eval version on one session."""
 
     DESCRIPTOR: _descriptor.Descriptor
