@@ -307,3 +307,11 @@ class _SlowClock:
 
     def now(self, zone):
         return self._start + (datetime.now(zone) - self._start) / 100
+
+
+@pytest.fixture(scope="session")
+def provider():
+    from tests.support.provider import running_provider  # Most runs need not load Flask.
+
+    with running_provider() as running:
+        yield running

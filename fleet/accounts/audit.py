@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass, replace
 
+from fleet.accounts.granting import acting_in, no_organisation
 from fleet.core import limits
 from fleet.core.access import Caller
 from fleet.core.encryption import HOW_TO_SET, WRONG_KEY
-from fleet.core.errors import Invalid, NotFound, quoted
+from fleet.core.errors import Invalid, quoted
 from fleet.core.paging import Page, PageRequest
 from fleet.records.audit import ACTIONS, Entry, EntryFilter, Hasher
 from fleet.store.accounts import audit, keys, own_keys
@@ -31,11 +32,9 @@ class AuditTrail:
         self, caller: Caller, wanted: EntryFilter, request: PageRequest, organisation: str = ""
     ) -> Page[Entry]:
         """List entries, the newest first. Only the operator may name another organisation."""
-        own = caller.require("audit:read")
-        if organisation not in ("", own):
-            caller.require_operator()
+        organisation = acting_in(caller, "audit:read", organisation)
         _check(wanted)
-        page = await self.database.search(self._page, organisation or own, wanted, request)
+        page = await self.database.search(self._page, organisation, wanted, request)
         if caller.permissions.isdisjoint({"events:read", "evaluations:read"}):
             return replace(page, items=[replace(each, session_id="") for each in page.items])
         return page
@@ -44,8 +43,7 @@ class AuditTrail:
         self, conn: Connection, organisation: str, wanted: EntryFilter, request: PageRequest
     ) -> Page[Entry]:
         if not keys.has_organisation(conn, organisation):
-            message = f"there is no organisation {quoted(organisation)}"
-            raise NotFound("organisation_not_found", message)
+            raise no_organisation(organisation)
         key = own_keys.find(conn, self.database.secret_keys, organisation, "audit")
         page = audit.page(conn, organisation, wanted, Hasher(key), request)
         if request.before is None and (wanted.session_id or wanted.attributes):

@@ -7,8 +7,11 @@ import re
 import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 from pathlib import Path
 
+from fleet.accounts.granting import acting_in, lock_for, no_organisation
+from fleet.core import limits
 from fleet.core.access import OPERATOR, PERMISSIONS, Caller
 from fleet.core.clock import now
 from fleet.core.errors import (
@@ -26,6 +29,7 @@ from fleet.store.accounts import audit, keys
 from fleet.store.database import Connection, Database
 from sandbox.language.check import field_problems
 from sandbox.language.problems import did_you_mean
+from sandbox.sessions.model import time_text
 
 _ORGANISATION_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,62}")
 
@@ -68,6 +72,7 @@ class Keys:
 
     def __init__(self, database: Database, admin_key: str | None) -> None:
         self._database = database
+        self._uses: dict[str, datetime] = {}  # by the id of a key, until they are stored
         self._admin_hash = ""
         if admin_key is not None:
             if not re.fullmatch(r"[!-~]+", admin_key.strip()):
@@ -86,9 +91,12 @@ class Keys:
         secret_hash = hash_of(secret.strip())
         if hmac.compare_digest(secret_hash, self._admin_hash):
             return OPERATOR
-        if key := await self._database.read(keys.by_secret, secret_hash):
-            return key.caller
-        raise Unauthenticated("unknown_key", "this key is unknown, or has been revoked")
+        if not (key := await self._database.read(keys.by_secret, secret_hash)):
+            raise Unauthenticated("unknown_key", "this key is unknown, or has been revoked")
+        if key.expires_at and key.state == "expired":
+            raise Unauthenticated("expired_key", f"this key expired at {time_text(key.expires_at)}")
+        self.note_use(key)
+        return key.caller
 
     def operators_proof(self, token: str) -> str:
         """Tie a token to the operator's key, so that changing the key ends the sign-in."""
@@ -96,11 +104,28 @@ class Keys:
             self._admin_hash.encode(), token.encode(errors="replace"), "sha256"
         ).hexdigest()
 
+    def note_use(self, key: Key) -> None:
+        """Remember that a key was used, unless its stored time is recent. No request writes it."""
+        if not key.last_used_at or now() - key.last_used_at >= limits.KEY_USE_PRECISION:
+            self._uses[key.key_id] = now()
+
+    async def record_uses(self) -> None:
+        """Store the uses that have been noted, all in one transaction."""
+        if uses := dict(self._uses):
+            await self._database.write(keys.record_uses, uses)
+            for key_id in uses:
+                self._uses.pop(key_id, None)
+
     async def create(
-        self, caller: Caller, name: str, permissions: Sequence[str], organisation: str = ""
+        self,
+        caller: Caller,
+        name: str,
+        permissions: Sequence[str],
+        organisation: str = "",
+        expires_at: datetime | None = None,
     ) -> NewKey:
-        """Make a key, which may have no permission that the caller lacks."""
-        organisation = _acting_in(caller, organisation)
+        """Make a key, which may have no permission that the caller lacks, nor outlive its key."""
+        organisation = acting_in(caller, "keys:write", organisation)
         if not name.strip() or any(field_problems({"name": name})):
             raise Invalid("invalid_name", "a key needs a name: one line of at most 128 bytes")
         known = f"the permissions are {', '.join(PERMISSIONS)}"
@@ -109,35 +134,39 @@ class Keys:
         if unknown := sorted(set(permissions) - set(PERMISSIONS)):
             advice = did_you_mean(unknown[0], PERMISSIONS, known)
             raise Invalid("invalid_permission", f"no permission {quoted(unknown[0])}; {advice}")
-        _require_all(caller, permissions)
-        return await self._database.write(_add_key, caller, organisation, name, permissions)
+        if expires_at and expires_at <= now():
+            raise Invalid("invalid_expiry", "a key must expire in the future")
+        return await self._database.write(
+            _add_key, caller, organisation, name, permissions, expires_at
+        )
 
     async def page(self, caller: Caller, request: PageRequest, organisation: str = "") -> Page[Key]:
         """Return a page of keys. Only the operator may name another organisation."""
-        organisation = _acting_in(caller, organisation)
+        organisation = acting_in(caller, "keys:write", organisation)
+        unstored = dict(self._uses)
 
         def page(conn: Connection) -> Page[Key]:
             if not keys.has_organisation(conn, organisation):
-                raise _no_organisation(organisation)
+                raise no_organisation(organisation)
             return keys.page(conn, organisation, request)
 
-        return await self._database.read(page)
+        found = await self._database.read(page)
+        items = [
+            replace(key, last_used_at=unstored.get(key.key_id, key.last_used_at))
+            for key in found.items
+        ]
+        return replace(found, items=items)
 
     async def revoke(self, caller: Caller, key_id: str, organisation: str = "") -> Key:
         """Revoke a key that may do no more than the caller. Doing so again changes nothing."""
-        organisation = _acting_in(caller, organisation)
+        organisation = acting_in(caller, "keys:write", organisation)
 
         def revoke(conn: Connection) -> Key:
-            keys.lock_organisation(conn, organisation)
+            grantor = lock_for(conn, caller, "keys:write", organisation)
             if not (key := keys.find(conn, organisation, key_id)):
                 raise NotFound("key_not_found", f"there is no key with the id {quoted(key_id)}")
-            _require_all(caller, key.permissions)
-            when = key.revoked_at or now()
-            keys.revoke(conn, organisation, key_id, when)
-            if not key.revoked_at:
-                details = {"name": key.name}
-                audit.record(conn, caller, "key.revoke", key_id, details, organisation=organisation)
-            return replace(key, revoked_at=when)
+            grantor.require_all(key.permissions)
+            return key if key.revoked_at else revoke_key(conn, caller, key)
 
         return await self._database.write(revoke)
 
@@ -152,7 +181,7 @@ class Keys:
             if not keys.add_organisation(conn, name):
                 raise AlreadyExists("organisation_exists", f"the organisation {name} exists")
             audit.record(conn, caller, "organisation.create", name, organisation=name)
-            return _add_key(conn, caller, name, "first key", PERMISSIONS)
+            return _add_key(conn, caller, name, "first key", PERMISSIONS, None)
 
         return await self._database.write(create)
 
@@ -162,31 +191,42 @@ class Keys:
         return await self._database.read(keys.organisation_names)
 
 
-def _acting_in(caller: Caller, organisation: str) -> str:
-    own = caller.require("keys:write")
-    if organisation not in ("", own):
-        caller.require_operator()
-    return organisation or own
-
-
-def _require_all(caller: Caller, permissions: Sequence[str]) -> None:
-    if beyond := sorted(set(permissions) - caller.permissions):
-        message = f"a key cannot make or revoke one that may do more; this one lacks {beyond[0]}"
-        raise Forbidden("missing_permission", message)
-
-
-def _no_organisation(name: str) -> NotFound:
-    return NotFound("organisation_not_found", f"there is no organisation {quoted(name)}")
+def revoke_key(conn: Connection, caller: Caller, key: Key, **details: str) -> Key:
+    """Revoke a key in this transaction, and record that with any further details."""
+    when = now()
+    keys.revoke(conn, key.organisation, key.key_id, when)
+    details = {"name": key.name} | details
+    audit.record(conn, caller, "key.revoke", key.key_id, details, organisation=key.organisation)
+    return replace(key, revoked_at=when)
 
 
 def _add_key(
-    conn: Connection, caller: Caller, organisation: str, name: str, permissions: Sequence[str]
+    conn: Connection,
+    caller: Caller,
+    organisation: str,
+    name: str,
+    permissions: Sequence[str],
+    expires_at: datetime | None,
 ) -> NewKey:
-    if not keys.lock_organisation(conn, organisation):
-        raise _no_organisation(organisation)
-    key = Key(secrets.token_hex(6), organisation, name, sorted(set(permissions)), now())
+    grantor = lock_for(conn, caller, "keys:write", organisation)
+    grantor.require_all(permissions)
+    if expires_at and grantor.expires_at and expires_at > grantor.expires_at:
+        message = f"this key expires at {time_text(grantor.expires_at)}, and cannot make one that"
+        raise Forbidden("outlives_its_maker", f"{message} lasts longer")
+    key = Key(
+        secrets.token_hex(6),
+        organisation,
+        name,
+        sorted(set(permissions)),
+        created_at=now(),
+        expires_at=expires_at or grantor.expires_at,
+        made_by=grantor.name,
+        person_id=grantor.person_id,
+    )
     new = NewKey(key, _new_secret())
     keys.add(conn, key, hash_of(new.secret))
     details = {"name": name, "permissions": key.permissions}
+    if key.expires_at:
+        details["expires_at"] = time_text(key.expires_at)
     audit.record(conn, caller, "key.create", key.key_id, details, organisation=organisation)
     return new

@@ -8,6 +8,7 @@ from datetime import timedelta
 from authoring.model.client import Model, ModelSettings
 from fleet.accounts.audit import AuditTrail
 from fleet.accounts.keys import Keys, key_in
+from fleet.accounts.members import Members
 from fleet.accounts.sign_ins import SignIns
 from fleet.alerts import credentials
 from fleet.alerts.catalog import Alerts
@@ -113,6 +114,18 @@ class Services:
 
         self.keys = Keys(database, admin_key)
         self.sign_ins = SignIns(database, self.keys)
+        self.members = Members(database, has_provider=bool(settings.oidc_issuer))
+        self.provider = None
+        if settings.oidc_issuer:
+            from fleet.accounts.provider import Provider
+
+            self.provider = Provider(
+                settings.oidc_issuer,
+                settings.oidc_client_id.strip(),
+                settings.oidc_client_secret.get_secret_value().strip(),
+                settings.oidc_scopes,
+                settings.oidc_groups_claim,
+            )
         self.audit = AuditTrail(database)
         self.results = Results(database, self._completions)
         self.sessions = Sessions(database)
@@ -162,6 +175,7 @@ class Services:
             retention.apply: 5,
             RollUps(database).roll_up: 5,
             self.deliverer.trim_outbox: 5,
+            self.keys.record_uses: 5,
             database.scrub: 2,
         }
 

@@ -40,6 +40,13 @@ def _site(text: str) -> str:
     return text.rstrip("/")
 
 
+def _issuer(text: str) -> str:
+    on_loopback = r"http://(?:localhost|127\.0\.0\.1|\[::1\])(?::[0-9]+)?"
+    if text and not re.fullmatch(rf"(?:https://[^\s/?#@]+|{on_loopback})(?:/[^\s?#]*)?", text):
+        raise ValueError("must be an https:// address, such as https://accounts.example.com")
+    return text.removesuffix("/.well-known/openid-configuration")
+
+
 Address = Annotated[str, AfterValidator(_address)]
 Seconds = Annotated[float, Field(gt=0, le=1e7)]
 Days = Annotated[float, Field(gt=0, le=36_500)]
@@ -79,6 +86,11 @@ class Settings(BaseSettings):
     alert_seconds: Seconds = 60
     destination_hosts: Annotated[frozenset[tuple[str, int | None]], NoDecode] = frozenset()
     public_url: Annotated[str, AfterValidator(_site)] = ""
+    oidc_issuer: Annotated[str, AfterValidator(_issuer)] = ""
+    oidc_client_id: str = ""
+    oidc_client_secret: SecretStr = SecretStr("")
+    oidc_scopes: str = "openid email profile"
+    oidc_groups_claim: str = "groups"
 
     @field_validator("destination_hosts", mode="before")
     @classmethod
@@ -96,6 +108,13 @@ class Settings(BaseSettings):
     def _tls_is_whole(self) -> Self:
         if bool(self.tls_cert) != bool(self.tls_key):
             raise ValueError("--tls-cert and --tls-key go together")
+        return self
+
+    @model_validator(mode="after")
+    def _provider_is_whole(self) -> Self:
+        parts = self.oidc_issuer, self.oidc_client_id, self.oidc_client_secret.get_secret_value()
+        if any(parts) and not all(parts):
+            raise ValueError("EVALFLEET_OIDC_ISSUER, _CLIENT_ID and _CLIENT_SECRET go together")
         return self
 
 

@@ -44,6 +44,7 @@ _COMMANDS = {
     "alerts": ("remote.alerts", _CLIENT),
     "destinations": ("remote.destinations", _CLIENT),
     "keys": ("remote.keys", _CLIENT),
+    "members": ("remote.members", _CLIENT),
     "audit": ("remote.audit", _CLIENT),
 }
 

@@ -30,6 +30,9 @@ def serve(
     metrics: Metrics = None,
     tls_cert: Annotated[Path | None, _option("FILE", "A PEM certificate chain.")] = None,
     tls_key: Annotated[Path | None, _option("FILE", "Its private key.")] = None,
+    public_url: Annotated[
+        str | None, _option("URL", "Where people reach the pages, if that is through a proxy.")
+    ] = None,
     isolation: Isolation = None,
     jails: Jails = None,
     max_backlog: Annotated[

@@ -15,8 +15,13 @@ COMPARED_SESSIONS = 200
 FILTER_VALUES = 100
 SCORE_FILTERS = 20
 DASHBOARDS = 200
-SIGN_INS = 1000  # of one key
-SIGN_IN_LIFETIME = timedelta(days=7)
+SIGN_INS = 1000  # of one key or person
+SIGN_IN_LIFETIME = timedelta(days=7)  # with a key
+PERSON_SIGN_IN_LIFETIME = timedelta(hours=12)
+TIME_TO_SIGN_IN = timedelta(minutes=15)  # at the provider, and again to choose an organisation
+KEY_USE_PRECISION = timedelta(minutes=1)  # of the time at which a key was last used
+MEMBERS = 2000
+MEMBER_NAME_CHARACTERS = 254
 ALERTS = 200
 ALERT_CHANGES = 1000  # kept of one alert
 DESTINATIONS = 20

@@ -1,7 +1,10 @@
 """Translates the calls of evalfleet.v1.KeyService."""
 
+from datetime import UTC
+
 from evalfleet.v1 import keys_pb2 as pb
 from fleet.core.access import Caller
+from fleet.core.errors import Invalid
 from fleet.grpc.handlers import Reply, Servicer
 from fleet.grpc.messages import page_request
 
@@ -10,8 +13,12 @@ class KeyServicer(Servicer):
     """Answers the RPCs of keys.proto."""
 
     async def CreateKey(self, who: Caller, request: pb.CreateKeyRequest) -> Reply:
-        permissions = list(request.permissions)
-        return await self.fleet.keys.create(who, request.name, permissions, request.organisation)
+        try:
+            ends = request.expires_at.ToDatetime(UTC) if request.HasField("expires_at") else None
+        except ValueError:
+            raise Invalid("invalid_expiry", "expires_at is not a valid time") from None
+        name, permissions = request.name, list(request.permissions)
+        return await self.fleet.keys.create(who, name, permissions, request.organisation, ends)
 
     async def ListKeys(self, who: Caller, request: pb.ListKeysRequest) -> Reply:
         return await self.fleet.keys.page(who, page_request(request), request.organisation)

@@ -21,6 +21,7 @@ from evalfleet.v1 import (
     events_pb2,
     feedback_pb2,
     keys_pb2,
+    members_pb2,
     results_pb2,
     sessions_pb2,
 )
@@ -39,6 +40,7 @@ from fleet.grpc.events import EventServicer
 from fleet.grpc.feedback import FeedbackServicer
 from fleet.grpc.handlers import handlers
 from fleet.grpc.keys import KeyServicer
+from fleet.grpc.members import MemberServicer
 from fleet.grpc.results import ResultServicer
 from fleet.grpc.sessions import SessionServicer
 from fleet.grpc.traces import MetricsServicer, TraceServicer
@@ -78,6 +80,7 @@ async def listening(services: Services) -> AsyncIterator[str]:
         metrics_service_pb2: MetricsServicer(),
         alerts_pb2: AlertServicer(services),
         keys_pb2: KeyServicer(services),
+        members_pb2: MemberServicer(services),
         audit_pb2: AuditServicer(services),
     }
     names = [

@@ -18,10 +18,11 @@ from fleet.web.dashboards.dashboards import dashboard_page, dashboards_page
 from fleet.web.evals.eval_page import eval_page
 from fleet.web.evals.evals import EvalsPage
 from fleet.web.keys import KeysPage
+from fleet.web.members import MembersPage
 from fleet.web.recipes.page import recipes_page
 from fleet.web.session.page import SessionPage
 from fleet.web.sessions.sessions import SessionsPage
-from fleet.web.sign_in import COOKIE, STYLE
+from fleet.web.sign_in_routes import COOKIE, STYLE
 from fleet.web.tab import Tab
 
 _ICON = (
@@ -49,6 +50,7 @@ _PAGES: dict[str, Page] = {
     "/alerts": lambda tab: AlertsPage(tab).show(),
     "/connect": connect_page,
     "/keys": lambda tab: KeysPage(tab).show(),
+    "/members": lambda tab: MembersPage(tab).show(),
     "/audit": lambda tab: AuditPage(tab).show(),
 }
 

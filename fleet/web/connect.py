@@ -46,7 +46,7 @@ async def first_steps(tab: Tab) -> None:
             widgets.empty("No sessions yet", "Connect an agent, or upload a trace or a log.")
             _ways_in(tab)
         else:
-            advice = "This key cannot send any. Someone whose key has `events:write` can."
+            advice = "You cannot send any. An admin, or a key with `events:write`, can."
             widgets.empty("No sessions yet", advice)
         _notice_the_first(tab)
 
@@ -111,6 +111,8 @@ def _lines_for_an_agent(tab: Tab) -> None:
         shown.set_text(lines(new.secret))
         with advice.clear():
             text("The lines now hold a key that can only send. It is shown this once.", "muted")
+            if ends := new.key.expires_at:
+                text(f"Like your own key, it expires on {ends:%Y-%m-%d}.", "muted")
 
     with box("card stack"):
         text("From a running agent", tag="h2")

@@ -1,8 +1,11 @@
 """The page of an organisation's keys."""
 
+from datetime import timedelta
+
 from nicegui import ui
 
 from fleet.core.access import PERMISSIONS, Caller
+from fleet.core.clock import now
 from fleet.core.paging import PageRequest
 from fleet.records.accounts import Key
 from fleet.web.tab import Tab
@@ -15,6 +18,7 @@ _USES: dict[str, list[str]] = {
     "A deploy job": ["evals:write", "evaluations:read", "events:read"],
     "Everything": list(PERMISSIONS),
 }
+_LIFETIMES = {0: "Not by itself", 1: "In a day", 7: "In 7 days", 30: "In 30 days", 365: "In a year"}
 
 
 class KeysPage:
@@ -45,7 +49,8 @@ class KeysPage:
             if not found:
                 widgets.empty("No keys yet", "The operator's key is not listed. Choose New key.")
                 return
-            with widgets.table("Name", "Id", "State", "Made", "Permissions", ""):
+            headings = "Name", "Id", "State", "Made", "Last used", "Permissions", ""
+            with widgets.table(*headings):
                 for key in found:
                     self._row(caller, key)
             if token:
@@ -65,15 +70,24 @@ class KeysPage:
             cell(key.name, "wraps")
             cell(key.key_id, "mono muted")
             with cell():
-                widgets.status("revoked" if key.revoked_at else "active")
+                widgets.status(key.state)
+                if key.expires_at and key.state == "active":
+                    text(f"until {key.expires_at:%Y-%m-%d %H:%M} UTC", "muted small")
             with cell():
                 widgets.moment(key.created_at)
+                if key.made_by:
+                    text(f"by {key.made_by}", "muted small")
+            with cell():
+                if key.last_used_at:
+                    widgets.moment(key.last_used_at)
+                else:
+                    text("not yet" if key.made_by else "not recorded", "muted")
             with cell(classes="wraps"), box("line tight"):
                 has_all = len(key.permissions) == len(PERMISSIONS)
                 for name in ["all"] if has_all else key.permissions:
                     widgets.tag(name)
             with cell():
-                if not key.revoked_at and caller.permissions.issuperset(key.permissions):
+                if key.state == "active" and caller.permissions.issuperset(key.permissions):
                     self._tab.confirm_button("Revoke", f"Revoke {key.name}?", consequence, revoke)
 
     async def _open_form(self, caller: Caller) -> None:
@@ -83,7 +97,8 @@ class KeysPage:
 
         async def save(caller: Caller) -> None:
             chosen = [permission for permission, control in boxes.items() if control.value]
-            new = await self._tab.fleet.keys.create(caller, name.value or "", chosen)
+            ends = now() + timedelta(days=days.value) if days.value else None
+            new = await self._tab.fleet.keys.create(caller, name.value or "", chosen, "", ends)
             with self._secret.clear(), box("card stack"):
                 text(f"This is the secret of {new.key.name}. It is shown only now.", tag="h2")
                 widgets.to_copy(new.secret, "Copy the secret")
@@ -99,4 +114,5 @@ class KeysPage:
             with box("permissions"):
                 own = [each for each in PERMISSIONS if each in caller.permissions]
                 boxes = {each: ui.checkbox(each).props("dense") for each in own}
+            days = field(ui.select(_LIFETIMES, label="Expires", value=0), "")
             self._tab.save_button(dialog, save, "Make the key")

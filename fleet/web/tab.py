@@ -13,7 +13,7 @@ from fleet.app.services import Services
 from fleet.core import logs
 from fleet.core.access import Caller, Permission
 from fleet.core.errors import FleetError, Forbidden, NotFound, Unauthenticated, WrongState
-from fleet.web.sign_in import COOKIE
+from fleet.web.sign_in_routes import COOKIE
 from fleet.web.widgets import widgets
 from fleet.web.widgets.keeper import Keeper, Opener
 from fleet.web.widgets.widgets import box, text
@@ -28,6 +28,7 @@ _SECTIONS: dict[str, tuple[str, Permission]] = {
     "Alerts": ("/alerts", "alerts:read"),
     "Connect": ("/connect", "events:write"),
     "Keys": ("/keys", "keys:write"),
+    "Members": ("/members", "members:write"),
     "Audit": ("/audit", "audit:read"),
 }
 _SWITCH_THEME = """() => {
@@ -87,7 +88,8 @@ class Tab:
             text("evalfleet", "brand")
             with box("", "nav"):
                 self._show_sections()
-            text(caller.organisation, "muted small organisation")
+            person = f"{caller.name} ({caller.role}) · " if caller.role else ""
+            text(person + caller.organisation, "muted small organisation")
             widgets.icon_button("contrast", "Switch between light and dark").on(
                 "click", lambda event: mode.set_value(event.args is True), js_handler=_SWITCH_THEME
             )
@@ -99,7 +101,7 @@ class Tab:
                 yield caller
             except FleetError as error:
                 with main.clear():
-                    _show_refusal(error)
+                    _show_refusal(error, caller)
 
     def reopens(self, form: str, opener: Opener, model: type[BaseModel] | None = None) -> None:
         """Say how to open the dialog with this name again, after the page was loaded anew.
@@ -206,8 +208,10 @@ class Tab:
         card.on("keydown", js_handler=_ENTER_PRESSES % button.id)
 
 
-def _show_refusal(error: FleetError) -> None:
-    if isinstance(error, Forbidden):
+def _show_refusal(error: FleetError, caller: Caller) -> None:
+    if isinstance(error, Forbidden) and caller.role:
+        title, advice = "Your role may not see that", "An admin can give you another."
+    elif isinstance(error, Forbidden):
         title, advice = "This key may not see that", "Sign out, and sign in with a key that may."
     elif isinstance(error, NotFound):
         title, advice = "Not found", "Choose a section above."

@@ -25,6 +25,7 @@ from evalfleet.v1 import (
     events_pb2_grpc,
     feedback_pb2_grpc,
     keys_pb2_grpc,
+    members_pb2_grpc,
     results_pb2_grpc,
     sessions_pb2_grpc,
 )
@@ -73,6 +74,7 @@ class Connection:
         self._agreement = self._stub(agreement_pb2_grpc.AgreementServiceStub)
         self._backfills = self._stub(backfills_pb2_grpc.BackfillServiceStub)
         self._keys = self._stub(keys_pb2_grpc.KeyServiceStub)
+        self._members = self._stub(members_pb2_grpc.MemberServiceStub)
         self._audit = self._stub(audit_pb2_grpc.AuditServiceStub)
         self._authoring = self._stub(authoring_pb2_grpc.AuthoringServiceStub)
         self._alerts = self._stub(alerts_pb2_grpc.AlertServiceStub)

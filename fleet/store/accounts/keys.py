@@ -1,5 +1,6 @@
 """Stores organisations and their keys."""
 
+from collections.abc import Mapping
 from dataclasses import fields
 from datetime import datetime
 
@@ -50,6 +51,18 @@ def by_secret(conn: Connection, secret_hash: str) -> Key | None:
     return first_as(Key, conn.execute(_BY_SECRET, {"secret_hash": secret_hash}))
 
 
+def by_id(conn: Connection, key_id: str) -> Key | None:
+    """Return the key that a sign-in stands for, in whatever state it is."""
+    return first_as(Key, conn.execute(_KEYS.filter_by(key_id=key_id)))
+
+
+def made_by_people(conn: Connection, organisation: str) -> list[Key]:
+    """Return the unrevoked keys that go back to a person, the oldest first."""
+    query = _KEYS.filter_by(organisation=organisation, revoked_at=None)
+    query = query.where(api_keys.c.person_id.is_not(None)).order_by(api_keys.c.id)
+    return [Key(*row) for row in conn.execute(query)]
+
+
 def find(conn: Connection, organisation: str, key_id: str) -> Key | None:
     """Return the organisation's key with this id, even if it is revoked, or None."""
     return first_as(Key, conn.execute(_KEYS.filter_by(organisation=organisation, key_id=key_id)))
@@ -66,3 +79,15 @@ def revoke(conn: Connection, organisation: str, key_id: str, when: datetime) -> 
     """Mark a key as revoked at `when`. Its row stays."""
     statement = api_keys.update().filter_by(organisation=organisation, key_id=key_id)
     conn.execute(statement.values(revoked_at=when))
+
+
+def record_uses(conn: Connection, uses: Mapping[str, datetime]) -> None:
+    """Store when keys were last used, by their ids. A later time from another server stays.
+
+    A key that another transaction is changing is passed over, so that neither waits for the other.
+    """
+    for key_id, when in uses.items():
+        is_older = sa.or_(api_keys.c.last_used_at.is_(None), api_keys.c.last_used_at < when)
+        row = sa.select(api_keys.c.id).filter_by(key_id=key_id).where(is_older)
+        if row_id := conn.scalar(row.with_for_update(skip_locked=True)):
+            conn.execute(api_keys.update().filter_by(id=row_id).values(last_used_at=when))

@@ -72,7 +72,7 @@ class EvalsPage:
             elif search or enabled is not None:
                 widgets.empty("No eval matches", "Clear the search, or choose another state.")
             else:
-                advice = "This key may not deploy one; that takes `evals:write` and `events:read`."
+                advice = "You may not deploy one; that takes `evals:write` and `events:read`."
                 if may_write_evals(self._tab):
                     advice = (
                         "Pick a recipe, describe a check under New eval, or `evalfleet deploy`."

@@ -40,5 +40,5 @@ async def recipes_page(tab: Tab) -> None:
         if may_write_evals(tab):
             text("Each is a short form. You can then try its eval, edit it and deploy it.", "muted")
         else:
-            text("Each is a short form. This key may not deploy, so it gives a file.", "muted")
+            text("Each is a short form. You may not deploy, so it gives a file.", "muted")
         gallery(choose)

@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x65valfleet/v1/keys.proto\x12\x0c\x65valfleet.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xae\x01\n\x03Key\x12\x0e\n\x06key_id\x18\x01 \x01(\t\x12\x14\n\x0corganisation\x18\x02 \x01(\t\x12\x0c\n\x04name\x18\x03 \x01(\t\x12\x13\n\x0bpermissions\x18\x04 \x03(\t\x12.\n\ncreated_at\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12.\n\nrevoked_at\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"K\n\x10\x43reateKeyRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x13\n\x0bpermissions\x18\x02 \x03(\t\x12\x14\n\x0corganisation\x18\x03 \x01(\t\"C\n\x11\x43reateKeyResponse\x12\x1e\n\x03key\x18\x01 \x01(\x0b\x32\x11.evalfleet.v1.Key\x12\x0e\n\x06secret\x18\x02 \x01(\t\"N\n\x0fListKeysRequest\x12\x14\n\x0corganisation\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\"L\n\x10ListKeysResponse\x12\x1f\n\x04keys\x18\x01 \x03(\x0b\x32\x11.evalfleet.v1.Key\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"8\n\x10RevokeKeyRequest\x12\x0e\n\x06key_id\x18\x01 \x01(\t\x12\x14\n\x0corganisation\x18\x02 \x01(\t\"3\n\x11RevokeKeyResponse\x12\x1e\n\x03key\x18\x01 \x01(\x0b\x32\x11.evalfleet.v1.Key\")\n\x19\x43reateOrganisationRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"L\n\x1a\x43reateOrganisationResponse\x12\x1e\n\x03key\x18\x01 \x01(\x0b\x32\x11.evalfleet.v1.Key\x12\x0e\n\x06secret\x18\x02 \x01(\t\"\x1a\n\x18ListOrganisationsRequest\"*\n\x19ListOrganisationsResponse\x12\r\n\x05names\x18\x01 \x03(\t2\xc2\x03\n\nKeyService\x12L\n\tCreateKey\x12\x1e.evalfleet.v1.CreateKeyRequest\x1a\x1f.evalfleet.v1.CreateKeyResponse\x12I\n\x08ListKeys\x12\x1d.evalfleet.v1.ListKeysRequest\x1a\x1e.evalfleet.v1.ListKeysResponse\x12L\n\tRevokeKey\x12\x1e.evalfleet.v1.RevokeKeyRequest\x1a\x1f.evalfleet.v1.RevokeKeyResponse\x12g\n\x12\x43reateOrganisation\x12\'.evalfleet.v1.CreateOrganisationRequest\x1a(.evalfleet.v1.CreateOrganisationResponse\x12\x64\n\x11ListOrganisations\x12&.evalfleet.v1.ListOrganisationsRequest\x1a\'.evalfleet.v1.ListOrganisationsResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x65valfleet/v1/keys.proto\x12\x0c\x65valfleet.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xb0\x02\n\x03Key\x12\x0e\n\x06key_id\x18\x01 \x01(\t\x12\x14\n\x0corganisation\x18\x02 \x01(\t\x12\x0c\n\x04name\x18\x03 \x01(\t\x12\x13\n\x0bpermissions\x18\x04 \x03(\t\x12.\n\ncreated_at\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12.\n\nrevoked_at\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12.\n\nexpires_at\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x30\n\x0clast_used_at\x18\x08 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0f\n\x07made_by\x18\t \x01(\t\x12\r\n\x05state\x18\n \x01(\t\"{\n\x10\x43reateKeyRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x13\n\x0bpermissions\x18\x02 \x03(\t\x12\x14\n\x0corganisation\x18\x03 \x01(\t\x12.\n\nexpires_at\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"C\n\x11\x43reateKeyResponse\x12\x1e\n\x03key\x18\x01 \x01(\x0b\x32\x11.evalfleet.v1.Key\x12\x0e\n\x06secret\x18\x02 \x01(\t\"N\n\x0fListKeysRequest\x12\x14\n\x0corganisation\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\"L\n\x10ListKeysResponse\x12\x1f\n\x04keys\x18\x01 \x03(\x0b\x32\x11.evalfleet.v1.Key\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"8\n\x10RevokeKeyRequest\x12\x0e\n\x06key_id\x18\x01 \x01(\t\x12\x14\n\x0corganisation\x18\x02 \x01(\t\"3\n\x11RevokeKeyResponse\x12\x1e\n\x03key\x18\x01 \x01(\x0b\x32\x11.evalfleet.v1.Key\")\n\x19\x43reateOrganisationRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"L\n\x1a\x43reateOrganisationResponse\x12\x1e\n\x03key\x18\x01 \x01(\x0b\x32\x11.evalfleet.v1.Key\x12\x0e\n\x06secret\x18\x02 \x01(\t\"\x1a\n\x18ListOrganisationsRequest\"*\n\x19ListOrganisationsResponse\x12\r\n\x05names\x18\x01 \x03(\t2\xc2\x03\n\nKeyService\x12L\n\tCreateKey\x12\x1e.evalfleet.v1.CreateKeyRequest\x1a\x1f.evalfleet.v1.CreateKeyResponse\x12I\n\x08ListKeys\x12\x1d.evalfleet.v1.ListKeysRequest\x1a\x1e.evalfleet.v1.ListKeysResponse\x12L\n\tRevokeKey\x12\x1e.evalfleet.v1.RevokeKeyRequest\x1a\x1f.evalfleet.v1.RevokeKeyResponse\x12g\n\x12\x43reateOrganisation\x12\'.evalfleet.v1.CreateOrganisationRequest\x1a(.evalfleet.v1.CreateOrganisationResponse\x12\x64\n\x11ListOrganisations\x12&.evalfleet.v1.ListOrganisationsRequest\x1a\'.evalfleet.v1.ListOrganisationsResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,27 +33,27 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'evalfleet.v1.keys_pb2', _gl
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_KEY']._serialized_start=75
-  _globals['_KEY']._serialized_end=249
-  _globals['_CREATEKEYREQUEST']._serialized_start=251
-  _globals['_CREATEKEYREQUEST']._serialized_end=326
-  _globals['_CREATEKEYRESPONSE']._serialized_start=328
-  _globals['_CREATEKEYRESPONSE']._serialized_end=395
-  _globals['_LISTKEYSREQUEST']._serialized_start=397
-  _globals['_LISTKEYSREQUEST']._serialized_end=475
-  _globals['_LISTKEYSRESPONSE']._serialized_start=477
-  _globals['_LISTKEYSRESPONSE']._serialized_end=553
-  _globals['_REVOKEKEYREQUEST']._serialized_start=555
-  _globals['_REVOKEKEYREQUEST']._serialized_end=611
-  _globals['_REVOKEKEYRESPONSE']._serialized_start=613
-  _globals['_REVOKEKEYRESPONSE']._serialized_end=664
-  _globals['_CREATEORGANISATIONREQUEST']._serialized_start=666
-  _globals['_CREATEORGANISATIONREQUEST']._serialized_end=707
-  _globals['_CREATEORGANISATIONRESPONSE']._serialized_start=709
-  _globals['_CREATEORGANISATIONRESPONSE']._serialized_end=785
-  _globals['_LISTORGANISATIONSREQUEST']._serialized_start=787
-  _globals['_LISTORGANISATIONSREQUEST']._serialized_end=813
-  _globals['_LISTORGANISATIONSRESPONSE']._serialized_start=815
-  _globals['_LISTORGANISATIONSRESPONSE']._serialized_end=857
-  _globals['_KEYSERVICE']._serialized_start=860
-  _globals['_KEYSERVICE']._serialized_end=1310
+  _globals['_KEY']._serialized_end=379
+  _globals['_CREATEKEYREQUEST']._serialized_start=381
+  _globals['_CREATEKEYREQUEST']._serialized_end=504
+  _globals['_CREATEKEYRESPONSE']._serialized_start=506
+  _globals['_CREATEKEYRESPONSE']._serialized_end=573
+  _globals['_LISTKEYSREQUEST']._serialized_start=575
+  _globals['_LISTKEYSREQUEST']._serialized_end=653
+  _globals['_LISTKEYSRESPONSE']._serialized_start=655
+  _globals['_LISTKEYSRESPONSE']._serialized_end=731
+  _globals['_REVOKEKEYREQUEST']._serialized_start=733
+  _globals['_REVOKEKEYREQUEST']._serialized_end=789
+  _globals['_REVOKEKEYRESPONSE']._serialized_start=791
+  _globals['_REVOKEKEYRESPONSE']._serialized_end=842
+  _globals['_CREATEORGANISATIONREQUEST']._serialized_start=844
+  _globals['_CREATEORGANISATIONREQUEST']._serialized_end=885
+  _globals['_CREATEORGANISATIONRESPONSE']._serialized_start=887
+  _globals['_CREATEORGANISATIONRESPONSE']._serialized_end=963
+  _globals['_LISTORGANISATIONSREQUEST']._serialized_start=965
+  _globals['_LISTORGANISATIONSREQUEST']._serialized_end=991
+  _globals['_LISTORGANISATIONSRESPONSE']._serialized_start=993
+  _globals['_LISTORGANISATIONSRESPONSE']._serialized_end=1035
+  _globals['_KEYSERVICE']._serialized_start=1038
+  _globals['_KEYSERVICE']._serialized_end=1488
 # @@protoc_insertion_point(module_scope)

@@ -5,6 +5,7 @@ One that changes the database fails too, unless it adds to the audit trail or is
 
 import importlib
 import pkgutil
+import warnings
 from contextlib import nullcontext
 from datetime import UTC, datetime
 
@@ -18,7 +19,7 @@ from opentelemetry.proto.collector.trace.v1 import trace_service_pb2
 import evalfleet.v1
 from evalfleet.v1.alerts_pb2 import AlertRule, DestinationTarget
 from evalfleet.v1.backfills_pb2 import BackfillScope
-from fleet.core.access import PERMISSIONS
+from fleet.core.access import PERMISSIONS, ROLES
 from sandbox.sessions.model import json_bytes
 from tests.support.common import an_eval, document, event, eventually
 from tests.support.recording import recording_its_changes
@@ -60,6 +61,9 @@ NEEDS = {
         "alerts:write evaluations:read": """CreateAlert UpdateAlert DeleteAlert CreateDestination
             UpdateDestination DeleteDestination TestDestination""",
         "keys:write": "CreateKey ListKeys RevokeKey",
+        "members:write": "ListMembers",
+        " ".join(["members:write", *ROLES["viewer"]]): "AddMember RemoveMember",
+        " ".join(["members:write", *ROLES["reviewer"]]): "SetMemberRole",
         "audit:read": "ListAuditEntries",
         "": "CreateOrganisation ListOrganisations",
     }.items()
@@ -86,7 +90,13 @@ def furnish(tenant):
     hook = {"kind": "webhook", "url": f"{tenant.receiver_url}/{SECRET}"}
     client.create_destination(DestinationTarget(name="ours", **hook))
     client.create_alert(AlertRule(name="ours", key="check", below=0.5, agent_id=SECRET))
+    with warnings.catch_warnings(action="ignore"):  # It says that there is no provider.
+        client.add_member("viewer", group=SECRET)
+        client.add_member("viewer", email="ours@example.com")
     return {
+        "email": "ours@example.com",
+        "role": "reviewer",
+        "AddMember": {"email": "new@example.com", "role": "viewer"},
         "rule": AlertRule(name="new", key="check", below=0.5),
         "CreateDestination": {"target": DestinationTarget(name="new", **hook)},
         "target": DestinationTarget(name="ours", events=["run.not_passed"], **hook),
@@ -126,11 +136,14 @@ def call(server, name, values, key):
 
 
 def everything(client):
-    listings = client.list_evals, client.list_runs, client.list_backfills, client.list_keys
+    listings = client.list_evals, client.list_runs, client.list_backfills
+    keys = [(key.key_id, key.state) for key in client.list_keys()]
+    with warnings.catch_warnings(action="ignore"):
+        accounts = keys, client.list_members()
     listings += client.list_feedback, client.list_audit_entries
     alerts = [(each.rule, each.revision) for each in client.list_alerts()]
     alerting = alerts, client.list_destinations(), list(client.list_deliveries("ours"))
-    return [list(listing()) for listing in listings], client.explain("s1"), alerting
+    return [list(listing()) for listing in listings], client.explain("s1"), alerting, accounts
 
 
 def test_every_rpc_is_listed():

@@ -64,6 +64,7 @@ def test_no_page_has_a_serious_problem_and_dialogs_return_the_focus(signed_in, s
         ("alerts", "/alerts", "hook", ["New alert", "New destination"]),
         ("connect", "/connect", "OTEL_EXPORTER", []),
         ("keys", "/keys", "first key", ["New key"]),
+        ("members", "/members", "No members yet", ["Add a member"]),
         ("audit", "/audit", "eval.deploy", []),
     )
     page, problems = signed_in(sqlite_tenant.key), []

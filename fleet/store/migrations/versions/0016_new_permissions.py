@@ -13,7 +13,13 @@ EVERY_PERMISSION = set(
     evals:write dashboards:read dashboards:write dashboards:delete alerts:read alerts:write
     keys:write""".split()
 )
-NEW_PERMISSIONS = ["evaluations:score", "feedback:write", "audit:read", "masking:write"]
+NEW_PERMISSIONS = [
+    "evaluations:score",
+    "feedback:write",
+    "audit:read",
+    "masking:write",
+    "members:write",
+]
 
 
 def upgrade() -> None:
