@@ -33,6 +33,7 @@ from fleet.evals.catalog import Catalog
 from fleet.evals.checkers import Checkers
 from fleet.evals.profiles import Profiles
 from fleet.evals.programs import Programs
+from fleet.evals.reviews import Reviews
 from fleet.ingest.deleting import Deleter
 from fleet.ingest.documents import Documents
 from fleet.ingest.due import Patience
@@ -155,6 +156,7 @@ class Services:
             database, checkers, runner, Profiles(database), model, self.rates
         )
         self.deleter = Deleter(database, self.settler, self._forget)
+        self.reviews = Reviews(database, self.sessions)
         self.backfills = Backfills(database, queue)
 
         self.site = Site(settings.public_url)

@@ -20,6 +20,7 @@ from fleet.web.evals.evals import EvalsPage
 from fleet.web.keys import KeysPage
 from fleet.web.members import MembersPage
 from fleet.web.recipes.page import recipes_page
+from fleet.web.review.page import ReviewPage
 from fleet.web.session.page import SessionPage
 from fleet.web.sessions.sessions import SessionsPage
 from fleet.web.sign_in_routes import COOKIE, STYLE
@@ -41,6 +42,7 @@ _PAGES: dict[str, Page] = {
     "/evals/new": lambda tab: AuthoringPage(tab).show(),
     "/evals/{key}": eval_page,
     "/evals/new/versions": lambda tab: eval_page(tab, "new"),
+    "/evals/{key}/review": lambda tab, key: ReviewPage(tab, key).show(),
     "/recipes": recipes_page,
     "/sessions": lambda tab: SessionsPage(tab).show(),
     "/sessions/{session_id:path}": lambda tab, session_id: SessionPage(tab, session_id).show(),

@@ -15,6 +15,11 @@ from sandbox.sessions.views.passages import Passage, Role, passages_of, raw_pass
 from sandbox.sessions.views.views import Views
 
 _LISTED_ATTRIBUTES = 50
+_JUDGEMENT = re.compile(
+    "feedback|eval(?<!retrieval)|score|reward|rating(?<!erating)|grade(?<!upgrade)|judge|verdict"
+    "|thumb|review(?<!preview)|outcome",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -23,6 +28,7 @@ class ExcerptRequest:
 
     `raw` asks for a passage for each event. `portion` is for a session that cannot be read whole.
     `sought` is a passage's number and that of a match within it, which is to be brought into view.
+    `blind` is for a reviewer, and leaves out what the session records of how well it went.
     """
 
     first: int = 0
@@ -32,6 +38,7 @@ class ExcerptRequest:
     portion: str = ""
     sought: tuple[int, int] | None = None
     with_fingerprint: bool = False
+    blind: bool = False
 
     @property
     def pattern(self) -> re.Pattern[str] | None:
@@ -124,13 +131,17 @@ class Conversation:
         self._passages = passages_of(session, self._views)
         if not is_whole:  # Counted within a portion, the numbers would not be those that evals see.
             self._passages = [replace(passage, step=None) for passage in self._passages]
-        self._passage_of_step = {p.step: n for n, p in enumerate(self._passages) if p.step}
+        self._passage_of_step = _passage_of_step(self._passages)
         self._totals = _totals_of(session, self._views) if is_whole else None
-        self._last_search: tuple[str, bool, dict[int, int]] = "", False, {}
+        self._last_search: tuple[object, dict[int, int]] = None, {}
 
     def read(self, wanted: ExcerptRequest) -> Excerpt:
         """Return the wanted passages, or the last ones if there are not so many."""
         passages = self._raw_passages if wanted.raw else self._passages
+        passage_of_step = self._passage_of_step
+        if wanted.blind:
+            passages = self._blind_passages
+            passage_of_step = _passage_of_step(passages)
         first = (
             wanted.first if wanted.first < len(passages) else max(0, len(passages) - wanted.count)
         )
@@ -148,7 +159,7 @@ class Conversation:
             agent_id=self._session.agent_id,
             totals=self._totals,
             next_portion=self._next_portion,
-            passage_of_step=self._passage_of_step,
+            passage_of_step=passage_of_step,
             revision=self._revision,
             fingerprint=fingerprint_of(self._session) if wanted.with_fingerprint else "",
         )
@@ -157,11 +168,20 @@ class Conversation:
     def _raw_passages(self) -> list[Passage]:
         return raw_passages(self._session, self._views, self._passages)
 
+    @cached_property
+    def _blind_passages(self) -> list[Passage]:
+        """Hide the outcome, and the events of a sender's own whose names tell of a judgement."""
+        return [
+            replace(each, name="outcome hidden", failed=False) if each.kind == "end" else each
+            for each in self._passages
+            if not (each.kind == "event" and _JUDGEMENT.search(each.name or ""))
+        ]
+
     def _matches(self, passages: list[Passage], wanted: ExcerptRequest) -> dict[int, int]:
         if not (pattern := wanted.pattern):
             return {}
-        search, raw, found = self._last_search
-        if (search, raw) != (wanted.search, wanted.raw):
+        searched, found = self._last_search
+        if searched != (asked := (wanted.search, wanted.raw, wanted.blind)):
             write = exact if wanted.raw else readable
             found = {}
             for number, passage in enumerate(passages):
@@ -169,8 +189,12 @@ class Conversation:
                 names = passage.name or "", passage.agent_id if passage.within else ""
                 if count or any(map(pattern.search, names)):
                     found[number] = max(1, count)
-            self._last_search = wanted.search, wanted.raw, found
+            self._last_search = asked, found
         return found
+
+
+def _passage_of_step(passages: list[Passage]) -> dict[int, int]:
+    return {passage.step: number for number, passage in enumerate(passages) if passage.step}
 
 
 def events_text(passage: Passage) -> str:

@@ -1,4 +1,7 @@
-"""/evals/new. With `?of=KEY` it is a new version, and with `?recipe=NAME` it fills in a recipe."""
+"""/evals/new. With `?of=KEY` it is a new version, and with `?recipe=NAME` it fills in a recipe.
+
+With `?session=ID` it begins by trying the eval on that session.
+"""
 
 import json
 from contextlib import suppress
@@ -8,7 +11,7 @@ from nicegui import ui
 
 from authoring.profiles.profile import Profile
 from authoring.recipes.catalog import RECIPES, Suggestion
-from authoring.trials.trying import TryOut
+from authoring.trials.trying import TRY_OUT_SESSIONS, TryOut
 from fleet.core.access import Caller
 from fleet.core.errors import Invalid
 from fleet.records.evals import EvalVersion
@@ -45,6 +48,7 @@ class AuthoringPage:
     def __init__(self, tab: Tab) -> None:
         self._tab, self._authoring, self._catalog = tab, tab.fleet.authoring, tab.fleet.catalog
         self._of = tab.request.query_params.get("of", "")
+        self._to_try = tab.request.query_params.getlist("session")[:TRY_OUT_SESSIONS]
         self._latest: Snapshot | None = None
         self._is_checking = False
         self._tried_ids: list[str] = []
@@ -58,7 +62,7 @@ class AuthoringPage:
             start, base = await self._start(caller)
             profile = await self._authoring.profile(caller)
             heading = widgets.heading(title)
-            self._draft = draft = BrowserDraft(self._tab, self._of, start, base)
+            self._draft = draft = BrowserDraft(self._tab, self._of, start, base, self._to_try)
             draft.when("change", self._changed)
             draft.when("changes", _show_changes)
             with heading:
@@ -125,6 +129,9 @@ class AuthoringPage:
                 await self._check(caller, checked := self._latest)
         finally:
             self._is_checking = False
+        if self._to_try:
+            self._to_try = []
+            await self._try_out(caller, self._latest)
 
     async def _check(self, caller: Caller, now: Snapshot) -> None:
         values = now.values

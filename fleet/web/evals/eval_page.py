@@ -24,6 +24,7 @@ from fleet.web.evals.eval_actions import (
     switch,
 )
 from fleet.web.evals.version_chart import version_chart
+from fleet.web.review.agreement import AgreementPanel
 from fleet.web.tab import Tab, Work
 from fleet.web.widgets import widgets
 from fleet.web.widgets.causes_panel import CausesPanel
@@ -54,12 +55,15 @@ class _EvalPage:
                 self._window.on_value_change(lambda: tab.do(self._draw_results))
             self._figures = box("stack")
         self._causes, self._panel = box("stack"), CausesPanel(linked=tab.may("events:read"))
+        self._agreement = AgreementPanel(tab, key)
         with box("split even"):
             self._left, self._runs = box("stack"), box("card stack")
 
     async def show(self, caller: Caller) -> None:
         await self._load(caller)
+        await self._agreement.follow(caller)
         self._tab.every(_FOLLOW_SECONDS, self._follow)
+        self._tab.every(_FOLLOW_SECONDS, self._agreement.follow)
 
     async def _load(self, caller: Caller) -> None:
         catalog = self._tab.fleet.catalog

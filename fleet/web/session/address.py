@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from fleet.results.conversation.placing import Focus, Placed
-from fleet.results.conversation.reading import Excerpt, ExcerptRequest
+from fleet.results.conversation.reading import Excerpt, ExcerptRequest, ShownPassage
 from fleet.results.conversation.service import SEARCH_CHARACTERS
 from fleet.results.links import session_path
 
@@ -26,6 +26,11 @@ class Target:
         """Read it from a query."""
         focus = Focus.of(query)
         return cls(_number(query, "step"), _number(query, "at"), focus, query.get("content", ""))
+
+    @classmethod
+    def at(cls, shown: ShownPassage | None) -> "Target":
+        """Return the target that is this passage, or none."""
+        return cls(shown.passage.step, shown.number + 1) if shown else cls()
 
     def find(self, reading: Excerpt, placed: Placed) -> tuple[int | None, str]:
         """Return the number of the passage that it names, or else why there is none, if any."""

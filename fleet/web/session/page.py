@@ -14,6 +14,7 @@ from fleet.results.conversation.placing import place
 from fleet.results.conversation.service import content_of
 from fleet.results.explain import EvalExplanation, Explanation
 from fleet.web.session import facts, findings, scores
+from fleet.web.session.feedback import FeedbackPanel
 from fleet.web.session.reader import ConversationPanel
 from fleet.web.tab import Tab
 from fleet.web.widgets import widgets
@@ -74,6 +75,8 @@ class SessionPage:
                     self._notice = text("", "card notice").props("role=status")
                     self._notice.set_visibility(False)
                     self._scores = Area()
+                    if self._tab.may("evaluations:read"):
+                        self._feedback = FeedbackPanel(self._tab, self._id, self._reader, self._refresh)
                     self._attributes, self._history = Area("stack last"), Area("stack last")
                     if not self._tab.may("evaluations:read"):
                         text("Scores are hidden: this key lacks evaluations:read.", "card muted")
@@ -87,15 +90,16 @@ class SessionPage:
     async def _refresh(self, caller: Caller) -> None:
         async with self._turn:
             session = await self._fleet.conversations.stored(caller, self._id)
-            explanation, runs = None, []
+            explanation, runs, notes = None, [], []
             if self._tab.may("evaluations:read"):
                 explanation = await self._fleet.explainer.explain(caller, self._id)
                 runs = [v.run for v in explanation.verdicts if v.run and v.run.findings]
-            content = content_of(session), runs
+                notes = await self._feedback.read(caller)
+            content = content_of(session), runs, notes
             if self._reader and content != self._content:
                 if (began := time.monotonic()) < self._next_read:
                     return
-                await self._reader.refresh(caller, runs)
+                await self._reader.refresh(caller, runs, notes)
                 self._content = content
                 self._next_read = began + _REST * (time.monotonic() - began)
             if not self._is_gone:
@@ -124,6 +128,7 @@ class SessionPage:
         if latest_id != self._latest_id:
             self._latest_id = latest_id
             self._notice.set_visibility(False)
+        self._feedback.show(caller)
         may_trigger = self._tab.may("evaluations:trigger")
         self._scores.show(
             scores.draw_scores, explanation, latest_id, may_trigger, self._open_findings

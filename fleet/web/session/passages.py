@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from nicegui import ui
 
 from fleet.core.access import Caller
-from fleet.results.conversation.headings import heading_of
+from fleet.results.conversation.headings import facts_of, heading_of
 from fleet.results.conversation.reading import PassageText, ShownPassage, events_text
 from fleet.results.conversation.times import duration
 from fleet.web.session.long_text import LongText
@@ -28,6 +28,26 @@ class Setting:
     is_portion: bool
 
 
+@dataclass(frozen=True)
+class Note:
+    """Feedback on a step, which was counted in the content that `revision` names."""
+
+    revision: str
+    step: int
+    author: str
+    title: str
+    note: str
+
+
+def notes_on(shown: ShownPassage, notes: Sequence[Note], revision: str) -> list[tuple[str, RunFinding]]:
+    """Return as marks the notes that were given on this very step of this very content."""
+    return [
+        (each.author, RunFinding(each.step, each.title, each.note))
+        for each in notes
+        if revision and (each.revision, each.step) == (revision, shown.passage.step)
+    ]
+
+
 def draw_passage(
     tab: Tab,
     shown: ShownPassage,
@@ -35,7 +55,10 @@ def draw_passage(
     address: str,
     marks: Sequence[tuple[str, RunFinding]],
 ) -> ui.element:
-    """Draw a passage with its findings, each beside its eval's key. `address` leads back to it."""
+    """Draw a passage with its findings, each beside its eval's key. `address` leads back to it.
+
+    Without an address it is for a reviewer, who gets neither a link nor its raw events.
+    """
     passage = shown.passage
     classes = f"passage is-{passage.kind}"
     if passage.failed:
@@ -45,11 +68,13 @@ def draw_passage(
     if passage.within:
         classes += " nested"
     with box(classes, "article").style(f"--depth: {len(passage.within)}") as whole:
+        if passage.step:
+            whole.props["data-step"] = passage.step
         with box("passage-body") as body:
             with box("passage-head"):
                 _heading(passage, setting)
                 with box("passage-place"):
-                    if not setting.raw:
+                    if address and not setting.raw:
                         _raw_button(tab, passage, body)
                     _place(shown.passage, address)
             for eval_key, finding in marks:
@@ -58,6 +83,21 @@ def draw_passage(
             for part in shown.parts:
                 _part(passage, part)
     return whole
+
+
+def appearance_of(shown: ShownPassage) -> object:
+    """Return what a passage's drawing shows, without the payloads, which are slow to compare."""
+    passage = shown.passage
+    facts = (
+        passage.kind,
+        passage.name,
+        passage.failed,
+        passage.agent_id,
+        passage.offset_ms,
+        len(passage.within),
+    )
+    places = passage.step, [event.ts for event in passage.events]
+    return facts, passage.unrecorded, shown.parts, passage.call and facts_of(passage.call), places
 
 
 def _heading(passage: Passage, setting: Setting) -> None:
@@ -73,7 +113,7 @@ def _place(passage: Passage, address: str) -> None:
     if (offset := passage.offset_ms) is not None:
         words.insert(0, f"{'+' if offset >= 0 else ''}{duration(offset)}")
         hint = passage.events[0].ts[:23].replace("T", " ") + " UTC"
-    widgets.link(" · ".join(words) or "link", address).props["title"] = hint
+    widgets.link(" · ".join(words) or (address and "link"), address).props["title"] = hint
 
 
 def _part(passage: Passage, part: PassageText) -> None:

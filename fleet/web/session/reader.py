@@ -9,15 +9,14 @@ from pathlib import Path
 from nicegui import ui
 
 from fleet.core.access import Caller
-from fleet.results.conversation.headings import facts_of
 from fleet.results.conversation.placing import Focus, Placed, place
-from fleet.results.conversation.reading import Excerpt, ExcerptRequest, ShownPassage
+from fleet.results.conversation.reading import Excerpt, ExcerptRequest
 from fleet.results.conversation.service import SEARCH_CHARACTERS
 from fleet.results.links import session_path
 from fleet.web.session.address import Target, address_of, request_in
 from fleet.web.session.findings import FindingBar
 from fleet.web.session.moving import next_among, next_match
-from fleet.web.session.passages import Setting, draw_passage
+from fleet.web.session.passages import Note, Setting, appearance_of, draw_passage, notes_on
 from fleet.web.tab import Tab, Work
 from fleet.web.widgets import widgets
 from fleet.web.widgets.widgets import box, text
@@ -32,16 +31,20 @@ _SCRIPT = Path(__file__).with_name("marks.js").read_text(encoding="utf-8")
 
 
 class ConversationPanel:
-    """Holds only the passages that are on the page. The address keeps the search and the place."""
+    """Holds only the passages that are on the page. The address keeps the search and the place.
 
-    def __init__(self, tab: Tab, session_id: str) -> None:
-        self._tab, self._id = tab, session_id
-        query = tab.request.query_params
+    A `blind` one is for a reviewer. It has no raw events, and nothing in it names its session.
+    """
+
+    def __init__(self, tab: Tab, session_id: str, *, blind: bool = False) -> None:
+        self._tab, self._id, self._blind = tab, session_id, blind
+        query = {} if blind else dict(tab.request.query_params)
         self._target: Target | None = Target.of(query)  # It is None once it has been looked for.
         self._focus = self._target.focus
         self._current: int | None = None
-        self._wanted = replace(request_in(query), count=_AT_ONCE)
+        self._wanted = replace(request_in(query), count=_AT_ONCE, blind=blind)
         self._runs: Sequence[Run] = []
+        self._notes: Sequence[Note] = []
         self._placed = Placed()
         self.reading = Excerpt()
         self._drawn: dict[int, tuple[object, ui.element]] = {}
@@ -57,13 +60,52 @@ class ConversationPanel:
         tab.client.on_connect(self._arrive)
         ui.add_body_html(f'<script type="module">{_SCRIPT}</script>')
 
-    async def refresh(self, caller: Caller, runs: Sequence[Run]) -> None:
-        """Read the session again, and mark what these runs found.
+    async def open(self, caller: Caller, session_id: str) -> None:
+        """Show another session, from its start."""
+        async with self._turn:
+            self._id, self._current, self._drawn = session_id, None, {}
+            self._missed.set_visibility(False)
+            await self._read(caller, ExcerptRequest(count=_AT_ONCE, blind=self._blind))
+            self._search.set_value("")
+            self._tab.client.run_javascript("scrollTo(0, 0)")
+
+    def close(self) -> None:
+        """Take the session's text off the page."""
+        self._drawn, self.reading = {}, Excerpt()
+        self._passages.clear()
+
+    @property
+    def current_step(self) -> int | None:
+        """Return the step that the reader is at, if it is at one."""
+        steps = {} if self._wanted.raw else self.reading.passage_of_step
+        return next((step for step, number in steps.items() if number == self._current), None)
+
+    async def move_by_step(self, direction: int) -> None:
+        """Go to the next step, or to the one before."""
+
+        async def move(caller: Caller) -> None:
+            numbers = sorted(self.reading.passage_of_step.values())
+            await self._go_to(caller, next_among(numbers, self._current, direction))
+
+        await self._action(move)()
+
+    async def go_to_step(self, step: int) -> None:
+        """Go to the step with this number."""
+
+        async def go(caller: Caller) -> None:
+            if self._wanted.raw:
+                await self._switch_view(caller)
+            await self._go_to(caller, self.reading.passage_of_step.get(step))
+
+        await self._action(go)()
+
+    async def refresh(self, caller: Caller, runs: Sequence[Run], notes: Sequence[Note] = ()) -> None:
+        """Read the session again, and mark what these runs found and these notes say.
 
         If its end was on the page, new passages are added below.
         """
         async with self._turn:
-            self._runs, wanted = runs, self._wanted
+            self._runs, self._notes, wanted = runs, notes, self._wanted
             if self._target:
                 await self._find_target(caller, self._target)
                 wanted = replace(wanted, first=max(0, (self._current or 0) - _BEFORE_A_TARGET))
@@ -113,6 +155,7 @@ class ConversationPanel:
                 self._failed = text("", "muted small", "span").props("role=status")
                 self._next_failure = widgets.button("Next failure", self._action(self._to_failure))
                 self._view = widgets.button("", self._action(self._switch_view))
+                self._view.set_visibility(not self._blind)
             self._finding_bar = FindingBar(
                 lambda direction: self._action(partial(self._to_finding, direction))(),
                 self._action(self._drop_focus),
@@ -233,8 +276,10 @@ class ConversationPanel:
             self._tab.client.run_javascript(f"scrollToPassage({self._drawn[number][1].id})")
 
     def _note_place(self) -> None:
+        if self._blind:
+            return
         here = (shown for shown in self.reading.passages if shown.number == self._current)
-        target = replace(_target_of(next(here, None)), focus=self._focus)
+        target = replace(Target.at(next(here, None)), focus=self._focus)
         ui.navigate.history.replace(address_of(self._id, self._wanted, target))
 
     async def _read(self, caller: Caller, wanted: ExcerptRequest) -> None:
@@ -256,14 +301,15 @@ class ConversationPanel:
         setting, drawn = Setting(reading.agent_id, wanted.raw, reading.totals is None), {}
         for shown in reading.passages:
             marks = [] if wanted.raw else self._placed.marks.get(shown.number, [])
-            appearance = _appearance_of(shown), setting, marks
+            marks = marks + notes_on(shown, self._notes, reading.revision)
+            appearance = appearance_of(shown), setting, marks
             if shown.number in self._drawn and self._drawn[shown.number][0] == appearance:
                 drawn[shown.number] = self._drawn[shown.number]
             else:
-                address = address_of(self._id, replace(wanted, search=""), _target_of(shown))
+                address = address_of(self._id, replace(wanted, search=""), Target.at(shown))
                 with self._passages:
                     drawn[shown.number] = appearance, draw_passage(
-                        self._tab, shown, setting, address, marks
+                        self._tab, shown, setting, "" if self._blind else address, marks
                     )
         self._drawn = drawn
         elements = [element for _, element in drawn.values()]
@@ -279,6 +325,8 @@ class ConversationPanel:
     def _draw_portions(self) -> None:
         later, is_first = self.reading.next_portion, not self._wanted.portion
         is_at_end = self._wanted.first + len(self._drawn) == self.reading.passage_count
+        if self._blind:
+            later, is_first = "", True
         self._portions.set_visibility(is_at_end and (bool(later) or not is_first))
         with self._portions.clear():
             if later:
@@ -317,22 +365,3 @@ class ConversationPanel:
         self._view.set_text("Conversation" if wanted.raw else "Raw events")
         if self._current in self._drawn:
             self._drawn[self._current][1].classes("current")
-
-
-def _appearance_of(shown: ShownPassage) -> object:
-    """Return what a passage's drawing shows, without the payloads, which are slow to compare."""
-    passage = shown.passage
-    facts = (
-        passage.kind,
-        passage.name,
-        passage.failed,
-        passage.agent_id,
-        passage.offset_ms,
-        len(passage.within),
-    )
-    places = passage.step, [event.ts for event in passage.events]
-    return facts, passage.unrecorded, shown.parts, passage.call and facts_of(passage.call), places
-
-
-def _target_of(shown: ShownPassage | None) -> Target:
-    return Target(shown.passage.step, shown.number + 1) if shown else Target()

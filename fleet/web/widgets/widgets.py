@@ -92,9 +92,9 @@ def address(*path: str, **query: object) -> str:
     return "".join(f"/{quote(part, safe='')}" for part in path) + f"?{given}".removesuffix("?")
 
 
-def eval_address(key: str) -> str:
+def eval_address(key: str, **query: object) -> str:
     """Return the path of an eval's page."""
-    return address("evals", key, "versions") if key == "new" else address("evals", key)
+    return address("evals", key, *(["versions"] if key == "new" else []), **query)
 
 
 def button(

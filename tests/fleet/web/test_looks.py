@@ -55,10 +55,11 @@ def test_no_page_has_a_serious_problem_and_dialogs_return_the_focus(signed_in, s
     pages = (
         ("evals", "/evals", "check", ["Score past sessions"]),
         ("eval", "/evals/check", "check", ["Edit"]),
+        ("review", "/evals/check/review", "Estimates", ["Settings"]),
         ("authoring", "/evals/new?of=check", "Deploying replaces", []),
         ("recipes", "/recipes", "Each is a short form", []),
         ("sessions", "/sessions", "2 sessions", []),
-        ("session", "/sessions/synthetic-0001", "Export", []),
+        ("session", "/sessions/synthetic-0001", "Export", ["Give feedback"]),
         ("dashboards", "/dashboards", "Ops", []),
         ("dashboard", f"/dashboards/{board['dashboard_id']}", "mean of 2", ["Edit"]),
         ("alerts", "/alerts", "hook", ["New alert", "New destination"]),

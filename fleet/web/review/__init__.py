@@ -1,0 +1,1 @@
+"""Reviewing sessions, and how well an eval agrees with feedback."""
