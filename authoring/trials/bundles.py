@@ -17,7 +17,7 @@ from sandbox.sessions.model import Session
 
 @dataclass(frozen=True)
 class Bundle:
-    """Holds a file to save, and the ids of the sessions that are its tests, and what to beware of."""
+    """Holds a file to save, the ids of the sessions that are its tests, and what to beware of."""
 
     name: str
     content: bytes

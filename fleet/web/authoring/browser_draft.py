@@ -26,7 +26,9 @@ _ = codemirror  # Importing it offers CodeMirror's library to the editors' scrip
 class BrowserDraft(ui.element, component="draft_keeper.js", dependencies=["browser/*.js"]):
     """Shows kept drafts and Undo. It must come before the controls, whose values it sets up."""
 
-    def __init__(self, tab: Tab, of: str, start: Texts, base: Base | None, sessions: list[str]) -> None:
+    def __init__(
+        self, tab: Tab, of: str, start: Texts, base: Base | None, sessions: list[str]
+    ) -> None:
         super().__init__()
         self._tab = tab
         self.props["place"] = of

@@ -73,7 +73,7 @@ export default {
         this.$emit("move", key === "j" ? 1 : -1);
       } else if (key === "n") {
         event.preventDefault();
-        if (this.hasSession && !this.waitsForServer) this.writeNote();
+        this.writeNote();
       } else if (key in ANSWERS && !event.repeat) {
         this.press(key);
       } else if (/^\p{L}$/u.test(key)) {

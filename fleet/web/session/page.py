@@ -76,7 +76,9 @@ class SessionPage:
                     self._notice.set_visibility(False)
                     self._scores = Area()
                     if self._tab.may("evaluations:read"):
-                        self._feedback = FeedbackPanel(self._tab, self._id, self._reader, self._refresh)
+                        self._feedback = FeedbackPanel(
+                            self._tab, self._id, self._reader, self._refresh
+                        )
                     self._attributes, self._history = Area("stack last"), Area("stack last")
                     if not self._tab.may("evaluations:read"):
                         text("Scores are hidden: this key lacks evaluations:read.", "card muted")

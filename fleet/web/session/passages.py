@@ -39,7 +39,9 @@ class Note:
     note: str
 
 
-def notes_on(shown: ShownPassage, notes: Sequence[Note], revision: str) -> list[tuple[str, RunFinding]]:
+def notes_on(
+    shown: ShownPassage, notes: Sequence[Note], revision: str
+) -> list[tuple[str, RunFinding]]:
     """Return as marks the notes that were given on this very step of this very content."""
     return [
         (each.author, RunFinding(each.step, each.title, each.note))

@@ -99,7 +99,9 @@ class ConversationPanel:
 
         await self._action(go)()
 
-    async def refresh(self, caller: Caller, runs: Sequence[Run], notes: Sequence[Note] = ()) -> None:
+    async def refresh(
+        self, caller: Caller, runs: Sequence[Run], notes: Sequence[Note] = ()
+    ) -> None:
         """Read the session again, and mark what these runs found and these notes say.
 
         If its end was on the page, new passages are added below.

@@ -6,6 +6,7 @@ from random import Random
 
 import pytest
 
+from authoring.verdicts.agreement.estimates import draws_flagged
 from authoring.verdicts.agreement.held_out import is_held_out
 from fleet.core.filters.fields import Filter
 from fleet.evals.reviews import PERMISSIONS, Seen
@@ -121,15 +122,16 @@ def test_a_second_opinion_does_not_make_volunteered_feedback_a_random_sample(loc
     assert desk.agreement().volunteered == 1
 
 
-def test_the_few_flagged_are_drawn_far_more_than_their_share_from_one_shuffle(local, monkeypatch):
-    scored(local, *(f"f{n}" for n in range(5)), *(f"p{n}" for n in range(20)))
+def test_draws_follow_the_estimates_and_shuffle_each_side_once(local, monkeypatch):
+    scored(local, *(f"f{n}" for n in range(5)), *(f"p{n}" for n in range(6)))
     shuffles, shuffled = [], reviews.shuffled
     monkeypatch.setattr(reviews, "shuffled", lambda *a: shuffles.append(a) or shuffled(*a))
-    desk, drawn = Desk(local), []
-    for _ in range(8):
-        drawn.append(desk.draw()[0])
-        desk.answer(drawn[-1] == "p")
-    assert 3 <= drawn.count("f") <= 5
+    desk, same_chance = Desk(local), Random(1)
+    for _ in range(5):
+        groups = desk.agreement().groups
+        is_flagged = desk.draw(groups).startswith("f")
+        assert is_flagged == draws_flagged(groups, same_chance)
+        desk.answer(not is_flagged)
     assert len(shuffles) == 2
     assert desk.agreement().recall == 1
 
@@ -256,7 +258,7 @@ def test_a_reviewer_reads_neither_the_outcome_nor_recorded_judgements(local):
     assert not (blind.failures or blind.matches)
 
 
-@pytest.mark.parametrize("local", ["sqlite"], indirect=True)
+@pytest.mark.parametrize("new_local", ["sqlite"], indirect=True)
 def test_a_disagreement_becomes_a_test_that_misses_unless_it_is_held_out(local, tmp_path):
     tuning, held = (
         next(f"f{n}" for n in count() if is_held_out(f"f{n}") == wanted) for wanted in (False, True)

@@ -45,7 +45,7 @@ def answer(page, key=None):
 def test_two_people_review_by_keyboard_and_improve_the_eval_from_a_disagreement(
     signed_in, sqlite_tenant
 ):
-    client, http = sqlite_tenant.client, sqlite_tenant.http
+    client = sqlite_tenant.client
     client.deploy(an_eval(code=CHECK))
     for number in range(26):
         scored(client, session(number))
@@ -53,8 +53,7 @@ def test_two_people_review_by_keyboard_and_improve_the_eval_from_a_disagreement(
     other = signed_in(sqlite_tenant.key, "/evals/check/review?as=bob")
 
     def said():
-        items = http.get("/v1/feedback?limit=100").json()["feedback"]
-        return {int(each["session_id"].split("-")[1]): each for each in items}
+        return {int(each.session_id.split("-")[1]): each for each in client.list_feedback()}
 
     turn, first = ready(page), order_on(page)
     source = page.content() + page.url + page.evaluate("JSON.stringify(mounted_app.elements)")
@@ -70,7 +69,7 @@ def test_two_people_review_by_keyboard_and_improve_the_eval_from_a_disagreement(
     page.keyboard.down("b")
     page.keyboard.up("b")
     shows(page, "You said bad.")
-    assert {n: (e["note"], e["step"]) for n, e in said().items()} == {first: (f"bugs {MARKUP}", 1)}
+    assert {n: (e.note, e.step) for n, e in said().items()} == {first: (f"bugs {MARKUP}", 1)}
     ready(page)
     page.keyboard.type("uu")
     turn = ready(page, after=turn)
@@ -93,7 +92,7 @@ def test_two_people_review_by_keyboard_and_improve_the_eval_from_a_disagreement(
         if number % 4 == 0:
             theirs.append(answer(other))
     assert sorted(mine + theirs) == sorted(set(range(26)) - {second}) == sorted(said())
-    assert {said()[n]["author"] for n in theirs} == {"bob"}
+    assert {said()[n].author for n in theirs} == {"bob"}
     shows(page, "25 of 25 scored sessions reviewed")
     answer_again = ready(page)
     page.keyboard.press("u")
@@ -124,7 +123,7 @@ def test_two_people_review_by_keyboard_and_improve_the_eval_from_a_disagreement(
     page.get_by_role("button", name=re.compile("^Deploy check@")).click()
     page.wait_for_url(re.compile(r"/evals/check$"))
     for number in mine + theirs:
-        http.post(f"/v1/sessions/secret-{number}/re-evaluate").raise_for_status()
+        client.re_evaluate(f"secret-{number}")
     shows(page, "It catches all of the bad sessions")
     expect(page.locator(".examples")).to_have_count(0)
 
