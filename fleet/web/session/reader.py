@@ -15,7 +15,7 @@ from fleet.results.conversation.service import SEARCH_CHARACTERS
 from fleet.results.links import session_path
 from fleet.web.session.address import Target, address_of, request_in
 from fleet.web.session.findings import FindingBar
-from fleet.web.session.moving import next_among, next_match
+from fleet.web.session.moving import failure_words, match_words, next_among, next_match
 from fleet.web.session.passages import Note, Setting, appearance_of, draw_passage, notes_on
 from fleet.web.tab import Tab, Work
 from fleet.web.widgets import widgets
@@ -348,21 +348,12 @@ class ConversationPanel:
         ):
             button.set_text(f"Show {word} ({counted(hidden, noun)})")
             button.set_visibility(hidden > 0)
-        found = f"Found in {counted(len(reading.matches), noun)}" if reading.matches else "No match"
-        if self._current is not None and self._current in reading.matches:
-            before = sum(n for passage, n in reading.matches.items() if passage < self._current)
-            found = f"Match {before + self._within + 1:,} of {sum(reading.matches.values()):,}"
+        found = match_words(reading.matches, self._current, self._within, noun)
         self._found.set_text(found if wanted.search else "")
         for button in self._match_buttons:
             button.set_visibility(bool(reading.matches))
-        failures = reading.failures
-        failed = counted(len(failures), "failure") if failures else "No failure recorded"
-        if reading.totals is None:
-            failed = f"{failed} in this portion" if reading.passage_count else ""
-        if self._current is not None and self._current in failures:
-            failed = f"Failure {failures.index(self._current) + 1:,} of {len(failures):,}"
-        self._failed.set_text(failed)
-        self._next_failure.set_visibility(bool(failures))
+        self._failed.set_text(failure_words(reading, self._current))
+        self._next_failure.set_visibility(bool(reading.failures))
         self._finding_bar.show(self._placed, self._focus, None if wanted.raw else self._current)
         self._view.set_text("Conversation" if wanted.raw else "Raw events")
         if self._current in self._drawn:

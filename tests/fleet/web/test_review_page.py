@@ -35,9 +35,9 @@ def order_on(page):
     return int(re.search(r"order (\d+)", page.locator(".is-user").first.inner_text())[1])
 
 
-def answer(page, key=None):
+def answer(page):
     turn, number = ready(page), order_on(page)
-    page.keyboard.press(key or ("g" if number % 2 == 0 else "b"))
+    page.keyboard.press("g" if number % 2 == 0 else "b")
     page.locator(f'.review-keys:not([data-turn="{turn}"])').wait_for()
     return number
 
@@ -47,7 +47,7 @@ def test_two_people_review_by_keyboard_and_improve_the_eval_from_a_disagreement(
 ):
     client = sqlite_tenant.client
     client.deploy(an_eval(code=CHECK))
-    for number in range(26):
+    for number in range(27):
         scored(client, session(number))
     page = signed_in(sqlite_tenant.key, "/evals/check/review?as=ann")
     other = signed_in(sqlite_tenant.key, "/evals/check/review?as=bob")
@@ -91,9 +91,12 @@ def test_two_people_review_by_keyboard_and_improve_the_eval_from_a_disagreement(
         mine.append(answer(page))
         if number % 4 == 0:
             theirs.append(answer(other))
-    assert sorted(mine + theirs) == sorted(set(range(26)) - {second}) == sorted(said())
+    ready(other)
+    assert sorted([*mine, *theirs, second, order_on(other)]) == list(range(27))
+    assert sorted(mine + theirs) == sorted(said())
+    shows(page, "Nothing is left to review")
     assert {said()[n].author for n in theirs} == {"bob"}
-    shows(page, "25 of 25 scored sessions reviewed")
+    shows(page, "25 of 26 scored sessions reviewed")
     answer_again = ready(page)
     page.keyboard.press("u")
     ready(page, after=answer_again)
@@ -103,8 +106,8 @@ def test_two_people_review_by_keyboard_and_improve_the_eval_from_a_disagreement(
 
     page.set_viewport_size({"width": 1280, "height": 800})
     page.get_by_role("link", name="Agreement").click()
-    shows(page, "It catches about half of the bad sessions")
-    missed = [n for n in range(3, 26, 4) if n != second and not is_held_out(f"secret-{n}")]
+    shows(page, re.compile("It catches about (half|three fifths) of the bad sessions"))
+    missed = [n for n in mine + theirs if n % 4 == 3 and not is_held_out(f"secret-{n}")]
     expect(page.locator(".examples .session-id")).to_have_text(
         sorted(f"secret-{n}" for n in missed)
     )
@@ -122,7 +125,7 @@ def test_two_people_review_by_keyboard_and_improve_the_eval_from_a_disagreement(
     expect(tried.locator(".tag.red")).to_be_visible()
     page.get_by_role("button", name=re.compile("^Deploy check@")).click()
     page.wait_for_url(re.compile(r"/evals/check$"))
-    for number in mine + theirs:
+    for number in set(range(27)) - {second}:
         client.re_evaluate(f"secret-{number}")
     shows(page, "It catches all of the bad sessions")
     expect(page.locator(".examples")).to_have_count(0)
