@@ -33,7 +33,6 @@ from fleet.evals.catalog import Catalog
 from fleet.evals.checkers import Checkers
 from fleet.evals.profiles import Profiles
 from fleet.evals.programs import Programs
-from fleet.evals.reviews import Reviews
 from fleet.ingest.deleting import Deleter
 from fleet.ingest.documents import Documents
 from fleet.ingest.due import Patience
@@ -42,6 +41,7 @@ from fleet.ingest.feedback import FeedbackService
 from fleet.ingest.files import Files
 from fleet.ingest.planning import Planner
 from fleet.ingest.retention import Retention
+from fleet.ingest.reviews import Reviews
 from fleet.ingest.scoring import Scoring
 from fleet.ingest.settling import Settler
 from fleet.ingest.spans import Spans

@@ -10,7 +10,7 @@ from authoring.verdicts.agreement.report import Agreement, Example
 from fleet.core.access import Caller
 from fleet.core.errors import Invalid, TooLarge
 from fleet.core.filters.fields import Filter
-from fleet.evals.reviews import PERMISSIONS
+from fleet.ingest.reviews import PERMISSIONS
 from fleet.records.reviews import USUAL_NAME, Reviewer
 from fleet.results.agreements import Question
 from fleet.results.links import session_path

@@ -14,7 +14,7 @@ from fleet.core import limits
 from fleet.core.access import Caller
 from fleet.core.errors import FleetError, NotFound, WrongState
 from fleet.core.forms import filled
-from fleet.evals.reviews import Seen
+from fleet.ingest.reviews import Seen
 from fleet.records.reviews import Answer, Assignment
 from fleet.results.agreements import Question
 from fleet.results.conversation.service import content_of

@@ -9,7 +9,7 @@ import pytest
 from authoring.verdicts.agreement.estimates import draws_flagged
 from authoring.verdicts.agreement.held_out import is_held_out
 from fleet.core.filters.fields import Filter
-from fleet.evals.reviews import PERMISSIONS, Seen
+from fleet.ingest.reviews import PERMISSIONS, Seen
 from fleet.records.feedback import Drawn, NewFeedback
 from fleet.records.reviews import Reviewer
 from fleet.results.agreements import Question
