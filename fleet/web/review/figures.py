@@ -57,7 +57,9 @@ def _title(name: str) -> str:
 
 
 def _rate(figures: Figures, name: str) -> str:
-    return rate(getattr(figures, name), getattr(figures, f"{name}_interval"))
+    """Write a rate so that a narrow column breaks before its interval, and not within it."""
+    written = rate(getattr(figures, name), getattr(figures, f"{name}_interval"))
+    return written.replace(" to ", "\N{NO-BREAK SPACE}to\N{NO-BREAK SPACE}")
 
 
 def _table(headings: Sequence[str], rows: Mapping[str, Sequence[str]]) -> None:

@@ -353,6 +353,8 @@ class ConversationPanel:
         for button in self._match_buttons:
             button.set_visibility(bool(reading.matches))
         self._failed.set_text(failure_words(reading, self._current))
+        # With the outcome hidden, a reviewer must not be told that nothing failed.
+        self._failed.set_visibility(bool(reading.failures) or not self._blind)
         self._next_failure.set_visibility(bool(reading.failures))
         self._finding_bar.show(self._placed, self._focus, None if wanted.raw else self._current)
         self._view.set_text("Conversation" if wanted.raw else "Raw events")
