@@ -1,6 +1,6 @@
 """evalfleet beside its peers, in one run, with every answer checked.
 
-python -m benchmarks.side_by_side [rates] [conditions] [try] [large] [scaling] [check]
+python -m benchmarks.side_by_side [rates] [conditions] [try] [score] [large] [scaling] [check]
 """
 
 import json
@@ -16,11 +16,13 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
+from typing import Any
 
 from benchmarks import peers, workload
 from evalfleet.v1.authoring_pb2 import SessionPick
 from examples.launch import COMMAND, Process
 from fleet.grpc.messages import eval_message
+from sandbox.evals.eval import Eval
 from sandbox.runs.runner import cores
 from sandbox.sessions.model import Session, json_bytes
 from sandbox.sessions.parse import session_from_document
@@ -221,6 +223,40 @@ def one_try(folder: Path) -> None:
     )
 
 
+def one_score(folder: Path) -> None:
+    """Print how long one eval takes on a chat that is not stored, beside a try-out on that chat."""
+    roles = ["user", "assistant"] * 10
+    chat = json_bytes(
+        [{"role": role, "content": f"Where is order {n}? " * 10} for n, role in enumerate(roles)]
+    )
+    eval_ = eval_message(
+        Eval("said", "1", "metric", "EvalResult(metrics={'said': len(session.messages)})")
+    )
+    with Process(folder / "score") as server, server.client() as client:
+        client.submit(chat, wait=True)
+        client.deploy(eval_)
+        ways: dict[str, Callable[[], Any]] = {
+            "a try-out": lambda: client.try_out(eval_, named, skip_edge_sessions=True),
+            "ScoreSession": lambda: client.score(chat),
+        }
+        named = SessionPick(session_ids=[each.session_id for each in client.list_sessions()])
+        times: dict[str, list[float]] = {name: [] for name in ways}
+        for _ in range(20):  # They take turns, so that a busy moment costs both alike.
+            for name, call in ways.items():
+                time.sleep(0.3)
+                seconds, answer = timed(call)
+                if [run.results[0].numeric_value for run in answer.runs] != [len(roles)]:
+                    sys.exit("the answers differ")
+                times[name].append(1000 * seconds)
+    tried, scored = (statistics.median(each[1:]) for each in times.values())
+    row("one eval on a 20-message chat: TryEval over gRPC", f"{tried:,.1f} ms")
+    row(
+        "  ScoreSession over gRPC",
+        f"{scored:,.1f} ms",
+        f"{scored / tried:.2f} x; the target is 1.5",
+    )
+
+
 def large(folder: Path) -> None:
     """Print how long 20 evals take on a 13 MiB session."""
     events = workload.LARGE_EVENTS
@@ -266,7 +302,7 @@ def check(folder: Path) -> None:
 def main() -> None:
     """Run the parts that the arguments name, or else all."""
     parts = {"rates": rates, "conditions": conditions, "try": one_try, "large": large}
-    parts |= {"scaling": scaling, "check": check}
+    parts |= {"score": one_score, "scaling": scaling, "check": check}
     print(f"{cores()} cores, {os.uname().machine}, Python {sys.version.split()[0]}")
     with tempfile.TemporaryDirectory() as folder:
         for name in sys.argv[1:] or parts:
