@@ -1,6 +1,7 @@
 """Works out the figures of stale hours again, and stores them for `roll_ups` to read."""
 
 import math
+import secrets
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -83,8 +84,10 @@ def work_out(conn: Connection, hour: Hour) -> Fresh | None:
 
     failing = _figures(conn, hour, replace(whole, failed=[ANY_EVAL]), "sessions")
     sizes = {group_of(row): row["size"] for row in failing}
+    # It is random, since a counter could repeat itself after a database has been restored.
+    stamp = 1 + secrets.randbits(62)
     for row in rows["sessions"]:
-        row["failing"] = sizes.get(group_of(row), 0)
+        row |= {"failing": sizes.get(group_of(row), 0), "stamp": stamp}
     return Fresh(hour, marks, rows)
 
 

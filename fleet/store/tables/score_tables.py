@@ -111,6 +111,7 @@ current_causes = keyed_table(
     column("category", Text, primary_key=True),
     column("eval_key", Text, primary_key=True),
     column("findings", sa.Integer),
+    sa.Index("current_causes_by_category", "category", "eval_key", "session_row"),
 )
 
 
@@ -143,7 +144,10 @@ def _roll_up(name: str, *parts: Any, indexed: tuple[str, ...] = ()) -> sa.Table:
 
 # Sessions and their current runs and scores, by the hour in which they ended. See `roll_ups`.
 hourly_sessions = _roll_up(
-    "hourly_sessions", column("failing", sa.BigInteger), optional("unsampled", Json)
+    "hourly_sessions",
+    column("failing", sa.BigInteger),
+    optional("unsampled", Json),
+    column("stamp", sa.BigInteger, server_default="0"),  # new each time that the hour is rolled up
 )
 hourly_runs = _roll_up(
     "hourly_runs",
