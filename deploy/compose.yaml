@@ -29,6 +29,13 @@ services:
       <<: *environment
       EVALFLEET_ADMIN_KEY: ${EVALFLEET_ADMIN_KEY:?choose the operator key}
       EVALFLEET_SECRET_KEY: ${EVALFLEET_SECRET_KEY:?choose the key that encrypts secrets}
+      # Single sign-on is off unless these are set. See docs/people.md.
+      EVALFLEET_PUBLIC_URL: ${EVALFLEET_PUBLIC_URL:-}
+      EVALFLEET_OIDC_ISSUER: ${EVALFLEET_OIDC_ISSUER:-}
+      EVALFLEET_OIDC_CLIENT_ID: ${EVALFLEET_OIDC_CLIENT_ID:-}
+      EVALFLEET_OIDC_CLIENT_SECRET: ${EVALFLEET_OIDC_CLIENT_SECRET:-}
+      EVALFLEET_OIDC_GROUPS_CLAIM: ${EVALFLEET_OIDC_GROUPS_CLAIM:-}
+      EVALFLEET_OIDC_SCOPES: ${EVALFLEET_OIDC_SCOPES:-}
     ports: ["127.0.0.1:50051:50051", "127.0.0.1:8080:8080"]
     networks: [default, database]
     mem_limit: 6g # 10 jails of 512 MiB, and 1 GiB for the server

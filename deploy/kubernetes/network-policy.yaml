@@ -20,7 +20,7 @@ spec:
       ports: [{port: 9090}]
   egress:
     # DNS and PostgreSQL. Add `to` with your database's address, and a rule for anything else
-    # that you have a server call: a model, an outside evaluator, and each host in
+    # that you have a server call: a model, an outside evaluator, the OpenID provider, and each host in
     # EVALFLEET_DESTINATION_HOSTS. That list goes by name, so a rule by address here is what keeps a
     # listed name from leading into the cluster. Workers call no destination.
     - ports: [{port: 53, protocol: UDP}, {port: 53, protocol: TCP}]

@@ -40,6 +40,8 @@ spec:
             - name: EVALFLEET_SECRET_KEY
               valueFrom:
                 secretKeyRef: {name: evalfleet, key: secret-key}
+          envFrom: # EVALFLEET_PUBLIC_URL and EVALFLEET_OIDC_*, for single sign-on
+            - secretRef: {name: evalfleet-sign-on, optional: true}
           ports:
             - {name: grpc, containerPort: 50051}
             - {name: http, containerPort: 8080}

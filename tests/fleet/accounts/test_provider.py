@@ -109,8 +109,10 @@ def test_a_token_with_another_nonce_is_refused(visitor, provider, email):
 
 def test_a_token_or_address_that_cannot_be_trusted_is_refused(visitor, provider, email):
     for claims, says in (
-        ({"aud": "another"}, "not accepted"),
-        ({"iss": "https://another.example.com"}, "not accepted"),
+        ({"in_token": {"aud": "another"}}, "not accepted"),
+        ({"in_token": {"iss": "https://another.example.com"}}, "not accepted"),
+        ({"in_token": {"exp": 1}}, "not accepted"),
+        ({"in_token": {"sub": "another", "email": None}}, "not accepted"),
         ({"email_verified": False}, "is verified"),
         ({"email_verified": "false"}, "is verified"),
         ({"email_verified": None}, "is verified"),
@@ -119,6 +121,13 @@ def test_a_token_or_address_that_cannot_be_trusted_is_refused(visitor, provider,
     ):
         assert says in visitor.sign_in(provider.account(**{"email": email} | claims)).text, claims
         assert not visitor.caller
+
+
+def test_what_a_token_lacks_is_asked_for_but_never_mixed(visitor, provider, email):
+    thin = {"email": email, "email_verified": None}
+    assert visitor.sign_in(provider.account("other@example.com", thin)).status_code == 403
+    visitor.sign_in(provider.account(email, {"email": None, "email_verified": None}))
+    assert visitor.caller.name == email
 
 
 def test_groups_come_from_the_claim_that_the_setting_names(visitor, local, provider):

@@ -31,7 +31,7 @@ def test_a_member_signs_in_and_everyone_else_is_refused(browser, provider, tmp_p
         page = context.new_page()
         page.goto("/members")
 
-        sign_in(provider.account("ann@example.com", aud="another"))
+        sign_in(provider.account("ann@example.com", in_token={"aud": "another"}))
         shows(page, "The provider's answer was not accepted")
         sign_in(provider.account("ann@example.com", email_verified=False))
         shows(page, "does not say that the address ann@example.com is verified")
