@@ -110,7 +110,7 @@ def furnished(tenant):
     worker = ByHand(tenant.http)
     worker.register()
     tenant.client.submit(document("leased", agent_id=SECRET), wait=True)
-    ids["assignment_id"] = worker.claim()["assignment_id"]
+    ids |= worker.claim() | {"session_id": "s1"}  # Deleting that one leaves the assignment.
     ids["run_id"] = worker.plan().json()["runs"][0]["evaluation_run_id"]
     of_worker = (
         worker.base | worker.result() | {"capacity": 1, "selected": worker.pairs, "skipped": []}
