@@ -31,7 +31,6 @@ NEEDS = {
     "GET /evaluations/aggregate": "evaluations:read",
     "GET /evaluations/environments": "evaluations:read",
     "GET /evaluation-jobs": "evaluations:read",
-    "GET /findings": "evaluations:read",
     "GET /sessions": "events:read",
     "DELETE /sessions/{session_id}": "events:delete",
     "POST /sessions": "events:write",
