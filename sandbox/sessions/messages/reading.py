@@ -126,12 +126,25 @@ def _add_content(reading: MessageParts, in_span: bool) -> None:
             reading.parts += _parts_in(as_object(item.get("message_content")) or item)
         else:
             reading.fault = "content must be text or an array of blocks"
+    if fields.get("role") == "model":
+        reading.parts = _with_pieces_joined(reading.parts)
     if not any(reading.of_kind(str)):
         beside = fields.get("content") if content is fields.get("parts") else None
         spoken = word(fields, "refusal") or word(as_object(fields.get("audio")), "transcript")
         if words := spoken or (beside if isinstance(beside, str) else None):
             reading.parts = [part for part in reading.parts if not isinstance(part, str)]
             reading.parts.append(words)
+
+
+def _with_pieces_joined(parts: list[Part]) -> list[Part]:
+    """Join the adjacent texts of a reply of Gemini's, which may be split within a word."""
+    joined: list[Part] = []
+    for part in parts:
+        if isinstance(part, str) and joined and isinstance(joined[-1], str):
+            joined[-1] += part
+        else:
+            joined.append(part)
+    return joined
 
 
 def _encoded_parts(text: str, role: str | None) -> list[Any] | None:

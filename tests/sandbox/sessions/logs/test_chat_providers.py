@@ -136,3 +136,8 @@ def test_a_followed_conversation_is_whole_again_when_its_line_is_mended(tmp_path
 
 def test_wrong_types_raise_only_bad_session():
     read_damaged(ChatReader, list(LOGS.values()))
+
+
+def test_the_text_parts_of_one_reply_of_geminis_are_one_text():
+    reply = {"role": "model", "parts": [{"text": "No ref"}, {"text": "und."}]}
+    assert views(ChatReader, [{"contents": [GEMINI[0], reply]}]).final_reply == "No refund."
