@@ -1,6 +1,7 @@
 """Finds where a session's turns begin, and what the user said in each."""
 
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 from sandbox.sessions.spans.records.record import Record
 from sandbox.sessions.spans.records.senders import sender_of
@@ -41,6 +42,7 @@ class Conversation:
         opens = self._opens_a_turn(trace, is_shown=bool(sources))
         first = Opening(trace.start, [], self._waited_ms(trace))
         later = []
+        turn_starts = _turn_starts(trace, sources)
         for record in sources:
             said = self._user.new_in(record)
             if record is sources[0] and not (
@@ -48,7 +50,7 @@ class Conversation:
             ):
                 first.said = said
             elif said or "prompt" in record.traits:
-                later.append(Opening(record.start, said))
+                later.append(Opening(turn_starts.get(record.span_id, record.start), said))
         self.openings += [first, *later] if opens or first.said else later
         if not any(record.shows_history for record in sources[-1:]) and (own or opens):
             self.hears_user = False
@@ -85,6 +87,23 @@ class Conversation:
         if self._busy_until is None or trace.start is None:
             return None
         return max(0, trace.start - self._busy_until) // 1000 / 1000
+
+
+def _turn_starts(trace: Trace, sources: list[Record]) -> dict[str, int]:
+    """Return, by span, when the turn began whose first words of the user's that span shows.
+
+    A trace may hold several turns, and an agent may call a tool before it asks its model.
+    """
+    around: dict[str | None, Record] = {n.record.span_id: n.record for n in trace.outermost_work}
+    for node in trace.nodes:
+        if node.record.parent_id in around:
+            around[node.record.span_id] = around[node.record.parent_id]
+    starts = {}
+    for before, record in pairwise(sources):
+        turn = around.get(record.span_id)
+        if turn and turn.start and before.order[1] <= turn.start <= record.order[0]:
+            starts[record.span_id] = turn.start
+    return starts
 
 
 def _converses(call: Record) -> bool:

@@ -225,6 +225,28 @@ def test_active_time_is_unknown_where_nothing_tells_a_turn_from_a_tools_run():
     assert views(*calls).active_ms is None
 
 
+def test_the_users_message_comes_before_a_tool_that_opens_a_later_turn_of_one_trace():
+    found = views(
+        span(1, None, (0, 3000)),
+        span(2, 1, (0, 1000), agent("a")),
+        span(3, 2, (100, 900), chat(["Refund it"], "Shall I?")),
+        span(4, 1, (2000, 3000), agent("a")),
+        span(5, 4, (2100, 2200), tool("refund")),
+        span(6, 4, (2300, 2900), chat(["Refund it", "Shall I?", "yes"], "Done")),
+    )
+    assert [step.kind for step in found.steps] == ["user", "model", "user", "tool", "model"]
+
+
+def test_a_message_in_the_middle_of_an_agents_span_stays_after_the_earlier_tools():
+    found = views(
+        span(1, None, (0, 3000), agent("a")),
+        span(2, 1, (100, 900), chat(["Refund it"], "Shall I?")),
+        span(3, 1, (1000, 1100), tool("refund")),
+        span(4, 1, (2300, 2900), chat(["Refund it", "Shall I?", "yes"], "Done")),
+    )
+    assert [step.kind for step in found.steps] == ["user", "model", "tool", "user", "model"]
+
+
 def turn(number, start, history, reply):
     return [
         span(1, None, (start, start + 100), agent("a"), trace=number),
