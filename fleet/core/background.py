@@ -74,6 +74,7 @@ async def to_its_end[R](work: asyncio.Future[R]) -> R:
         while not work.done():
             with suppress(asyncio.CancelledError):
                 await asyncio.wait([work])
+        del work  # Its exception refers to this frame, and that cycle would keep a body in memory.
 
 
 @asynccontextmanager

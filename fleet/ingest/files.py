@@ -82,8 +82,8 @@ class Files:
                 if error.reason != "invalid_session":
                     raise
         async with self.turns.turn(organisation):
-            reading = asyncio.create_task(asyncio.to_thread(_documents_in, body, facts))
-            documents, notes = await to_its_end(reading)
+            reading = asyncio.to_thread(_documents_in, body, facts)
+            documents, notes = await to_its_end(asyncio.create_task(reading))
         receipts = [await self.documents.submit(caller, document) for document in documents]
         if wait:
             receipts = [await self.documents.with_runs(caller, each) for each in receipts]

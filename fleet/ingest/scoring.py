@@ -80,8 +80,8 @@ class Scoring:
             for fields in wanted.undeployed:
                 programs.append(await self._checked(organisation, fields))
             async with self.decoding.turn(organisation):
-                reading = asyncio.create_task(asyncio.to_thread(read_body, body, facts))
-                sessions, notes = await to_its_end(reading)
+                reading = asyncio.to_thread(read_body, body, facts)
+                sessions, notes = await to_its_end(asyncio.create_task(reading))
             try:
                 scored = await self._run(organisation, programs, sessions, wanted.with_excerpts)
             except JailUnavailable as error:

@@ -48,6 +48,10 @@ class BadSession(ValueError):
         self.line = line
         self.is_accounted_for = is_accounted_for
 
+    def copy(self) -> "BadSession":
+        """Return the same fault without its traceback, which would keep the input in memory."""
+        return BadSession(str(self), self.line, self.is_accounted_for)
+
 
 class FlatEvent(NamedTuple):
     """An event that names its own session."""

@@ -48,7 +48,7 @@ def unpacked_values(file: IO[bytes], named_as_lines: bool, most_bytes: int) -> I
             else:
                 yield from values_in(plain, named_as_lines)
     except BadSession as error:
-        yield Value(None, 0, error)
+        yield Value(None, 0, error.copy())
 
 
 def unpacked_parts(data: bytes, most_bytes: int) -> Iterator[bytes]:
@@ -126,7 +126,11 @@ def _samples(file: IO[bytes], most_bytes: int) -> Iterator[Value]:
     archive, (start, *samples) = _log_in(file, most_bytes)
     header = _member(archive, start)
     if not isinstance(header, dict):
-        raise header if isinstance(header, BadSession) else BadSession("its header is no object")
+        raise (
+            header.copy()
+            if isinstance(header, BadSession)
+            else BadSession("its header is no object")
+        )
     if not samples:
         yield Value(None, start.file_size, header)
     for member in samples:
@@ -140,7 +144,7 @@ def _member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> object:
     try:
         value = decoded_value(_content(archive, member))
     except BadSession as error:
-        return error
+        return error.copy()
     name = ascii(member.filename[:100])
     return BadSession(f"{name}: {value}") if isinstance(value, BadSession) else value
 

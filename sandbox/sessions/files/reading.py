@@ -187,7 +187,7 @@ class Readers:
 
     def _sessions_in(self, path: Path, value: Value) -> Iterator[Session]:
         if isinstance(value.content, BadSession):
-            raise value.content
+            raise value.content.copy()
         reader = self._of_file[path]
         if not reader.owns_file:
             other = self.reader_of(value.content)

@@ -98,7 +98,7 @@ def _protobuf_requests(data: bytes) -> list[Any] | None:
     try:
         return requests_in(data)
     except BadSession as error:
-        return [error]
+        return [error.copy()]
 
 
 def _bounded_lines(file: IO[bytes]) -> Iterator[bytes]:
@@ -126,4 +126,4 @@ def decoded_value(data: bytes, encoding: str | None = None) -> Any:
     try:
         return decode_json(data, encoding)
     except BadSession as error:
-        return error
+        return error.copy()

@@ -1,11 +1,14 @@
 """One body in any format, to be stored."""
 
+import gc
 import gzip
 import json
+from contextlib import suppress
 
 import pytest
 
 from fleet.core import limits
+from fleet.core.errors import Invalid
 from fleet.ingest import reading
 from fleet.ingest.facts import Facts, attributes_from_json
 from fleet.ingest.reading import read_body
@@ -121,3 +124,28 @@ def test_an_agent_under_another_name_keeps_its_reply_and_its_sub_agents():
 def test_an_agent_cannot_take_the_name_of_its_sub_agent():
     with refusal("invalid_session"):
         read_body(DELEGATING, Facts(agent_id="helper"))
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        b"{",
+        b"\n\x05\x01",
+        b"PK\x03\x04",
+        json_lines(CHAT) + b"\n{",
+        b'{"session_id": "a", "events": 1}',
+    ],
+)
+def test_a_refused_body_leaves_memory_without_the_collector(body):
+    def readers():
+        return sum(isinstance(each, reading.BoundedReaders) for each in gc.get_objects())
+
+    gc.disable()
+    try:
+        before = readers()
+        with suppress(Invalid):
+            read_body(body, Facts())
+            pytest.fail("it was read")
+        assert readers() == before
+    finally:
+        gc.enable()
