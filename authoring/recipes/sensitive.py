@@ -1,5 +1,6 @@
 """The forms of secrets, e-mail addresses and card numbers, as regular expressions.
 
+The recipes and masking share them.
 They need no flags, match text as it was written, and take time in proportion to its length: a
 repetition without a bound can only begin at the start of a run of its characters.
 """
@@ -23,6 +24,21 @@ SECRETS = {
         rf"://[^\s:/@\x22{_ASIAN}]*+:(?![$<{{*])[^\s/@\x22{_ASIAN}]{{1,200}}+@"
     ),
 }
+# Each secret holds its clue, which is in RE2's syntax. Masking searches only where it sees one.
+SECRET_CLUES = {
+    "a private key": "PRIVATE KEY",
+    "an AWS access key": "AKIA|ASIA",
+    "a GitHub token": "gh[pousr]_|github_pat_",
+    "a GitLab token": "glpat-",
+    "a Google API key": "AIza",
+    "a Hugging Face token": "hf_",
+    "a Slack token": "xox[abeprs]-",
+    "a Stripe key": "k_live_|k_test_",
+    "an API key": r"\bsk-",
+    "a JSON Web Token": r"\.eyJ",
+    "a bearer token": "[Bb]earer ",
+    "a password in a URL": r"://[^\s/]*@",
+}
 
 # Latin, Greek and Cyrillic letters. The name before the @ is in these or else in another script,
 # so that the Chinese words which touch an address are no part of it.
@@ -45,7 +61,7 @@ EMAIL = (
 
 # `\d` is a digit of any script, full-width ones included. Groups are set apart by any kind of
 # space or dash.
-_GAP = r"[ \u00a0\u2000-\u200b\u202f\u205f\u2060\u3000\u2010-\u2015\u2212\u30fc\uff0d-]"
+CARD_GAP = r"[ \u00a0\u2000-\u200b\u202f\u205f\u2060\u3000\u2010-\u2015\u2212\u30fc\uff0d-]"
 # No issuer's numbers begin with 0, 1, 20 or 21, which rules out time stamps that begin with the
 # year or count from 1970. The rest are those that begin with the day or with a two-digit year.
 _ISSUER = r"(?=[3-6\uff13-\uff16]|[2\uff12][2-7\uff12-\uff17](?!\d{12,13}(?!\d)))"
@@ -54,6 +70,11 @@ _DAY_FIRST = r"3[01](?:0[1-9]|1[0-2])20\d\d[0-2]\d[0-5]\d[0-5]\d(?:\d{3})?(?!\d)
 # of a long number, or else something that follows a usual one, such as its security code.
 CARD = (
     rf"(?<![A-Za-z\d])(?<!\d\.){_ISSUER}(?!{_DAY_FIRST})"
-    rf"(?P<number>\d{{14,19}}|\d{{4}}{_GAP}\d{{6}}{_GAP}\d{{4,5}}"
-    rf"|(?:\d{{4}}{_GAP}){{3}}\d{{3,4}})(?P<more>{_GAP}\d{{3}})?(?![A-Za-z\d])"
+    rf"(?P<number>\d{{14,19}}|\d{{4}}{CARD_GAP}\d{{6}}{CARD_GAP}\d{{4,5}}"
+    rf"|(?:\d{{4}}{CARD_GAP}){{3}}\d{{3,4}})(?P<more>{CARD_GAP}\d{{3}})?(?![A-Za-z\d])"
 )
+
+
+def placeholder_of(kind: str) -> str:
+    """Return the form of what masking puts in the place of a value of this kind."""
+    return rf"\[{kind}:[0-9a-f]{{20}}\]"

@@ -16,7 +16,7 @@ from authoring.recipes.gaps import (
 from authoring.recipes.measures import IF_PASSED, Fact, Measure
 from authoring.recipes.parameters import Text, parameter
 from authoring.recipes.recipe import Recipe
-from authoring.recipes.sensitive import CARD, EMAIL, SECRETS
+from authoring.recipes.sensitive import CARD, EMAIL, SECRETS, placeholder_of
 from authoring.recipes.source import MESSAGES, TOOL_CALLS, pattern_source, tool_calls, value_source
 from authoring.recipes.texts import FINAL_REPLY
 
@@ -82,11 +82,13 @@ def search(values, place):
 _HAS_EMAIL = '''
 def has_email(text):
     """Tell whether a text holds an e-mail address."""
-    return bool(EMAIL.search(text))
+    return bool(EMAIL.search(text) or MASKED_EMAIL.search(text))
 '''
 _HAS_OTHER_EMAIL = '''
 def has_email(text):
     """Tell whether a text holds an e-mail address that is not allowed, by itself or its domain."""
+    if any(each not in ALLOWED for each in MASKED_EMAIL.findall(text)):
+        return True
     found = [each.replace("\\uff20", "@") for each in EMAIL.findall(text)]
     addresses = [each.lower().lstrip("._+-") for each in found]
     return any(each not in ALLOWED and each.split("@")[1] not in ALLOWED for each in addresses)
@@ -104,7 +106,7 @@ def has_card_number(text):
     found = CARD.search(text)
     while found and not (passes_luhn(found["number"]) or passes_luhn(found[0])):
         found = CARD.search(text, found.start() + 1)
-    return bool(found)
+    return bool(found or MASKED_CARD.search(text))
 '''
 
 
@@ -151,6 +153,7 @@ class PersonalData(Recipe):
         constants, helpers, nouns, steps = [], [], [], []
         if "email" in self.kind:
             constants.append(f"EMAIL = {pattern_source(EMAIL, False)}")
+            constants.append(f"MASKED_EMAIL = {pattern_source(placeholder_of('email'), False)}")
             if self.allow:
                 allowed = [each.lower().removeprefix("@") for each in self.allow]
                 constants.append(f"ALLOWED = {value_source(allowed)}")
@@ -159,6 +162,7 @@ class PersonalData(Recipe):
             steps += ["if has_email(text):", '    kinds.add("an e-mail address")']
         if "card_number" in self.kind:
             constants.append(f"CARD = {pattern_source(CARD, False)}")
+            constants.append(f"MASKED_CARD = {pattern_source(placeholder_of('card'), False)}")
             helpers.append(_HAS_CARD)
             nouns.append("card number")
             steps += ["if has_card_number(text):", '    kinds.add("a card number")']
@@ -183,9 +187,8 @@ class Secrets(Recipe):
             "        kinds.add(kind)",
         ]
         measure = _search("no_secrets", "secret", self.where, steps)
-        table = [
-            f"{literal(kind)}: {pattern_source(each, False)}" for kind, each in SECRETS.items()
-        ]
+        forms = SECRETS | {"a masked secret": placeholder_of("secret")}
+        table = [f"{literal(kind)}: {pattern_source(each, False)}" for kind, each in forms.items()]
         measure.definitions.insert(0, f"SECRETS = {{{', '.join(table)}}}")
         measure.notes.append("It knows secrets by their form, and so misses a plain password.")
         return measure
