@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from datetime import timedelta
 
+from fleet.evals.masking import MaskingService
 from authoring.model.client import Model, ModelSettings
 from fleet.accounts.audit import AuditTrail
 from fleet.accounts.keys import Keys, key_in
@@ -151,7 +152,8 @@ class Services:
         retention = Retention(database, settings.retention_days, settings.result_retention_days)
 
         model = Model.configured(load(ModelSettings))
-        self.catalog = Catalog(database, checkers, programs)
+        self.masking = MaskingService(database, programs, runner)
+        self.catalog = Catalog(database, checkers, programs, self.masking)
         self.authoring = Authoring(
             database, checkers, runner, Profiles(database), model, self.rates
         )

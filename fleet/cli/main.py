@@ -43,6 +43,7 @@ _COMMANDS = {
     "backfill": ("remote.backfill", _CLIENT),
     "alerts": ("remote.alerts", _CLIENT),
     "destinations": ("remote.destinations", _CLIENT),
+    "masking": ("masking", _CLIENT),
     "keys": ("remote.keys", _CLIENT),
     "members": ("remote.members", _CLIENT),
     "audit": ("remote.audit", _CLIENT),

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
+from fleet.store.sessions import masking
 from authoring.drafting.draft import DESCRIPTION_CHARACTERS, draft
 from authoring.drafting.drafts import Declined, Draft
 from authoring.model.client import Model
@@ -239,7 +240,10 @@ class Authoring:
         caller.require(*pick.among.permissions)
         if not 0 <= pick.limit <= most or len(pick.among.session_ids) > most:
             raise Invalid("too_many_sessions", f"choose at most {most} sessions")
-        named = pick.among.session_ids
+        named = [
+            await self.database.read(masking.stored_id, caller.organisation, each)
+            for each in pick.among.session_ids
+        ]
         limit = pick.limit or len(named) or usual
         found = await self.database.read(
             session_listing.scorable, caller.organisation, pick.among, limit if named else _LISTED

@@ -7,6 +7,9 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+from fleet.store.sessions import masking
+from fleet.evals.masking import MaskingService, check_unchanged
+from authoring.masking.rules import Rules
 from fleet.core import limits, logs
 from fleet.core.access import Caller
 from fleet.core.errors import AlreadyExists, Invalid, NotFound, WrongState, quoted
@@ -42,6 +45,7 @@ class Catalog:
     database: Database
     checkers: Checkers
     programs: Programs
+    masking: MaskingService
 
     async def check(self, caller: Caller, fields: Mapping[str, Any]) -> Report:
         """Report an eval's problems, and store nothing."""
@@ -60,7 +64,10 @@ class Catalog:
         if not report.program:
             raise refusal(report.problems)
         eval_ = report.program.eval
-        deployed = await self.database.write(_deploy, caller, eval_, report, expected_revision)
+        is_new = not await self.database.read(evals.find, organisation, eval_.key, eval_.version)
+        rules, said = await self.masking.admit(organisation, report.program if is_new else None)
+        deployed = await self.database.write(_deploy, caller, eval_, report, expected_revision, rules)
+        deployed.warnings.extend(Problem("warning", "code", 1, 1, "masking", text) for text in said)
         if deployed.created:
             self.programs.remember(deployed.version.row, eval_, report)
             logs.info("deployed", organisation=organisation, key=eval_.key, version=eval_.version)
@@ -106,6 +113,13 @@ class Catalog:
         changes |= {} if labels is None else {"labels": sorted(labels)}
         if problems := list(field_problems(changes | {"sample": 1 if sample is None else sample})):
             raise refusal(problems)
+        tried_with = Rules()
+        if enabled and await self.database.read(masking.current, organisation):
+            stored = await self.database.read(existing, organisation, key, version)
+            if not stored.enabled:
+                [(_, report)] = (await self.programs.get(organisation, [stored.row])).values()
+                tried_with, _ = await self.masking.admit(organisation, report.program)
+            version = stored.eval.version
 
         def update(conn: Connection) -> EvalVersion:
             keys.lock_organisation(conn, organisation)
@@ -114,6 +128,7 @@ class Catalog:
             given, switches_on = changes, enabled and not found.enabled
             last_live = existing(conn, organisation, key)
             if switches_on:
+                check_unchanged(conn, organisation, tried_with)
                 given = _described_since(found, last_live) | changes
             edited = replace(found.eval, **given)
             # A version that is enabled is described even if it is unchanged, so that it counts as
@@ -189,7 +204,7 @@ def existing(conn: Connection, organisation: str, key: str, version: str = "") -
 
 
 def _deploy(
-    conn: Connection, caller: Caller, eval_: Eval, report: Report, expected_revision: str | None
+    conn: Connection, caller: Caller, eval_: Eval, report: Report, expected_revision: str | None, tried_with: Rules
 ) -> Deployed:
     organisation = caller.organisation
     keys.lock_organisation(conn, organisation)
@@ -201,6 +216,7 @@ def _deploy(
         updated = existing(conn, organisation, eval_.key, eval_.version)
         _record_update(conn, caller, same, updated, same)
         return Deployed(updated, False, "", warnings)
+    check_unchanged(conn, organisation, tried_with)
     warnings = list(report.problems)
     predecessor = evals.find(conn, organisation, eval_.key)
     if predecessor and predecessor.eval.result != eval_.result:

@@ -11,6 +11,8 @@ from opentelemetry.proto.collector.logs.v1 import logs_service_pb2
 from opentelemetry.proto.collector.metrics.v1 import metrics_service_pb2
 from opentelemetry.proto.collector.trace.v1 import trace_service_pb2
 
+from fleet.grpc.masking import MaskingServicer
+from evalfleet.v1 import masking_pb2
 from evalfleet.v1 import (
     agreement_pb2,
     alerts_pb2,
@@ -79,6 +81,7 @@ async def listening(services: Services) -> AsyncIterator[str]:
         logs_service_pb2: TraceServicer(services.spans, "logs"),
         metrics_service_pb2: MetricsServicer(),
         alerts_pb2: AlertServicer(services),
+        masking_pb2: MaskingServicer(services),
         keys_pb2: KeyServicer(services),
         members_pb2: MemberServicer(services),
         audit_pb2: AuditServicer(services),

@@ -4,6 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import batched
 
+from fleet.store.sessions import masking
+from fleet.core.errors import NotFound
 from fleet.core import limits, logs
 from fleet.core.access import Caller
 from fleet.core.clock import now
@@ -47,6 +49,17 @@ class Deleter:
     async def delete(self, caller: Caller, session_id: str) -> None:
         """Delete a session with its events, spans, results, jobs and feedback."""
         organisation = caller.require("events:delete")
+        forms, absent = await self.database.read(masking.forms, organisation, session_id), 0
+        for form in forms:  # Masking may have changed the id.
+            try:
+                await self._delete_stored(caller, form)
+            except NotFound:
+                absent += 1
+        if absent == len(forms):
+            raise not_found(organisation, session_id)
+
+    async def _delete_stored(self, caller: Caller, session_id: str) -> None:
+        organisation = caller.organisation
         await self.settler.sort(organisation, session_id)  # Other sessions' spans leave it first.
         spans = await self.database.search(_spans_of, organisation, session_id)
         await self.database.write(_delete, caller, self.database.secret_keys, session_id, spans)

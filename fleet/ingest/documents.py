@@ -1,11 +1,13 @@
 """Sessions that come whole."""
 
 import asyncio
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from itertools import dropwhile
 from typing import Any
 
+from fleet.ingest.masking import Masking
 from fleet.core.access import Caller
 from fleet.core.attributes import indexed_attributes
 from fleet.core.clock import now
@@ -56,9 +58,10 @@ class Packed:
     batch: Batch
     attributes: dict[str, str]
     traits: IndexedTraits
+    other_revisions: list[str]  # the names of the same content under other masking rules
 
     @classmethod
-    def of(cls, session: Session) -> "Packed":
+    def of(cls, session: Session, other_forms: Sequence[Session] = ()) -> "Packed":
         """Pack a session. One without times is listed under its arrival."""
         document, arrival = session.to_json(), time_text(now())
         start, end = (session.started_at, session.ended_at) if session.timed else (arrival, arrival)
@@ -79,7 +82,8 @@ class Packed:
         )
         batch = Batch(datetime.fromisoformat(min(times)), datetime.fromisoformat(max(times)), tags)
         indexed, traits = indexed_attributes(session), indexable_traits(traits_of(session))
-        return cls(facts, session.revision(), compress(document), batch, indexed, traits)
+        others = [each.revision() for each in other_forms]
+        return cls(facts, session.revision(), compress(document), batch, indexed, traits, others)
 
 
 @dataclass
@@ -109,14 +113,18 @@ class Documents:
         return replace(receipt, runs=evaluation.runs)
 
     async def _store_what_may_be_kept(self, organisation: str, document: bytes) -> Receipt:
-        packed = await asyncio.to_thread(lambda: Packed.of(_parsed(document)))
+        masking = await Masking.of(self.database, organisation)
+        session, other_forms = await masking.session(await asyncio.to_thread(_parsed, document))
+        packed = await asyncio.to_thread(Packed.of, session, other_forms)
+        if masking.masks and packed.facts["event_bytes"] > SESSION_BYTES:
+            raise TooLarge("session_too_large", f"once it is masked, {TOO_LARGE}")
         deleted_at = None
         while True:
             stored = await self.database.write(self._store, organisation, packed, deleted_at)
             if isinstance(stored, Receipt):
                 return stored
             deleted_at = stored
-            rest = await self.database.search(_packed_after, organisation, document, deleted_at)
+            rest = await self.database.search(_packed_after, organisation, session, other_forms, deleted_at)
             if rest is None:
                 nothing = EvaluationRef(0, "")
                 return Receipt(packed.facts["session_id"], "", nothing, True, deleted=True)
@@ -136,6 +144,8 @@ class Documents:
             for traced in traces.find(conn, organisation, [session_id]).values():
                 traces.replace_by_a_document(conn, traced)
         session = sessions.lock_or_add(conn, organisation, packed.facts)
+        if repeat := _repeat_in_another_form(conn, session, packed):
+            return repeat
         known = revisions.find(conn, session, packed.revision) if session.revision_row else None
         scored = evaluations.latest_whole_of_revision(conn, known) if known else None
         duplicate = bool(scored) and not session.expired
@@ -150,6 +160,19 @@ class Documents:
             if self.queue.room(conn, organisation) < 0:
                 raise self.queue.backlog_full()
         return Receipt(session.session_id, packed.revision, scored, duplicate, replaced=replaced)
+
+
+def _repeat_in_another_form(conn: Connection, session: StoredSession, packed: Packed) -> Receipt | None:
+    """Answer for a session that has just this content, as it was masked when it first came."""
+    if not packed.other_revisions or session.expired:
+        return None
+    current = revisions.get(conn, session.revision_row)
+    if not (current and current.name in packed.other_revisions):
+        return None
+    scored = evaluations.latest_whole_of_revision(conn, current.row)
+    if scored and session.event_count == packed.facts["event_count"]:
+        return Receipt(session.session_id, current.name, scored, duplicate=True)
+    return None
 
 
 def make_current(conn: Connection, session: StoredSession, packed: Packed) -> StoredSession:
@@ -188,18 +211,18 @@ def make_current(conn: Connection, session: StoredSession, packed: Packed) -> St
 
 
 def _packed_after(
-    conn: Connection, organisation: str, body: bytes, deleted_at: datetime
+    conn: Connection, organisation: str, session: Session, other_forms: list[Session], deleted_at: datetime
 ) -> Packed | None:
     """Pack what a document has beyond what was deleted. Events without times count as deleted."""
-    session, deleted = _parsed(body), time_text(deleted_at)
+    deleted = time_text(deleted_at)
     if not session.timed:
         return None
     events = sorted(session.events, key=lambda event: event.ts)
-    names = session.session_id, session.environment
     # An event may have been stored with all its history, or after an earlier deletion without it.
     numbers = {
-        FlatEvent(names[0], session.agent_of(e), names[1], *e[1:3], payload).fingerprint(): number
-        for number, e in enumerate(events, 1)
+        FlatEvent(form.session_id, form.agent_of(e), form.environment, *e[1:3], payload).fingerprint(): number
+        for form in (session, *other_forms)
+        for number, e in enumerate(sorted(form.events, key=lambda event: event.ts), 1)
         for payload in (e.payload, with_only_its_turn(e.payload))
     }
     known = [numbers[each] for each in tombstones.deleted_among(conn, organisation, numbers)]

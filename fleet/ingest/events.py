@@ -15,6 +15,7 @@ from datetime import datetime, timedelta
 from functools import partial
 from typing import Any
 
+from fleet.ingest.masking import Masking
 from fleet.core import limits
 from fleet.core.access import Caller
 from fleet.core.background import to_its_end
@@ -74,7 +75,9 @@ class Events:
         """Store all of a request's events or none. What they end is queued before this returns."""
         organisation = caller.require("events:write")
         async with self.turns.turn(organisation):
-            count, parts = await asyncio.to_thread(_parsed, body)
+            masking = await Masking.of(self.database, organisation)
+            sent = await asyncio.to_thread(_parsed, body)
+            count, parts = len(sent), await asyncio.to_thread(parts_of, await masking.events(sent))
             has_end = any(part.last_end_at for part in parts)
             if len(_transactions(parts)) > 1:
                 storing = asyncio.create_task(self._stage_and_store(organisation, parts, has_end))
@@ -233,15 +236,14 @@ class Events:
         return None
 
 
-def _parsed(body: bytes) -> tuple[int, list[Part]]:
+def _parsed(body: bytes) -> list[FlatEvent]:
     limit = limits.EVENT_BODY_BYTES
     message = f"a batch of events may take {limit // MIB} MiB; send it in parts"
     try:
-        events = parse_events(expanded_json(body, limit, TooLarge("body_too_large", message)))
+        return parse_events(expanded_json(body, limit, TooLarge("body_too_large", message)))
     except BadSession as error:
         where = f"line {error.line}: " if error.line else ""
         raise Invalid("invalid_event", f"{where}{error}; nothing was stored") from None
-    return len(events), parts_of(events)
 
 
 def _deleted_in(conn: Connection, organisation: str, part: Part) -> set[bytes]:

@@ -3,8 +3,11 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
+from fleet.ingest.masking import Masking
+from fleet.store.sessions import masking
 from fleet.core import limits, logs
 from fleet.core.access import Caller
 from fleet.core.errors import Invalid, TooLarge, quoted
@@ -33,7 +36,8 @@ class FeedbackService:
         """Store all of this feedback, or none of it."""
         caller.require("feedback:write")
         await asyncio.to_thread(_check, items)
-        await self.database.write(feedback.add, caller, items)
+        masked = await (await Masking.of(self.database, caller.organisation)).feedback(items)
+        await self.database.write(feedback.add, caller, masked)
 
     async def add_json(self, caller: Caller, body: bytes) -> int:
         """Do the same for a JSON object or an array of them, and return how many there were."""
@@ -48,11 +52,14 @@ class FeedbackService:
         NewFeedback(session_id, name, True, author=author).check()
 
         def withdraw(conn: Connection) -> None:
-            if feedback.withdraw(conn, caller, session_id, name, author):
+            stored_id = masking.stored_id(conn, caller.organisation, session_id)
+            names, authors = (masking.forms(conn, caller.organisation, each) for each in (name, author))
+            pairs = product(names, authors)
+            if sum(feedback.withdraw(conn, caller, stored_id, *pair) for pair in pairs):
                 # The author is left out, because it may be the id of the session's own user.
-                keys, details = self.database.secret_keys, {"name": name}
+                keys, details = self.database.secret_keys, {"name": names[0]}
                 audit.record_on_session(
-                    conn, caller, keys, "feedback.withdraw", session_id, details
+                    conn, caller, keys, "feedback.withdraw", stored_id, details
                 )
 
         await self.database.write(withdraw)

@@ -111,7 +111,7 @@ class Files:
             if receipt.deleted:
                 notes.append(f"{session_id} was deleted from the server, and stays deleted")
             else:
-                taken.session_ids.append(session_id)
+                taken.session_ids.append(receipt.session_id)
                 taken.duplicates += receipt.duplicate
             if receipt.replaced:
                 notes.append(

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
+from fleet.store.sessions import masking
 from fleet.core import limits, logs
 from fleet.core.access import Caller
 from fleet.core.clock import now
@@ -87,6 +88,7 @@ class Settler:
     async def re_evaluate(self, caller: Caller, session_id: str) -> str:
         """Return the id of a new evaluation. A session without an end is scored as it stands."""
         organisation = caller.require("evaluations:trigger")
+        session_id = await self.database.read(masking.stored_id, organisation, session_id)
         while True:
             plan = await self.database.search(self._plan_all_of, organisation, session_id)
             if isinstance(plan, Moves):

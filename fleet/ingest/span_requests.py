@@ -51,12 +51,11 @@ class Rejected:
 
 
 class Request(NamedTuple):
-    """A request's records, the same sorted into traces, and the feedback among them."""
+    """A request's records, and the feedback among them."""
 
-    spans: list[Encoded]
-    by_trace: dict[str, Trace]
+    records: list[Record]
     feedback: list[Row]
-    carriers: list[Record]  # the spans that hold such an event, and nothing of an agent
+    holders: set[tuple[str, str]]  # the trace's and the span's id of each that holds feedback
     rejected: Rejected
 
 
@@ -88,12 +87,21 @@ def read_request(caller: Caller, decode: Callable[[], Any]) -> Request:
         if count := sum(map(len, by_trace.values())):
             rejected.add(count, "this key lacks events:write, so only feedback was stored")
         by_trace.clear()
-    spans = encode(record for records in by_trace.values() for record in records)
-    traces = {trace_id: Trace(records) for trace_id, records in by_trace.items()}
+    records = [record for own in by_trace.values() for record in own]
     holders = {(event.holder.trace_id, event.holder.span_id) for event in events}
-    holding = (s.record for s in spans if (s.record.trace_id, s.record.span_id) in holders)
+    return Request(records, _feedback(caller, events, rejected), holders, rejected)
+
+
+def prepared(
+    records: list[Record], holders: set[tuple[str, str]]
+) -> tuple[list[Encoded], dict[str, Trace], list[Record]]:
+    """Return records encoded, the same sorted into traces, and those that only carry feedback."""
+    by_trace = defaultdict[str, list[Record]](list)
+    for record in records:
+        by_trace[record.trace_id].append(record)
+    holding = (each for each in records if (each.trace_id, each.span_id) in holders)
     carriers = [each for each in holding if each.kind == "other" and not each.has_usage]
-    return Request(spans, traces, _feedback(caller, events, rejected), carriers, rejected)
+    return encode(records), {name: Trace(own) for name, own in by_trace.items()}, carriers
 
 
 def _noting(

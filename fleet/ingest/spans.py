@@ -13,6 +13,8 @@ from datetime import datetime
 from itertools import batched
 from typing import Any
 
+from fleet.ingest.masking import Masking
+from fleet.ingest.span_requests import prepared
 from fleet.core import limits
 from fleet.core.access import Caller
 from fleet.core.attributes import Pairs, indexable
@@ -102,8 +104,10 @@ class Spans:
         """Store the good spans of the request that `decode` gives, as OTLP's JSON has it."""
         organisation = organisation_of_exporter(caller)
         async with self.turns.turn(organisation):
-            request = await asyncio.to_thread(read_request, caller, decode)
-            spans, by_trace, feedback, carriers, rejected = request
+            masking = await Masking.of(self.database, organisation)
+            records, feedback, holders, rejected = await asyncio.to_thread(read_request, caller, decode)
+            records, feedback = await masking.records(records), await masking.feedback_rows(feedback)
+            spans, by_trace, carriers = await asyncio.to_thread(prepared, records, holders)
             if carriers:
                 late = await self.database.search(late_carriers, organisation, carriers, by_trace)
                 spans = [s for s in spans if (s.record.trace_id, s.record.span_id) not in late]

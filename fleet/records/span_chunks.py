@@ -9,7 +9,7 @@ import hashlib
 import json
 import zlib
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -61,13 +61,12 @@ def encode(records: Iterable[Record]) -> list[Encoded]:
 
 
 def pack(
-    spans: Iterable[Encoded], earlier: Iterable[Any] = ()
+    spans: Iterable[Encoded], earlier: Sequence[Any] = ()
 ) -> tuple[Chunk | None, list[Record]]:
     """Return a chunk to follow these `earlier` ones, and the records that are new to it."""
-    stored: set[bytes] = set()
+    stored = span_digests_in(earlier)
     numbers: dict[bytes, int] = {}
     for chunk in earlier:
-        stored.update(split_fingerprints(chunk.span_digests, _DIGEST_BYTES))
         for digest in split_fingerprints(chunk.message_digests, _DIGEST_BYTES):
             numbers[digest] = len(numbers)
     new = {span.digest: span for span in spans if span.digest not in stored}
@@ -85,6 +84,11 @@ def pack(
     content = b"[[%b],[%b]]" % (b",".join(messages.values()), b",".join(lines))
     packed = Chunk(b"".join(new), b"".join(messages), compress(content), len(content))
     return packed, [span.record for span in new.values()]
+
+
+def span_digests_in(chunks: Iterable[Any]) -> set[bytes]:
+    """Return the digests of the spans that these chunks hold."""
+    return set(split_fingerprints(b"".join(each.span_digests for each in chunks), _DIGEST_BYTES))
 
 
 class Unpacker:

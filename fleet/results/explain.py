@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
+from fleet.store.sessions import masking
 from fleet.core.access import Caller
 from fleet.records.evals import KeyState
 from fleet.records.jobs import HOSTED, Job
@@ -75,6 +76,7 @@ class Explainer:
 
 
 def _explain(conn: Connection, organisation: str, session_id: str) -> Explanation:
+    session_id = masking.stored_id(conn, organisation, session_id)
     traced = traces.find(conn, organisation, [session_id]).get(session_id)
     has_new_spans = bool(traced and traced.growing)
     session = sessions.existing(conn, organisation, session_id)

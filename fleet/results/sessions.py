@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from fleet.store.sessions import masking
 from fleet.core.access import Caller
 from fleet.core.filters.fields import Filter
 from fleet.core.limits import check_filter_size
@@ -65,6 +66,7 @@ class Sessions:
     async def export(self, caller: Caller, session_id: str) -> bytes:
         """Return the session as it stands, as the document that an outside evaluator is sent."""
         organisation = caller.require("events:read")
+        session_id = await self.database.read(masking.stored_id, organisation, session_id)
         document = await self.database.search(document_of, organisation, session_id)
         await self._record_export(caller, session_id)
         return document
@@ -72,6 +74,7 @@ class Sessions:
     async def export_with_revision(self, caller: Caller, session_id: str) -> tuple[bytes, str]:
         """Return that document, and the name of its revision as `current_document` gives it."""
         organisation = caller.require("events:read")
+        session_id = await self.database.read(masking.stored_id, organisation, session_id)
         found = await self.database.search(current_document, organisation, session_id)
         await self._record_export(caller, session_id)
         return found

@@ -1,7 +1,12 @@
 """The one way in which runs are recorded and a job ends, whatever its source."""
 
+import secrets
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
 
+from fleet.store.sessions import masking
+from authoring.masking.masker import Masker
 from fleet.core.clock import now
 from fleet.records.jobs import HOSTED, Job, Lane
 from fleet.scheduling import notifications
@@ -10,7 +15,7 @@ from fleet.store.evals import backfills, jobs
 from fleet.store.scores import evaluations, runs
 from fleet.store.sessions import sessions
 from sandbox.guest.results import ERROR_MESSAGE_BYTES, clean_text
-from sandbox.runs.run import Run
+from sandbox.runs.run import Result, Run, RunFinding
 
 
 def record(
@@ -24,6 +29,10 @@ def record(
     """
     if not (new or finished) or not (session := sessions.lock(conn, job.session_row)):
         return []
+    if job.source != HOSTED and (masks := masking.masks(conn, job.organisation)):
+        # Others' programs may know more than they were sent. A worker need not have the key.
+        masker = Masker(masks.rules[0], masks.key or secrets.token_bytes(32))
+        new, error = [_masked(masker, run) for run in new], masker.mask(error)
     added = runs.add(conn, job.organisation, job.evaluation_row, job.origin, new)
     ends = finished and jobs.update(conn, job, finished_at=now(), running=False, last_error=error)
     if ends:
@@ -41,6 +50,21 @@ def record(
     if job.source == HOSTED:
         jobs.change_backlog(conn, Lane(job.organisation, job.lane), -1)
     return added
+
+
+def _masked(masker: Masker, run: Run) -> Run:
+    """Mask a run's texts. Its keys and its numbers stay."""
+
+    def texts(record: Run | Result, *names: str) -> dict[str, Any]:
+        return dict(zip(names, masker.mask([getattr(record, name) for name in names]), strict=True))
+
+    shown = "unit", "display_value", "description", "reasoning", "labels"
+    return replace(
+        run,
+        **texts(run, "summary", "error_code", "error_message"),
+        results=[replace(each, **texts(each, *shown)) for each in run.results],
+        findings=[RunFinding(each.step, *masker.mask(each[1:])) for each in run.findings],
+    )
 
 
 def give_up(

@@ -112,6 +112,7 @@ class Database:
     def transaction(self, *, writes: bool) -> Iterator[Connection]:
         """Yield a connection on the calling thread, and commit unless the block raises."""
         with self._noting_a_full_disk(), translating(), self._engine.connect() as conn:
+            conn.info["secret_keys"] = self.secret_keys
             if self._disk:
                 if writes:
                     conn.exec_driver_sql(f"PRAGMA max_page_count = {self._disk.most_pages()}")
@@ -190,6 +191,12 @@ class Database:
         self._engine.dispose()
         if self._scrubber:
             self._scrubber.close()
+
+
+def secret_keys_of(conn: Connection) -> SecretKeys:
+    """Return the secret keys of the database that a transaction belongs to."""
+    keys: SecretKeys = conn.info["secret_keys"]
+    return keys
 
 
 def _pages_of_room(conn: Connection, disk: Disk) -> int:

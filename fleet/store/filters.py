@@ -7,6 +7,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from fleet.store.sessions import masking
 from fleet.core.filters.fields import ANY_EVAL, GROUP_COLUMNS, Filter
 from fleet.core.filters.syntax import key_and_category
 from fleet.core.traits import FIELD_OF
@@ -92,6 +93,7 @@ def conditions(
     choices = list[attributes.Choice]()
     part: Filter | None = wanted
     while part:
+        part = masking.in_every_form(conn, organisation, part)
         own = replace(part, latest_per_session=wanted.latest_per_session)
         own = replace(own, feedback_from=wanted.feedback_from)
         found += _outside_the_index(conn, organisation, own)

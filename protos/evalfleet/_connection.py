@@ -13,6 +13,7 @@ from google.protobuf import descriptor_pool
 from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 
+from evalfleet.v1 import masking_pb2_grpc
 from evalfleet._errors import Error, from_rpc_error
 from evalfleet._filters import with_filter
 from evalfleet.v1 import (
@@ -73,6 +74,7 @@ class Connection:
         self._results = self._stub(results_pb2_grpc.ResultServiceStub)
         self._agreement = self._stub(agreement_pb2_grpc.AgreementServiceStub)
         self._backfills = self._stub(backfills_pb2_grpc.BackfillServiceStub)
+        self._masking = self._stub(masking_pb2_grpc.MaskingServiceStub)
         self._keys = self._stub(keys_pb2_grpc.KeyServiceStub)
         self._members = self._stub(members_pb2_grpc.MemberServiceStub)
         self._audit = self._stub(audit_pb2_grpc.AuditServiceStub)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from cachetools import LRUCache
 
+from fleet.store.sessions import masking
 from fleet.core.access import Caller
 from fleet.core.errors import Invalid, NotFound, TooLarge
 from fleet.core.filters.fields import Filter
@@ -49,6 +50,7 @@ class Conversations:
         """Return what is known of a session to a caller who may read its events or its scores."""
         if "evaluations:read" not in caller.permissions:
             caller.require("events:read")
+        session_id = await self._database.read(masking.stored_id, caller.organisation, session_id)
         return await self._database.read(sessions.existing, caller.organisation, session_id)
 
     async def read(self, caller: Caller, session_id: str, wanted: ExcerptRequest) -> Excerpt:
@@ -71,6 +73,7 @@ class Conversations:
     def _read(
         self, conn: Connection, organisation: str, session_id: str, wanted: ExcerptRequest
     ) -> Excerpt:
+        session_id = masking.stored_id(conn, organisation, session_id)
         stored = sessions.existing(conn, organisation, session_id)
         key, content = (organisation, session_id), content_of(stored)
         with self._lock:

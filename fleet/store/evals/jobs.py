@@ -8,6 +8,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from fleet.store.sessions import masking
 from fleet.core.clock import now
 from fleet.core.paging import Page, PageRequest
 from fleet.records.jobs import HOSTED, Job, Lane
@@ -146,7 +147,8 @@ def page(
     """Return a page of unfinished jobs, the newest first. An empty filter matches all."""
     query = _JOBS.where(jobs.c.organisation == organisation)
     if session_id:
-        query = query.where(sessions_table.c.session_id == session_id)
+        forms = masking.forms(conn, organisation, session_id)
+        query = query.where(sessions_table.c.session_id.in_(forms))
     if status:
         polls = sa.type_coerce(jobs.c.notes, sa.Text).contains('"job_id":', autoescape=True)
         query = query.where(polls if status == "polling" else ~polls)

@@ -60,6 +60,7 @@ NEEDS = {
         "alerts:read evaluations:read": "PreviewAlert",
         "alerts:write evaluations:read": """CreateAlert UpdateAlert DeleteAlert CreateDestination
             UpdateDestination DeleteDestination TestDestination""",
+        "masking:write": "GetMasking SetMasking",
         "keys:write": "CreateKey ListKeys RevokeKey",
         "members:write": "ListMembers",
         " ".join(["members:write", *ROLES["viewer"]]): "AddMember RemoveMember",

@@ -1,0 +1,117 @@
+"""Masking and an eval that it would blind are never in force together."""
+
+import pytest
+
+from authoring.masking.rules import OwnPattern, Rules
+from tests.support.common import document, event
+from tests.support.local import refusal
+from tests.support.masking import KINDS, Marked, mask
+
+REFUSED = "masking_changes_verdict"
+REPLY = '(session.final_reply or "")'
+
+
+def deploy(local, test, version="1", **more):
+    code = f"EvalResult(assertions={{'blind': Assertion({test})}})"
+    return local.deploy("blind", code, version, result="assertion", **more)
+
+
+def deploy_recipe(local, name, **values):
+    written = local.do(local.services.authoring.from_recipe, name, values)
+    local.do(local.services.catalog.deploy, vars(written.eval))
+
+
+def reply(local, text, name="s1"):
+    local.submit(document(name, event("model_response", content=text), event("agent_end")))
+
+
+@pytest.mark.parametrize(
+    ("test", "more"),
+    [
+        (f'"@" not in {REPLY}', {}),
+        (f'"AKIA" not in {REPLY}', {"condition": 'session.agent_id == "billing"'}),
+        (f'"boss@ours.org" not in {REPLY}', {}),
+        ('not any(c.name == "mail" and c.arguments["cc"].endswith("@rival.com") for c in session.tool_calls if c.name == "mail")', {}),
+        (f'"EMP-" not in {REPLY}', {}),
+    ],
+)
+def test_set_names_the_eval_whose_verdict_would_change(local, test, more):
+    deploy(local, test, **more)
+    with refusal(REFUSED) as caught:
+        mask(local, *KINDS, patterns=[OwnPattern("staff", r"EMP-\d{6}")])
+    assert "blind@1" in str(caught.value)
+    assert local.do(local.services.masking.get) == Rules()
+
+
+def test_a_recent_session_can_refuse_it_until_its_value_is_allowed(local):
+    deploy(local, f'"zebra" not in {REPLY}')
+    reply(local, "Write to zebra@shop.org")
+    with refusal(REFUSED) as caught:
+        mask(local, "email")
+    assert "a recent session" in str(caught.value) and "zebra" not in str(caught.value)
+    assert mask(local, "email", allow=["zebra@shop.org"]).evals_tried == 1
+
+
+def test_a_blind_version_can_be_neither_deployed_nor_rolled_back_to(local):
+    deploy(local, f'"@" not in {REPLY}')
+    deploy(local, f'"@" not in {REPLY} and "[email:" not in {REPLY}', "2")
+    mask(local, "email")
+    with refusal(REFUSED):
+        local.switch("blind", "1", enabled=True)
+    with refusal(REFUSED):
+        deploy(local, f'"@" not in {REPLY}', "3")
+    assert local.do(local.services.catalog.get, "blind").eval.version == "2"
+    mask(local)
+    [warning] = deploy(local, f'"@" not in {REPLY}', "3").warnings
+    assert "stored masked" in warning.message
+
+
+def test_an_eval_that_is_deployed_during_the_trial_refuses_it(local, monkeypatch):
+    service = local.services.masking
+
+    async def meanwhile(*_):
+        monkeypatch.delattr(service, "_differences")
+        fields = {"key": "late", "version": "1", "result": "score", "code": "EvalResult(Score(1))"}
+        await local.services.catalog.deploy(local.caller, fields)
+        return []
+
+    service._differences = meanwhile
+    with refusal("evals_changed"):
+        mask(local, "email")
+
+
+def test_a_metric_that_changes_is_a_warning(local):
+    local.deploy("length", f"EvalResult(metrics={{'length': len({REPLY})}})")
+    [warning] = mask(local, "card").warnings
+    assert "length@1" in warning
+
+
+def test_the_recipes_count_a_placeholder_as_a_find(local):
+    for name in "personal_data", "secrets":
+        deploy_recipe(local, name)
+    assert mask(local, *KINDS).evals_tried == 2
+    reply(local, Marked.new().text)
+    reply(local, "Nothing here", "clean")
+    local.work()
+    scores = local.current()
+    assert (list(scores["s1"].values()), list(scores["clean"].values())) == ([0, 0], [1, 1])
+
+
+def test_what_a_recipe_allows_must_be_allowed_by_masking_too(local):
+    deploy_recipe(local, "personal_data", allow=["ours.org"])
+    with refusal(REFUSED):
+        mask(local, "email")
+    mask(local, "email", allow=["ours.org"])
+    reply(local, "Ask help@ours.org")
+    local.work()
+    assert list(local.current()["s1"].values()) == [1]
+
+
+def test_an_eval_that_compares_values_still_works(local):
+    deploy(local, f'str(session.attributes.get("email")) in {REPLY}')
+    mask(local, "email")
+    for name in "ana", "bo":
+        said = event("model_response", content=f"Sent to {name}@shop.org."), event("agent_end")
+        local.submit(document(name, *said, attributes={"email": "ana@shop.org"}))
+    local.work()
+    assert local.current() == {"ana": {"blind": 1}, "bo": {"blind": 0}}
