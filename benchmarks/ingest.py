@@ -1,11 +1,13 @@
 """Measures what storing events costs as sessions grow, and how long other organisations wait.
 
 python -m benchmarks.ingest [POSTGRESQL_URL]     (an empty database; without one, SQLite)
+python -m benchmarks.ingest --masking            (the server's CPU time with and without masking)
 """
 
 import base64
 import json
 import os
+import random
 import statistics
 import sys
 import tempfile
@@ -19,6 +21,7 @@ from typing import Any
 
 import httpx
 
+from benchmarks import masking, workload
 from benchmarks.side_by_side import row
 from evalfleet.v1.evals_pb2 import RESULT_KIND_SCORE, Eval
 from examples.launch import Process
@@ -79,8 +82,25 @@ def _chat(folder: Path, flags: list[str]) -> None:
     row("a chat of 192 turns", f"sent {sent / 2**20:.1f} MiB", f"stored {stored / sent:.1f} x")
 
 
+def _masking() -> None:
+    """Send the same synthetic sessions as documents, and as events in batches of 200."""
+    rng, documents, events = random.Random(0), list(workload.sessions(60)), []
+    for document in documents:
+        for event in document["events"]:
+            payload = event["payload"]
+            for name in sorted(payload.keys() & {"content", "output"}):
+                payload[name] = masking.with_values(payload[name], rng)
+            flat = {"type": event["event_type"], "timestamp": event["ts"]}
+            if event["event_type"] != "agent_end":  # An end would add the cost of settling.
+                events.append(payload | flat | {"session_id": document["session_id"]})
+    masking.cost("events", "/events", "application/json", list(map(_body, batched(events, 200))))
+    masking.cost("documents", "/v1/sessions", "application/json", [_body([d]) for d in documents])
+
+
 def main() -> None:
     """Send events to a new server in several ways, and print the times."""
+    if sys.argv[1:] == ["--masking"]:
+        return _masking()
     flags = ["--database-url", sys.argv[1]] if sys.argv[1:] else []
     with tempfile.TemporaryDirectory() as name, Process(Path(name, "a"), *flags) as server:
         with server.client() as client:

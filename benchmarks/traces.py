@@ -1,6 +1,7 @@
 """Spans stored a second, beside Arize Phoenix.
 
 python -m benchmarks.traces [PHOENIX_PROGRAM]     (such as phoenix-env/bin/phoenix)
+python -m benchmarks.traces --masking             (the server's CPU time with and without masking)
 
 Both get the same requests over OTLP/HTTP, one at a time, and both store them in SQLite. Phoenix
 acknowledges before it stores, so it is timed until its database holds the last span.
@@ -26,6 +27,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 from opentelemetry.proto.common.v1.common_pb2 import AnyValue, KeyValue
 from opentelemetry.proto.trace.v1.trace_pb2 import ResourceSpans, ScopeSpans, Span
 
+from benchmarks import masking
 from benchmarks.side_by_side import row
 from examples.launch import Process
 
@@ -36,13 +38,14 @@ _BATCH = 512  # as the SDK's batch processor sends them
 _WORDS = "order refund address invoice delivery account parcel status payment booking".split()
 
 
-def trace(number: int) -> Iterator[Span]:
+def trace(number: int, *, with_values: bool = False) -> Iterator[Span]:
     """Give the spans of one synthetic conversation, in OpenInference's conventions."""
     rng, start = random.Random(number), time.time_ns()
     trace_id, root_id = rng.randbytes(16), rng.randbytes(8)
 
     def text() -> str:
-        return " ".join(rng.choices(_WORDS, k=30))
+        words = " ".join(rng.choices(_WORDS, k=30))
+        return masking.with_values(words, rng) if with_values else words
 
     def span(kind: str, first: int, last: int, attributes: dict[str, Any]) -> Span:
         attributes |= {"openinference.span.kind": kind, "session.id": f"trace-{number}"}
@@ -136,6 +139,10 @@ def phoenix(program: str, folder: Path) -> Iterator[str]:
 
 def main() -> None:
     """Print both rates, and their ratio."""
+    if sys.argv[1:] == ["--masking"]:
+        spans = [span for number in range(150) for span in trace(number, with_values=True)]
+        bodies = [request(batch) for batch in batched(spans, _BATCH)]
+        return masking.cost("spans", "/v1/traces", "application/x-protobuf", bodies)
     spans = [span for number in range(_TRACES) for span in trace(number)]
     bodies = [request(batch) for batch in batched(spans, _BATCH)]
     with tempfile.TemporaryDirectory() as name:

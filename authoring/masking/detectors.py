@@ -100,9 +100,15 @@ def _emails(text: str, start: int, last: int) -> Iterator[Found]:
     for clue in _FROM_AN_AT.finditer(text, start, last):
         earliest = max(start, clue.start() - _CONTEXT)
         word = max(earliest, text.rfind(" ", earliest, clue.start()))
-        for match in _EMAIL.finditer(text, word, clue.end()):
+        match, offset = _EMAIL.search(text, word, clue.end()), 0
+        while match:
+            end = offset + match.end()
             # Dots, dashes and Markdown's emphasis may touch an address, and are no part of it.
-            yield Found(match.end() - len(match[0].lstrip("._+-")), match.end(), "email")
+            yield Found(end - len(match[0].lstrip("._+-")), end, "email")
+            # An address that touches this one is found only once this one is out of sight.
+            match, offset = _EMAIL.match(text[end : min(clue.end(), end + 2 * _CONTEXT)]), end
+            if not match:
+                match, offset = _EMAIL.search(text, end, clue.end()), 0
 
 
 def _cards(text: str, start: int, last: int) -> Iterator[Found]:

@@ -2,10 +2,11 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from random import Random
 
+from fleet.ingest.masking import Masking
 from authoring.trials.bundles import Bundle, known_test
 from authoring.verdicts.agreement.estimates import Group, draws_flagged, table_of
 from authoring.verdicts.agreement.held_out import is_held_out
@@ -149,7 +150,7 @@ class Reviews:
         caller.require(*PERMISSIONS)
         session_id, drawn = assignment.session_id, assignment.drawn
         new = NewFeedback(session_id, reviewer.name, is_good, note, step, reviewer.author, drawn)
-        new.check()
+        new = await self._masked(caller, new)
         return await self.database.write(_answer, caller, reviewer, assignment, seen, new)
 
     async def undo(self, caller: Caller, reviewer: Reviewer, answer: Answer) -> None:
@@ -185,8 +186,13 @@ class Reviews:
     async def give(self, caller: Caller, new: NewFeedback, revision: str) -> None:
         """Store feedback from a session's page, whose step was counted in this revision."""
         caller.require("feedback:write", "evaluations:read")
+        await self.database.write(_give, caller, await self._masked(caller, new), revision)
+
+    async def _masked(self, caller: Caller, new: NewFeedback) -> NewFeedback:
+        """Check and mask feedback. Its name and its reviewer stay, since draws go by them."""
         new.check()
-        await self.database.write(_give, caller, new, revision)
+        [masked] = await (await Masking.of(self.database, caller.organisation)).feedback([new])
+        return replace(masked, name=new.name, author=new.author)
 
     async def as_test(
         self, caller: Caller, eval_key: str, session_id: str, *, is_good: bool

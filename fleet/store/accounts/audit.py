@@ -5,6 +5,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from fleet.store.sessions import masking
 from fleet.core.access import Caller
 from fleet.core.clock import now
 from fleet.core.encryption import SecretKeys
@@ -81,10 +82,12 @@ def page(
     if wanted.target:
         query = query.where(column.target == wanted.target)
     if wanted.session_id:
-        query = query.where(_is_about(conn, organisation, wanted.session_id, hashes))
-    for pair in wanted.attributes:
+        ids = masking.forms(conn, organisation, wanted.session_id)
+        query = query.where(sa.or_(*(_is_about(conn, organisation, each, hashes) for each in ids)))
+    for name, value in wanted.attributes:
         text = sa.type_coerce(column.details, sa.Text)
-        has_it = text.contains(hashes.attribute(*pair)) if hashes.key else sa.false()
+        forms = masking.forms(conn, organisation, value) if hashes.key else []
+        has_it = sa.or_(sa.false(), *(text.contains(hashes.attribute(name, f)) for f in forms))
         query = query.where(column.action == "session.delete", has_it)
     if wanted.since:
         query = query.where(column.time >= wanted.since)

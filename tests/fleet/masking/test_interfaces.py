@@ -2,7 +2,11 @@
 
 import json
 
+from functools import partial
+
 import grpc
+import psycopg
+import sqlalchemy as sa
 from opentelemetry.proto.collector.logs.v1 import logs_service_pb2
 from opentelemetry.proto.collector.trace.v1 import trace_service_pb2
 
@@ -23,11 +27,20 @@ from tests.support.worker_protocol import ByHand
 QUOTING = "EvalResult(Score(1), summary=str([e.payload for e in session.events])[:900])"
 
 
+def connection_to(server):
+    given = list(map(str, server.child.args))
+    url = f"sqlite:///{server.log_path.parent}/data/evalfleet.db"
+    if "--database-url" in given:
+        connect = partial(psycopg.connect, given[given.index("--database-url") + 1])
+        return sa.create_engine("postgresql+psycopg://", creator=lambda: connect(), poolclass=sa.NullPool).connect()
+    return sa.create_engine(url, poolclass=sa.NullPool).connect()
+
+
 def test_no_route_leaves_a_marked_value_in_the_database_or_the_log(tenant):
     client, http, marked = tenant.client, tenant.http, Marked.new()
     client.set_masking(KINDS)
     client.deploy(an_eval(code=QUOTING))
-    hook = DestinationTarget(name="hook", kind="webhook", url=tenant.receiver_url, send_scores=True)
+    hook = DestinationTarget(name="hook", kind="webhook", url=tenant.receiver_url, events=["evaluation.completed"])
     client.create_destination(hook)
     (worker := ByHand(http)).register()
     names = (f"{number}{marked.address}" for number in range(99))
@@ -66,7 +79,7 @@ def test_no_route_leaves_a_marked_value_in_the_database_or_the_log(tenant):
     worker.submit(run["evaluation_run_id"], summary=marked.text).raise_for_status()
     eventually(lambda: list(client.list_deliveries("hook")))
     assert len(list(client.list_sessions())) == 11
-    with rows_of(tenant.server) as conn:
+    with connection_to(tenant.server) as conn:
         assert marked.tables(conn) == set()
     assert marked.mark not in json.dumps(tenant.server.log)
 

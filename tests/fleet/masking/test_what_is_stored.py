@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from fleet.records.audit import EntryFilter
+from tests.support.local import EVERYTHING
 from authoring.masking import masker
 from authoring.masking.rules import OwnPattern
 from fleet.core.encryption import SecretKeys
@@ -69,6 +71,8 @@ def test_no_way_and_no_format_stores_a_marked_value(local, monkeypatch):
     sample = LOG["samples"][0] | {"metadata": {"customer": marked.text}}
     assert upload(local, "log.json", json.dumps(LOG | {"samples": [sample]}).encode()).session_ids
     give(local, marked.address, f"0{marked.address}", note=marked.text, author=marked.address)
+    on_the_page = NewFeedback(f"0{marked.address}", "page", True, marked.text)
+    local.do(local.services.reviews.give, on_the_page, "")
     result = {"gen_ai.evaluation.name": "judge", "gen_ai.evaluation.score.value": 1}
     result |= {"gen_ai.evaluation.explanation": marked.text, "session.id": f"0{marked.address}"}
     judged = logs_request([log("gen_ai.evaluation.result", attributes=result)])
@@ -78,7 +82,7 @@ def test_no_way_and_no_format_stores_a_marked_value(local, monkeypatch):
     local.send(*(flat("note", 0, f"many{n}", text=marked.text) for n in range(7)))
     local.work(after=4000)
     assert staged and marked.mark not in str(staged)
-    assert len(local.current()) >= 4 + len(WRITERS) and len(listed(local)) == 2
+    assert len(local.current()) >= 4 + len(WRITERS) and len(listed(local)) == 3
     assert local.read(marked.tables) == set()
     assert {"runs", "documents", "span_chunks"} <= local.read(tables_that_hold, "[email:")
 
@@ -138,6 +142,9 @@ def test_a_session_is_found_by_the_id_that_it_was_sent_with(local):
     assert listed(local) == []
     local.delete(ANA)
     assert local.sessions() == {}
+    for wanted in EntryFilter(session_id=ANA), EntryFilter(attributes=[("user_id", ANA)]):
+        entries = local.do(local.services.audit.page, wanted, EVERYTHING).items
+        assert entries[0].action == "session.delete"
 
 
 def test_a_deletion_by_attribute_finds_every_form_also_once_masking_is_off(local):
