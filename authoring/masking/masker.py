@@ -69,7 +69,9 @@ class Masker:
         sent = [getattr(session, name) for name in names], session.events
         if (masked := self.mask(sent)) is sent:
             return session
-        events = [Event(new[0], old.ts, *new[2:]) for old, new in zip(sent[1], masked[1], strict=True)]
+        events = [
+            Event(new[0], old.ts, *new[2:]) for old, new in zip(sent[1], masked[1], strict=True)
+        ]
         return replace(session, **dict(zip(names, masked[0], strict=True)), events=events)
 
     def digest(self, text: str) -> str:
@@ -88,7 +90,9 @@ class Masker:
             fields, is_same = {}, True
             for key, item in value.items():
                 is_id = key in _ID_KEYS and isinstance(item, str) and _HEX_ID.fullmatch(item)
-                fields[changed.get(key, key)] = new = item if is_id else self._rebuilt(item, changed)
+                fields[changed.get(key, key)] = new = (
+                    item if is_id else self._rebuilt(item, changed)
+                )
                 is_same = is_same and new is item and key not in changed
             return value if is_same else fields
         if isinstance(value, list | tuple):
@@ -145,7 +149,7 @@ class Masker:
         return (re.sub(r"\D", "", value) if kind == "card" else value) in self._allowed
 
     def _with_placeholders(self, text: str, values: list[tuple[Found, str]]) -> str:
-        """Replace the values. Where kinds overlap each gets a placeholder, so that none is hidden."""
+        """Replace the values. Kinds that overlap each get a placeholder, so none is hidden."""
         places, pieces, done, reached = _Places(text), [], 0, dict[str, int]()
         for found, value in values:
             start, end, kind = places.of(found.start), places.of(found.end), found.kind
@@ -249,6 +253,6 @@ def _groups(texts: Iterable[str]) -> Iterator[list[str]]:
 
 
 def _allowed_forms(value: str) -> list[str]:
-    """Return an allowed value as it is compared: as given, as an address or domain, or as a card."""
+    """Return an allowed value as given, as an address or a domain, and as a card's digits."""
     address = value.lower() if "@" in value else f"@{value.lower()}"
     return [value, address, re.sub("[ -]", "", value)]

@@ -36,7 +36,7 @@ class OwnPattern:
 
 @dataclass(frozen=True)
 class Rules:
-    """The kinds to mask, and the values to leave. Rules with no kind mask nothing, and are false."""
+    """The kinds to mask, and the values to leave. Rules that mask nothing are false."""
 
     kinds: tuple[str, ...] = ()
     patterns: tuple[OwnPattern, ...] = ()

@@ -55,7 +55,9 @@ def specimens(rules: Rules, eval_: Eval, recent: list[Session]) -> Iterator[Spec
     for what, some in values.items():
         session = _made_up(some, names)
         for field in "agent_id", "environment":
-            if wanted := re.search(rf"""\.{field}\s*(?:[=!]=|(?:not )?in)[\s(\[{{]*["']([^"']+)""", source):
+            if wanted := re.search(
+                rf"""\.{field}\s*(?:[=!]=|(?:not )?in)[\s(\[{{]*["']([^"']+)""", source
+            ):
                 changes: dict[str, Any] = {field: wanted[1]}
                 session = replace(session, **changes)
         yield Specimen(f"a made-up session with {what}", session)
@@ -101,7 +103,11 @@ def _with(value: Any, added: str, is_content: bool = False) -> Any:
     """Add to each text that stands under a key for content."""
     if isinstance(value, dict):
         return {
-            key: item if key in ("type", "role") else _with(item, added, is_content or key in _TEXT_KEYS)
+            key: (
+                item
+                if key in ("type", "role")
+                else _with(item, added, is_content or key in _TEXT_KEYS)
+            )
             for key, item in value.items()
         }
     if isinstance(value, list):

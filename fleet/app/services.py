@@ -5,7 +5,6 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from datetime import timedelta
 
-from fleet.evals.masking import MaskingService
 from authoring.model.client import Model, ModelSettings
 from fleet.accounts.audit import AuditTrail
 from fleet.accounts.keys import Keys, key_in
@@ -32,6 +31,7 @@ from fleet.evals.authoring import Authoring
 from fleet.evals.backfills import Backfills
 from fleet.evals.catalog import Catalog
 from fleet.evals.checkers import Checkers
+from fleet.evals.masking import MaskingService
 from fleet.evals.profiles import Profiles
 from fleet.evals.programs import Programs
 from fleet.ingest.deleting import Deleter

@@ -24,7 +24,9 @@ masking = typer.Typer(
 )
 Patterns = Annotated[
     list[str] | None,
-    typer.Option(metavar="NAME=REGEX", help="A kind of your own, in RE2's syntax. May be repeated."),
+    typer.Option(
+        metavar="NAME=REGEX", help="A kind of your own, in RE2's syntax. May be repeated."
+    ),
 ]
 Allow = Annotated[
     list[str] | None,
@@ -48,7 +50,9 @@ def set_(
     from fleet.cli.remote.connection import connected
 
     if not (rules := _rules(kinds or [], pattern or [], example or [], allow or [])):
-        fail(Exit.BAD_INPUT, f"name some of {', '.join(KINDS)}, or a --pattern; or use `masking off`")
+        fail(
+            Exit.BAD_INPUT, f"name some of {', '.join(KINDS)}, or a --pattern; or use `masking off`"
+        )
     patterns = {each.name: each.pattern for each in rules.patterns}
     examples = {each.name: each.example for each in rules.patterns}
     with connected() as client:
@@ -137,7 +141,9 @@ def _rules(kinds: list[str], patterns: list[str], examples: list[str], allow: li
 def _named(given: str, option: str) -> tuple[str, str]:
     name, _, text = given.partition("=")
     if not text:
-        fail(Exit.BAD_INPUT, f"{option} takes a name, then =, then the text, such as staff=EMP-1234")
+        fail(
+            Exit.BAD_INPUT, f"{option} takes a name, then =, then the text, such as staff=EMP-1234"
+        )
     return name, text
 
 

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
-from fleet.store.sessions import masking
 from authoring.drafting.draft import DESCRIPTION_CHARACTERS, draft
 from authoring.drafting.drafts import Declined, Draft
 from authoring.model.client import Model
@@ -47,7 +46,7 @@ from fleet.records.sessions import StoredSession
 from fleet.store.accounts import audit
 from fleet.store.database import Connection, Database
 from fleet.store.evals import evals
-from fleet.store.sessions import revisions, session_listing
+from fleet.store.sessions import masking, revisions, session_listing
 from sandbox.evals.eval import Program
 from sandbox.jail.errors import JailUnavailable
 from sandbox.language.check import Report, check_eval, language_of

@@ -7,20 +7,20 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from fleet.store.sessions import masking
-from fleet.evals.masking import MaskingService, check_unchanged
 from authoring.masking.rules import Rules
 from fleet.core import limits, logs
 from fleet.core.access import Caller
 from fleet.core.errors import AlreadyExists, Invalid, NotFound, WrongState, quoted
 from fleet.core.paging import Page, PageRequest
 from fleet.evals.checkers import Checkers
+from fleet.evals.masking import MaskingService, check_unchanged
 from fleet.evals.programs import Programs
 from fleet.records.audit import Action, differences
 from fleet.records.evals import EvalVersion
 from fleet.store.accounts import audit, keys
 from fleet.store.database import Connection, Database
 from fleet.store.evals import evals
+from fleet.store.sessions import masking
 from sandbox.evals.eval import Eval
 from sandbox.language.check import Report, check_eval, field_problems
 from sandbox.language.problems import Problem, did_you_mean
@@ -66,7 +66,9 @@ class Catalog:
         eval_ = report.program.eval
         is_new = not await self.database.read(evals.find, organisation, eval_.key, eval_.version)
         rules, said = await self.masking.admit(organisation, report.program if is_new else None)
-        deployed = await self.database.write(_deploy, caller, eval_, report, expected_revision, rules)
+        deployed = await self.database.write(
+            _deploy, caller, eval_, report, expected_revision, rules
+        )
         deployed.warnings.extend(Problem("warning", "code", 1, 1, "masking", text) for text in said)
         if deployed.created:
             self.programs.remember(deployed.version.row, eval_, report)
@@ -204,7 +206,12 @@ def existing(conn: Connection, organisation: str, key: str, version: str = "") -
 
 
 def _deploy(
-    conn: Connection, caller: Caller, eval_: Eval, report: Report, expected_revision: str | None, tried_with: Rules
+    conn: Connection,
+    caller: Caller,
+    eval_: Eval,
+    report: Report,
+    expected_revision: str | None,
+    tried_with: Rules,
 ) -> Deployed:
     organisation = caller.organisation
     keys.lock_organisation(conn, organisation)

@@ -6,7 +6,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
-from fleet.store.evals import worker_registrations
 from authoring.masking.masker import Masker, TooMuchToMask
 from authoring.masking.rules import BadRules, OwnPattern, Rules
 from authoring.masking.specimens import example_of
@@ -20,7 +19,7 @@ from fleet.evals.programs import Programs
 from fleet.records.audit import differences
 from fleet.store.accounts import audit, keys, own_keys
 from fleet.store.database import Connection, Database
-from fleet.store.evals import evals
+from fleet.store.evals import evals, worker_registrations
 from fleet.store.sessions import masking, revisions, session_listing
 from sandbox.evals.eval import Program
 from sandbox.jail.errors import JailUnavailable
@@ -107,7 +106,9 @@ class MaskingService:
             return rules, []
         found = await self._differences(organisation, latest, [program])
         if not rules:
-            return rules, [f"sessions that were stored masked score otherwise: {f.text}" for f in found]
+            return rules, [
+                f"sessions that were stored masked score otherwise: {f.text}" for f in found
+            ]
         _refuse_verdicts(found, "the version was not enabled")
         return rules, [f"masking changes a metric: {each.text}" for each in found]
 

@@ -11,8 +11,6 @@ from opentelemetry.proto.collector.logs.v1 import logs_service_pb2
 from opentelemetry.proto.collector.metrics.v1 import metrics_service_pb2
 from opentelemetry.proto.collector.trace.v1 import trace_service_pb2
 
-from fleet.grpc.masking import MaskingServicer
-from evalfleet.v1 import masking_pb2
 from evalfleet.v1 import (
     agreement_pb2,
     alerts_pb2,
@@ -23,6 +21,7 @@ from evalfleet.v1 import (
     events_pb2,
     feedback_pb2,
     keys_pb2,
+    masking_pb2,
     members_pb2,
     results_pb2,
     sessions_pb2,
@@ -42,6 +41,7 @@ from fleet.grpc.events import EventServicer
 from fleet.grpc.feedback import FeedbackServicer
 from fleet.grpc.handlers import handlers
 from fleet.grpc.keys import KeyServicer
+from fleet.grpc.masking import MaskingServicer
 from fleet.grpc.members import MemberServicer
 from fleet.grpc.results import ResultServicer
 from fleet.grpc.sessions import SessionServicer

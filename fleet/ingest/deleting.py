@@ -4,13 +4,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import batched
 
-from fleet.store.sessions import masking
-from fleet.core.errors import NotFound
 from fleet.core import limits, logs
 from fleet.core.access import Caller
 from fleet.core.clock import now
 from fleet.core.encryption import SecretKeys
-from fleet.core.errors import Invalid
+from fleet.core.errors import Invalid, NotFound
 from fleet.core.filters.fields import GROUP_COLUMNS, Filter
 from fleet.ingest.deleted_spans import is_in_a_turn, tombstones_for
 from fleet.ingest.due import TURN_MARKS, has_an_open_turn
@@ -24,7 +22,16 @@ from fleet.store.accounts import audit
 from fleet.store.database import Connection, Database
 from fleet.store.feedback import feedback, placing
 from fleet.store.scores.unknown_names import unknown_attributes
-from fleet.store.sessions import attributes, batches, erasure, expiry, sessions, tombstones, traces
+from fleet.store.sessions import (
+    attributes,
+    batches,
+    erasure,
+    expiry,
+    masking,
+    sessions,
+    tombstones,
+    traces,
+)
 from fleet.store.sessions.tombstones import Tombstone
 
 

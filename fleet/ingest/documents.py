@@ -7,7 +7,6 @@ from datetime import datetime
 from itertools import dropwhile
 from typing import Any
 
-from fleet.ingest.masking import Masking
 from fleet.core.access import Caller
 from fleet.core.attributes import indexed_attributes
 from fleet.core.clock import now
@@ -17,6 +16,7 @@ from fleet.core.traits import IndexedTraits, indexable_traits
 from fleet.ingest import contents
 from fleet.ingest.bodies import expanded_json
 from fleet.ingest.earlier_turns import with_only_its_turn
+from fleet.ingest.masking import Masking
 from fleet.ingest.parts import begins_a_turn
 from fleet.records.batches import Batch, compress, tags_of
 from fleet.records.evaluations import EvaluationRef
@@ -124,7 +124,9 @@ class Documents:
             if isinstance(stored, Receipt):
                 return stored
             deleted_at = stored
-            rest = await self.database.search(_packed_after, organisation, session, other_forms, deleted_at)
+            rest = await self.database.search(
+                _packed_after, organisation, session, other_forms, deleted_at
+            )
             if rest is None:
                 nothing = EvaluationRef(0, "")
                 return Receipt(packed.facts["session_id"], "", nothing, True, deleted=True)
@@ -162,7 +164,9 @@ class Documents:
         return Receipt(session.session_id, packed.revision, scored, duplicate, replaced=replaced)
 
 
-def _repeat_in_another_form(conn: Connection, session: StoredSession, packed: Packed) -> Receipt | None:
+def _repeat_in_another_form(
+    conn: Connection, session: StoredSession, packed: Packed
+) -> Receipt | None:
     """Answer for a session that has just this content, as it was masked when it first came."""
     if not packed.other_revisions or session.expired:
         return None
@@ -211,7 +215,11 @@ def make_current(conn: Connection, session: StoredSession, packed: Packed) -> St
 
 
 def _packed_after(
-    conn: Connection, organisation: str, session: Session, other_forms: list[Session], deleted_at: datetime
+    conn: Connection,
+    organisation: str,
+    session: Session,
+    other_forms: list[Session],
+    deleted_at: datetime,
 ) -> Packed | None:
     """Pack what a document has beyond what was deleted. Events without times count as deleted."""
     deleted = time_text(deleted_at)
@@ -220,7 +228,9 @@ def _packed_after(
     events = sorted(session.events, key=lambda event: event.ts)
     # An event may have been stored with all its history, or after an earlier deletion without it.
     numbers = {
-        FlatEvent(form.session_id, form.agent_of(e), form.environment, *e[1:3], payload).fingerprint(): number
+        FlatEvent(
+            form.session_id, form.agent_of(e), form.environment, *e[1:3], payload
+        ).fingerprint(): number
         for form in (session, *other_forms)
         for number, e in enumerate(sorted(form.events, key=lambda event: event.ts), 1)
         for payload in (e.payload, with_only_its_turn(e.payload))

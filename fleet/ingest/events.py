@@ -15,7 +15,6 @@ from datetime import datetime, timedelta
 from functools import partial
 from typing import Any
 
-from fleet.ingest.masking import Masking
 from fleet.core import limits
 from fleet.core.access import Caller
 from fleet.core.background import to_its_end
@@ -23,6 +22,7 @@ from fleet.core.clock import MICROSECOND, now
 from fleet.core.errors import FleetError, Invalid, TooLarge
 from fleet.core.fairness import Turns
 from fleet.ingest.bodies import expanded_json
+from fleet.ingest.masking import Masking
 from fleet.ingest.parts import Part, grouped, parts_of
 from fleet.ingest.settling import Settler
 from fleet.records.batches import compress, split_fingerprints

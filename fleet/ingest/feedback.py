@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
-from fleet.ingest.masking import Masking
-from fleet.store.sessions import masking
 from fleet.core import limits, logs
 from fleet.core.access import Caller
 from fleet.core.errors import Invalid, TooLarge, quoted
@@ -15,10 +13,12 @@ from fleet.core.fairness import Turns
 from fleet.core.filters.fields import Filter
 from fleet.core.paging import Page, PageRequest
 from fleet.ingest.bodies import expanded_json
+from fleet.ingest.masking import Masking
 from fleet.records.feedback import Feedback, NewFeedback
 from fleet.store.accounts import audit
 from fleet.store.database import Connection, Database
 from fleet.store.feedback import feedback, listing, placing, waiting
+from fleet.store.sessions import masking
 from sandbox.limits import MIB
 from sandbox.sessions.parse import BadSession, decode_json, identifier
 
@@ -53,14 +53,14 @@ class FeedbackService:
 
         def withdraw(conn: Connection) -> None:
             stored_id = masking.stored_id(conn, caller.organisation, session_id)
-            names, authors = (masking.forms(conn, caller.organisation, each) for each in (name, author))
+            names, authors = (
+                masking.forms(conn, caller.organisation, each) for each in (name, author)
+            )
             pairs = product(names, authors)
             if sum(feedback.withdraw(conn, caller, stored_id, *pair) for pair in pairs):
                 # The author is left out, because it may be the id of the session's own user.
                 keys, details = self.database.secret_keys, {"name": names[0]}
-                audit.record_on_session(
-                    conn, caller, keys, "feedback.withdraw", stored_id, details
-                )
+                audit.record_on_session(conn, caller, keys, "feedback.withdraw", stored_id, details)
 
         await self.database.write(withdraw)
         self.database.note_deletion()

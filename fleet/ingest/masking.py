@@ -69,7 +69,9 @@ class Masking:
         names = await self._stored_ids(event.session_id for event in sent)
         masked = await _in_thread(_events, masks.masker(masks.rules[0]), sent, names)
         known, deleted = await self.database.search(_stored_events, self.organisation, masked)
-        numbers = [n for n, e in enumerate(masked) if e.session_id in known or e.session_id in deleted]
+        numbers = [
+            n for n, e in enumerate(masked) if e.session_id in known or e.session_id in deleted
+        ]
         repeats: set[int] = set()
         for rules in masks.rules[1:] if numbers else ():
             some = [sent[number] for number in numbers]
@@ -166,7 +168,9 @@ def _ids_and_tombstones(
 
 
 def _is_known(conn: Connection, organisation: str, name: str) -> bool:
-    return bool(sessions.find(conn, organisation, name) or tombstones.find(conn, organisation, [name]))
+    return bool(
+        sessions.find(conn, organisation, name) or tombstones.find(conn, organisation, [name])
+    )
 
 
 def _events(masker: Masker, sent: list[FlatEvent], names: dict[str, str]) -> list[FlatEvent]:

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from random import Random
 
-from fleet.ingest.masking import Masking
 from authoring.trials.bundles import Bundle, known_test
 from authoring.verdicts.agreement.estimates import Group, draws_flagged, table_of
 from authoring.verdicts.agreement.held_out import is_held_out
@@ -14,6 +13,7 @@ from fleet.core.access import Caller, Permission
 from fleet.core.clock import now
 from fleet.core.errors import Invalid, NotFound, WrongState, quoted
 from fleet.evals.catalog import existing
+from fleet.ingest.masking import Masking
 from fleet.records.feedback import NewFeedback
 from fleet.records.reviews import Answer, Assignment, Reviewer
 from fleet.records.sessions import StoredSession

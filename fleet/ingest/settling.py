@@ -12,7 +12,6 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
-from fleet.store.sessions import masking
 from fleet.core import limits, logs
 from fleet.core.access import Caller
 from fleet.core.clock import now
@@ -30,7 +29,7 @@ from fleet.store.accounts import audit
 from fleet.store.database import Connection, Database
 from fleet.store.evals import jobs
 from fleet.store.feedback import placing
-from fleet.store.sessions import sessions, traces
+from fleet.store.sessions import masking, sessions, traces
 from sandbox.limits import MIB
 
 _SESSIONS_AT_ONCE = 5  # in one transaction, behind which every organisation waits on SQLite

@@ -13,8 +13,6 @@ from datetime import datetime
 from itertools import batched
 from typing import Any
 
-from fleet.ingest.masking import Masking
-from fleet.ingest.span_requests import prepared
 from fleet.core import limits
 from fleet.core.access import Caller
 from fleet.core.attributes import Pairs, indexable
@@ -24,8 +22,9 @@ from fleet.core.metrics import Metrics
 from fleet.ingest.deleted_spans import Deletions
 from fleet.ingest.due import Patience
 from fleet.ingest.evaluation_events import late_carriers
+from fleet.ingest.masking import Masking
 from fleet.ingest.parts import grouped
-from fleet.ingest.span_requests import Rejected, read_request
+from fleet.ingest.span_requests import Rejected, prepared, read_request
 from fleet.records.span_chunks import Encoded, encode, pack
 from fleet.records.spans import Addition, TracedSession
 from fleet.scheduling.queue import JobQueue
@@ -105,8 +104,12 @@ class Spans:
         organisation = organisation_of_exporter(caller)
         async with self.turns.turn(organisation):
             masking = await Masking.of(self.database, organisation)
-            records, feedback, holders, rejected = await asyncio.to_thread(read_request, caller, decode)
-            records, feedback = await masking.records(records), await masking.feedback_rows(feedback)
+            records, feedback, holders, rejected = await asyncio.to_thread(
+                read_request, caller, decode
+            )
+            records, feedback = await masking.records(records), await masking.feedback_rows(
+                feedback
+            )
             spans, by_trace, carriers = await asyncio.to_thread(prepared, records, holders)
             if carriers:
                 late = await self.database.search(late_carriers, organisation, carriers, by_trace)

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from fleet.store.sessions import masking
 from fleet.core.access import Caller
 from fleet.records.evals import KeyState
 from fleet.records.jobs import HOSTED, Job
@@ -12,7 +11,7 @@ from fleet.records.sessions import FAULTS, StoredSession
 from fleet.store.database import Connection, Database
 from fleet.store.evals import evals, jobs
 from fleet.store.scores import evaluations, runs
-from fleet.store.sessions import revisions, sessions, traces
+from fleet.store.sessions import masking, revisions, sessions, traces
 from sandbox.figures import exact_share
 from sandbox.runs.run import Run
 

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 
-from fleet.store.sessions import masking
 from fleet.core.access import Caller
 from fleet.core.filters.fields import Filter
 from fleet.core.limits import check_filter_size
@@ -20,7 +19,15 @@ from fleet.records.spans import TracedSession
 from fleet.store.accounts import audit
 from fleet.store.database import Connection, Database
 from fleet.store.scores.unknown_names import page_with_warnings
-from fleet.store.sessions import batches, events, revisions, session_listing, sessions, traces
+from fleet.store.sessions import (
+    batches,
+    events,
+    masking,
+    revisions,
+    session_listing,
+    sessions,
+    traces,
+)
 from sandbox.limits import SESSION_BYTES
 from sandbox.sessions.model import Session
 from sandbox.sessions.parse import BadSession

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from fleet.store.sessions import masking
 from authoring.masking.masker import Masker
 from fleet.core.clock import now
 from fleet.records.jobs import HOSTED, Job, Lane
@@ -13,7 +12,7 @@ from fleet.scheduling import notifications
 from fleet.store.database import Connection
 from fleet.store.evals import backfills, jobs
 from fleet.store.scores import evaluations, runs
-from fleet.store.sessions import sessions
+from fleet.store.sessions import masking, sessions
 from sandbox.guest.results import ERROR_MESSAGE_BYTES, clean_text
 from sandbox.runs.run import Result, Run, RunFinding
 

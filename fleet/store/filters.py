@@ -7,7 +7,6 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from fleet.store.sessions import masking
 from fleet.core.filters.fields import ANY_EVAL, GROUP_COLUMNS, Filter
 from fleet.core.filters.syntax import key_and_category
 from fleet.core.traits import FIELD_OF
@@ -17,7 +16,7 @@ from fleet.store.database import Connection
 from fleet.store.evals import evals
 from fleet.store.feedback import values
 from fleet.store.scores import scores
-from fleet.store.sessions import attributes
+from fleet.store.sessions import attributes, masking
 from sandbox.sessions.views.traits import Trait
 
 

@@ -13,7 +13,6 @@ from google.protobuf import descriptor_pool
 from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 
-from evalfleet.v1 import masking_pb2_grpc
 from evalfleet._errors import Error, from_rpc_error
 from evalfleet._filters import with_filter
 from evalfleet.v1 import (
@@ -26,6 +25,7 @@ from evalfleet.v1 import (
     events_pb2_grpc,
     feedback_pb2_grpc,
     keys_pb2_grpc,
+    masking_pb2_grpc,
     members_pb2_grpc,
     results_pb2_grpc,
     sessions_pb2_grpc,

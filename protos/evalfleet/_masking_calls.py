@@ -26,7 +26,9 @@ class MaskingCalls(Connection):
         `patterns` and their `examples` are given by the names of their kinds.
         """
         own = [
-            masking_pb2.MaskingPattern(name=name, pattern=text, example=(examples or {}).get(name, ""))
+            masking_pb2.MaskingPattern(
+                name=name, pattern=text, example=(examples or {}).get(name, "")
+            )
             for name, text in (patterns or {}).items()
         ]
         rules = masking_pb2.MaskingRules(kinds=kinds, patterns=own, allow=allow)

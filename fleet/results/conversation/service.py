@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 from cachetools import LRUCache
 
-from fleet.store.sessions import masking
 from fleet.core.access import Caller
 from fleet.core.errors import Invalid, NotFound, TooLarge
 from fleet.core.filters.fields import Filter
@@ -15,7 +14,7 @@ from fleet.records.sessions import StoredSession
 from fleet.results.conversation.reading import Conversation, Excerpt, ExcerptRequest
 from fleet.results.sessions import current_document
 from fleet.store.database import Connection, Database
-from fleet.store.sessions import events, sessions
+from fleet.store.sessions import events, masking, sessions
 from sandbox.limits import SESSION_BYTES
 from sandbox.sessions.model import Session, time_text
 from sandbox.sessions.parse import session_from_flat_events

@@ -5,7 +5,6 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from fleet.store.sessions import masking
 from fleet.core.access import Caller
 from fleet.core.clock import now
 from fleet.core.encryption import SecretKeys
@@ -14,6 +13,7 @@ from fleet.records.audit import ACTIONS, NO_HASH, Action, Entry, EntryFilter, Ha
 from fleet.store.accounts import own_keys
 from fleet.store.database import Connection
 from fleet.store.paging import newest_first
+from fleet.store.sessions import masking
 from fleet.store.tables import audit_entries, sessions
 
 

@@ -8,13 +8,13 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from fleet.store.sessions import masking
 from fleet.core.clock import now
 from fleet.core.paging import Page, PageRequest
 from fleet.records.jobs import HOSTED, Job, Lane
 from fleet.records.sessions import StoredSession
 from fleet.store.database import Connection, first_as, insert
 from fleet.store.paging import newest_first
+from fleet.store.sessions import masking
 from fleet.store.tables import OUTSIDE_AND_UNFINISHED, backlogs, jobs, revisions
 from fleet.store.tables import evaluations as evaluations_table
 from fleet.store.tables import sessions as sessions_table

@@ -1,7 +1,6 @@
 """The commands, and every route of a real server."""
 
 import json
-
 from functools import partial
 
 import grpc
@@ -32,7 +31,9 @@ def connection_to(server):
     url = f"sqlite:///{server.log_path.parent}/data/evalfleet.db"
     if "--database-url" in given:
         connect = partial(psycopg.connect, given[given.index("--database-url") + 1])
-        return sa.create_engine("postgresql+psycopg://", creator=lambda: connect(), poolclass=sa.NullPool).connect()
+        return sa.create_engine(
+            "postgresql+psycopg://", creator=lambda: connect(), poolclass=sa.NullPool
+        ).connect()
     return sa.create_engine(url, poolclass=sa.NullPool).connect()
 
 
@@ -40,7 +41,9 @@ def test_no_route_leaves_a_marked_value_in_the_database_or_the_log(tenant):
     client, http, marked = tenant.client, tenant.http, Marked.new()
     client.set_masking(KINDS)
     client.deploy(an_eval(code=QUOTING))
-    hook = DestinationTarget(name="hook", kind="webhook", url=tenant.receiver_url, events=["evaluation.completed"])
+    hook = DestinationTarget(
+        name="hook", kind="webhook", url=tenant.receiver_url, events=["evaluation.completed"]
+    )
     client.create_destination(hook)
     (worker := ByHand(http)).register()
     names = (f"{number}{marked.address}" for number in range(99))
@@ -56,7 +59,9 @@ def test_no_route_leaves_a_marked_value_in_the_database_or_the_log(tenant):
     list(client.submit_all([whole()]))
     client.add_events(json.dumps(flat("agent_end", 0, next(names), text=marked.text)).encode())
     http.post("/v1/sessions", json=whole()).raise_for_status()
-    http.post("/events", json=flat("agent_end", 0, next(names), text=marked.text)).raise_for_status()
+    http.post(
+        "/events", json=flat("agent_end", 0, next(names), text=marked.text)
+    ).raise_for_status()
     assert http.post("/events", json=flat("x", timestamp=marked.address)).status_code == 400
     spans = [[span(1, attributes=call(), trace=number)] for number in (1, 2, 3)]
     logs = [[log("gen_ai.client.inference.operation.details", attributes=call())] for _ in "123"]
@@ -70,7 +75,9 @@ def test_no_route_leaves_a_marked_value_in_the_database_or_the_log(tenant):
         http.post(f"/v1/{path}", content=as_bytes(items[1]), headers=binary).raise_for_status()
         [service] = module.DESCRIPTOR.services_by_name.values()
         with grpc.insecure_channel(tenant.server.started["grpc"]) as channel:
-            channel.unary_unary(f"/{service.full_name}/Export")(as_bytes(items[2]), metadata=metadata)
+            channel.unary_unary(f"/{service.full_name}/Export")(
+                as_bytes(items[2]), metadata=metadata
+            )
     said = {"session_id": f"0{marked.address}", "value": marked.address, "note": marked.text}
     client.add_feedback(said | {"name": "one"})
     http.post("/v1/feedback", json=said | {"name": "two"}).raise_for_status()
@@ -81,7 +88,7 @@ def test_no_route_leaves_a_marked_value_in_the_database_or_the_log(tenant):
     assert len(list(client.list_sessions())) == 11
     with connection_to(tenant.server) as conn:
         assert marked.tables(conn) == set()
-    assert marked.mark not in json.dumps(tenant.server.log)
+    assert marked.mark not in tenant.server.log_path.read_text()
 
 
 def test_the_commands_set_show_and_turn_off(sqlite_tenant):

@@ -4,13 +4,12 @@ import json
 
 import pytest
 
-from fleet.records.audit import EntryFilter
-from tests.support.local import EVERYTHING
 from authoring.masking import masker
 from authoring.masking.rules import OwnPattern
 from fleet.core.encryption import SecretKeys
 from fleet.core.filters.fields import Filter
 from fleet.ingest import events
+from fleet.records.audit import EntryFilter
 from fleet.records.feedback import NewFeedback
 from fleet.store.accounts import own_keys
 from tests.fleet.ingest.test_files import upload, upload_all
@@ -18,7 +17,7 @@ from tests.sandbox.sessions.logs.test_inspect import LOG
 from tests.support import log_writers, trace_writers
 from tests.support.common import document, event, flat
 from tests.support.feedback import give, listed
-from tests.support.local import refusal
+from tests.support.local import EVERYTHING, refusal
 from tests.support.masking import KINDS, Marked, mask
 from tests.support.span_reading import chat
 from tests.support.stored_rows import tables_that_hold
