@@ -31,7 +31,7 @@ class Provider:
         self, issuer: str, client_id: str, client_secret: str, scopes: str, groups_claim: str
     ) -> None:
         self._issuer = issuer.rstrip("/")
-        self._credentials = {"client_id": client_id, "client_secret": client_secret}
+        self._credentials: dict[str, Any] = {"client_id": client_id, "client_secret": client_secret}
         self._scope = " ".join(dict.fromkeys(["openid", *scopes.replace(",", " ").split()]))
         self._groups_claim = groups_claim
         # Anyone can begin a sign-in, so this client keeps the provider's description.

@@ -88,8 +88,8 @@ class Tab:
             text("evalfleet", "brand")
             with box("", "nav"):
                 self._show_sections()
-            person = f"{caller.name} ({caller.role}) · " if caller.role else ""
-            text(person + caller.organisation, "muted small organisation")
+            person = f" · {caller.name} ({caller.role})" if caller.role else ""
+            text(caller.organisation + person, "muted small organisation")
             widgets.icon_button("contrast", "Switch between light and dark").on(
                 "click", lambda event: mode.set_value(event.args is True), js_handler=_SWITCH_THEME
             )

@@ -42,7 +42,7 @@ def test_a_member_signs_in_and_everyone_else_is_refused(browser, provider, tmp_p
         page.goto("/members")
         sign_in(ann)
         page.get_by_role("button", name="acme (admin, new to you)").click()
-        shows(page, "ann@example.com (admin) · acme")
+        shows(page, "acme · ann@example.com (admin)")
         press(page, "Add a member")
         choose(page, "Kind", "Group")
         page.get_by_label("Address or group").fill("staff")
