@@ -1,7 +1,7 @@
 """Holds the client's calls that manage keys, members and organisations."""
 
 from collections.abc import Iterator, Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta, timezone
 
 from evalfleet._connection import Connection
 from evalfleet.v1 import keys_pb2, members_pb2
@@ -22,7 +22,9 @@ class KeyCalls(Connection):
 
         It `expires` after so long or at that time, and by default when the caller's own key does.
         """
-        expires_at = datetime.now(UTC) + expires if isinstance(expires, timedelta) else expires
+        expires_at = (
+            datetime.now(timezone.utc) + expires if isinstance(expires, timedelta) else expires
+        )
         return self._call(
             self._keys.CreateKey,
             name=name,
