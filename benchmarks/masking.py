@@ -21,7 +21,7 @@ from benchmarks.side_by_side import row
 from examples.launch import Process
 
 _PATTERNS = {"staff": r"EMP-\d{6}"}
-_ROUNDS = 3
+_ROUNDS = 2
 _HOSTILE = "@", "a.", "a@b.cc ", "a@b.cc1", "4", "4539 ", "\\", "\\u0040", "sk-", "://a:", "Bearer "
 
 

@@ -54,7 +54,7 @@ class Detectors:
         if "card" in rules.kinds:
             built_in.append((_CARD_CLUE, _cards))
         if "secret" in rules.kinds:
-            built_in += [(SECRET_CLUES[name], _secrets(SECRETS[name])) for name in SECRETS]
+            built_in += [(SECRET_CLUES[name], _secrets(name)) for name in SECRETS]
         self._built_in = [detector for _, detector in built_in]
         self._clues = re2.Set.SearchSet()
         for clue, _ in built_in:
@@ -128,11 +128,19 @@ def _passes_luhn(number: str) -> bool:
     return (sum(digits[::2]) + sum(doubled)) % 10 == 0
 
 
-def _secrets(source: str) -> _Detector:
-    pattern = re.compile(source)
+def _secrets(name: str) -> _Detector:
+    pattern = re.compile(SECRETS[name])
+    # A secret begins at most 40 characters before the word of its clue, and ends in the next word.
+    clues = re.compile(rf"(?:{SECRET_CLUES[name]})\S*(?=( \S*|))")
+
+    def matches(text: str, start: int, last: int) -> Iterator[re.Match[str]]:
+        for clue in clues.finditer(text, start, last):
+            word = text.rfind(" ", start, clue.start()) + 1
+            yield from pattern.finditer(text, max(start, word - 40), clue.end(1))
+            start = max(start, clue.end() - 40)
 
     def find(text: str, start: int, last: int) -> Iterator[Found]:
-        for match in pattern.finditer(text, start, last):
+        for match in matches(text, start, last):
             if match.end() == last:  # It may go on beyond the window.
                 match = pattern.match(text, match.start()) or match
             begins, ends = match.span()

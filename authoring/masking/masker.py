@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import accumulate
+from operator import is_
 from typing import Any
 
 from authoring.masking.detectors import WINDOW, Found, detectors_of
@@ -87,17 +88,19 @@ class Masker:
                 raise TooMuchToMask(f"its placeholders would add over {MOST_GROWTH // MIB} MiB")
             return new
         if isinstance(value, dict):
-            fields, is_same = {}, True
+            fields = value
             for key, item in value.items():
-                is_id = key in _ID_KEYS and isinstance(item, str) and _HEX_ID.fullmatch(item)
-                fields[changed.get(key, key)] = new = (
-                    item if is_id else self._rebuilt(item, changed)
-                )
-                is_same = is_same and new is item and key not in changed
-            return value if is_same else fields
-        if isinstance(value, list | tuple):
+                if type(item) is str and (item not in changed or _is_id(key, item)):
+                    continue
+                if (inner := self._rebuilt(item, changed)) is not item:
+                    fields = dict(value) if fields is value else fields
+                    fields[key] = inner
+            if changed.keys().isdisjoint(value):
+                return fields
+            return {changed.get(key, key): item for key, item in fields.items()}
+        if isinstance(value, (list, tuple)):
             items = [self._rebuilt(item, changed) for item in value]
-            return value if all(a is b for a, b in zip(items, value, strict=True)) else items
+            return value if all(map(is_, items, value)) else items
         return changed.get(_digits_of(value), value) if value else value
 
     def _changed(self, texts: Iterable[str], json_levels: int) -> dict[str, str]:
@@ -202,6 +205,11 @@ def _unescaped(escape: re.Match[str]) -> str:
     if escape[1]:
         return chr(int(escape[1], 16))
     return "/" if escape[0].endswith("/") else " "
+
+
+def _is_id(key: str, text: str) -> bool:
+    """Tell whether this is a trace's or a span's id, which may look like a card by chance."""
+    return key in _ID_KEYS and bool(_HEX_ID.fullmatch(text))
 
 
 def _is_json(text: str) -> bool:

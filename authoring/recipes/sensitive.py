@@ -24,9 +24,9 @@ SECRETS = {
         rf"://[^\s:/@\x22{_ASIAN}]*+:(?![$<{{*])[^\s/@\x22{_ASIAN}]{{1,200}}+@"
     ),
 }
-# Each secret holds its clue, which is in RE2's syntax. Masking searches only where it sees one.
+# Masking looks for a secret only near its clue, which RE2 and Python read alike.
 SECRET_CLUES = {
-    "a private key": "PRIVATE KEY",
+    "a private key": "PRIVATE",
     "an AWS access key": "AKIA|ASIA",
     "a GitHub token": "gh[pousr]_|github_pat_",
     "a GitLab token": "glpat-",
@@ -34,10 +34,10 @@ SECRET_CLUES = {
     "a Hugging Face token": "hf_",
     "a Slack token": "xox[abeprs]-",
     "a Stripe key": "k_live_|k_test_",
-    "an API key": r"\bsk-",
+    "an API key": "sk-",
     "a JSON Web Token": r"\.eyJ",
-    "a bearer token": "[Bb]earer ",
-    "a password in a URL": r"://[^\s/]*@",
+    "a bearer token": "earer",
+    "a password in a URL": "://",
 }
 
 # Latin, Greek and Cyrillic letters. The name before the @ is in these or else in another script,

@@ -14,10 +14,12 @@ from fleet.store.tables import own_keys
 # Each purpose gets a key of its own, so that a hash made for one says nothing about another's.
 type Purpose = Literal["audit", "masking"]
 
+_FIND = sa.select(own_keys.c.encrypted).filter_by(organisation=sa.bindparam("organisation"))
+
 
 def find(conn: Connection, keys: SecretKeys, organisation: str, purpose: Purpose) -> bytes | None:
     """Return the key for a purpose, or None if there is none yet or `keys` cannot decrypt it."""
-    encrypted = conn.scalar(sa.select(own_keys.c.encrypted).filter_by(organisation=organisation))
+    encrypted = conn.scalar(_FIND, {"organisation": organisation})
     own = keys.decrypt(encrypted) if encrypted else None
     return hmac.digest(own.encode(), purpose.encode(), "sha256") if own else None
 

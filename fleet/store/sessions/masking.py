@@ -41,7 +41,7 @@ class Masks:
     def forms(self, texts: Collection[str]) -> dict[str, list[str]]:
         """Return what each text has become under each of the rules, in their order, once each."""
         sent = list(texts)
-        masked = [Masker(rules, self.key or b"").mask(sent) for rules in self.rules]
+        masked = [Masker(r, self.key or b"").mask(sent) if r else sent for r in self.rules]
         if not self.key and any(each is not sent for each in masked):
             raise _no_key()
         return {text: list(dict.fromkeys(own)) for text, *own in zip(sent, *masked, strict=True)}
