@@ -153,7 +153,7 @@ class Masker:
 
     def _with_placeholders(self, text: str, values: list[tuple[Found, str]]) -> str:
         """Replace the values. Kinds that overlap each get a placeholder, so none is hidden."""
-        places, pieces, done, reached = _Places(text), [], 0, dict[str, int]()
+        places, pieces, done, reached = _Places(text), list[str](), 0, dict[str, int]()
         for found, value in values:
             start, end, kind = places.of(found.start), places.of(found.end), found.kind
             if end <= reached.get(kind, 0):

@@ -116,7 +116,8 @@ class Catalog:
         if problems := list(field_problems(changes | {"sample": 1 if sample is None else sample})):
             raise refusal(problems)
         tried_with = Rules()
-        if enabled and await self.database.read(masking.current, organisation):
+        rules = await self.database.read(masking.current, organisation)
+        if enabled and rules:
             stored = await self.database.read(existing, organisation, key, version)
             if not stored.enabled:
                 [(_, report)] = (await self.programs.get(organisation, [stored.row])).values()
