@@ -11,7 +11,7 @@ import time
 from itertools import batched
 from pathlib import Path
 
-from benchmarks.stored_results import fill
+from benchmarks.made_up_rows import fill
 from fleet.core.clock import now
 from fleet.records.batches import compress
 from fleet.store.database import Connection, open_postgres, open_sqlite

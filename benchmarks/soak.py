@@ -1,12 +1,15 @@
-"""Mixed traffic from four organisations, while workers and jails are killed at random.
+"""Mixed traffic from five organisations, while workers and jails are killed at random.
 
-python -m benchmarks.soak POSTGRESQL_URL [MINUTES]     (an empty database, on this machine)
+python -m benchmarks.soak POSTGRESQL_URL [MINUTES] [--isolation session]
+
+The database must be empty, and on this machine.
 
 `busy` sends as fast as its backlog allows. So does `hostile`, whose evals spin or exhaust their
 memory on half of its sessions. `quiet` sends a session a second; its waits count from sending.
-`soak_traced` describes the fourth.
+`soak_traced` describes the fourth, and `soak_masked` the fifth.
 """
 
+import argparse
 import os
 import random
 import signal
@@ -24,6 +27,7 @@ from pathlib import Path
 
 import evalfleet
 from benchmarks import workload
+from benchmarks.soak_masked import Masked
 from benchmarks.soak_traced import Receiver, Traced
 from examples import synthetic
 from examples.launch import Process
@@ -113,7 +117,13 @@ def _report(name: str, client: evalfleet.Client, acknowledged: dict[str, float])
 
 def main() -> None:
     """Run the soak, and exit 1 if anything was lost, repeated or logged as an error."""
-    flags, seconds = ("--database-url", sys.argv[1]), 60 * float([*sys.argv[2:], "10"][0])
+    parser = argparse.ArgumentParser(description="Send mixed traffic, and kill workers and jails.")
+    parser.add_argument("url", help="an empty PostgreSQL database")
+    parser.add_argument("minutes", nargs="?", type=float, default=10)
+    parser.add_argument("--isolation", choices=["run", "session"], default="run")
+    arguments = parser.parse_args()
+    flags = "--database-url", arguments.url, "--isolation", arguments.isolation
+    seconds = 60 * arguments.minutes
     rng, stop, kills = random.Random(1), threading.Event(), Counter[str]()
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
@@ -137,14 +147,16 @@ def main() -> None:
             _deploy(client, name)
         key = operator.create_organisation("traced").secret
         traced = Traced(server.client(key), server.started["http"], key, receiver)
+        key = operator.create_organisation("masked").secret
+        senders = traced, Masked(server.client(key), server.started["http"], key)
 
         def footprints(when: str) -> None:
             print(f"{when}: server {_footprint(server)}; worker {_footprint(steady)};", end=" ")
             print(f"{_all_jails()} jails on the machine", flush=True)
 
         footprints("at the start")
-        with ThreadPoolExecutor(4) as threads:
-            tracing = threads.submit(traced.send, stop)
+        with ThreadPoolExecutor(5) as threads:
+            tracing = [threads.submit(each.send, stop) for each in senders]
             sending = {
                 n: threads.submit(_send, c, float(n == "quiet"), stop) for n, c in clients.items()
             }
@@ -166,15 +178,18 @@ def main() -> None:
                 if not halfway and (halfway := elapsed > seconds / 2):
                     footprints("halfway, under load")
             stop.set()
-        tracing.result()
+        for each in tracing:
+            each.result()
         time.sleep(10)  # The last traces settle.
-        while traced.is_busy() or any(any(client.list_jobs()) for client in clients.values()):
+        while any(each.is_busy() for each in senders) or any(
+            any(client.list_jobs()) for client in clients.values()
+        ):
             time.sleep(1)
-        time.sleep(1)
+        time.sleep(5)  # The alerts are checked once more.
         footprints("at the end")
         print(f"killed: {dict(kills)}")
         sound = [_report(name, clients[name], sent.result()) for name, sent in sending.items()]
-        sound.append(traced.report())
+        sound += [each.report() for each in senders]
         logged = [
             row for process in (server, steady) for row in process.log() if row["level"] == "error"
         ]

@@ -178,6 +178,7 @@ class Services:
             self.deleter.follow_deletions: 1,
             retention.apply: 5,
             RollUps(database).roll_up: 5,
+            RollUps(database).sweep_memory: 20,
             self.deliverer.trim_outbox: 5,
             self.keys.record_uses: 5,
             database.scrub: 2,
@@ -221,6 +222,7 @@ class Services:
         self.authoring.forget(organisation)
         self.conversations.forget(organisation)
         self.settler.planner.cache.forget(organisation)
+        self.database.hour_memory.note_deletion(organisation)
         self.database.note_deletion()
 
     def _inactivity(self) -> dict[str | None, float | None]:

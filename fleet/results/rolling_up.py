@@ -6,7 +6,7 @@ import time
 from dataclasses import dataclass, field
 
 from fleet.store.database import Database
-from fleet.store.scores import roll_up_upkeep
+from fleet.store.scores import hours, roll_up_upkeep
 from fleet.store.scores.roll_up_upkeep import Hour
 
 
@@ -16,6 +16,11 @@ class RollUps:
 
     database: Database
     _seen: dict[Hour, int] = field(default_factory=dict)
+
+    async def sweep_memory(self) -> None:
+        """Forget the figures that nobody asks for, and those of hours with a deleted session."""
+        for organisation in self.database.hour_memory.to_sweep():
+            await self.database.read(hours.sweep, organisation)
 
     async def roll_up(self) -> None:
         """Work out again each stale hour that has not changed since the last call."""

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from datetime import timedelta
-from functools import cache, partial
+from functools import cache, partial, wraps
 from itertools import batched
 from pathlib import Path
 from typing import Any, Concatenate
@@ -23,6 +23,7 @@ from fleet.core.encryption import SecretKeys
 from fleet.core.errors import CannotStart, Exhausted, FleetError, Unavailable
 from fleet.core.fairness import Shares, Turns
 from fleet.store.disk import PAGE_BYTES, Disk
+from fleet.store.hour_memory import HourMemory
 from fleet.store.scrubbing import Scrubber
 
 Connection = sa.Connection
@@ -72,6 +73,7 @@ class Database:
         self.conninfo = conninfo  # None on SQLite
         self.secret_keys = SecretKeys()  # Whoever opens the database sets these, if it has any.
         self.pace = Pace()  # It counts this process's writes as activity.
+        self.hour_memory = HourMemory()
         self._engine = engine
         self._readers = ThreadPoolExecutor(_THREADS, "read")
         self._writers = ThreadPoolExecutor(_THREADS if conninfo else 1, "write")
@@ -113,6 +115,8 @@ class Database:
         """Yield a connection on the calling thread, and commit unless the block raises."""
         with self._noting_a_full_disk(), translating(), self._engine.connect() as conn:
             conn.info["secret_keys"] = self.secret_keys
+            if not writes:
+                conn.execution_options(hour_memory=self.hour_memory, answers={})
             if self._disk:
                 if writes:
                     conn.exec_driver_sql(f"PRAGMA max_page_count = {self._disk.most_pages()}")
@@ -316,6 +320,26 @@ def upsert(conn: Connection, table: sa.Table, *replaced: str) -> sa.Insert:
     statement = insert(conn, table)
     changes = {name: statement.excluded[name] for name in replaced}
     return statement.on_conflict_do_update(index_elements=list(table.primary_key), set_=changes)
+
+
+def hour_memory_of(conn: Connection) -> HourMemory | None:
+    """Return the process's figures by the hour, or None in a transaction that writes."""
+    return conn.get_execution_options().get("hour_memory")
+
+
+def once_per_snapshot[**P, R](
+    query: Callable[Concatenate[Connection, P], R],
+) -> Callable[Concatenate[Connection, P], R]:
+    """Make a function give its first answer again within a read. Nobody may change that answer."""
+
+    @wraps(query)
+    def once(conn: Connection, /, *args: P.args, **kwargs: P.kwargs) -> R:
+        answers: dict[Any, R] = conn.get_execution_options().get("answers", {})
+        if (key := (query, repr((args, kwargs)))) not in answers:
+            answers[key] = query(conn, *args, **kwargs)
+        return answers[key]
+
+    return once
 
 
 def first_as[R](record: Callable[..., R], result: sa.Result[*tuple[Any, ...]]) -> R | None:

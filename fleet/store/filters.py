@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
@@ -12,7 +12,7 @@ from fleet.core.filters.syntax import key_and_category
 from fleet.core.traits import FIELD_OF
 from fleet.records.evaluations import STATUS_BY_OUTCOME
 from fleet.store import tables
-from fleet.store.database import Connection
+from fleet.store.database import Connection, once_per_snapshot
 from fleet.store.evals import evals
 from fleet.store.feedback import values
 from fleet.store.scores import scores
@@ -56,7 +56,9 @@ CURRENT = Subject(
     "session_row",
 )
 _NAMED = tables.sessions.alias("named")
+_CAUSES = tables.current_causes.alias("looked_up")
 _MOST_LOOKED_UP = 20_000  # A value that more revisions have is not worth counting to the end.
+_FEW = 1000  # It costs next to nothing to read so many sessions.
 
 
 def subject_of(wanted: Filter) -> Subject:
@@ -81,15 +83,17 @@ def conditions(
     *,
     owner: sa.Column[str] | None = None,
     past_attributes: bool = False,
+    for_a_page: bool = False,
 ) -> list[Any]:
     """Translate a filter to conditions on the rows of its subject.
 
     A query that lists another table gives that table's column of organisations as `owner`, so that
     its own index is used. With `past_attributes`, an attribute matches if the session ever had it.
+    A query `for_a_page` goes by time and stops early, so it looks up only a cause that is rare.
     """
     subject = subject_of(wanted)
     found, (session_row, revision_row) = [], subject.session_and_revision
-    choices = list[attributes.Choice]()
+    choices, of_causes = list[attributes.Choice](), list[Any]()
     part: Filter | None = wanted
     while part:
         part = masking.in_every_form(conn, organisation, part)
@@ -98,6 +102,7 @@ def conditions(
         found += _outside_the_index(conn, organisation, own)
         choices += attributes.choices_in(part.attributes)
         choices += [(t, values) for t, name in FIELD_OF.items() if (values := getattr(part, name))]
+        of_causes += _on_causes(_CAUSES, part) if subject is CURRENT else []
         part = part.also
     for choice in choices:
         is_past = past_attributes and not isinstance(choice[0], Trait)
@@ -106,15 +111,37 @@ def conditions(
     # Naming the organisation only beside a few sessions lets both planners start from those.
     if wanted.session_ids:
         return found
-    rare = _with_a_rare_value(conn, organisation, wanted, choices)
+    lookups = [_by_choice(organisation, choice) for choice in choices]
+    most = _FEW if for_a_page else _MOST_LOOKED_UP
+    lookups += [_by_cause(organisation, test, most) for test in of_causes]
+    rare = _with_a_rare_value(conn, organisation, wanted, lookups) if lookups else None
     owner = subject.rows.c.organisation if owner is None else owner
     return [owner == organisation if rare is None else rare, *found]
 
 
+class _Lookup(NamedTuple):
+    """Selects from an index the rows of some sessions, among which are all that match."""
+
+    sessions: sa.Select[Any]
+    entries: sa.Select[Any]  # those of the index that this has to read
+    most: int
+
+
+def _by_choice(organisation: str, choice: attributes.Choice) -> _Lookup:
+    found = attributes.sessions_with(organisation, choice)
+    return _Lookup(found, found, _MOST_LOOKED_UP)
+
+
+def _by_cause(organisation: str, test: Any, most: int) -> _Lookup:
+    entries = sa.select(_CAUSES.c.session_row).where(test)  # These are of every organisation.
+    owner = sa.select(_NAMED.c.organisation).where(_NAMED.c.id == _CAUSES.c.session_row)
+    return _Lookup(entries.where(owner.scalar_subquery() == organisation), entries, most)
+
+
 def _with_a_rare_value(
-    conn: Connection, organisation: str, wanted: Filter, choices: list[attributes.Choice]
+    conn: Connection, organisation: str, wanted: Filter, lookups: list[_Lookup]
 ) -> sa.ColumnElement[bool] | None:
-    """Match the sessions that have the rarest choice, if the window holds far more than those.
+    """Match the sessions of the smallest lookup, if the window holds far more than those.
 
     Neither planner can tell `user_id=u7` from `tier=free`, so both sides are counted, each only as
     far as is needed to see which is smaller.
@@ -124,17 +151,16 @@ def _with_a_rare_value(
         counting = sa.select(sa.func.count()).select_from(query.limit(most).subquery())
         return conn.execute(counting).scalar_one()
 
-    fewest, rarest = _MOST_LOOKED_UP, None
-    for choice in choices:
-        query = attributes.sessions_with(organisation, choice)
-        if (number := count(query, fewest)) < fewest:
-            fewest, rarest = number, query
-    if rarest is None:
-        return None
     subject = subject_of(wanted)
     window = sa.select(time_of(wanted)).where(subject.rows.c.organisation == organisation)
     window = window.where(*_in_window(wanted)).order_by(time_of(wanted))
-    if count(window, 2 * fewest) < 2 * fewest:
+    is_small = (size := count(window, _FEW)) < _FEW
+    fewest, rarest = size // 2 + 1 if is_small else _MOST_LOOKED_UP, None
+    for lookup in lookups:
+        most = min(fewest, lookup.most)
+        if (number := count(lookup.entries, most)) < most:
+            fewest, rarest = number, lookup.sessions
+    if rarest is None or (2 * fewest > size and count(window, 2 * fewest) < 2 * fewest):
         return None
     session_row: sa.Column[int] = subject.session_and_revision[0]
     if conn.dialect.name == "sqlite":
@@ -206,6 +232,17 @@ def _id_holds(subject: Subject, part: str) -> sa.ColumnElement[bool]:
     return sa.exists().where(own, holds).correlate_except(tables.sessions)
 
 
+def _on_causes(table: sa.FromClause, wanted: Filter) -> list[Any]:
+    """Return the conditions, each of which one of a session's causes must meet."""
+    cause = table.c
+    found: list[Any] = [cause.category.in_(wanted.findings)] if wanted.findings else []
+    if wanted.causes:
+        pairs = map(key_and_category, wanted.causes)
+        either = ((cause.eval_key == key) & (cause.category == own) for key, own in pairs)
+        found.append(sa.or_(*either))
+    return found
+
+
 def _on_runs(wanted: Filter, hosted: Collection[str]) -> list[Any]:
     subject, found = subject_of(wanted), list[Any]()
 
@@ -229,13 +266,7 @@ def _on_runs(wanted: Filter, hosted: Collection[str]) -> list[Any]:
         found.append(has(subject.scores, *tests))
     for name, version in wanted.versions:
         found.append(has(subject.runs, of_eval(name), run.eval_version == version))
-    cause = subject.causes.c
-    if wanted.findings:
-        found.append(has(subject.causes, cause.category.in_(wanted.findings)))
-    if wanted.causes:
-        pairs = map(key_and_category, wanted.causes)
-        either = ((cause.eval_key == key) & (cause.category == own) for key, own in pairs)
-        found.append(has(subject.causes, sa.or_(*either)))
+    found += [has(subject.causes, test) for test in _on_causes(subject.causes, wanted)]
     for names, test in (
         (failed, run.status.in_(("failed", "timed_out"))),
         (wanted.not_passed, run.not_passed),
@@ -251,5 +282,10 @@ def _on_runs(wanted: Filter, hosted: Collection[str]) -> list[Any]:
 
 def completed(conn: Connection, organisation: str, wanted: Filter) -> list[Any]:
     """Return the same, for only the rows that have a finished job."""
+    return list(_completed(conn, organisation, wanted))
+
+
+@once_per_snapshot
+def _completed(conn: Connection, organisation: str, wanted: Filter) -> tuple[Any, ...]:
     is_completed = subject_of(wanted).rows.c.completed_at.is_not(None)
-    return [is_completed, *conditions(conn, organisation, wanted)]
+    return is_completed, *conditions(conn, organisation, wanted)

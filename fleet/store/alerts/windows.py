@@ -156,8 +156,8 @@ def versions(conn: Connection, organisation: str, wanted: Filter, key: str) -> l
     if is_feedback(conn, organisation, key):
         return []
     hosted = evals.keys(conn, organisation)
-    parts = roll_ups.plan(conn, organisation, wanted).parts(conn, "runs")
-    rows = tally(conn, parts, ["eval_version"], tallies.runs_behind([key], hosted))
+    plan = roll_ups.plan(conn, organisation, wanted)
+    rows = plan.tally(conn, "runs", ["eval_version"], tallies.runs_behind([key], hosted))
     found = {row.eval_version for row in rows}
     stored_key, origin = key_and_origin(key, hosted)
     if origin == "managed":

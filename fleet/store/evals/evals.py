@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from fleet.core.clock import now
 from fleet.core.paging import Page, PageRequest
 from fleet.records.evals import EvalVersion, KeyState, LiveVersion
-from fleet.store.database import Connection
+from fleet.store.database import Connection, once_per_snapshot
 from fleet.store.paging import newest_first
 from fleet.store.tables import eval_versions as table
 from sandbox.evals.eval import Eval
@@ -97,6 +97,7 @@ def enabled(conn: Connection, organisation: str) -> dict[str, LiveVersion]:
     return {key: LiveVersion(row, sample or 1.0) for key, row, sample in sorted(rows)}
 
 
+@once_per_snapshot
 def keys(conn: Connection, organisation: str) -> frozenset[str]:
     """Return every key that has ever been deployed."""
     query = sa.select(table.c.key).filter_by(organisation=organisation)

@@ -14,7 +14,7 @@ import sqlalchemy as sa
 from fleet.core.filters.syntax import ScoreFilter
 from fleet.records.evaluations import name_of
 from fleet.records.feedback import FEEDBACK, KEY_PREFIX, Consensus
-from fleet.store.database import Connection
+from fleet.store.database import Connection, once_per_snapshot
 from fleet.store.evals import evals
 from fleet.store.feedback.feedback import consensus_by_session, from_callers
 from fleet.store.tables import feedback, runs, scores, sessions
@@ -64,16 +64,18 @@ _TAKEN = (
 )
 
 
+@once_per_snapshot
 def has_any(conn: Connection, organisation: str) -> bool:
     """Tell whether an organisation has any feedback."""
     return conn.scalar(_FIRST_NAME, {"organisation": organisation}) is not None
 
 
-def taken_keys(conn: Connection, organisation: str) -> set[str]:
+@once_per_snapshot
+def taken_keys(conn: Connection, organisation: str) -> frozenset[str]:
     """Return the keys that feedback cannot have, because an eval's stored results have them."""
     rows = conn.execute(_TAKEN, {"organisation": organisation}).all()
     hosted = evals.keys(conn, organisation) if rows else ()
-    return {name_of(key, origin, hosted) for key, origin in rows}
+    return frozenset(name_of(key, origin, hosted) for key, origin in rows)
 
 
 def is_key(conn: Connection, organisation: str, key: str) -> bool:

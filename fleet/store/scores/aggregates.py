@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 from datetime import timedelta
 from itertools import groupby
 from operator import attrgetter
@@ -40,7 +39,7 @@ def aggregate(
     A median reads every value, and so does a timeline with buckets of less than an hour.
     """
     plan = roll_ups.plan(conn, organisation, wanted)
-    by_outcome = tally(conn, plan.parts(conn, "sessions"), ["outcome"])
+    by_outcome = plan.tally(conn, "sessions", ["outcome"])
     statuses = dict.fromkeys(STATUSES, 0)
     for row in by_outcome:
         statuses[STATUS_BY_OUTCOME[row.outcome]] += row.size
@@ -56,13 +55,11 @@ def aggregate(
         sessions = conn.execute(distinct.where(*where)).scalar_one()
     span = max(row.last_end for row in ends) - min(row.first_end for row in ends)
     width = max(width_for(span), least_width)
-    if width < roll_ups.HOUR:
-        plan = replace(plan, rolled=[])
-    volume = tally(conn, plan.parts(conn, "sessions"), ["unsampled"], width=width)
+    volume = plan.tally(conn, "sessions", ["unsampled"], width=width)
     timeline = [Point(EPOCH + number * width, _size(rows)) for number, rows in _by_bucket(volume)]
     hosted = evals.keys(conn, organisation)
     runs, behind = RunTally(hosted, "bucket"), tallies.runs_behind(keys, hosted)
-    runs.add_runs(tally(conn, plan.parts(conn, "runs"), run_counts.COLUMNS, behind, width))
+    runs.add_runs(plan.tally(conn, "runs", run_counts.COLUMNS, behind, width))
     runs.add_unsampled(volume, keys)
     stats = _score_stats(conn, plan, keys, hosted, width, runs, median)
     seconds = int(width.total_seconds())
@@ -95,7 +92,7 @@ def _score_stats(
 ) -> list[ScoreStats]:
     """Return each series by its name. Of one name's, the one with the latest value is first."""
     named = tallies.scores_named(keys, hosted)
-    found = tally(conn, plan.parts(conn, "scores"), SERIES, named, width)
+    found = plan.tally(conn, "scores", SERIES, named, width)
     by_series = defaultdict[Any, list[Any]](list)
     for row in sorted(found, key=attrgetter("last_end"), reverse=True):
         by_series[row[:4]].append(row)

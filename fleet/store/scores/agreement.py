@@ -19,6 +19,7 @@ from fleet.store.column_types import Text
 from fleet.store.database import Connection
 from fleet.store.evals import evals
 from fleet.store.feedback.feedback import OF_SESSION, from_callers, value_of
+from fleet.store.scores import hours, tallies
 from fleet.store.tables import current_runs, evaluations, feedback, runs, sessions
 from sandbox.runs.run import Result
 
@@ -83,8 +84,8 @@ def evidence(conn: Connection, organisation: str, key: str, name: str, wanted: F
         *(_verdict_by(eval_key, origin, v).label(f"by_{n}") for n, v in enumerate(versions)),
     ]
     found = Evidence()
-    each = sa.select(*facts).select_from(with_run).where(*matching).subquery()
-    for row in conn.execute(sa.select(each, sa.func.count().label("size")).group_by(*each.c)):
+    each = sa.select(*facts).select_from(with_run)
+    for row in _sizes(conn, organisation, wanted, each, (eval_key, origin, versions)):
         if not (how := _standing(row)):
             found.not_run += row.size
             continue
@@ -103,6 +104,26 @@ def evidence(conn: Connection, organisation: str, key: str, name: str, wanted: F
     for rows in by_session.values():
         _add_known(found, rows, key, versions)
     return found
+
+
+def _sizes(
+    conn: Connection, organisation: str, wanted: Filter, facts: sa.Select[Any], asked: object
+) -> list[Any]:
+    """Count the matching sessions that have the same facts. One kind may come in many rows."""
+
+    def counting(where: list[Any]) -> sa.Select[*tuple[Any, ...]]:
+        hour = tallies.bucket_of(sessions.c.ended_at, hours.HOUR).label("bucket")
+        each = facts.add_columns(hour).where(*where).subquery()
+        *columns, bucket = each.c
+        return sa.select(*columns, sa.func.count().label("size"), bucket).group_by(*each.c)
+
+    def queries(gap: Filter) -> list[Any]:
+        return [counting(filters.completed(conn, organisation, gap))]
+
+    matching = filters.conditions(conn, organisation, wanted)
+    found = hours.remembered(conn, organisation, wanted, ("agreement", asked), queries)
+    rest = matching if found is None else [*matching, sessions.c.completed_at.is_(None)]
+    return [*(found or ()), *conn.execute(counting(rest))]
 
 
 def _standing(row: Any) -> Standing | None:

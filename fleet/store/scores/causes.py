@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
@@ -15,12 +15,22 @@ from fleet.store.database import Connection
 from fleet.store.scores import groups, roll_ups, tallies
 from fleet.store.scores.group_tallies import by_value
 from fleet.store.scores.roll_ups import SplitWindow
-from fleet.store.scores.tallies import CAUSE, Rows, Test
+from fleet.store.scores.tallies import CAUSE, Test
+from sandbox.sessions.views.traits import Trait
 
 _COUNTS = "size", "findings"
+_FEW = 5000
 
+type _Name = tuple[str, str]  # an eval and a category
 type _Query = sa.Select[*tuple[Any, ...]]
 type _Scored = Mapping[str | None, Counter[str]]  # sessions by group, and then by eval
+
+
+class _Total(NamedTuple):
+    eval_key: str
+    category: str
+    size: int
+    findings: int
 
 
 def count(
@@ -38,7 +48,7 @@ def count(
     # Without a window it makes no difference which time counts, and roll-ups go by the end.
     by_end = wanted.by_session_end or not (wanted.since or wanted.until)
     wanted = replace(wanted, latest_per_session=True, by_session_end=by_end)
-    evals = {key.partition(".")[0] for key in keys}
+    evals = sorted({key.partition(".")[0] for key in keys})
 
     def of_evals(table: sa.Table) -> list[Any]:
         return [table.c.eval_key.in_(evals)] if evals else []
@@ -49,7 +59,32 @@ def count(
     whole = split("")
     if group_by:
         return _in_groups(conn, whole, split(group_by), of_evals, most)
-    return _first(conn, whole, _totals(conn, whole, of_evals), most)
+    if (rows := _if_few(conn, whole, of_evals)) is None:
+        first = _first_of_many(conn, _totals(conn, whole, of_evals), most)
+    else:
+        first = _first_of_few(rows, {}, most)
+    return _causes(first, _scored(conn, whole, first), most)
+
+
+def _if_few(conn: Connection, plan: SplitWindow, test: Test) -> Sequence[Any] | None:
+    """Return the counts of each cause in each group, or None if they are too many to sort here.
+
+    An eval can make up a category for each finding. The database then sorts them, in more passes.
+    """
+    rows = plan.by_value(conn, "causes", CAUSE, test, most=_FEW + 1)
+    return rows if len(rows) <= _FEW else None
+
+
+def _first_of_few(rows: Sequence[Any], moves: Mapping[_Name, int], most: int) -> list[_Total]:
+    """Add up the rows of each cause, and return those that moved most, or else the commonest."""
+    sizes, findings = Counter[_Name](), Counter[_Name]()
+    for row in rows:
+        sizes[row.eval_key, row.category] += row.size
+        findings[row.eval_key, row.category] += row.findings
+    names = sorted(
+        sizes, key=lambda name: (-moves.get(name, 0), -sizes[name], -findings[name], name)
+    )
+    return [_Total(*name, sizes[name], findings[name]) for name in names[: most + 1]]
 
 
 def _totals(conn: Connection, plan: SplitWindow, test: Test) -> _Query:
@@ -69,30 +104,31 @@ def _totals(conn: Connection, plan: SplitWindow, test: Test) -> _Query:
     return sa.select(*each.c[*CAUSE], *sums).group_by(*each.c[*CAUSE])
 
 
-def _parts(conn: Connection, plan: SplitWindow) -> list[Rows]:
-    """Return the rows of causes with only their counts, which the roll-ups' index holds."""
-    return [
-        replace(rows, own_figures={name: rows.own_figures[name] for name in _COUNTS})
-        for rows in plan.parts(conn, "causes")
-    ]
-
-
-def _first(conn: Connection, plan: SplitWindow, totals: _Query, most: int) -> Causes:
+def _first_of_many(conn: Connection, totals: _Query, most: int) -> Sequence[Any]:
     """Return the first causes in the query's own order, and after that the commonest first."""
     column = totals.selected_columns
-    # Both databases must put names in the same order, whatever language PostgreSQL sorts by.
-    order = "BINARY" if conn.dialect.name == "sqlite" else "C"
-    names = (column[name].collate(order) for name in CAUSE)
+    names = (tallies.by_code_point(conn, column[name]) for name in CAUSE)
     query = totals.order_by(column.size.desc(), column.findings.desc(), *names)
-    rows = conn.execute(query.limit(most + 1)).all()
+    return conn.execute(query.limit(most + 1)).all()
+
+
+def _scored(conn: Connection, plan: SplitWindow, causes: Sequence[Any]) -> Counter[str]:
+    """Count the sessions that the evals of these causes have scored."""
     scored = Counter[str]()
-    if rows:
-        evals = {row.eval_key for row in rows}
-        test = _succeeded(lambda table: [table.c.eval_key.in_(evals)])
-        for row in tallies.tally(conn, plan.parts(conn, "runs"), ["eval_key"], test):
+    if causes:
+        for row in plan.tally(conn, "runs", ["eval_key"], _succeeded(_of_evals_in(causes))):
             scored[row.eval_key] += row.size
-    found = [_cause(row.eval_key, row.category, row, scored) for row in rows[:most]]
-    return Causes(found, len(rows) > most)
+    return scored
+
+
+def _of_evals_in(causes: Sequence[Any]) -> Test:
+    evals = sorted({cause.eval_key for cause in causes})
+    return lambda table: [table.c.eval_key.in_(evals)]
+
+
+def _causes(first: Sequence[Any], scored: Counter[str], most: int) -> Causes:
+    found = [_cause(row.eval_key, row.category, row, scored) for row in first[:most]]
+    return Causes(found, len(first) > most)
 
 
 def _cause(eval_key: str, category: str, row: Any, scored: Counter[str]) -> CauseCount:
@@ -118,21 +154,32 @@ def _in_groups(
     conn: Connection, whole: SplitWindow, plan: SplitWindow, test: Test, most: int
 ) -> Causes:
     sizes, succession, _, has_more = groups.choose(conn, plan, False)
-    kept, name = list(sizes), plan.group_by
+    kept, name, most = list(sizes), plan.group_by, min(most, limits.GROUPED_CAUSES)
+    rows = _if_few(conn, plan, test)
     scored = defaultdict[str | None, Counter[str]](Counter)
     versions = defaultdict[str, set[str]](set)
-    runs = plan.parts(conn, "runs")
-    query = by_value(conn, runs, name, ["eval_key", "eval_version"], _succeeded(test), kept)
-    for row in conn.execute(query):
+    behind = _succeeded(test if rows is None else _of_evals_in(rows))
+    for row in plan.by_value(conn, "runs", ["eval_key", "eval_version"], behind, kept):
         scored[row.value][row.eval_key] += row.size
         versions[row.eval_key].add(row.eval_version)
 
     baselines: dict[str | None, str] = {new: old for old, new in pairwise(succession)}
-    totals = _totals(conn, whole, test)
-    if baselines:
-        totals = _by_change(conn, plan, totals, scored, *succession[-2:])
-    found = _first(conn, whole, totals, min(most, limits.GROUPED_CAUSES))
-    counts = _by_group(conn, plan, found.findings, kept, scored)
+    overlap = isinstance(name, Trait)  # A session may be in several of a trait's groups.
+    each_once = _if_few(conn, whole, test) if overlap and rows else rows
+    first: Sequence[Any]
+    if rows is None or each_once is None:
+        totals = _totals(conn, whole, test)
+        if baselines:
+            totals = _by_change(conn, plan, totals, scored, *succession[-2:])
+        first = _first_of_many(conn, totals, most)
+        categories = sorted({row.category for row in first})
+        rows = plan.by_value(conn, "causes", CAUSE, lambda t: [t.c.category.in_(categories)], kept)
+    else:
+        moves = _moves(rows, scored, *succession[-2:]) if baselines else {}
+        first = _first_of_few(each_once, moves, most)
+    in_all = _scored(conn, whole, first) if overlap or has_more else sum(scored.values(), Counter())
+    found = _causes(first, in_all, most)
+    counts = _by_group(rows, found.findings, kept, scored)
     for new, old in baselines.items():
         pairs = zip(counts[new], counts[old], strict=True)
         counts[new] = [own.compared_with(before) for own, before in pairs]
@@ -147,23 +194,30 @@ def _in_groups(
     )
 
 
+def _moves(rows: Sequence[Any], scored: _Scored, old: str, new: str) -> dict[_Name, int]:
+    """Say how far each cause's share moved. Rounding keeps equal changes equal."""
+    evals, changes = scored[old].keys() & scored[new].keys(), defaultdict[_Name, float](float)
+    for row in rows:
+        if row.value in (old, new) and row.eval_key in evals:
+            share = row.size / scored[row.value][row.eval_key]
+            changes[row.eval_key, row.category] += share if row.value == new else -share
+    return {name: round(abs(change) * 1e12) for name, change in changes.items()}
+
+
 def _by_change(
     conn: Connection, plan: SplitWindow, totals: _Query, scored: _Scored, old: str, new: str
 ) -> _Query:
-    """Order the causes by how far their share moved, and put those without a change last.
-
-    The database sorts them, because an eval may have made very many categories.
-    """
+    """Have the database order the causes by their `_moves`."""
     if not (evals := scored[old].keys() & scored[new].keys()):
         return totals
-    pair = by_value(conn, _parts(conn, plan), plan.group_by, CAUSE, among=[old, new]).subquery()
+    parts = plan.parts(conn, "causes")
+    pair = by_value(conn, parts, plan.group_by, CAUSE, among=[old, new]).subquery()
 
     def share(value: str) -> Any:
         sessions = sa.func.sum(sa.case((pair.c.value == value, pair.c.size), else_=0))
         of_eval = sa.case({key: scored[value][key] for key in evals}, value=pair.c.eval_key)
         return sa.cast(sessions, sa.Double) / sa.cast(of_eval, sa.Double)
 
-    # It is rounded, so that equal changes do not differ in their last digit.
     distance = sa.func.round(sa.func.abs(share(new) - share(old)) * 1e12).label("distance")
     moves = sa.select(*pair.c[*CAUSE], distance).group_by(*pair.c[*CAUSE]).subquery()
     each = totals.subquery()
@@ -173,21 +227,15 @@ def _by_change(
 
 
 def _by_group(
-    conn: Connection,
-    plan: SplitWindow,
+    rows: Sequence[Any],
     causes: Sequence[CauseCount],
     values: Sequence[str | None],
     scored: _Scored,
 ) -> dict[str | None, list[CauseCount]]:
     """Count these causes in each group, even in one that has none of them."""
     names = [(cause.eval_key, cause.category) for cause in causes]
-
-    def is_named(table: sa.Table) -> list[Any]:
-        return [table.c.category.in_({category for _, category in names})]
-
-    query = by_value(conn, _parts(conn, plan), plan.group_by, CAUSE, is_named, values)
-    rows = {(row.value, row.eval_key, row.category): row for row in conn.execute(query)}
+    by_name = {(row.value, row.eval_key, row.category): row for row in rows}
     return {
-        value: [_cause(*name, rows.get((value, *name)), scored[value]) for name in names]
+        value: [_cause(*name, by_name.get((value, *name)), scored[value]) for name in names]
         for value in values
     }

@@ -24,6 +24,7 @@ from fleet.store.tables import (
     runs,
     scores,
 )
+from fleet.store.tables import sessions as session_table
 
 _OF_REVISION = evaluations.c.revision_row == sa.bindparam("revision")
 _EVALUATIONS = sa.select(*evaluations.c["id", "completed_at", "unsampled"]).where(_OF_REVISION)
@@ -45,6 +46,11 @@ _COPY_CAUSES = current_causes.insert().from_select(
     ),
 )
 _HAS_JOB = sa.select(jobs.any_unfinished(sa.bindparam("session")))
+_MARK_AS_CHANGED = (
+    session_table.update()
+    .filter_by(id=sa.bindparam("session"))
+    .values(outcome=session_table.c.outcome)
+)
 _CLEAR = [
     table.delete().where(table.c.session_row == sa.bindparam("session"))
     for table in (current_runs, current_scores, current_causes)
@@ -61,6 +67,8 @@ def refresh(conn: Connection, session: StoredSession) -> None:
     completed = {each.id: each.completed_at for each in every_evaluation if each.completed_at}
     every_run = conn.execute(_RUNS, revision).all()
     if session.revision_row and not (completed or every_run) and conn.scalar(_HAS_JOB, own):
+        if session.evaluation_row:
+            conn.execute(_MARK_AS_CHANGED, own)  # Agreement reads the runs of earlier content too.
         return
     if session.evaluation_row:
         clear(conn, session)

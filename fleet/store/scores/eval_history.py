@@ -58,7 +58,8 @@ def version_timeline(
     others = {version: runs.behind(key, "managed") for version, runs in by_version.items()}
     points, scales = [], {}
     for row in rows:
-        version, kind, unit, number, count, first_end = row[:6]
+        version, kind, unit, count, first_end = row[:5]
+        number = row.bucket
         left_out, start = others[version].pop(number, LeftOut()).left_out, EPOCH + number * width
         value, scales[version] = tallies.finite_mean(row), (kind, unit)
         points.append(

@@ -12,7 +12,7 @@ from fleet.core.filters.fields import Filter
 from fleet.store import filters
 from fleet.store.database import Connection
 from fleet.store.filters import CURRENT
-from fleet.store.scores import group_tallies, roll_ups
+from fleet.store.scores import roll_ups
 
 _VERSION_NUMBER = re.compile(r"v?[0-9]+(\.[0-9]+)*")
 
@@ -29,8 +29,7 @@ def by_age(
     No window applies, since two releases that run at once both begin at a window's start.
     """
     ever = Filter(agent_ids=agent_ids, latest_per_session=True, by_session_end=True)
-    parts = roll_ups.plan(conn, organisation, ever, name).parts(conn, "sessions")
-    rows = conn.execute(group_tallies.by_value(conn, parts, name, []))
+    rows = roll_ups.plan(conn, organisation, ever, name).by_value(conn, "sessions", [])
     firsts = dict.fromkeys(values, EPOCH)
     firsts |= {row.value: row.first_end for row in rows if row.value in firsts}
     arrivals = dict[str, int]()

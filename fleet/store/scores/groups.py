@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
+from operator import attrgetter
 from typing import Any
 
 import sqlalchemy as sa
@@ -32,6 +33,7 @@ from fleet.store.scores.run_counts import RunTally
 from fleet.store.scores.tallies import SERIES, Counted, Test
 from fleet.store.scores.trials import Trials
 from fleet.store.sessions import attributes
+from fleet.store.sessions.attributes import MEMBER
 from sandbox.sessions.views.traits import Trait
 
 
@@ -53,14 +55,14 @@ def about(
     if isinstance(name, Trait) or name in GROUP_COLUMNS:
         meaning = name.removesuffix("_id")
     if isinstance(name, Trait) and name != Trait.OUTCOME:
-        join = filters.group_join(filters.subject_of(wanted), name)
-        shared = _count(conn, organisation, wanted, *join, attributes.MEMBER.c.place == 1)
+        plan, is_second = roll_ups.plan(conn, organisation, wanted, name), MEMBER.c.place == 1
+        shared = sum(row.size for row in plan.by_value(conn, "sessions", [], lambda _: [is_second]))
     notes = notes_on_groups(name, shared, UNKNOWN in values)
     return AboutGroups(grouped_by=meaning, in_several_groups=shared, group_notes=notes)
 
 
-def _count(conn: Connection, organisation: str, wanted: Filter, *more: Any) -> int:
-    query = sa.select(sa.func.count()).where(*filters.completed(conn, organisation, wanted), *more)
+def _count(conn: Connection, organisation: str, wanted: Filter) -> int:
+    query = sa.select(sa.func.count()).where(*filters.completed(conn, organisation, wanted))
     return conn.execute(query).scalar_one()
 
 
@@ -83,11 +85,10 @@ def groups(
     kept, hosted = list(totals), evals.keys(conn, organisation)
 
     def tally(counted: Counted, names: list[str], test: Test) -> Sequence[Any]:
-        query = by_value(conn, plan.parts(conn, counted), name, names, test, among=kept)
-        return conn.execute(query.order_by(*names)).all()
+        return sorted(plan.by_value(conn, counted, names, test, kept), key=attrgetter(*names))
 
     statuses = {value: dict.fromkeys(STATUSES, 0) for value in kept}
-    by_outcome = tally("sessions", ["outcome", "unsampled"], lambda _: [])
+    by_outcome = plan.by_value(conn, "sessions", ["outcome", "unsampled"], among=kept)
     for row in by_outcome:
         statuses[row.value][STATUS_BY_OUTCOME[row.outcome]] += row.size
 
@@ -150,12 +151,9 @@ def choose(
 ) -> tuple[dict[str | None, int], list[str], list[str], bool]:
     """Return the sizes of the groups to give, their succession, the newest, and if more exist."""
     name = plan.group_by
-    sizes = by_value(conn, plan.parts(conn, "sessions"), name, [])
-    column = sizes.selected_columns
-    largest = sizes.order_by(column.size.desc(), column.value.nulls_last())
-    if name != RELEASE:  # A new release is small, so all of those are looked at.
-        largest = largest.limit(limits.GROUPS + 1)
-    totals = {row.value: row.size for row in conn.execute(largest)}
+    # A new release is small, so all of those are looked at.
+    sizes = plan.by_value(conn, "sessions", [], most=None if name == RELEASE else limits.GROUPS + 1)
+    totals = {row.value: row.size for row in sorted(sizes, key=roll_ups.largest_first)}
     by_age = []
     unnamed = (NONE, UNKNOWN) if isinstance(name, Trait) else ()
     values = [value for value in totals if value and value not in unnamed]

@@ -1,9 +1,7 @@
 """Works out the figures of stale hours again, and stores them for `roll_ups` to read."""
 
-import math
 import secrets
 from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import product
@@ -17,7 +15,8 @@ from fleet.core.filters.fields import ANY_EVAL, Filter
 from fleet.store.database import Connection, lock_name
 from fleet.store.feedback.values import has_any
 from fleet.store.scores import group_tallies, tallies
-from fleet.store.scores.roll_ups import HOUR, RELEASE, TABLES
+from fleet.store.scores.hours import HOUR
+from fleet.store.scores.roll_ups import RELEASE, TABLES
 from fleet.store.scores.tallies import Counted
 from fleet.store.tables import stale_hours
 
@@ -125,26 +124,9 @@ def _figures(
             members[agent_id, by_release, row.value if by_release else None, *own].append(row)
     columns = "agent_id", "by_release", "release", *names
     return [
-        hour._asdict() | dict(zip(columns, group, strict=True)) | _together(rows, counted)
+        hour._asdict() | dict(zip(columns, group, strict=True)) | group_tallies.together(rows)
         for group, rows in members.items()
     ]
-
-
-def _together(rows: Sequence[Any], counted: Counted) -> dict[str, Any]:
-    size = sum(row.size for row in rows)
-    figures = {"size": size, "first_end": min(row.first_end for row in rows)}
-    figures["last_end"] = max(row.last_end for row in rows)
-    if counted == "causes":
-        figures["findings"] = sum(row.findings for row in rows)
-    if counted != "scores":
-        return figures
-    mean, variance = tallies.joint_mean(rows), 0.0
-    for row in rows:
-        within = math.inf if row.variance is None else row.variance
-        distance = tallies.finite_mean(row) - mean
-        variance += (within + distance * distance) * (row.size / size)
-    figures |= {"low": min(row.low for row in rows), "high": max(row.high for row in rows)}
-    return figures | {"mean": mean, "variance": variance if math.isfinite(variance) else None}
 
 
 def store(conn: Connection, fresh: Fresh) -> None:

@@ -2,31 +2,35 @@
 
 A change to a session marks its hour as stale, in the same transaction. A stale hour, and the part
 of an hour at a window's edge, are read from the sessions themselves, so every answer is exact.
+A question that roll-ups cannot answer goes to `hours`, which remembers what it has read.
 """
 
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from itertools import pairwise
+from operator import itemgetter
+from types import SimpleNamespace
+from typing import Any
 
 import sqlalchemy as sa
 
-from fleet.core.clock import EPOCH, MICROSECOND, now
 from fleet.core.filters.fields import ANY_EVAL, GROUP_COLUMNS, Filter
 from fleet.records.feedback import FEEDBACK
 from fleet.store import filters
-from fleet.store.database import Connection
+from fleet.store.database import Connection, once_per_snapshot
 from fleet.store.feedback import values
-from fleet.store.scores import run_counts, tallies
-from fleet.store.scores.tallies import Counted, Rows
+from fleet.store.scores import group_tallies, hours, run_counts, tallies
+from fleet.store.scores.hours import HOUR, Span
+from fleet.store.scores.tallies import Counted, Rows, Test
 from fleet.store.tables import (
     hourly_causes,
     hourly_runs,
     hourly_scores,
     hourly_sessions,
-    stale_hours,
 )
 
-HOUR = timedelta(hours=1)
 TABLES: dict[Counted, tuple[sa.Table, list[str]]] = {
     "sessions": (hourly_sessions, ["unsampled"]),
     "runs": (hourly_runs, run_counts.COLUMNS),
@@ -41,8 +45,6 @@ _GROUPS = GROUP_COLUMNS | {RELEASE: RELEASE}
 _FIGURES = "size", "first_end", "last_end", "mean", "low", "high", "variance", "findings"
 _MOST_GAPS = 10
 
-type _Span = tuple[datetime, datetime]  # from its start up to, but not including, its end
-
 
 @dataclass(frozen=True)
 class SplitWindow:
@@ -50,33 +52,105 @@ class SplitWindow:
 
     organisation: str
     wanted: Filter
-    rolled: list[_Span]
+    rolled: list[Span]
     group_by: str = ""
 
     @property
     def gaps(self) -> list[Filter]:
         """Return the filters of the sessions that lie outside the rolled-up hours."""
-        wanted = self.wanted
-        starts = [wanted.since, *(end for _, end in self.rolled)]
-        ends = [*(start - MICROSECOND for start, _ in self.rolled), wanted.until]
-        return [
-            replace(wanted, since=since, until=until)
-            for since, until in zip(starts, ends, strict=True)
-            if not (since and until and since > until)
-        ]
+        return hours.outside(self.wanted, self.rolled)
+
+    def tally(
+        self,
+        conn: Connection,
+        counted: Counted,
+        names: Sequence[str],
+        test: Test = lambda _: [],
+        width: timedelta | None = None,
+    ) -> list[Any]:
+        """Do as `tallies.tally` does for the whole window. A group may come in many rows."""
+        if width and width < HOUR:
+            unsplit = replace(self, rolled=[]).parts(conn, counted)
+            return tallies.tally(conn, unsplit, names, test, width)
+
+        def queries(gap: Filter) -> list[Any]:
+            parts = self._evaluated(conn, gap, counted)
+            return [tallies.tally_of(rows, names, test, HOUR) for rows in parts]
+
+        found = self._remembered(conn, counted, test, ("tally", names), queries, width or HOUR)
+        if found is None:
+            return tallies.tally(conn, self.parts(conn, counted), names, test, width)
+        rest = self.only_with_feedback(conn) if counted == "scores" else []
+        return found + tallies.tally(conn, rest, names, test, width)
+
+    def by_value(
+        self,
+        conn: Connection,
+        counted: Counted,
+        names: Sequence[str],
+        test: Test = lambda _: [],
+        among: Sequence[str | None] | None = None,
+        most: int | None = None,
+    ) -> Sequence[Any]:
+        """Return the rows of `group_tallies.by_value`. With `most`, those are only the largest."""
+        name = self.group_by
+
+        def queries(gap: Filter) -> list[Any]:
+            parts = self._evaluated(conn, gap, counted)
+            return [group_tallies.by_value(conn, parts, name, names, test, width=HOUR)]
+
+        found = self._remembered(conn, counted, test, ("by value", name, names), queries, HOUR)
+        if found is None:
+            query = group_tallies.by_value(
+                conn, self.parts(conn, counted), name, names, test, among
+            )
+            if most:
+                column = query.selected_columns
+                value = tallies.by_code_point(conn, column.value).nulls_last()
+                query = query.order_by(column.size.desc(), value).limit(most)
+            return conn.execute(query).all()
+        if counted == "scores" and (rest := self.only_with_feedback(conn)):
+            found += conn.execute(group_tallies.by_value(conn, rest, name, names, test))
+        return sorted(_joined(found, names, among), key=largest_first)[:most]
+
+    def _remembered(
+        self,
+        conn: Connection,
+        counted: Counted,
+        test: Test,
+        asked: object,
+        queries: hours.Queries,
+        width: timedelta,
+    ) -> list[Any] | None:
+        if self.rolled or not hours.can_remember(conn, self.organisation, self.wanted):
+            return None
+        table = getattr(filters.CURRENT, "rows" if counted == "sessions" else counted)
+        tests = [(str(sql), sql.params) for sql in (each.compile() for each in test(table))]
+        asked = counted, asked, tests
+        return hours.remembered(conn, self.organisation, self.wanted, asked, queries, width)
 
     def parts(self, conn: Connection, counted: Counted) -> list[Rows]:
         """Return rows that together stand for all that the filter matches, each thing once."""
-        found = [tallies.stored(conn, self.organisation, gap, counted) for gap in self.gaps]
-        hourly = [self._hourly(conn, counted)] if self.rolled else []
+        if not self.rolled:
+            return self._evaluated(conn, self.wanted, counted, or_not=True)
+        found = [rows for gap in self.gaps for rows in self._evaluated(conn, gap, counted)]
+        hourly = self._hourly(conn, counted)
         if counted == "scores" and values.has_any(conn, self.organisation):
-            taken = values.taken_keys(conn, self.organisation)
-            found += self._feedback(conn, taken)
-            for rows in hourly if taken else ():
-                rows.where.append(
-                    (rows.table.c.origin != FEEDBACK) | rows.table.c.key.not_in(taken)
-                )
-        return [*found, *hourly]
+            found += self.only_with_feedback(conn)
+            if taken := values.taken_keys(conn, self.organisation):
+                column = hourly.table.c
+                hourly.where.append((column.origin != FEEDBACK) | column.key.not_in(taken))
+        return [*found, _only_counts(hourly) if counted == "causes" else hourly]
+
+    def _evaluated(
+        self, conn: Connection, gap: Filter, counted: Counted, *, or_not: bool = False
+    ) -> list[Rows]:
+        """Return the rows of a gap's evaluated sessions. With `or_not`, all feedback counts."""
+        found = [tallies.stored(conn, self.organisation, gap, counted)]
+        if counted == "scores" and values.has_any(conn, self.organisation):
+            taken, which = values.taken_keys(conn, self.organisation), None if or_not else True
+            found.append(tallies.feedback(conn, self.organisation, gap, taken, which))
+        return list(map(_only_counts, found)) if counted == "causes" else found
 
     def only_with_feedback(self, conn: Connection) -> list[Rows]:
         """Return the feedback on sessions without an evaluation, which no count includes."""
@@ -85,20 +159,15 @@ class SplitWindow:
         taken = values.taken_keys(conn, self.organisation)
         return [tallies.feedback(conn, self.organisation, self.wanted, taken, False)]
 
-    def _feedback(self, conn: Connection, taken: set[str]) -> list[Rows]:
-        """Return the feedback that is in no roll-up. Those have only evaluated sessions."""
-        if not self.rolled:
-            return [tallies.feedback(conn, self.organisation, self.wanted, taken)]
-        found = [tallies.feedback(conn, self.organisation, gap, taken, True) for gap in self.gaps]
-        return [*found, tallies.feedback(conn, self.organisation, self.wanted, taken, False)]
-
     def with_a_failed_run(self, conn: Connection) -> int:
         """Count the matches that have a run which failed or timed out."""
+        if not self.rolled:
+            plan = replace(self, wanted=self.wanted.narrowed(failed=[ANY_EVAL]))
+            return sum(row.size for row in plan.tally(conn, "sessions", []))
         failing = [gap.narrowed(failed=[ANY_EVAL]) for gap in self.gaps]
         parts = [tallies.stored(conn, self.organisation, each, "sessions") for each in failing]
-        if self.rolled:
-            size = tallies.total(hourly_sessions.c.failing)
-            parts.append(replace(self._hourly(conn, "sessions"), figures={"size": size}))
+        size = tallies.total(hourly_sessions.c.failing)
+        parts.append(replace(self._hourly(conn, "sessions"), figures={"size": size}))
         return sum(row.size for row in tallies.tally(conn, parts, []))
 
     def _hourly(self, conn: Connection, counted: Counted) -> Rows:
@@ -128,23 +197,43 @@ class SplitWindow:
         return Rows(table, table, where, column.start, figures, own, lambda by: column[_GROUPS[by]])
 
 
-def hour_of(moment: datetime) -> datetime:
-    """Return the start of the hour in which a moment lies."""
-    return EPOCH + (moment - EPOCH) // HOUR * HOUR
+def _only_counts(rows: Rows) -> Rows:
+    """Leave rows of causes with only the figures that the roll-ups' index holds."""
+    return replace(
+        rows, own_figures={name: rows.own_figures[name] for name in ("size", "findings")}
+    )
 
 
+def _joined(
+    rows: Sequence[Any], names: Sequence[str], among: Sequence[str | None] | None
+) -> list[Any]:
+    """Make one row of all those that share a value and the named columns."""
+    if "unsampled" in names:
+        rows = [row._replace(unsampled=tuple(row.unsampled or ())) for row in rows]
+    members, group_of = defaultdict[Any, list[Any]](list), itemgetter(slice(1 + len(names)))
+    for row in rows:
+        members[group_of(row)].append(row)
+    found = []
+    for group, own in members.items():
+        if among is None or group[0] in among:
+            figures = group_tallies.together(own)
+            figures |= dict(zip(("value", *names), group, strict=True))
+            found.append(SimpleNamespace(**figures, sessions=figures["size"]))
+    return found
+
+
+def largest_first(row: Any) -> tuple[int, bool, str]:
+    """Return what rows of `by_value` are sorted by."""
+    return -row.size, row.value is None, row.value or ""
+
+
+@once_per_snapshot
 def plan(conn: Connection, organisation: str, wanted: Filter, group_by: str = "") -> SplitWindow:
     """Find the whole, fresh hours of a window. A question that roll-ups cannot answer has none."""
-    # The databases round times before 1970 the other way, so those are always read as they are.
-    since = max(wanted.since or EPOCH, EPOCH + HOUR)
-    until = min(wanted.until or now(), now())
-    if not (_can_answer(wanted, group_by) and since < until):
+    first, end = span = hours.whole_hours(wanted)
+    if not (_can_answer(wanted, group_by) and first < end):
         return SplitWindow(organisation, wanted, [], group_by)
-    first, end = hour_of(since - MICROSECOND) + HOUR, hour_of(until + MICROSECOND)
-    marked = sa.select(stale_hours.c.start).filter_by(organisation=organisation).distinct()
-    stale = sorted(
-        conn.scalars(marked.where(stale_hours.c.start.between(first, end - MICROSECOND)))
-    )
+    stale = list(map(hours.start_of, sorted(hours.stale_within(conn, organisation, span))))
     return SplitWindow(organisation, wanted, _longest(_between(first, end, stale)), group_by)
 
 
@@ -158,17 +247,17 @@ def without_crowded_hours(conn: Connection, window: SplitWindow) -> SplitWindow:
     """Leave to the sessions those hours that had too many causes to be rolled up."""
     marked = sa.select(hourly_causes.c.start).filter_by(organisation=window.organisation)
     crowded = sorted(conn.scalars(marked.where(sa.text("category = ''"))))
-    spans: list[_Span] = []
+    spans: list[Span] = []
     for first, end in window.rolled:
         spans += _between(first, end, [start for start in crowded if first <= start < end])
     return replace(window, rolled=_longest(spans))
 
 
-def _between(first: datetime, end: datetime, left_out: list[datetime]) -> list[_Span]:
+def _between(first: datetime, end: datetime, left_out: list[datetime]) -> list[Span]:
     """Return what is left of a span without the hours that start at these sorted times."""
     spans = zip([first, *(start + HOUR for start in left_out)], [*left_out, end], strict=True)
     return [(start, end) for start, end in spans if start < end]
 
 
-def _longest(spans: list[_Span]) -> list[_Span]:
+def _longest(spans: list[Span]) -> list[Span]:
     return sorted(sorted(spans, key=lambda span: span[0] - span[1])[:_MOST_GAPS])

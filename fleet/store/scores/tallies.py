@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, Literal
 
 import sqlalchemy as sa
@@ -22,7 +22,7 @@ SERIES = ["key", "origin", "kind", "unit"]  # Scores are summed up only if they 
 CAUSE = ["eval_key", "category"]
 
 type Counted = Literal["sessions", "runs", "scores", "causes"]
-type Test = Callable[[sa.Table], list[Any]]
+type Test = Callable[[sa.Table], Sequence[Any]]
 
 
 @dataclass(frozen=True)
@@ -155,14 +155,18 @@ def tally(
 
     Rows are grouped by the named columns and, with a `width`, by their `bucket` of time.
     """
-    found: list[Any] = []
-    for rows in parts:
-        group = rows.columns(names)
-        if width:
-            group.append(bucket_of(rows.time, width).label("bucket"))
-        query = sa.select(*group, *(each.label(name) for name, each in rows.figures.items()))
-        found += conn.execute(query.where(*rows.where, *test(rows.table)).group_by(*group))
-    return [row for row in found if row.size]
+    queries = (tally_of(rows, names, test, width) for rows in parts)
+    return [row for query in queries for row in conn.execute(query) if row.size]
+
+
+def tally_of(
+    rows: Rows, names: Sequence[str], test: Test, width: timedelta | None
+) -> sa.Select[*tuple[Any, ...]]:
+    """Select the figures of each group of one part."""
+    group = rows.columns(names)
+    bucket = [bucket_of(rows.time, width).label("bucket")] if width else []
+    query = sa.select(*group, *(each.label(name) for name, each in rows.figures.items()), *bucket)
+    return query.where(*rows.where, *test(rows.table)).group_by(*group, *bucket)
 
 
 def runs_behind(keys: Sequence[str], hosted: Collection[str]) -> Test:
@@ -172,25 +176,33 @@ def runs_behind(keys: Sequence[str], hosted: Collection[str]) -> Test:
     if any(origin == "customer" for _, origin in named):
         pairs.add((EVALUATOR, "customer"))  # An outside evaluator fails under its own name.
 
-    def test(table: sa.Table) -> list[Any]:
-        either = [(table.c.eval_key == key) & (table.c.origin == origin) for key, origin in pairs]
-        return [sa.or_(*either)] if keys else []
+    return partial(_of_evals, tuple(sorted(pairs)))
 
-    return test
+
+@lru_cache(256)
+def _of_evals(pairs: tuple[tuple[str, str], ...], table: sa.Table) -> Sequence[Any]:
+    either = [(table.c.eval_key == key) & (table.c.origin == origin) for key, origin in pairs]
+    return [sa.or_(*either)] if pairs else []
 
 
 def scores_named(keys: Sequence[str], hosted: Collection[str]) -> Test:
     """Match the scores of these names, or every score if there are none."""
+    return partial(_of_scores, tuple(keys), frozenset(hosted))
 
-    def test(table: sa.Table) -> list[Any]:
-        return [sa.or_(*(scores.named(table.c.key, name, hosted) for name in keys))] if keys else []
 
-    return test
+@lru_cache(256)
+def _of_scores(keys: tuple[str, ...], hosted: frozenset[str], table: sa.Table) -> Sequence[Any]:
+    return [sa.or_(*(scores.named(table.c.key, name, hosted) for name in keys))] if keys else []
 
 
 def bucket_of(time: sa.Column[datetime], width: timedelta) -> sa.ColumnClause[int]:
     """Select how many whole spans of this width lie between 1970 and a row's time."""
     return sa.literal_column(f"{time} / {width // MICROSECOND}", sa.BigInteger)
+
+
+def by_code_point(conn: Connection, text: sa.ColumnElement[str]) -> sa.ColumnElement[str]:
+    """Return a text to sort as Python does, whatever language PostgreSQL sorts by."""
+    return text.collate("BINARY" if conn.dialect.name == "sqlite" else "C")
 
 
 def exact(conn: Connection, value: sa.ColumnElement[float]) -> sa.ColumnElement[Any]:

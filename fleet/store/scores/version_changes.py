@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from datetime import datetime, timedelta
 from itertools import groupby
 from operator import attrgetter
@@ -24,12 +23,10 @@ def by_eval(
     They are read from the runs, because a backfill scores sessions that ended before the deploy.
     """
     hosted, plan = evals.keys(conn, organisation), roll_ups.plan(conn, organisation, wanted)
-    if width < roll_ups.HOUR:
-        plan = replace(plan, rolled=[])
     behind = tallies.runs_behind(keys, hosted)
-    rows = tallies.tally(
+    rows = plan.tally(
         conn,
-        plan.parts(conn, "runs"),
+        "runs",
         ["eval_key", "origin", "eval_version"],
         lambda table: [table.c.status != "cancelled", *behind(table)],
         width,

@@ -18,7 +18,7 @@ from fleet.store.database import Connection
 from fleet.store.evals import evals, jobs
 from fleet.store.feedback import values
 from fleet.store.paging import latest_first, token_at
-from fleet.store.scores import evaluations, scores
+from fleet.store.scores import evaluations, hours, scores, tallies
 from fleet.store.sessions import attributes, traces
 from fleet.store.sessions.sessions import COLUMNS, SCORABLE
 from fleet.store.tables import current_scores, sessions
@@ -40,11 +40,11 @@ _FAULTS: dict[str | None, SessionState] = {
 
 
 def _of_sessions(
-    conn: Connection, organisation: str, wanted: Filter
+    conn: Connection, organisation: str, wanted: Filter, *, for_a_page: bool = False
 ) -> list[sa.ColumnElement[bool]]:
     by_end = replace(wanted, latest_per_session=not wanted.any_evaluation, by_session_end=True)
     if not wanted.any_evaluation:
-        return filters.conditions(conn, organisation, by_end)
+        return filters.conditions(conn, organisation, by_end, for_a_page=for_a_page)
     matching = sa.select(filters.subject_of(by_end).rows.c.session_row)
     return [sessions.c.id.in_(matching.where(*filters.completed(conn, organisation, by_end)))]
 
@@ -59,7 +59,7 @@ def page(
     conn: Connection, organisation: str, wanted: Filter, request: PageRequest
 ) -> Page[ListedSession]:
     """Return one page of sessions, by their end and the latest first."""
-    query = _LISTED.where(*_of_sessions(conn, organisation, wanted))
+    query = _LISTED.where(*_of_sessions(conn, organisation, wanted, for_a_page=True))
     query = latest_first(query, sessions.c.ended_at, sessions.c.id, request)
     listed = _listed(conn, organisation, query, wanted)
     return request.cut(((token_at(e.session.ended_at, e.session.id), e) for e in listed), _weight)
@@ -69,19 +69,50 @@ def numbered_page(
     conn: Connection, organisation: str, wanted: Filter, place: PagePosition
 ) -> NumberedPage:
     """Count the sessions that match, and return one page of them. Past the last is the last."""
-    where, row, size = _of_sessions(conn, organisation, wanted), sessions.c.id, limits.GRID_ROWS
+    row, size = sessions.c.id, limits.GRID_ROWS
+    where = _of_sessions(conn, organisation, wanted, for_a_page=not place.score)
     is_shown = sa.true() if place.newest is None else row <= place.newest
-    counts = sa.select(sa.func.count(), sa.func.count().filter(is_shown), sa.func.max(row))
-    matching, total, newest = conn.execute(counts.where(*where)).one()
+    matching, newest = _count_and_newest(conn, organisation, wanted)
+    total = matching
+    if place.newest is not None and (newest or 0) > place.newest:
+        total -= conn.execute(sa.select(sa.func.count(row)).where(*where, ~is_shown)).scalar_one()
     number = max(1, min(place.page, math.ceil(total / size)))
     place = replace(place, page=number, newest=newest if place.newest is None else place.newest)
-    query = _in_order(conn, organisation, _LISTED.where(*where, is_shown), place, wanted)
-    items = _listed(conn, organisation, query.offset((number - 1) * size).limit(size), wanted)
+    # Only the numbers of the rows are sorted, so that the rest is read for one page alone.
+    query = _in_order(conn, organisation, sa.select(row).where(*where, is_shown), place, wanted)
+    rows = conn.scalars(query.offset((number - 1) * size).limit(size)).all()
+    items = _listed(conn, organisation, _LISTED.where(row.in_(rows)), wanted)
+    items.sort(key=lambda each: rows.index(each.session.id))
     counted = None
     if wanted.any_evaluation:
         every = replace(wanted, latest_per_session=False, by_session_end=True)
         counted = count(conn, organisation, every)
     return NumberedPage(items, place, total, matching - total, counted)
+
+
+def _count_and_newest(
+    conn: Connection, organisation: str, wanted: Filter
+) -> tuple[int, int | None]:
+    """Count the sessions that match, and return the row of the one that was stored last."""
+    counting = sa.select(sa.func.count().label("size"), sa.func.max(sessions.c.id).label("newest"))
+    hour = tallies.bucket_of(sessions.c.ended_at, hours.HOUR).label("bucket")
+
+    def queries(gap: Filter) -> list[Any]:
+        where = filters.completed(conn, organisation, gap)
+        return [counting.add_columns(hour).where(*where).group_by(hour)]
+
+    found, by_end = None, replace(wanted, latest_per_session=True, by_session_end=True)
+    # An index alone counts the sessions of a window, which is quicker than going by the hour.
+    is_filtered = any(name not in ("since", "until") for name, _, _ in wanted.given())
+    if (is_filtered or wanted.only_completed) and not wanted.any_evaluation:
+        found = hours.remembered(conn, organisation, by_end, "grid", queries)
+    if found is None:
+        rest = _of_sessions(conn, organisation, wanted)
+    else:
+        rest = _of_sessions(conn, organisation, wanted, for_a_page=True)
+        rest.append(sessions.c.completed_at.is_(None))
+    parts = [each for each in (*(found or ()), *conn.execute(counting.where(*rest))) if each.size]
+    return sum(each.size for each in parts), max((each.newest for each in parts), default=None)
 
 
 def _in_order(

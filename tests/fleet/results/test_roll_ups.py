@@ -8,8 +8,8 @@ import pytest
 from fleet.core.filters.fields import Filter
 from fleet.store.alerts import windows
 from fleet.store.scores import aggregates, causes, groups, roll_up_upkeep, roll_ups, version_changes
+from fleet.store.scores.hours import HOUR
 from fleet.store.scores.roll_up_upkeep import Hour
-from fleet.store.scores.roll_ups import HOUR
 from fleet.store.sessions import session_listing
 from tests.support.common import document, event, flat
 from tests.support.local import MAY
@@ -121,6 +121,25 @@ def test_roll_ups_agree_with_the_sessions_whatever_happens_to_them(local, new_lo
         local.work()
         compare()
     assert rolled >= 20
+
+
+def test_the_database_sorts_many_causes_as_a_few_are_sorted(local, monkeypatch):
+    chance = random.Random(2)
+    local.deploy("a", VERSIONS[0])
+    for number in range(12):
+        submit(local, chance, f"s{number}")
+    local.work()
+
+    def counted():
+        return [
+            local.do(local.services.results.causes, CURRENT, [], name, 2)
+            for name in ("", "release", "tool")
+        ]
+
+    few = counted()
+    assert all(each.truncated for each in few) and few[1].ordered_by == "2"
+    monkeypatch.setattr(causes, "_FEW", 0)
+    assert counted() == few
 
 
 def test_an_interval_from_roll_ups_is_that_of_the_values_themselves(local):
