@@ -10,6 +10,7 @@ from fleet.cli.remote import spreadsheets
 from fleet.core import limits
 from fleet.core.comparisons import difference_words
 from fleet.grpc.messages import optional, plain
+from sandbox import figures
 from sandbox.figures import counted
 
 _NONE = "No current run of these sessions has a finding."
@@ -71,7 +72,7 @@ def _side_by_side(found: pb.CountFindingsResponse, group_by: str) -> None:
     with Table(*headings, empty=_NONE) as table:
         for row in _rows(found):
             group = "(none)" if row["group"] is None else row["group"]
-            share = "-" if row["share"] is None else _percent(row["share"])
+            share = "-" if row["share"] is None else figures.share(row["share"])
             cells = [row["eval_key"], one_line(row["category"]), group, row["sessions"]]
             cells += [row["scored"], share, row["count"], _change(row)]
             table.add(*cells[: len(headings)])
@@ -82,12 +83,4 @@ def _side_by_side(found: pb.CountFindingsResponse, group_by: str) -> None:
 def _change(row: dict[str, Any]) -> str:
     if row["difference"] is None:
         return "-"
-    return difference_words(row["difference"], row["difference_interval"], _percent)
-
-
-def _percent(share: float) -> str:
-    """Write a share so that one session in very many looks neither like none nor like all."""
-    digits = 1
-    while abs(share) not in (0, 1) and abs(round(share * 100, digits)) in (0, 100) and digits < 6:
-        digits += 1
-    return f"{share:.{digits}%}"
+    return difference_words(row["difference"], row["difference_interval"], figures.share)

@@ -49,7 +49,7 @@ def test_releases_side_by_side_give_the_change_with_its_interval(tenant_with_fin
     found = tenant.http.get("/v1/findings?group_by=release").json()
     assert [cause["difference"] for cause in found["groups"][0]["findings"]] == [1, -1]
     table = cli("results", "findings", "--group-by", "release", env=tenant.env).stdout
-    assert "+100.0% (-3.1% to +100.0%), within chance" in table.splitlines()[1]
+    assert "+100% (-3.05% to +100%), within chance" in table.splitlines()[1]
 
 
 def test_a_cause_without_its_eval_is_refused(sqlite_tenant):
