@@ -60,6 +60,13 @@ def test_a_message_that_no_model_call_said_has_no_step(jails):
     )
 
 
+def test_a_reply_that_was_logged_before_its_model_call_has_that_calls_step(jails):
+    logged, replied = at(0, "agent_message", content="Hi"), at(1, "model_response", content="Hi")
+    assert (
+        said(jails, "[m.step for m in session.messages]", document("s", logged, replied)) == "[1]"
+    )
+
+
 def test_a_tool_block_of_a_response_comes_after_its_model_call(jails):
     blocks = [{"type": "tool_use", "id": name, "name": name, "input": {}} for name in "ab"]
     session = document(

@@ -153,8 +153,9 @@ class Views:
     @property
     def message_events(self) -> list[tuple[Message, list[Event]]]:
         """Return each of `messages` with the events at which it was said."""
+        numbers = self._step_numbers
         return [
-            (message._replace(step=self._step_numbers.get(id(events[0]))), events)
+            (message._replace(step=_first_known(numbers.get(id(e)) for e in events)), events)
             for message, events in self._unnumbered_messages
         ]
 
