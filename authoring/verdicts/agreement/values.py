@@ -120,7 +120,7 @@ def _as_named(name: str, texts: set[str], bad: Sequence[str], good: Sequence[str
         absent = [each for each in named if not _bound(each) and text_of(each) not in texts]
         if absent and texts:
             fault = f"{flag} names {_listed(absent)}, but `{name}` has only {_listed(texts)}"
-            if not matched and len(words) > 1:  # A slip of the pen would make every session alike.
+            if not matched and _is_a_slip(absent, texts):
                 raise NotPlain(fault)
             warnings.append(fault)
     if not good:
@@ -131,6 +131,17 @@ def _as_named(name: str, texts: set[str], bad: Sequence[str], good: Sequence[str
         warnings.append(f"{_listed(odd)} is taken as good, because --bad does not name it")
     bounds = tuple(bad) if not good and all(map(_bound, bad)) else ()
     return _reading(name, texts, are_bad, are_good, bounds, tuple(warnings))
+
+
+def _is_a_slip(absent: Sequence[str], texts: set[str]) -> bool:
+    """Tell whether values that no session has were misspelt, and have not merely failed to occur.
+
+    Going on after a slip would make every session alike, so that the agent never seems to fail.
+    """
+    words = {text for text in texts if _number(text) is None}
+    if not words:
+        return all(_number(text_of(each)) is None for each in absent)
+    return len(words) > 1
 
 
 def _bound(named: str) -> tuple[str, float] | None:
