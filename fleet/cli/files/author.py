@@ -58,7 +58,7 @@ def try_(
 
     Unless you name sessions, it chooses among the latest 300: first those that it applies to and
     that call the tools that it names, with both outcomes if there are any. It never chooses
-    one of the held-out fifth.
+    one of the held-out fifth, unless that is the only session of the only file.
     """
     pairs, names_seen = wanted.attributes, set[str]()
 

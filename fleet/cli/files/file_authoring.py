@@ -40,7 +40,8 @@ class _Kept(NamedTuple):
 class Survey:
     """Reads the files once, profiling all sessions and keeping the latest of each kind.
 
-    It keeps a held-out session only if the wanted ones are `named`.
+    It keeps a held-out session only if the wanted ones are `named`, or if it was given just one
+    file, which holds no other session and so names that one.
     """
 
     def __init__(
@@ -54,6 +55,7 @@ class Survey:
         self.profile = Profile()
         self._kept: list[_Kept] = []
         self._held_out = 0
+        held_out: Session | None = None
         groups: dict[tuple[str, str], int] = {}
         added = added_bytes = 0
         with progress("sessions") as show:
@@ -63,7 +65,7 @@ class Survey:
                 if not wanted(session):
                     continue
                 if not named and is_held_out(session.session_id):
-                    self._held_out += 1
+                    self._held_out, held_out = self._held_out + 1, session
                     continue
                 group = session.agent_id, session.environment
                 place = groups.setdefault(group, len(groups))
@@ -72,6 +74,9 @@ class Survey:
                 added, added_bytes = added + 1, added_bytes + size
                 if added > LOOKED_AT or added_bytes > LOOKED_AT_BYTES:
                     self._kept, added, added_bytes = self._latest(), 0, 0
+        if held_out and self.profile.sessions == len(paths) == 1 and not paths[0].is_dir():
+            self._kept = [_Kept(held_out.agent_id, held_out.environment, (0, "", 0), 0, held_out)]
+            self._held_out = 0
         self.exit_code = files.exit_code
         if not self.profile.sessions:
             raise typer.Exit(Exit.BAD_INPUT)
