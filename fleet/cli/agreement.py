@@ -99,7 +99,7 @@ def _on_files(
     with_runner(run_all, isolation or "run")
     if not evidence.counts.total:
         fail(Exit.BAD_INPUT, "there is no session to run it on")
-    evidence.warnings += known.warnings_about(program)
+    known.finish(evidence, program)
     found = published(report.agreement(program.eval.key, known.name, evidence, known.reading()))
     for warning in found["warnings"]:
         say(one_line(warning))

@@ -86,7 +86,7 @@ class _Against:
     def __init__(self, known: KnownValues) -> None:
         self.known = known
         self._old, self._new = Evidence(), Evidence()
-        self._paired: list[tuple[versions.Verdicts, Value | None]] = []
+        self._paired: list[tuple[str, versions.Verdicts, Value | None]] = []
 
     def add(self, pair: Pair) -> None:
         value = self.known.take()
@@ -94,17 +94,17 @@ class _Against:
         self._new.add(pair.new, value)
         old, new = verdict_of(pair.old.results), verdict_of(pair.new.results)
         if old is not None and new is not None:
-            self._paired.append(((old, new), value))
+            self._paired.append((pair.session_id, (old, new), value))
 
     def summed_up(self, old: Program, new: Program) -> dict[str, Any]:
-        reading, name = self.known.reading(), self.known.name
+        reading, name, stands = self.known.reading(), self.known.name, self.known.stands
         found = versions.contest(
-            (verdicts, None if value is None else reading.is_bad([value]))
-            for verdicts, value in self._paired
+            (verdicts, reading.is_bad([value]) if value is not None and stands(id_) else None)
+            for id_, verdicts, value in self._paired
         )
         summary, each = [reading.in_words, *found.in_words()], {}
         for title, program, evidence in ("old", old, self._old), ("new", new, self._new):
-            evidence.warnings += self.known.warnings_about(program)
+            self.known.finish(evidence, program)
             each[title] = published(agreement(program.eval.key, name, evidence, reading))
             for warning in each[title]["warnings"]:
                 say(one_line(f"{title} version: {warning}"))
@@ -130,7 +130,7 @@ def _print(found: Comparison) -> None:
         f"looked at {found.looked_at:,}: {found.skipped:,} skipped by both versions,"
         f" {found.compared:,} compared"
     )
-    if found.flipped:
+    if found.now_passing or found.now_not_passing:
         print(f"{found.now_passing:,} now pass; {found.now_not_passing:,} no longer pass")
     for line in [*found.means_in_words(), *found.findings_in_words()]:
         print(one_line(line))

@@ -9,9 +9,10 @@ import pytest
 from authoring.verdicts.agreement.held_out import is_held_out
 from evalfleet.v1.authoring_pb2 import SessionPick
 from examples import synthetic
-from tests.support.common import ROOT, an_eval, cli, document, write_eval, write_lines
+from tests.support.common import ROOT, an_eval, cli, document, event, write_eval, write_lines
 
 HELD_OUT = next(f"s{n}" for n in range(99) if is_held_out(f"s{n}"))
+TUNING = next(f"s{n}" for n in range(99) if not is_held_out(f"s{n}"))
 SESSIONS = [document(f"s{n}", attributes={"n": n, "good": n % 3 > 0}) for n in range(20)]
 
 
@@ -63,6 +64,33 @@ def test_the_exit_code_and_its_reason(on_files, options, code, words):
     assert (done.returncode, words in done.stderr) == (code, True), done.stderr
 
 
+@pytest.mark.parametrize(
+    ("against", "counts"), [("outcome", [1, 1, 0, 0]), ("session.outcome", [0, 0, 2, 2])]
+)
+def test_an_attribute_called_outcome_keeps_its_meaning(tmp_path, against, counts):
+    claimed, judged = event("agent_end", outcome="success"), {"outcome": "failure"}
+    sessions = [
+        document(f"s{n}", claimed, attributes={"n": n} | (judged if n % 2 else {}))
+        for n in range(4)
+    ]
+    path = write_eval(tmp_path, flags_below(2))
+    options = "--sessions", write_lines(tmp_path / "s.jsonl", sessions), "--against", against
+    found = json.loads(cli("agreement", path, *options, "--json").stdout)
+    assert [found[n] for n in ("caught", "missed", "false_alarms", "both_passed")] == counts
+    never = write_eval(tmp_path, flags_below(0), key="never")
+    compared = json.loads(cli("compare", never, path, *options, "--json").stdout)["agreement"]
+    assert (compared["now_right"], compared["now_wrong"]) == (counts[0], counts[2])
+
+
+@pytest.mark.parametrize(("name", "kind"), [("label", bool), ("correct", int), ("good", float)])
+def test_plain_labels_need_no_option(tmp_path, name, kind):
+    sessions = [document(f"s{n}", attributes={"n": n, name: kind(n > 2)}) for n in range(4)]
+    options = "--sessions", write_lines(tmp_path / "s.jsonl", sessions), "--against", name
+    done = cli("agreement", write_eval(tmp_path, flags_below(2)), *options, "--json")
+    found = json.loads(done.stdout)
+    assert [found[n] for n in ("caught", "missed", "false_alarms", "both_passed")] == [2, 1, 0, 1]
+
+
 def test_compare_names_the_better_version_and_no_held_out_session(on_files, tmp_path):
     right = "EvalResult(score=Score(1, passed=session.attributes['n'] % 3 > 0))"
     old, new = write_eval(tmp_path, flags_below(0), key="old"), write_eval(tmp_path, right)
@@ -77,12 +105,20 @@ def test_compare_names_the_better_version_and_no_held_out_session(on_files, tmp_
 
 
 def test_a_held_out_session_is_tried_from_a_file_only_if_named(tmp_path):
-    sessions = write_lines(tmp_path / "s.jsonl", [document(HELD_OUT)])
-    arguments = "try", write_eval(tmp_path), "--sessions", sessions, "--json"
+    (folder := tmp_path / "sessions").mkdir()
+    write_lines(folder / "s.jsonl", [document(HELD_OUT)])
+    arguments = "try", write_eval(tmp_path), "--sessions", folder, "--json"
     unnamed = json.loads(cli(*arguments).stdout)
     assert unnamed["runs"] == []
     assert "left out 1 held-out session" in unnamed["notes"][-1]
     assert len(json.loads(cli(*arguments, "--session", HELD_OUT).stdout)["runs"]) == 1
+
+
+@pytest.mark.parametrize(("others", "tried"), [([], [HELD_OUT]), ([TUNING], [TUNING])])
+def test_a_file_names_a_held_out_session_only_by_holding_no_other(tmp_path, others, tried):
+    sessions = write_lines(tmp_path / "s.jsonl", map(document, [HELD_OUT, *others]))
+    done = cli("try", write_eval(tmp_path), "--sessions", sessions, "--json")
+    assert [run["session_id"] for run in json.loads(done.stdout)["runs"]] == tried
 
 
 def test_a_held_out_session_is_tried_on_a_server_only_if_named(sqlite_tenant):
