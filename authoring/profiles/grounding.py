@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from itertools import islice
 
-from authoring.profiles.accesses import Accesses, Piece
+from authoring.profiles.accesses import Accesses
+from authoring.profiles.meanings import Piece
 from authoring.profiles.profile import DEPTH, SESSION, Profile, Records, Values, literal
 from sandbox import limits
 from sandbox.evals.eval import Language

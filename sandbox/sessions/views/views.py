@@ -31,7 +31,6 @@ from sandbox.sessions.payloads import (
     failure_of,
     reached_token_limit,
     shows_how_it_went,
-    text_of,
     usage_of,
 )
 from sandbox.sessions.unrecorded import (
@@ -45,6 +44,7 @@ from sandbox.sessions.views.agents import top_level_flags
 from sandbox.sessions.views.exchanges import Exchange, exchanges_in
 from sandbox.sessions.views.items import Message, ModelCall, Step, ToolCall
 from sandbox.sessions.views.pairing import Pair, call_id, calls_in_responses, paired
+from sandbox.sessions.views.spoken import messages_in
 from sandbox.sessions.views.turns import Turn, turns_in
 
 
@@ -174,30 +174,7 @@ class Views:
 
     @cached_property
     def _unnumbered_messages(self) -> list[tuple[Message, list[Event]]]:
-        replies = {id(exchange.responses[0]): exchange.said for exchange in self._exchanges}
-        messages: list[tuple[Message, list[Event]]] = []
-        first_logged_as = None
-        for event, top_level in self._flagged_events():
-            if event.event_type == "agent_start" and top_level:
-                role, text = "user", text_of(event.payload.get("goal"))
-            elif event.event_type == "human_input":
-                role, text = "user", text_of(event.payload.get("response"))
-            elif event.event_type == "agent_message":
-                role, text = "assistant", text_of(event.payload.get("content"))
-            else:
-                role, text = "assistant", replies.get(id(event))
-            if not text:
-                continue
-            kind = "user" if role == "user" else "model"
-            message = Message(role, text, self._session.agent_of(event), None, kind)
-            # Some agents log the request twice: as their goal, and as the user's input.
-            if first_logged_as not in (None, event.event_type) and messages[-1][0] == message:
-                messages[-1][1].append(event)
-                first_logged_as = None
-            else:
-                messages.append((message, [event]))
-                first_logged_as = event.event_type
-        return messages
+        return messages_in(self._session, self._flagged_events(), self._exchanges)
 
     @property
     def final_reply(self) -> str | None:
