@@ -45,7 +45,7 @@ from fleet.ingest.retention import Retention
 from fleet.ingest.reviews import Reviews
 from fleet.ingest.scoring import Scoring
 from fleet.ingest.settling import Settler
-from fleet.ingest.spans import Spans
+from fleet.ingest.traces.spans import Spans
 from fleet.results.agreements import Agreements
 from fleet.results.boards import Boards
 from fleet.results.choices import FilterChoices

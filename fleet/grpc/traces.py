@@ -10,7 +10,7 @@ from opentelemetry.proto.collector.metrics.v1.metrics_service_pb2 import (
 
 from fleet.core.access import Caller
 from fleet.core.errors import Exhausted, Unavailable
-from fleet.ingest.spans import Spans
+from fleet.ingest.traces.spans import Spans
 from sandbox.sessions.spans.exports.otlp_protobuf import Signal, request_in
 
 

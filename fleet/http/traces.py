@@ -15,7 +15,7 @@ from fleet.core import limits
 from fleet.core.errors import Exhausted, FleetError, Invalid, TooLarge
 from fleet.http.routing import ApiRoute, Fleet, Json, Who, router
 from fleet.ingest.bodies import expanded, expanded_json
-from fleet.ingest.spans import organisation_of_exporter
+from fleet.ingest.traces.spans import organisation_of_exporter
 from sandbox.limits import MIB
 from sandbox.sessions.parse import decode_json
 from sandbox.sessions.spans.exports.otlp_protobuf import Signal, request_in

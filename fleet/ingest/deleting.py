@@ -10,11 +10,11 @@ from fleet.core.clock import now
 from fleet.core.encryption import SecretKeys
 from fleet.core.errors import Invalid, NotFound
 from fleet.core.filters.fields import GROUP_COLUMNS, Filter
-from fleet.ingest.deleted_spans import is_in_a_turn, tombstones_for
 from fleet.ingest.due import TURN_MARKS, has_an_open_turn
 from fleet.ingest.feedback import place_due
 from fleet.ingest.settling import Settler
-from fleet.ingest.span_cache import DecodedSpans
+from fleet.ingest.traces.deleted_spans import is_in_a_turn, tombstones_for
+from fleet.ingest.traces.span_cache import DecodedSpans
 from fleet.records.feedback import KEY_PREFIX
 from fleet.records.sessions import not_found
 from fleet.records.spans import TracedSession

@@ -10,8 +10,8 @@ from fleet.core import limits
 from fleet.core.clock import now
 from fleet.ingest.contents import Content, content_of, unscorable
 from fleet.ingest.due import STARTS_AND_ENDS, Arrived, Due, Patience, Stored, all_of, what_is_due
-from fleet.ingest.sorting import Moves, Sorter, dropped_at
-from fleet.ingest.span_cache import DecodedSpans, SpanCache
+from fleet.ingest.traces.sorting import Moves, Sorter, dropped_at
+from fleet.ingest.traces.span_cache import DecodedSpans, SpanCache
 from fleet.records.sessions import Revision, StoredSession
 from fleet.records.spans import StoredTrace, TracedSession
 from fleet.store.database import Connection

@@ -17,9 +17,10 @@ from fleet.core.access import Caller
 from fleet.core.clock import now
 from fleet.core.errors import WrongState
 from fleet.core.metrics import Metrics
-from fleet.ingest import contents, sorting
+from fleet.ingest import contents
 from fleet.ingest.planning import Planner, ScoringPlan
-from fleet.ingest.sorting import Moves
+from fleet.ingest.traces import sorting
+from fleet.ingest.traces.sorting import Moves
 from fleet.records.jobs import HOSTED
 from fleet.records.sessions import StoredSession, not_found, refusal_of
 from fleet.records.spans import TracedSession

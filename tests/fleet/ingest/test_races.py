@@ -10,7 +10,8 @@ import pytest
 import sqlalchemy as sa
 
 from fleet.core import clock
-from fleet.ingest import settling, spans
+from fleet.ingest import settling
+from fleet.ingest.traces import spans
 from fleet.store.sessions import sessions, traces
 from tests.fleet.ingest.test_staying_deleted import later, saying
 from tests.fleet.ingest.test_turns import conversation

@@ -13,7 +13,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 from fleet.core.access import Caller
 from fleet.core.errors import FleetError, Invalid
 from fleet.ingest.bodies import refusing_too_many_parts
-from fleet.ingest.evaluation_events import EvaluationEvent, events_in
+from fleet.ingest.traces.evaluation_events import EvaluationEvent, events_in
 from fleet.records.span_chunks import Encoded, encode
 from fleet.store.feedback.feedback import Row
 from sandbox.sessions.parse import BadSession, identifier

@@ -10,10 +10,10 @@ from datetime import datetime
 
 from fleet.core import limits
 from fleet.core.clock import now
-from fleet.ingest.deleted_spans import Deletions, tombstones_for
 from fleet.ingest.due import Patience
 from fleet.ingest.earlier_turns import goes_on_with_an_earlier_turn
-from fleet.ingest.spans import Listing, due_after, store
+from fleet.ingest.traces.deleted_spans import Deletions, tombstones_for
+from fleet.ingest.traces.spans import Listing, due_after, store
 from fleet.records.span_chunks import encode, pack, unpack
 from fleet.records.spans import Addition, Chunk, StoredTrace, TracedSession
 from fleet.store.database import Connection

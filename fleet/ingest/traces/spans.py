@@ -19,12 +19,12 @@ from fleet.core.attributes import Pairs, indexable
 from fleet.core.clock import now
 from fleet.core.fairness import Turns
 from fleet.core.metrics import Metrics
-from fleet.ingest.deleted_spans import Deletions
 from fleet.ingest.due import Patience
-from fleet.ingest.evaluation_events import late_carriers
 from fleet.ingest.masking import Masking
 from fleet.ingest.parts import grouped
-from fleet.ingest.span_requests import Rejected, prepared, read_request
+from fleet.ingest.traces.deleted_spans import Deletions
+from fleet.ingest.traces.evaluation_events import late_carriers
+from fleet.ingest.traces.span_requests import Rejected, prepared, read_request
 from fleet.records.span_chunks import Encoded, encode, pack
 from fleet.records.spans import Addition, TracedSession
 from fleet.scheduling.queue import JobQueue
