@@ -221,7 +221,8 @@ class AuthoringContext:
         tally = Tally()
         for run in met:
             tally.add(run)
-        steps = await asyncio.to_thread(found_steps, runs, unread)
+        has_findings = any(run.findings for run in runs)
+        steps = await asyncio.to_thread(found_steps, runs, unread) if has_findings else {}
         causes = causes_in({program.eval.key: tally})
         return TryOut([], runs, edge_runs, notes, tally.counts, causes, steps)
 

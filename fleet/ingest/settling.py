@@ -7,9 +7,10 @@ any write, and one short transaction records the content that it found and queue
 import asyncio
 import time
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import timedelta
+from itertools import batched
 from typing import Any
 
 from fleet.core import limits, logs
@@ -54,7 +55,12 @@ class Settler:
 
     async def catch_up(self) -> None:
         """Settle every organisation's due sessions, and those that have fallen silent."""
-        await self._settle_all()
+        has_more = True
+        while has_more:
+            has_more = await self._settle_all()
+            await self._settle_the_silent()
+
+    async def _settle_the_silent(self) -> None:
         silences = [(who, s, False) for who, s in self.inactivity().items() if s is not None]
         if not any(who is None for who, _, _ in silences):
             silences.append((None, limits.RESUMED_SILENCE.total_seconds(), True))
@@ -66,12 +72,15 @@ class Settler:
                 await self.database.write(_release_if_still_silent, silent)
                 await self._settle_all()
 
-    async def _settle_all(self) -> None:
+    async def _settle_all(self) -> bool:
         organisations = await self.database.read(sessions.organisations_with_due)
-        await asyncio.gather(*map(self.settle, organisations))
+        return any(await asyncio.gather(*map(self.settle, organisations)))
 
-    async def settle(self, organisation: str) -> None:
-        """Queue the organisation's due sessions for a short while, as far as its backlog allows."""
+    async def settle(self, organisation: str) -> bool:
+        """Queue the organisation's due sessions for a short while, as far as its backlog allows.
+
+        Return True if the time ran out first.
+        """
         deadline = time.monotonic() + _TURN_SECONDS
         async with self._locks[organisation]:
             while time.monotonic() < deadline:
@@ -83,7 +92,8 @@ class Settler:
                     _report_unscorable(self.metrics, unscorable)
                     self.queue.wake()
                 if not (more or moves):
-                    return
+                    return False
+        return True
 
     async def re_evaluate(self, caller: Caller, session_id: str) -> str:
         """Return the id of a new evaluation. A session without an end is scored as it stands."""
@@ -131,23 +141,20 @@ class Settler:
         waiting.sort(key=lambda each: each.due_at or now())
         if not (names := list(dict.fromkeys(each.session_id for each in waiting))):
             return [], [], False
-        listed = sessions.find_all(conn, organisation, names)
-        traced = traces.find(conn, organisation, names)
         sources = set(self.queue.sources(conn, organisation))
         plans: list[ScoringPlan] = []
         moves: list[Moves] = []
         size = 0
-        for name in names:
-            # The others need not wait for more than one large session.
-            if len(plans) == most or size > MIB:
-                return plans, moves, True
-            session, spans = listed.get(name), traced.get(name)
+        for session, spans in _with_rows(conn, organisation, names, by_spans):
             plan = self.planner.plan(conn, organisation, (session, spans), sources)
             if isinstance(plan, Moves):
                 moves.append(plan)
             else:
                 plans.append(plan)
             size += spans.size if spans else session.event_bytes if session else 0
+            # The others need not wait for more than one large session.
+            if (len(plans) == most or size > MIB) and len(plans) + len(moves) < len(names):
+                return plans, moves, True
         return plans, moves, len(by_events) == most or len(by_spans) == _TRACED_AT_ONCE
 
     def _carry_out(
@@ -213,6 +220,18 @@ class Settler:
             conn, caller, secret_keys, "session.re_evaluate", session.session_id, details
         )
         return evaluation.evaluation_id
+
+
+def _with_rows(
+    conn: Connection, organisation: str, names: list[str], known: list[TracedSession]
+) -> Iterator[tuple[StoredSession | None, TracedSession | None]]:
+    """Give each name's session and spans. Few are read at a time, as most wait for a later plan."""
+    traced = {each.session_id: each for each in known}
+    for some in batched(names, _SESSIONS_AT_ONCE):
+        listed = sessions.find_all(conn, organisation, some)
+        if others := [name for name in some if name not in traced]:
+            traced |= traces.find(conn, organisation, others)
+        yield from ((listed.get(name), traced.get(name)) for name in some)
 
 
 def _report_unscorable(metrics: Metrics, unscorable: list[StoredSession]) -> None:

@@ -118,9 +118,7 @@ class Database:
             if not writes:
                 conn.execution_options(hour_memory=self.hour_memory, answers={})
             if self._disk:
-                if writes:
-                    conn.exec_driver_sql(f"PRAGMA max_page_count = {self._disk.most_pages()}")
-                conn.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
+                _begin_on_sqlite(conn, self._disk, writes)
             elif not writes:
                 conn.execution_options(isolation_level="REPEATABLE READ")
             try:
@@ -201,6 +199,15 @@ def secret_keys_of(conn: Connection) -> SecretKeys:
     """Return the secret keys of the database that a transaction belongs to."""
     keys: SecretKeys = conn.info["secret_keys"]
     return keys
+
+
+def _begin_on_sqlite(conn: Connection, disk: Disk, writes: bool) -> None:
+    """Begin through the driver, because SQLAlchemy would take as long as for a short query."""
+    conn.begin()
+    with closing(conn.connection.cursor()) as cursor:
+        if writes:
+            cursor.execute(f"PRAGMA max_page_count = {disk.most_pages()}")
+        cursor.execute("BEGIN IMMEDIATE" if writes else "BEGIN")
 
 
 def _pages_of_room(conn: Connection, disk: Disk) -> int:
@@ -315,9 +322,25 @@ def _insert(dialect: str, table: sa.Table) -> postgresql.Insert | sqlite.Insert:
     return (sqlite if dialect == "sqlite" else postgresql).insert(table)  # type: ignore[no-any-return]
 
 
+def insert_if_new(conn: Connection, table: sa.Table, *returned: str) -> sa.Insert:
+    """Return an INSERT that skips the rows which are there, and gives these columns of the rest."""
+    return _insert_if_new(conn.dialect.name, table, returned)
+
+
+@cache
+def _insert_if_new(dialect: str, table: sa.Table, returned: tuple[str, ...]) -> sa.Insert:
+    statement = _insert(dialect, table).on_conflict_do_nothing()
+    return statement.returning(*table.c[returned]) if returned else statement
+
+
 def upsert(conn: Connection, table: sa.Table, *replaced: str) -> sa.Insert:
     """Return an INSERT that only replaces these columns of a row whose primary key is there."""
-    statement = insert(conn, table)
+    return _upsert(conn.dialect.name, table, replaced)
+
+
+@cache
+def _upsert(dialect: str, table: sa.Table, replaced: tuple[str, ...]) -> sa.Insert:
+    statement = _insert(dialect, table)
     changes = {name: statement.excluded[name] for name in replaced}
     return statement.on_conflict_do_update(index_elements=list(table.primary_key), set_=changes)
 

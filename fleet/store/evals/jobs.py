@@ -32,6 +32,7 @@ _ANY_JOBS = (
 )
 _JOBS = _ANY_JOBS.where(UNFINISHED)
 _LOCK = _JOBS.where(jobs.c.id == sa.bindparam("row")).with_for_update(of=jobs, key_share=True)
+_ADD = jobs.insert().returning(jobs.c.id)
 _UPDATE = jobs.update().where(jobs.c.id == sa.bindparam("row"), UNFINISHED)
 _IN_LANE = (
     jobs.c.organisation == sa.bindparam("organisation"),
@@ -81,7 +82,7 @@ def add(
         "created_at": now(),
         "next_attempt_at": now(),
     }
-    return int(conn.execute(jobs.insert().returning(jobs.c.id), values | more).scalar_one())
+    return int(conn.execute(_ADD, values | more).scalar_one())
 
 
 def change_backlog(conn: Connection, lane: Lane, change: int) -> int:

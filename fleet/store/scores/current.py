@@ -37,6 +37,13 @@ _RUNS = (
     .where(_OF_REVISION, runs.c.status != "cancelled")
 )
 _SCORES = scores.select().where(scores.c.evaluation_row.in_(sa.bindparam("rows")))
+_COPY_RUNS = current_runs.insert().from_select(
+    ["session_row", "run_row", *_RUN_FACTS],
+    sa.select(sa.bindparam("session", type_=sa.BigInteger), *runs.c["id", *_RUN_FACTS]).where(
+        runs.c.id.in_(sa.bindparam("rows"))
+    ),
+)
+_ADD_SCORE = current_scores.insert()
 _CAUSE_FACTS = "category", "eval_key", "findings"
 _COPY_CAUSES = current_causes.insert().from_select(
     ["session_row", *_CAUSE_FACTS],
@@ -122,10 +129,7 @@ def _current_among(every_run: Any) -> list[Any]:
 
 def _write(conn: Connection, session: StoredSession, chosen: list[Any], every_run: Any) -> None:
     own = {"session_row": session.id}
-    conn.execute(
-        current_runs.insert(),
-        [own | {"run_row": run.id} | {n: run._mapping[n] for n in _RUN_FACTS} for run in chosen],
-    )
+    conn.execute(_COPY_RUNS, {"session": session.id, "rows": [run.id for run in chosen]})
     for run in chosen:
         if run.has_findings:
             whose = {"session": session.id, "evaluation": run.evaluation_row, "run": run.id}
@@ -139,4 +143,4 @@ def _write(conn: Connection, session: StoredSession, chosen: list[Any], every_ru
         if (run if run in known else (*run[:2], score.key.partition(".")[0])) in wanted:
             values[score.key, score.origin] = own | {n: score._mapping[n] for n in _SCORE_FACTS}
     if values:
-        conn.execute(current_scores.insert(), list(values.values()))
+        conn.execute(_ADD_SCORE, list(values.values()))

@@ -21,6 +21,12 @@ from fleet.store.scores import runs
 from fleet.store.tables import evaluations, jobs, revisions, sessions
 
 _REFS = sa.select(evaluations.c.id, evaluations.c.evaluation_id)
+_LATEST_WHOLE = (
+    _REFS.filter_by(revision_row=sa.bindparam("revision"))
+    .where(evaluations.c.cause != "backfill")
+    .order_by(evaluations.c.id.desc())
+    .limit(1)
+)
 _ADD = evaluations.insert().returning(evaluations.c.id, evaluations.c.evaluation_id)
 _LOAD = (
     sa.select(
@@ -65,8 +71,7 @@ def add(conn: Connection, session: StoredSession, cause: Cause) -> EvaluationRef
 
 def latest_whole_of_revision(conn: Connection, revision_row: int | None) -> EvaluationRef | None:
     """Return the newest evaluation of this content, other than a backfill's of only some evals."""
-    query = _REFS.filter_by(revision_row=revision_row).where(evaluations.c.cause != "backfill")
-    return first_as(EvaluationRef, conn.execute(query.order_by(evaluations.c.id.desc()).limit(1)))
+    return first_as(EvaluationRef, conn.execute(_LATEST_WHOLE, {"revision": revision_row}))
 
 
 def rows_by_id(conn: Connection, organisation: str, ids: Collection[str]) -> dict[str, int]:

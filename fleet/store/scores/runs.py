@@ -13,7 +13,7 @@ from fleet.core.paging import Page, PageRequest
 from fleet.records.evaluations import SOURCE_UNAVAILABLE, outcome_of
 from fleet.records.listings import RunFilter
 from fleet.store import filters
-from fleet.store.database import Connection, insert
+from fleet.store.database import Connection, insert_if_new
 from fleet.store.paging import newest_first
 from fleet.store.scores import scores
 from fleet.store.tables import causes, current_runs, evaluations, revisions, runs, sessions
@@ -87,9 +87,8 @@ def add(
     ]
     if not values:
         return []
-    statement = insert(conn, runs).on_conflict_do_nothing()
-    rows = conn.execute(statement.returning(*runs.c["id", "eval_key", "eval_version"]), values)
-    stored = {(row.eval_key, row.eval_version): row.id for row in rows}
+    rows = conn.execute(insert_if_new(conn, runs, "id", "eval_key", "eval_version"), values)
+    stored = {(key, version): row for row, key, version in rows}
     added = [run for run in new if (run.eval_key, run.eval_version) in stored]
     best = outcome_of(added)
     conn.execute(_RAISE_OUTCOME, {"row": evaluation_row, "best": best})

@@ -6,7 +6,7 @@ import sqlalchemy as sa
 
 from fleet.records.evaluations import key_and_origin, key_of
 from fleet.records.feedback import FEEDBACK, KEY_PREFIX
-from fleet.store.database import Connection, insert
+from fleet.store.database import Connection, insert_if_new
 from fleet.store.tables import scores
 from sandbox.runs.run import Run
 
@@ -37,4 +37,4 @@ def add(conn: Connection, evaluation_row: int, origin: str, runs: Sequence[Run])
         for result in run.results
     ]
     if values:
-        conn.execute(insert(conn, scores).on_conflict_do_nothing(), values)
+        conn.execute(insert_if_new(conn, scores), values)

@@ -21,6 +21,7 @@ from sandbox.sessions.parse import FlatEvent
 REPLACED = ""  # the name of a piece that is kept only for the jobs that still need it
 _WAS_SENT = batches.c.piece.is_(None)
 _ADD = batches.insert().returning(batches.c.id)
+_DOCUMENT = sa.select(documents.c.content).filter_by(revision_row=sa.bindparam("row"))
 _OVERLAPPING = sa.select(batches.c.id, batches.c.fingerprints).where(
     batches.c.session_row == sa.bindparam("session"),
     _WAS_SENT,
@@ -125,7 +126,7 @@ def add_fingerprints(conn: Connection, by_batch: dict[int, bytes]) -> None:
 
 def document_at(conn: Connection, revision_row: int | None) -> bytes | None:
     """Return a revision's own document, if it has one and retention has not taken it."""
-    content = conn.scalar(sa.select(documents.c.content).filter_by(revision_row=revision_row))
+    content = conn.scalar(_DOCUMENT, {"row": revision_row})
     return zlib.decompress(content) if content else None
 
 

@@ -27,11 +27,12 @@ _FIND = sa.select(revisions.c.id).filter_by(
     session_row=sa.bindparam("session_row"), revision=sa.bindparam("revision")
 )
 _ADD = revisions.insert().returning(revisions.c.id)
+_UPDATE = revisions.update().filter_by(id=sa.bindparam("row"))
 
 
 def get(conn: Connection, row: int | None) -> Revision | None:
     """Return the revision in this row."""
-    if not (found := conn.execute(_GET, {"row": row}).first()):
+    if row is None or not (found := conn.execute(_GET, {"row": row}).first()):
         return None
     return Revision(*found[:6], Extent(*found[6:]) if found.through else None)  # type: ignore[call-arg]
 
@@ -72,7 +73,7 @@ def keep_document(conn: Connection, row: int, compressed: bytes) -> None:
 def keep_spans(conn: Connection, row: int, head: Session, pieces: list[int]) -> None:
     """Say which batches a revision's spans make. `head` is the rest of what they show."""
     content = b'{"head":%b,"batches":%b}' % (head.to_json(), json_bytes(pieces))
-    conn.execute(revisions.update().filter_by(id=row).values(has_spans=True))
+    conn.execute(_UPDATE, {"row": row, "has_spans": True})
     keep_document(conn, row, compress(content))
 
 
@@ -98,7 +99,7 @@ def drop_earlier_spans(conn: Connection, session: StoredSession) -> None:
 
 def point_at(conn: Connection, row: int, extent: Extent) -> None:
     """Say which events a revision is made of."""
-    conn.execute(revisions.update().filter_by(id=row), vars(extent))
+    conn.execute(_UPDATE, vars(extent) | {"row": row})
 
 
 def session_within(conn: Connection, session_row: int, extent: Extent) -> Session | None:

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import fields
 from datetime import datetime
+from functools import cache
 from itertools import groupby
 from typing import Any
 
@@ -11,10 +12,11 @@ import sqlalchemy as sa
 from fleet.core.clock import MICROSECOND, now
 from fleet.core.sampling import sample_point
 from fleet.records.sessions import StoredSession, not_found
-from fleet.store.database import Connection, first_as, insert
+from fleet.store.database import Connection, first_as, insert, insert_if_new
 from fleet.store.tables import OPEN, RESUMED, sessions, traced_sessions
 
-COLUMNS = [sessions.c[field.name] for field in fields(StoredSession)]
+_NAMES = [field.name for field in fields(StoredSession)]
+COLUMNS = [sessions.c[name] for name in _NAMES]
 # These have content that an eval can be run on.
 SCORABLE = sa.and_(
     sessions.c.revision_row.is_not(None), ~sessions.c.expired, sessions.c.fault.is_(None)
@@ -77,7 +79,7 @@ def lock_or_add(conn: Connection, organisation: str, facts: dict[str, Any]) -> S
 
     A transaction that locks several must take them in the order of their ids' text.
     """
-    statement = insert(conn, sessions).on_conflict_do_nothing().returning(*COLUMNS)
+    statement = insert_if_new(conn, sessions, *_NAMES)
     values = facts | {"organisation": organisation, "arrived_at": now()} | _NEW
     values["sample_point"] = sample_point(facts["session_id"])
     while True:
@@ -142,13 +144,20 @@ def silent(
     conn: Connection, since: datetime, organisation: str | None, *, resumed_only: bool
 ) -> list[StoredSession]:
     """Return some open sessions that have had no event since then. None is any organisation."""
-    query = _ALL.where(sa.text(RESUMED if resumed_only else OPEN), sessions.c.arrived_at < since)
+    query = _silent(resumed_only, of_one_organisation=bool(organisation))
+    rows = conn.execute(query, {"since": since, "owner": organisation})
+    return [StoredSession(*row) for row in rows]
+
+
+@cache
+def _silent(resumed_only: bool, *, of_one_organisation: bool) -> sa.Select[*tuple[Any, ...]]:
+    is_silent = sessions.c.arrived_at < sa.bindparam("since")
+    query = _ALL.where(sa.text(RESUMED if resumed_only else OPEN), is_silent)
     if resumed_only:  # A plan that is still to be made may find that it has never ended.
         query = query.where(sessions.c.due_at.is_(None))
         # One that has never ended, and was scored only because someone asked, has not resumed.
         has_more = sa.func.coalesce(sessions.c.last_event_at > sessions.c.released_through, True)
         query = query.where(sa.or_(sessions.c.ended_batch > 0, has_more))
-    if organisation:  # The `+` keeps SQLite on the index of open sessions, which is short.
-        query = query.where(sessions.c.organisation + "" == organisation)
-    rows = conn.execute(query.order_by(sessions.c.arrived_at).limit(20))
-    return [StoredSession(*row) for row in rows]
+    if of_one_organisation:  # The `+` keeps SQLite on the index of open sessions, which is short.
+        query = query.where(sessions.c.organisation + "" == sa.bindparam("owner"))
+    return query.order_by(sessions.c.arrived_at).limit(20)

@@ -47,6 +47,17 @@ _OF_TRACE = (
     traces.c.traced_row == sa.bindparam("row"),
     traces.c.trace_id == sa.bindparam("trace"),
 )
+_UPDATE_IF_AS_SEEN = _UPDATE.filter_by(version=sa.bindparam("seen"))
+_UPDATE_TRACE = traces.update().where(*_OF_TRACE)
+_TRACES = sa.select(*traces.c["trace_id", "first_arrived_at", "arrived_at", "scored_spans"]).where(
+    traces.c.traced_row == sa.bindparam("row")
+)
+_CHUNK_NUMBERS = (
+    sa.select(span_chunks.c.id).filter_by(traced_row=sa.bindparam("row")).order_by(span_chunks.c.id)
+)
+_CONTENTS = _CHUNK_NUMBERS.with_only_columns(span_chunks.c.content).where(
+    span_chunks.c.id > sa.bindparam("after")
+)
 
 
 def lock(conn: Connection, organisation: str) -> None:
@@ -81,8 +92,7 @@ def due(conn: Connection, organisation: str, most: int) -> list[TracedSession]:
 
 def of_session(conn: Connection, traced: TracedSession) -> dict[str, StoredTrace]:
     """Return a session's traces by their ids."""
-    query = sa.select(*traces.c["trace_id", "first_arrived_at", "arrived_at", "scored_spans"])
-    rows = conn.execute(query.where(traces.c.traced_row == traced.id))
+    rows = conn.execute(_TRACES, {"row": traced.id})
     return {name: StoredTrace(first, last, frozenset(ids)) for name, first, last, ids in rows}
 
 
@@ -98,14 +108,12 @@ def digests(conn: Connection, some: Iterable[TracedSession]) -> defaultdict[int,
 
 def chunk_numbers(conn: Connection, traced: TracedSession) -> list[int]:
     """Return the numbers of a session's chunks in order."""
-    query = sa.select(span_chunks.c.id).filter_by(traced_row=traced.id)
-    return list(conn.scalars(query.order_by(span_chunks.c.id)))
+    return list(conn.scalars(_CHUNK_NUMBERS, {"row": traced.id}))
 
 
 def contents(conn: Connection, traced: TracedSession, after: int = 0) -> Sequence[bytes]:
     """Return the contents of a session's chunks in order, from the one after this number."""
-    query = sa.select(span_chunks.c.content).filter_by(traced_row=traced.id)
-    return conn.scalars(query.where(span_chunks.c.id > after).order_by(span_chunks.c.id)).all()
+    return conn.scalars(_CONTENTS, {"row": traced.id, "after": after}).all()
 
 
 def add(conn: Connection, organisation: str, additions: Sequence[Addition]) -> None:
@@ -161,13 +169,13 @@ def note_settled(
     """
     _note_scored(conn, seen, scored_spans)
     changes = {"row": seen.id, "due_at": due_at, "growing": growing, "waiting_since": None}
-    if not conn.execute(_UPDATE.filter_by(version=seen.version), changes).rowcount:
+    if not conn.execute(_UPDATE_IF_AS_SEEN, changes | {"seen": seen.version}).rowcount:
         conn.execute(_UPDATE, {"row": seen.id, "waiting_since": now(), "due_at": now() + quiet})
 
 
 def _note_scored(conn: Connection, traced: TracedSession, spans: Mapping[str, list[str]]) -> None:
     if values := [{"row": traced.id, "trace": t, "scored_spans": ids} for t, ids in spans.items()]:
-        conn.execute(traces.update().where(*_OF_TRACE), values)
+        conn.execute(_UPDATE_TRACE, values)
 
 
 def rewrite(
