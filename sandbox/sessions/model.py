@@ -25,6 +25,12 @@ _EVENTS_IN_A_PIECE = 100
 # Keys of an event's `source`. Where one sub-agent works on several tasks at once, they number the
 # task that the event belongs to, and the task within which that one was started.
 TASK, OUTER_TASK = "agent_task", "outer_agent_task"
+_ENCODERS = {
+    sort_keys: json.JSONEncoder(
+        ensure_ascii=False, separators=(",", ":"), sort_keys=sort_keys, check_circular=False
+    )
+    for sort_keys in (False, True)
+}
 
 
 class Event(NamedTuple):
@@ -112,10 +118,7 @@ class Session:
 
 def json_bytes(value: object, *, sort_keys: bool = False) -> bytes:
     """Write compact UTF-8 JSON that keeps NaN, and half an emoji as its escape."""
-    text = json.dumps(
-        value, ensure_ascii=False, separators=(",", ":"), sort_keys=sort_keys, check_circular=False
-    )
-    return text.encode(errors="backslashreplace")
+    return _ENCODERS[sort_keys].encode(value).encode(errors="backslashreplace")
 
 
 def digest_of(content: object) -> str:

@@ -33,15 +33,22 @@ class Attributes:
 
     def value(self, *keys: str) -> Any:
         """Return a value of any type."""
-        return next(iter(self._take(keys)), None)
+        values = self._take(keys)
+        return values[0] if values else None
 
     def label(self, *keys: str) -> str | None:
         """Return a name or an id."""
-        return next(filter(None, map(as_label, self._take(keys))), None)
+        for value in self._take(keys):
+            if label := as_label(value):
+                return label
+        return None
 
     def count(self, *keys: str) -> int | None:
         """Return a count."""
-        return next((n for n in map(count_of, self._take(keys)) if n is not None), None)
+        for value in self._take(keys):
+            if (count := count_of(value)) is not None:
+                return count
+        return None
 
     def listed(self, prefix: str) -> list[Any]:
         """Rebuild the array that was flattened into keys such as `prefix.0.role`."""
@@ -68,6 +75,8 @@ class Attributes:
         return {key: value for key, value in self._values.items() if key not in self._read}
 
     def _take(self, keys: tuple[str, ...]) -> list[Any]:
+        if self._values.keys().isdisjoint(keys):  # Most keys are of another convention.
+            return []
         self._read.update(keys)
         values = map(self._values.get, keys)
         return [value for value in values if value is not None and self._is_whole(value)]
