@@ -85,7 +85,8 @@ def compile_field(
         return Compiled([Problem("error", field, 1, 1, "too_large", message), *problems])
     keys = dict(result_keys(tree, lead[0])) if lead else {}
     portable = portable and _parses_as_written(source)
-    return Compiled(problems, portable, bytecode, views, keys, libraries, reads_only_identity(tree))
+    only_identity = field == "condition" and reads_only_identity(tree)
+    return Compiled(problems, portable, bytecode, views, keys, libraries, only_identity)
 
 
 def _bytecode(tree: Tree, field: str) -> bytes:

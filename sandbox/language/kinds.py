@@ -4,6 +4,7 @@ import ast
 from collections import defaultdict
 
 from sandbox.language import vocabulary as words
+from sandbox.language.syntax import nodes_in
 
 _KEEP_THEIR_ITEMS = ("sorted", "list", "tuple")
 _MOST_STEPS = 20
@@ -25,7 +26,7 @@ class Kinds:
             self._bindings[name].append((source, ranges))
             understood.add(place)
 
-        for node in ast.walk(tree):  # It comes to a parent before its children.
+        for node in nodes_in(tree):  # It comes to a parent before its children.
             match node:
                 case ast.comprehension(ast.Name() as to, source) | ast.For(
                     ast.Name() as to, source

@@ -9,6 +9,7 @@ from sandbox.language import vocabulary as words
 from sandbox.language.kinds import Kinds
 from sandbox.language.problems import did_you_mean
 from sandbox.language.step_faults import fields_of_one_kind
+from sandbox.language.syntax import nodes_in
 from sandbox.runs.result_kinds import KINDS
 
 type LikelyFault = tuple[ast.AST, str, str]  # place, code, message
@@ -76,7 +77,7 @@ def is_bool(node: ast.expr) -> bool:
 
 def result_keys(tree: ast.AST, eval_key: str) -> Iterator[tuple[tuple[int, ...], str]]:
     """Give the place of each Score, Metric and Assertion whose key is written out, with the key."""
-    for node in ast.walk(tree):
+    for node in nodes_in(tree):
         if isinstance(node, ast.Call) and callee(node) == "Score":
             yield (node.lineno, node.col_offset), eval_key
         elif isinstance(node, ast.Dict):
@@ -92,7 +93,7 @@ def likely_faults(tree: ast.AST) -> Iterator[LikelyFault]:
     kinds = Kinds(tree)
     for read, message in fields_of_one_kind(tree):
         yield read, "kind_not_tested", message
-    for node in ast.walk(tree):
+    for node in nodes_in(tree):
         match node:
             case ast.Subscript(ast.Name(name) as owner, ast.Constant(str(key))) if (
                 kinds.of(owner) == words.EVENT
@@ -192,7 +193,7 @@ def never_leads(tree: ast.AST, ends: Iterable[ast.expr], key: str, kind: str) ->
 
     Nothing is sure of code that gives `EvalResult` or `evaluate` another meaning.
     """
-    for node in ast.walk(tree):
+    for node in nodes_in(tree):
         match node:
             case ast.Name("EvalResult" | "ConditionResult" | "evaluate", ast.Store()):
                 return False

@@ -18,7 +18,7 @@ from sandbox.language.refusals import (
     unknown_attribute,
     unknown_name,
 )
-from sandbox.language.syntax import COMPREHENSIONS
+from sandbox.language.syntax import COMPREHENSIONS, nodes_in
 from sandbox.sessions.views.items import SEQUENCES, VIEWS
 
 type Scope = frozenset[str]
@@ -29,7 +29,7 @@ class Policy:
 
     def __init__(self, tree: ast.Expression) -> None:
         self.refusals: list[Flaw] = []
-        self.portable = sum(1 for _ in ast.walk(tree)) <= words.PORTABLE_NODE_COUNT
+        self.portable = len(nodes_in(tree)) <= words.PORTABLE_NODE_COUNT
         self.views: set[str] = set()  # those that the expression may read
         self._kinds = Kinds(tree)
         self._called: dict[ast.AST, ast.Call] = {}

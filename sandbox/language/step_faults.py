@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterator
 
-from sandbox.language.syntax import COMPREHENSIONS
+from sandbox.language.syntax import COMPREHENSIONS, nodes_in
 from sandbox.sessions.views.items import Message, ModelCall, ToolCall
 
 _FIELDS = {"user": Message._fields, "model": ModelCall._fields, "tool": ToolCall._fields}
@@ -11,7 +11,7 @@ _FIELDS = {"user": Message._fields, "model": ModelCall._fields, "tool": ToolCall
 
 def fields_of_one_kind(tree: ast.AST) -> Iterator[tuple[ast.Attribute, str]]:
     """Give each such read that comes before any test, with what to do about it."""
-    if any(isinstance(node, ast.Try) for node in ast.walk(tree)):
+    if any(isinstance(node, ast.Try) for node in nodes_in(tree)):
         return  # Failing may be provided for.
     for variable, first in _loops_over_steps(tree):
         for read in _always_read(first):
@@ -24,7 +24,7 @@ def fields_of_one_kind(tree: ast.AST) -> Iterator[tuple[ast.Attribute, str]]:
 
 def _loops_over_steps(tree: ast.AST) -> Iterator[tuple[str, ast.AST]]:
     """Give each loop's variable, and the first thing that the loop works out for every step."""
-    for node in ast.walk(tree):
+    for node in nodes_in(tree):
         if isinstance(node, ast.For):
             if isinstance(node.target, ast.Name) and _is_all_steps(node.iter):
                 yield node.target.id, node.body[0]

@@ -145,6 +145,19 @@ def _explained(source: str, error: Exception) -> BadSource:
     return BadSource("statement", message, culprit.lineno, len(text) - len(text.lstrip()) + 1)
 
 
+def nodes_in(tree: ast.AST) -> list[ast.AST]:
+    """Return what `ast.walk` gives, but more quickly. A check goes over a tree many times."""
+    nodes = [tree]
+    for node in nodes:
+        for name in node._fields:
+            value = getattr(node, name, None)
+            if isinstance(value, ast.AST):
+                nodes.append(value)
+            elif isinstance(value, list):
+                nodes += [item for item in value if isinstance(item, ast.AST)]
+    return nodes
+
+
 def _check_depth(tree: ast.AST, source: str) -> None:
     pending: list[tuple[ast.AST, int, int]] = [(tree, 0, 0)]
     while pending:

@@ -1,12 +1,16 @@
+import ast
 import builtins
+import inspect
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sandbox.guest.evaluate import BUILTINS
+from sandbox.language import policy
 from sandbox.language.check import check_eval
 from sandbox.language.problems import excerpt
+from sandbox.language.syntax import nodes_in
 from tests.support.common import ONE, fields
 
 
@@ -187,3 +191,8 @@ def test_code_is_refused_only_if_it_can_never_give_the_evals_key(checker, code, 
     language = "function" if code.startswith("def") else "expression"
     report = check_eval(fields(code, key="new", result="metric", language=language), checker)
     assert report.ok == is_accepted
+
+
+def test_the_quick_walk_gives_every_node_in_the_order_of_pythons_own():
+    tree = ast.parse(inspect.getsource(policy) + "\nx = {**a, 1: lambda *, b: 0}\nglobal c")
+    assert nodes_in(tree) == list(ast.walk(tree))
