@@ -29,7 +29,8 @@ def read(
     names = sorted({rule.key, *evals})
     sum_up = partial(aggregates.aggregate, conn, organisation, median=False, least_width=HOUR)
     found = sum_up(wanted, names)
-    by_eval = (found if tried == wanted else sum_up(tried, names)).run_counts
+    is_the_same = list(tried.given()) == list(wanted.given())
+    by_eval = (found if is_the_same else sum_up(tried, names)).run_counts
     runs = sum((each.counts for each in by_eval if each.eval_key in evals), Counts())
     by_series = {(each.kind, each.unit): each for each in found.score_stats if each.key == rule.key}
     scores = sum(each.count for each in by_series.values())

@@ -20,7 +20,7 @@ from fleet.store.sessions import attributes, masking
 from sandbox.sessions.views.traits import Trait
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Subject:
     """What a filter is applied to: every evaluation, or each session with its current scores."""
 

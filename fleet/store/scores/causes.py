@@ -93,7 +93,7 @@ def _totals(conn: Connection, plan: SplitWindow, test: Test) -> _Query:
         *(
             sa.select(
                 *rows.columns(CAUSE),
-                *(rows.figures[name].label(name) for name in _COUNTS),
+                *(rows.figures[name] for name in _COUNTS),
             )
             .where(*rows.where, *test(rows.table))
             .group_by(*rows.columns(CAUSE))

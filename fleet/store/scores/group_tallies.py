@@ -37,9 +37,9 @@ def by_value(
         kept.append(with_a_value | each.c.value.is_(None) if None in among else with_a_value)
     if "mean" in each.c:
         each, kept = _with_distances(conn, each, ["value", *names, *bucket], kept), []
-    own, figures = each.c, joint_figures(conn, each.c)
+    own, figures = each.c, joint_figures(conn.dialect, each.c)
     if "mean" in own:
-        variance = weighted_mean(exact(conn, own.variance) + own.distance * own.distance, own.size)
+        variance = weighted_mean(exact(conn.dialect, own.variance) + own.distance * own.distance, own.size)
         figures["variance"] = sa.case((sa.func.count(own.variance) == sa.func.count(), variance))
         is_history = "session" in own
         figures["sessions"] = (
@@ -54,7 +54,7 @@ def _each(
     rows: Rows, group_by: str, names: Sequence[str], test: Test, width: timedelta | None
 ) -> sa.Select[Any]:
     value = rows.group_value(group_by) if group_by else _NO_VALUE
-    figures = [figure.label(name) for name, figure in rows.own_figures.items()]
+    figures = list(rows.own_figures.values())
     if width:
         figures.append(tallies.bucket_of(rows.time, width).label("bucket"))
     query = sa.select(value.label("value"), *rows.columns(names), *figures)
@@ -85,7 +85,7 @@ def _with_distances(
     conn: Connection, each: sa.Subquery, names: Sequence[str], kept: list[Any]
 ) -> sa.Subquery:
     """Add each row's distance from its group's mean, which keeps large values' variance exact."""
-    group, value = [each.c[name] for name in names], exact(conn, each.c.mean)
+    group, value = [each.c[name] for name in names], exact(conn.dialect, each.c.mean)
     weighted = sa.func.sum(value * each.c.size).over(partition_by=group)
     centre = weighted.op("/")(sa.func.sum(each.c.size).over(partition_by=group))
     return sa.select(each, (value - centre.self_group()).label("distance")).where(*kept).subquery()

@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from functools import lru_cache
 from itertools import pairwise
 from operator import itemgetter
 from types import SimpleNamespace
@@ -166,7 +167,7 @@ class SplitWindow:
             return sum(row.size for row in plan.tally(conn, "sessions", []))
         failing = [gap.narrowed(failed=[ANY_EVAL]) for gap in self.gaps]
         parts = [tallies.stored(conn, self.organisation, each, "sessions") for each in failing]
-        size = tallies.total(hourly_sessions.c.failing)
+        size = tallies.total(hourly_sessions.c.failing).label("size")
         parts.append(replace(self._hourly(conn, "sessions"), figures={"size": size}))
         return sum(row.size for row in tallies.tally(conn, parts, []))
 
@@ -192,9 +193,15 @@ class SplitWindow:
             where.append(column.release.in_([value for _, value in wanted.attributes]))
         if wanted.lacks:
             where.append(column.release.is_(None))
-        own = {name: column[name] for name in _FIGURES if name in column}
-        figures = tallies.joint_figures(conn, column)
-        return Rows(table, table, where, column.start, figures, own, lambda by: column[_GROUPS[by]])
+        return replace(_every_hour(conn.dialect, table), where=where)
+
+
+@lru_cache(16)
+def _every_hour(dialect: sa.Dialect, table: sa.Table) -> Rows:
+    column = table.c
+    own = tallies.labelled({name: column[name] for name in _FIGURES if name in column})
+    figures = tallies.labelled(tallies.joint_figures(dialect, column))
+    return Rows(table, table, [], column.start, figures, own, lambda by: column[_GROUPS[by]])
 
 
 def _only_counts(rows: Rows) -> Rows:

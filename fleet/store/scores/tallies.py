@@ -37,7 +37,7 @@ class Rows:
     beside: sa.Table  # the table of any column that `table` lacks
     where: list[Any]
     time: sa.Column[datetime]
-    figures: dict[str, Any]  # of many rows together
+    figures: dict[str, Any]  # of many rows together, each labelled with its name
     own_figures: dict[str, Any]  # of each row alone, with the `variance` of its scores
     group_value: Callable[[str], sa.ColumnElement[str]]
     group_join: Callable[[str], list[Any]] = field(default=lambda _: [])  # see `filters.group_join`
@@ -103,25 +103,47 @@ def _rows(
     time: sa.Column[datetime],
 ) -> Rows:
     subject = filters.subject_of(wanted)
+    # The rows of feedback are a new subquery each time.
+    make = _unfiltered_table if isinstance(table, sa.Table) else _unfiltered
+    rows = make(conn.dialect, subject, counted, table, time)
+    return replace(rows, where=[*where, *rows.where])
+
+
+def _unfiltered(
+    dialect: sa.Dialect,
+    subject: filters.Subject,
+    counted: Counted,
+    table: Any,
+    time: sa.Column[datetime],
+) -> Rows:
     figures: dict[str, Any] = {"size": sa.func.count()}
     figures |= {"first_end": sa.func.min(time), "last_end": sa.func.max(time)}
     own: dict[str, Any] = {"size": sa.literal_column("1"), "first_end": time, "last_end": time}
-    if counted != "sessions":
-        where.append(subject.belongs(table))
+    where = [] if counted == "sessions" else [subject.belongs(table)]
     if counted == "causes":
         figures["findings"], own["findings"] = total(table.c.findings), table.c.findings
     if counted == "scores":
         value = table.c.value
-        figures["mean"] = mean(conn, value)
+        figures["mean"] = mean(dialect, value)
         figures |= {"low": sa.func.min(value), "high": sa.func.max(value)}
         own |= {"mean": value, "low": value, "high": value, "variance": sa.literal_column("0.0")}
-        if not wanted.latest_per_session:
+        if subject is filters.HISTORY:
             own["session"] = subject.session_and_revision[0]
-    groups = partial(filters.group_value, subject), partial(filters.group_join, subject)
-    return Rows(table, subject.rows, where, time, figures, own, *groups)
+    # An attribute and a trait of one name are equal as texts, but not of one type.
+    value_of = lru_cache(32, typed=True)(partial(filters.group_value, subject))
+    join = partial(filters.group_join, subject)
+    return Rows(table, subject.rows, where, time, labelled(figures), labelled(own), value_of, join)
 
 
-def joint_figures(conn: Connection, own: Any) -> dict[str, Any]:
+_unfiltered_table = lru_cache(64)(_unfiltered)  # Building these costs more than a small query.
+
+
+def labelled(figures: dict[str, Any]) -> dict[str, Any]:
+    """Give each figure its name as a label."""
+    return {name: figure.label(name) for name, figure in figures.items()}
+
+
+def joint_figures(dialect: sa.Dialect, own: Any) -> dict[str, Any]:
     """Select the figures of many rows together, from the columns that hold each one's own."""
     figures: dict[str, Any] = {"size": total(own.size)}
     if "first_end" in own:
@@ -129,7 +151,7 @@ def joint_figures(conn: Connection, own: Any) -> dict[str, Any]:
     if "findings" in own:
         figures["findings"] = total(own.findings)
     if "mean" in own:
-        figures["mean"] = weighted_mean(exact(conn, own.mean), own.size)
+        figures["mean"] = weighted_mean(exact(dialect, own.mean), own.size)
         figures |= {"low": sa.func.min(own.low), "high": sa.func.max(own.high)}
     return figures
 
@@ -165,7 +187,7 @@ def tally_of(
     """Select the figures of each group of one part."""
     group = rows.columns(names)
     bucket = [bucket_of(rows.time, width).label("bucket")] if width else []
-    query = sa.select(*group, *(each.label(name) for name, each in rows.figures.items()), *bucket)
+    query = sa.select(*group, *rows.figures.values(), *bucket)
     return query.where(*rows.where, *test(rows.table)).group_by(*group, *bucket)
 
 
@@ -205,14 +227,14 @@ def by_code_point(conn: Connection, text: sa.ColumnElement[str]) -> sa.ColumnEle
     return text.collate("BINARY" if conn.dialect.name == "sqlite" else "C")
 
 
-def exact(conn: Connection, value: sa.ColumnElement[float]) -> sa.ColumnElement[Any]:
+def exact(dialect: sa.Dialect, value: sa.ColumnElement[float]) -> sa.ColumnElement[Any]:
     """Return a value to calculate with. PostgreSQL's floats fail when their squares overflow."""
-    return value if conn.dialect.name == "sqlite" else sa.cast(value, sa.Numeric)
+    return value if dialect.name == "sqlite" else sa.cast(value, sa.Numeric)
 
 
-def mean(conn: Connection, value: sa.ColumnElement[float]) -> sa.Function[float]:
+def mean(dialect: sa.Dialect, value: sa.ColumnElement[float]) -> sa.Function[float]:
     """Select the mean of a value."""
-    return sa.func.avg(exact(conn, value), type_=sa.Double)
+    return sa.func.avg(exact(dialect, value), type_=sa.Double)
 
 
 def finite_mean(row: Any) -> float:

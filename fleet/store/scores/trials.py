@@ -42,7 +42,7 @@ def by_group(
     query = sa.select(
         *group,
         sa.func.count().label("size"),
-        tallies.mean(conn, own.value).label("mean"),
+        tallies.mean(conn.dialect, own.value).label("mean"),
         sa.func.min(own.value).label("low"),
         sa.func.max(own.value).label("high"),
     )
