@@ -84,12 +84,14 @@ def conditions(
     owner: sa.Column[str] | None = None,
     past_attributes: bool = False,
     for_a_page: bool = False,
+    unevaluated: bool = False,
 ) -> list[Any]:
     """Translate a filter to conditions on the rows of its subject.
 
     A query that lists another table gives that table's column of organisations as `owner`, so that
     its own index is used. With `past_attributes`, an attribute matches if the session ever had it.
     A query `for_a_page` goes by time and stops early, so it looks up only a cause that is rare.
+    With `unevaluated`, only the rows without a finished job match, which no roll-up holds.
     """
     subject = subject_of(wanted)
     found, (session_row, revision_row) = [], subject.session_and_revision
@@ -108,13 +110,15 @@ def conditions(
         is_past = past_attributes and not isinstance(choice[0], Trait)
         revision = None if is_past else revision_row
         found.append(attributes.holds(organisation, choice, session_row, revision))
+    among = [subject.rows.c.completed_at.is_(None)] if unevaluated else []
+    found += among
     # Naming the organisation only beside a few sessions lets both planners start from those.
     if wanted.session_ids:
         return found
     lookups = [_by_choice(organisation, choice) for choice in choices]
     most = _FEW if for_a_page else _MOST_LOOKED_UP
     lookups += [_by_cause(organisation, test, most) for test in of_causes]
-    rare = _with_a_rare_value(conn, organisation, wanted, lookups) if lookups else None
+    rare = _with_a_rare_value(conn, organisation, wanted, lookups, among) if lookups else None
     owner = subject.rows.c.organisation if owner is None else owner
     return [owner == organisation if rare is None else rare, *found]
 
@@ -139,7 +143,7 @@ def _by_cause(organisation: str, test: Any, most: int) -> _Lookup:
 
 
 def _with_a_rare_value(
-    conn: Connection, organisation: str, wanted: Filter, lookups: list[_Lookup]
+    conn: Connection, organisation: str, wanted: Filter, lookups: list[_Lookup], among: list[Any]
 ) -> sa.ColumnElement[bool] | None:
     """Match the sessions of the smallest lookup, if the window holds far more than those.
 
@@ -153,7 +157,7 @@ def _with_a_rare_value(
 
     subject = subject_of(wanted)
     window = sa.select(time_of(wanted)).where(subject.rows.c.organisation == organisation)
-    window = window.where(*_in_window(wanted)).order_by(time_of(wanted))
+    window = window.where(*_in_window(wanted), *among).order_by(time_of(wanted))
     is_small = (size := count(window, _FEW)) < _FEW
     fewest, rarest = size // 2 + 1 if is_small else _MOST_LOOKED_UP, None
     for lookup in lookups:

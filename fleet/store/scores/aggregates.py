@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from datetime import timedelta
 from itertools import groupby
 from operator import attrgetter
@@ -13,6 +14,7 @@ from fleet.core.clock import EPOCH
 from fleet.core.filters.fields import STATUSES, Filter
 from fleet.records.aggregates import Aggregate, LeftOut, Point, ScoreStats, left_out_of
 from fleet.records.evaluations import STATUS_BY_OUTCOME, name_of
+from fleet.records.feedback import KEY_PREFIX
 from fleet.store import filters
 from fleet.store.database import Connection
 from fleet.store.evals import evals
@@ -39,6 +41,8 @@ def aggregate(
     A median reads every value, and so does a timeline with buckets of less than an hour.
     """
     plan = roll_ups.plan(conn, organisation, wanted)
+    if keys and not any(key.startswith(KEY_PREFIX) for key in keys):
+        plan = replace(plan, reads_feedback=False)
     by_outcome = plan.tally(conn, "sessions", ["outcome"])
     statuses = dict.fromkeys(STATUSES, 0)
     for row in by_outcome:

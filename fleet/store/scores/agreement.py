@@ -120,9 +120,8 @@ def _sizes(
     def queries(gap: Filter) -> list[Any]:
         return [counting(filters.completed(conn, organisation, gap))]
 
-    matching = filters.conditions(conn, organisation, wanted)
     found = hours.remembered(conn, organisation, wanted, ("agreement", asked), queries)
-    rest = matching if found is None else [*matching, sessions.c.completed_at.is_(None)]
+    rest = filters.conditions(conn, organisation, wanted, unevaluated=found is not None)
     return [*(found or ()), *conn.execute(counting(rest))]
 
 

@@ -39,7 +39,9 @@ def by_value(
         each, kept = _with_distances(conn, each, ["value", *names, *bucket], kept), []
     own, figures = each.c, joint_figures(conn.dialect, each.c)
     if "mean" in own:
-        variance = weighted_mean(exact(conn.dialect, own.variance) + own.distance * own.distance, own.size)
+        variance = weighted_mean(
+            exact(conn.dialect, own.variance) + own.distance * own.distance, own.size
+        )
         figures["variance"] = sa.case((sa.func.count(own.variance) == sa.func.count(), variance))
         is_history = "session" in own
         figures["sessions"] = (

@@ -55,6 +55,7 @@ class SplitWindow:
     wanted: Filter
     rolled: list[Span]
     group_by: str = ""
+    reads_feedback: bool = True  # A question about other keys need not.
 
     @property
     def gaps(self) -> list[Filter]:
@@ -136,7 +137,7 @@ class SplitWindow:
             return self._evaluated(conn, self.wanted, counted, or_not=True)
         found = [rows for gap in self.gaps for rows in self._evaluated(conn, gap, counted)]
         hourly = self._hourly(conn, counted)
-        if counted == "scores" and values.has_any(conn, self.organisation):
+        if counted == "scores" and self._has_feedback(conn):
             found += self.only_with_feedback(conn)
             if taken := values.taken_keys(conn, self.organisation):
                 column = hourly.table.c
@@ -148,14 +149,17 @@ class SplitWindow:
     ) -> list[Rows]:
         """Return the rows of a gap's evaluated sessions. With `or_not`, all feedback counts."""
         found = [tallies.stored(conn, self.organisation, gap, counted)]
-        if counted == "scores" and values.has_any(conn, self.organisation):
+        if counted == "scores" and self._has_feedback(conn):
             taken, which = values.taken_keys(conn, self.organisation), None if or_not else True
             found.append(tallies.feedback(conn, self.organisation, gap, taken, which))
         return list(map(_only_counts, found)) if counted == "causes" else found
 
+    def _has_feedback(self, conn: Connection) -> bool:
+        return self.reads_feedback and values.has_any(conn, self.organisation)
+
     def only_with_feedback(self, conn: Connection) -> list[Rows]:
         """Return the feedback on sessions without an evaluation, which no count includes."""
-        if not (self.wanted.latest_per_session and values.has_any(conn, self.organisation)):
+        if not (self.wanted.latest_per_session and self._has_feedback(conn)):
             return []
         taken = values.taken_keys(conn, self.organisation)
         return [tallies.feedback(conn, self.organisation, self.wanted, taken, False)]

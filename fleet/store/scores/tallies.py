@@ -73,15 +73,15 @@ def feedback(
         newest = sa.select(sa.func.max(column.id)).group_by(session_row).correlate(None)
         where = [column.id.in_(newest.where(*filters.completed(conn, organisation, wanted)))]
     else:
+        among, where = replace(wanted, only_completed=False), []
         if not wanted.by_session_end:
             time = sa.func.coalesce(time, column.ended_at)  # type: ignore[assignment]
-        at_any_time = replace(wanted, since=None, until=None, only_completed=False)
-        where = filters.conditions(conn, organisation, at_any_time)
-        where += [time >= wanted.since] if wanted.since else []
-        where += [time <= wanted.until] if wanted.until else []
-    if is_evaluated is not None:
-        time_of_it = column.completed_at
-        where.append(time_of_it.is_not(None) if is_evaluated else time_of_it.is_(None))
+            among = replace(among, since=None, until=None)
+            where += [time >= wanted.since] if wanted.since else []
+            where += [time <= wanted.until] if wanted.until else []
+        where += filters.conditions(conn, organisation, among, unevaluated=is_evaluated is False)
+    if is_evaluated:
+        where.append(column.completed_at.is_not(None))
     link = column.id.label(subject.link)
     table = values.as_scores(link, session_row, where, wanted.feedback_from, taken)
     return _rows(conn, wanted, "scores", table, [], time)

@@ -109,8 +109,7 @@ def _count_and_newest(
     if found is None:
         rest = _of_sessions(conn, organisation, wanted)
     else:
-        rest = _of_sessions(conn, organisation, wanted, for_a_page=True)
-        rest.append(sessions.c.completed_at.is_(None))
+        rest = filters.conditions(conn, organisation, by_end, unevaluated=True)
     parts = [each for each in (*(found or ()), *conn.execute(counting.where(*rest))) if each.size]
     return sum(each.size for each in parts), max((each.newest for each in parts), default=None)
 

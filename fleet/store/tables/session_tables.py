@@ -51,6 +51,14 @@ sessions = organisation_table(
     partial_index("sessions_resumed", "arrived_at", where=RESUMED),
     partial_index("sessions_due", "organisation", "due_at", where="due_at IS NOT NULL"),
     sa.Index("sessions_by_completion", "organisation", "completed_at", "evaluation_row"),
+    # With `completed_at` in it, SQLite prefers it to the other two even without statistics.
+    partial_index(
+        "sessions_unevaluated",
+        "organisation",
+        "completed_at",
+        "ended_at",
+        where="completed_at IS NULL",
+    ),
     sa.UniqueConstraint("organisation", "session_id"),
     sa.Index("sessions_by_end", "organisation", "ended_at", "id"),
     sa.Index("sessions_by_arrival", "organisation", "arrived_at", "id"),

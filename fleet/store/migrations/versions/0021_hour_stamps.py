@@ -1,4 +1,4 @@
-"""Each roll-up gains a stamp, and the current causes an index by their category.
+"""Each roll-up gains a stamp. Current causes and sessions without an evaluation gain an index.
 
 The hours that are rolled up already share the stamp 0, which no later roll-up gets.
 """
@@ -15,3 +15,8 @@ def upgrade() -> None:
     op.add_column("hourly_sessions", stamp)
     by_category = ["category", "eval_key", "session_row"]
     op.create_index("current_causes_by_category", "current_causes", by_category)
+    where = sa.text("completed_at IS NULL")
+    by_end = ["organisation", "completed_at", "ended_at"]
+    op.create_index(
+        "sessions_unevaluated", "sessions", by_end, sqlite_where=where, postgresql_where=where
+    )
