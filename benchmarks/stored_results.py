@@ -97,7 +97,8 @@ def _cases(database: Database, size: int) -> Iterator[_Case]:
     def grouped(name: str, **more: Any) -> int:
         asking = results.grouped(OPERATOR, replace(wanted, **more), ["e0"], name, median=False)
         found = asyncio.run(asking)
-        return sum(each.score_stats[0].count for each in found.groups or [found.whole])
+        stats = [each.score_stats for each in found.groups] or [found.whole.score_stats]
+        return sum(own[0].count for own in stats)
 
     def panel(group_by: str = "") -> int:
         found = asyncio.run(results.causes(OPERATOR, wanted, group_by=group_by)).findings
@@ -108,9 +109,9 @@ def _cases(database: Database, size: int) -> Iterator[_Case]:
             place = PagePosition(score=score)
             return session_listing.numbered_page(conn, "default", among, place).total
 
-    def check(**more: Any) -> int:
+    def check(below: float = 0.4, **more: Any) -> int:
         minutes = (until - since) // timedelta(minutes=1)
-        rule = Rule(name="drop", key="e0", window_minutes=minutes, **{"below": 0.4} | more)
+        rule = Rule(name="drop", key="e0", window_minutes=minutes, below=below, **more)
         with database.transaction(writes=False) as conn:
             return readings.read(conn, "default", rule, until, Site(), was_firing=False)[0].count
 
@@ -140,7 +141,7 @@ def _cases(database: Database, size: int) -> Iterator[_Case]:
     yield _Case("the grid of a finding", clicked, count(lambda n: n // 7 % 5 == 1), True)
     yield _Case("an alert's check", check, len(checked))
     of_tier = count(lambda n: n // 3 % 4 == 1, checked)
-    tier = {"attributes": "tier:t1"}
+    tier: dict[str, Any] = {"attributes": "tier:t1"}
     yield _Case("an alert on an attribute", partial(check, **tier), of_tier, True)
     yield _Case("an alert that is firing", partial(check, **tier, below=0.9), of_tier, True)
 
