@@ -93,8 +93,8 @@ def enabled_rows(conn: Connection, organisation: str) -> dict[str, int]:
 
 def enabled(conn: Connection, organisation: str) -> dict[str, LiveVersion]:
     """Return each key's live version, in the order of the keys."""
-    rows = conn.execute(_ENABLED, {"organisation": organisation})
-    return {key: LiveVersion(row, sample or 1.0) for key, row, sample in sorted(rows)}
+    rows = sorted(map(tuple, conn.execute(_ENABLED, {"organisation": organisation}).all()))
+    return {key: LiveVersion(row, sample or 1.0) for key, row, sample in rows}
 
 
 @once_per_snapshot

@@ -137,10 +137,11 @@ def _write(conn: Connection, session: StoredSession, chosen: list[Any], every_ru
     known = {(run.evaluation_row, run.origin, run.eval_key) for run in every_run}
     wanted = {(run.evaluation_row, run.origin, run.eval_key) for run in chosen}
     values = {}
-    for score in conn.execute(_SCORES, {"rows": list({run.evaluation_row for run in chosen})}):
+    rows = list({run.evaluation_row for run in chosen})
+    for score in conn.execute(_SCORES, {"rows": rows}).all():
         # A key is its eval's, or else that and a result's key after a dot.
         run = score.evaluation_row, score.origin, score.key
         if (run if run in known else (*run[:2], score.key.partition(".")[0])) in wanted:
-            values[score.key, score.origin] = own | {n: score._mapping[n] for n in _SCORE_FACTS}
+            values[score.key, score.origin] = own | {n: getattr(score, n) for n in _SCORE_FACTS}
     if values:
         conn.execute(_ADD_SCORE, list(values.values()))

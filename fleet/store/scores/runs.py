@@ -57,6 +57,7 @@ _STATUSES = sa.select(runs.c.eval_key, runs.c.status).filter_by(
 
 
 def _run(row: sa.Row[*tuple[Any, ...]]) -> Run:
+    columns = row._mapping
     return Run(
         session_id=row.session_id,
         results=[Result(**result) for result in row.results],
@@ -67,7 +68,7 @@ def _run(row: sa.Row[*tuple[Any, ...]]) -> Run:
         origin=row.origin,
         out_of_scope=row.skipped_as == "out_of_scope",
         completed_at=time_text(row.completed_at),
-        **{name: row._mapping[name] for name in _PLAIN},
+        **{name: columns[name] for name in _PLAIN},
     )
 
 
@@ -120,7 +121,7 @@ def _without_blanks(result: Result) -> dict[str, Any]:
 def of_evaluations(conn: Connection, rows: Collection[int]) -> defaultdict[int, list[Run]]:
     """Return the runs of each of these evaluations."""
     found = defaultdict(list)
-    for row in conn.execute(_OF_EVALUATIONS, {"rows": list(rows)}):
+    for row in conn.execute(_OF_EVALUATIONS, {"rows": list(rows)}).all():
         found[row.evaluation_row].append(_run(row))
     return found
 

@@ -2,15 +2,18 @@
 
 import os
 from datetime import timedelta
-from itertools import permutations
+from itertools import count, permutations
+from types import SimpleNamespace
 
 import pytest
 import sqlalchemy as sa
 
+from fleet.core import clock
 from fleet.core.clock import now
-from fleet.ingest import events
+from fleet.ingest import events, settling
 from fleet.ingest.due import Patience, Stored, what_is_due
 from fleet.store import tables
+from fleet.store.sessions.sessions import organisations_with_due
 from sandbox.sessions.parse import FlatEvent
 from tests.support.common import TIME, document, event, flat
 from tests.support.local import refusal
@@ -222,3 +225,16 @@ def test_re_evaluating_scores_a_session_without_ending_it(local):
     local.send(flat("agent_end", 3))
     local.work(SETTLE)
     assert (local.sessions()["s1"].state, local.counts()) == ("scored", [2, 3, 4])
+
+
+def test_catching_up_goes_on_after_a_turn_while_sessions_are_due(local, monkeypatch):
+    names = [f"s{number}" for number in range(12)]
+    local.send(*(flat("agent_end", 5, name) for name in names))
+    local.work()
+    local.send(*(flat("step", 3, name) for name in names))
+    clock.offset += timedelta(seconds=SETTLE)
+    one_transaction_a_turn = SimpleNamespace(monotonic=count(step=1.5).__next__)
+    monkeypatch.setattr(settling, "time", one_transaction_a_turn)
+    assert local.caller.organisation in local.read(organisations_with_due)
+    local.call(local.services.settler.catch_up())
+    assert local.caller.organisation not in local.read(organisations_with_due)
