@@ -97,8 +97,9 @@ def _cases(database: Database, size: int) -> Iterator[_Case]:
     def grouped(name: str, **more: Any) -> int:
         asking = results.grouped(OPERATOR, replace(wanted, **more), ["e0"], name, median=False)
         found = asyncio.run(asking)
-        stats = [each.score_stats for each in found.groups] or [found.whole.score_stats]
-        return sum(own[0].count for own in stats)
+        if not name:
+            return found.whole.score_stats[0].count
+        return sum(each.score_stats[0].count for each in found.groups)
 
     def panel(group_by: str = "") -> int:
         found = asyncio.run(results.causes(OPERATOR, wanted, group_by=group_by)).findings

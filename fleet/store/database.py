@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from datetime import timedelta
-from functools import cache, partial, wraps
+from functools import cache, partial
 from itertools import batched
 from pathlib import Path
 from typing import Any, Concatenate
@@ -343,26 +343,6 @@ def _upsert(dialect: str, table: sa.Table, replaced: tuple[str, ...]) -> sa.Inse
     statement = _insert(dialect, table)
     changes = {name: statement.excluded[name] for name in replaced}
     return statement.on_conflict_do_update(index_elements=list(table.primary_key), set_=changes)
-
-
-def hour_memory_of(conn: Connection) -> HourMemory | None:
-    """Return the process's figures by the hour, or None in a transaction that writes."""
-    return conn.get_execution_options().get("hour_memory")
-
-
-def once_per_snapshot[**P, R](
-    query: Callable[Concatenate[Connection, P], R],
-) -> Callable[Concatenate[Connection, P], R]:
-    """Make a function give its first answer again within a read. Nobody may change that answer."""
-
-    @wraps(query)
-    def once(conn: Connection, /, *args: P.args, **kwargs: P.kwargs) -> R:
-        answers: dict[Any, R] = conn.get_execution_options().get("answers", {})
-        if (key := (query, repr((args, kwargs)))) not in answers:
-            answers[key] = query(conn, *args, **kwargs)
-        return answers[key]
-
-    return once
 
 
 def first_as[R](record: Callable[..., R], result: sa.Result[*tuple[Any, ...]]) -> R | None:

@@ -12,11 +12,12 @@ from fleet.core.filters.syntax import key_and_category
 from fleet.core.traits import FIELD_OF
 from fleet.records.evaluations import STATUS_BY_OUTCOME
 from fleet.store import tables
-from fleet.store.database import Connection, once_per_snapshot
+from fleet.store.database import Connection
 from fleet.store.evals import evals
 from fleet.store.feedback import values
 from fleet.store.scores import scores
 from fleet.store.sessions import attributes, masking
+from fleet.store.snapshots import once_per_snapshot
 from sandbox.sessions.views.traits import Trait
 
 

@@ -8,8 +8,9 @@ import sqlalchemy as sa
 from fleet.core.clock import now
 from fleet.core.paging import Page, PageRequest
 from fleet.records.evals import EvalVersion, KeyState, LiveVersion
-from fleet.store.database import Connection, once_per_snapshot
+from fleet.store.database import Connection
 from fleet.store.paging import newest_first
+from fleet.store.snapshots import once_per_snapshot
 from fleet.store.tables import eval_versions as table
 from sandbox.evals.eval import Eval
 from sandbox.language.check import FIELD_NAMES

@@ -14,9 +14,10 @@ import sqlalchemy as sa
 from fleet.core.filters.syntax import ScoreFilter
 from fleet.records.evaluations import name_of
 from fleet.records.feedback import FEEDBACK, KEY_PREFIX, Consensus
-from fleet.store.database import Connection, once_per_snapshot
+from fleet.store.database import Connection
 from fleet.store.evals import evals
 from fleet.store.feedback.feedback import consensus_by_session, from_callers
+from fleet.store.snapshots import once_per_snapshot
 from fleet.store.tables import feedback, runs, scores, sessions
 
 

@@ -17,11 +17,12 @@ import sqlalchemy as sa
 
 from fleet.core.clock import EPOCH, MICROSECOND, now
 from fleet.core.filters.fields import Filter
-from fleet.store.database import Connection, hour_memory_of, once_per_snapshot
+from fleet.store.database import Connection
 from fleet.store.evals import evals
 from fleet.store.feedback import values
 from fleet.store.hour_memory import ByHour, Figures
 from fleet.store.sessions import masking
+from fleet.store.snapshots import hour_memory_of, once_per_snapshot
 from fleet.store.tables import hourly_sessions, stale_hours
 
 HOUR = timedelta(hours=1)

@@ -20,11 +20,12 @@ import sqlalchemy as sa
 from fleet.core.filters.fields import ANY_EVAL, GROUP_COLUMNS, Filter
 from fleet.records.feedback import FEEDBACK
 from fleet.store import filters
-from fleet.store.database import Connection, once_per_snapshot
+from fleet.store.database import Connection
 from fleet.store.feedback import values
 from fleet.store.scores import group_tallies, hours, run_counts, tallies
 from fleet.store.scores.hours import HOUR, Span
 from fleet.store.scores.tallies import Counted, Rows, Test
+from fleet.store.snapshots import once_per_snapshot
 from fleet.store.tables import (
     hourly_causes,
     hourly_runs,
