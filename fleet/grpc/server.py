@@ -34,7 +34,7 @@ from fleet.core.errors import CannotStart
 from fleet.grpc.agreement import AgreementServicer
 from fleet.grpc.alerts import AlertServicer
 from fleet.grpc.audit import AuditServicer
-from fleet.grpc.authoring import AuthoringServicer
+from fleet.grpc.authoring.servicer import AuthoringServicer
 from fleet.grpc.backfills import BackfillServicer
 from fleet.grpc.evals import EvalServicer
 from fleet.grpc.events import EventServicer

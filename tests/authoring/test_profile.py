@@ -4,7 +4,7 @@ import pytest
 
 from authoring.profiles.grounding import profile_warnings
 from authoring.profiles.profile import Profile, access_code
-from fleet.grpc.authoring_messages import profile_message
+from fleet.grpc.authoring.messages import profile_message
 from sandbox.sessions.parse import session_from_document
 from tests.support.common import document, event
 

@@ -22,7 +22,7 @@ from fleet.cli.options import Isolation, Json, SessionPaths
 from fleet.cli.output.agreement_report import show_figures
 from fleet.cli.output.run_report import outcome
 from fleet.cli.output.terminal import Exit, Table, fail, one_line, print_json, progress, say
-from fleet.grpc.authoring_messages import comparison_message
+from fleet.grpc.authoring.messages import comparison_message
 from fleet.grpc.messages import plain
 from sandbox.evals.eval import Program
 from sandbox.figures import counted

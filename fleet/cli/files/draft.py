@@ -10,7 +10,7 @@ from fleet.cli.files.file_authoring import Survey, configured_model, show_try_ou
 from fleet.cli.files.new import Output, commented, refuse_to_overwrite, write_new
 from fleet.cli.options import Json, SessionPaths
 from fleet.cli.output.terminal import Exit, fail, print_json, say
-from fleet.grpc.authoring_messages import draft_step
+from fleet.grpc.authoring.messages import draft_step
 from fleet.grpc.messages import plain
 from sandbox.evals.files import EvalFile, toml_text
 from sandbox.guest.results import clean_text

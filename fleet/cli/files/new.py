@@ -26,7 +26,7 @@ def recipes(
     except BadRecipe as error:
         fail(Exit.BAD_INPUT, error)
     if json:
-        from fleet.grpc.authoring_recipes import recipe_message
+        from fleet.grpc.authoring.recipes import recipe_message
         from fleet.grpc.messages import plain
 
         for each in chosen:

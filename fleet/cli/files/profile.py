@@ -12,7 +12,7 @@ from fleet.cli.files.file_authoring import Survey
 from fleet.cli.options import Json
 from fleet.cli.output.terminal import Exit, Table, print_json, safe
 from fleet.cli.remote.connection import connected
-from fleet.grpc.authoring_messages import profile_message
+from fleet.grpc.authoring.messages import profile_message
 from fleet.grpc.messages import plain
 from sandbox.figures import counted, percent
 

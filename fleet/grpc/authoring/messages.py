@@ -15,7 +15,7 @@ from authoring.profiles.profile import (
 )
 from authoring.verdicts.comparison import Comparison, Pair
 from evalfleet.v1 import authoring_pb2 as pb
-from fleet.grpc.authoring_recipes import recipe_message
+from fleet.grpc.authoring.recipes import recipe_message
 from fleet.grpc.messages import Fields, message_from, other_fields
 from sandbox.guest.results import clean_text
 

@@ -9,8 +9,8 @@ from evalfleet.v1.evals_pb2 import Eval
 from fleet.core.access import Caller
 from fleet.core.filters.syntax import one_or_listed
 from fleet.evals.authoring import Pick
-from fleet.grpc.authoring_messages import comparison_message, draft_step, profile_message
-from fleet.grpc.authoring_recipes import recipe_message
+from fleet.grpc.authoring.messages import comparison_message, draft_step, profile_message
+from fleet.grpc.authoring.recipes import recipe_message
 from fleet.grpc.filters import filter_of
 from fleet.grpc.handlers import Reply, Servicer
 from fleet.grpc.messages import Fields, eval_fields, message_from

@@ -1,0 +1,1 @@
+"""The RPCs for writing evals, and the messages that they and the command give."""
