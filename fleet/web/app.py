@@ -92,6 +92,7 @@ async def serving(services: Services) -> AsyncIterator[FastAPI]:
         favicon=_ICON,
         language="en-US",
         reconnect_timeout=30,
+        tailwind=False,
         show_welcome_message=False,
     )
     async with app.router.lifespan_context(app):
