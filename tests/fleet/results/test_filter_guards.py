@@ -24,7 +24,15 @@ from tests.support.common import document, event, fields
 from tests.support.local import COUNT, EVERYTHING, MAY, refusal
 
 STANDINGS = "failed", "not_passed", "skipped", "unseen"
-ON_RESULTS = "status", "score_filters", "versions", *STANDINGS
+ON_RESULTS = (
+    "status",
+    "score_filters",
+    "versions",
+    "findings",
+    "causes",
+    "feedback_from",
+    *STANDINGS,
+)
 VERDICT = (
     "EvalResult(score=Score(1 / (session.agent_id != 'broken'), passed=session.agent_id == 'good'))"
 )

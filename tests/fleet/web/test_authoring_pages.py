@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 from examples import synthetic
 from tests.support.commands import Process
 from tests.support.common import ONE, an_eval, cli, document, event, eventually, scored
+from tests.support.held_out import tried
 from tests.support.pages import code_editor, press, shows, write_code
 from tests.support.proxy import Proxy
 from tests.support.scripted import Scripted, says
@@ -157,7 +158,8 @@ def test_drafts_keep_an_authors_work_and_never_deploy_over_a_colleagues(signed_i
 def test_from_a_recipe_through_the_editor_to_a_file_with_tests(signed_in, sqlite_tenant, tmp_path):
     client = sqlite_tenant.client
     call = event("tool_use", tool_name="look_up", input={"city": "Oslo"})
-    list(client.submit_all([document("../a", call), document("b", call, call), document("c")]))
+    sessions = document("../a", call), document("b", call, call), document("c")
+    list(client.submit_all(map(tried, sessions)))
     client.deploy(an_eval("tool_calls_ok"))
     page = signed_in(sqlite_tenant.key, "/recipes")
     page.get_by_label("Search recipes").fill("never call")

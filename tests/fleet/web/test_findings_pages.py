@@ -4,6 +4,7 @@ from datetime import UTC, datetime, timedelta
 from playwright.sync_api import expect
 
 from tests.support.common import an_eval, document, event, scored
+from tests.support.held_out import tried_id
 from tests.support.pages import MARKUP, press, shows
 
 ERRORS = """EvalResult(assertions={'tools': not any(c.failed for c in session.tool_calls)},
@@ -16,7 +17,7 @@ def session(name, release, hours_ago, failures, calls=4):
     for step in range(2, calls + 2):
         outcome = {"error": f"{MARKUP} at {step}"} if step in failures else {"output": "ok"}
         events.append(event("tool_result", ts, tool_name=failures.get(step, "find"), **outcome))
-    return document(name, *events, attributes={"release": release})
+    return document(tried_id(name), *events, attributes={"release": release})
 
 
 def test_three_clicks_lead_from_a_fallen_pass_rate_to_a_step_and_keys_lead_on(
@@ -37,7 +38,9 @@ def test_three_clicks_lead_from_a_fallen_pass_rate_to_a_step_and_keys_lead_on(
     shows(page, re.compile(r"^-50(\.0)? pts"))
     expect(page.locator(".causes tbody tr").first).to_contain_text(re.compile(r"refund.*\+100"))
     page.locator(".causes tbody a").first.click()
-    expect(page.locator(".session-grid tbody a")).to_have_text(["long", "short"])
+    expect(page.locator(".session-grid tbody a")).to_have_text(
+        [tried_id("long"), tried_id("short")]
+    )
     page.get_by_role("link", name="long").click()
     expect(current.locator(".finding")).to_have_text(f"toolsrefund{MARKUP} at 4")
     expect(current).to_contain_text("step 4")

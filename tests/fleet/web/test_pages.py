@@ -19,8 +19,10 @@ from tests.support.common import (
     running,
     scored,
 )
+from tests.support.held_out import tried, tried_id
 from tests.support.pages import MARKUP, code_editor, press, shows, write_code
 
+FIRST = tried_id("synthetic-0001")
 WORKER = """
 from failproofai_sdk.evaluator import EvalResult, Evaluator, Score
 app = Evaluator(name="own", version="1")
@@ -63,12 +65,12 @@ def test_the_main_walk_on_postgresql_behind_tls_with_a_worker(as_in_production, 
     eventually(lambda: not any(client.list_jobs()))
     page.reload()
     expect(page.locator("tbody").get_by_text("judge 0.25")).to_have_count(4)
-    page.goto("/sessions/synthetic-0001")
+    page.goto(f"/sessions/{FIRST}")
     shows(page, "the judge has spoken")
 
 
 def from_a_sentence_to_a_score_and_back_again(page, client):
-    list(client.submit_all(synthetic.recent(3, timedelta(hours=1))))
+    list(client.submit_all(map(tried, synthetic.recent(3, timedelta(hours=1)))))
     page.reload()
     shows(page, "No evals yet")
     page.get_by_role("link", name="New eval").click()
@@ -110,7 +112,7 @@ def from_a_sentence_to_a_score_and_back_again(page, client):
     press(page, "Deploy tool_calls@1.0.0")
     expect(page).to_have_url(re.compile("/evals/tool_calls$"))
 
-    scored(client, synthetic.session(4, ended=datetime.now(UTC)))
+    scored(client, tried(synthetic.session(4, ended=datetime.now(UTC))))
     page.goto("/sessions")
     shows(page, "tool_calls 3")
     page.goto("/sessions?scores=tool_calls:1..")
@@ -132,13 +134,13 @@ def from_a_sentence_to_a_score_and_back_again(page, client):
     assert client.get_eval("tool_calls").eval.version == "1.0.0"
 
     eventually(lambda: not any(client.list_jobs()))
-    page.goto("/sessions/synthetic-0001")
+    page.goto(f"/sessions/{FIRST}")
     shows(page, "deployed after the session arrived")
     press(page, "Re-evaluate")
     shows(page, "Latest evaluation")
     with page.expect_download() as download:
         page.get_by_role("link", name="Export").click()
-    assert download.value.path().read_bytes() == client.export("synthetic-0001")
+    assert download.value.path().read_bytes() == client.export(FIRST)
 
     page.goto("/evals")
     press(page, "Score past sessions")
