@@ -44,7 +44,7 @@ from fleet.store.database import Database, open_postgres, open_sqlite
 from fleet.store.feedback import feedback
 from fleet.store.hour_memory import HourMemory
 from fleet.store.migrate import migrate
-from fleet.store.scores import roll_up_upkeep
+from fleet.store.scores.hourly import roll_up_upkeep
 from fleet.store.sessions import session_listing
 from fleet.store.tables import feedback as feedback_table
 from fleet.store.tables import sessions

@@ -16,7 +16,7 @@ from fleet.results.links import Site
 from fleet.store.alerts import windows
 from fleet.store.database import Connection
 from fleet.store.scores import aggregates
-from fleet.store.scores.hours import HOUR
+from fleet.store.scores.hourly.hours import HOUR
 
 
 def read(

@@ -20,7 +20,8 @@ from fleet.results.listings import Results
 from fleet.results.timelines import Dot
 from fleet.store.database import Connection, Database
 from fleet.store.evals import evals
-from fleet.store.scores import roll_ups, version_changes
+from fleet.store.scores import version_changes
+from fleet.store.scores.hourly import roll_ups
 from sandbox.sessions.views.traits import Trait
 
 _FAR_OFF = datetime(3000, 1, 1, tzinfo=UTC)

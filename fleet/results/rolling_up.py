@@ -6,8 +6,8 @@ import time
 from dataclasses import dataclass, field
 
 from fleet.store.database import Database
-from fleet.store.scores import hours, roll_up_upkeep
-from fleet.store.scores.roll_up_upkeep import Hour
+from fleet.store.scores.hourly import hours, roll_up_upkeep
+from fleet.store.scores.hourly.roll_up_upkeep import Hour
 
 
 @dataclass

@@ -16,7 +16,8 @@ from fleet.store.database import Connection
 from fleet.store.evals import evals
 from fleet.store.evals.worker_registrations import declared_kind
 from fleet.store.feedback import values
-from fleet.store.scores import roll_ups, run_counts, scores, tallies
+from fleet.store.scores import run_counts, scores, tallies
+from fleet.store.scores.hourly import roll_ups
 from fleet.store.scores.run_counts import RunTally
 from fleet.store.scores.tallies import tally
 from fleet.store.tables import current_runs, eval_versions, runs

@@ -18,8 +18,9 @@ from fleet.records.feedback import KEY_PREFIX
 from fleet.store import filters
 from fleet.store.database import Connection
 from fleet.store.evals import evals
-from fleet.store.scores import roll_ups, run_counts, tallies
-from fleet.store.scores.roll_ups import SplitWindow
+from fleet.store.scores import run_counts, tallies
+from fleet.store.scores.hourly import roll_ups
+from fleet.store.scores.hourly.roll_ups import SplitWindow
 from fleet.store.scores.run_counts import RunTally
 from fleet.store.scores.tallies import SERIES, joint_mean, tally
 

@@ -19,7 +19,8 @@ from fleet.store.column_types import Text
 from fleet.store.database import Connection
 from fleet.store.evals import evals
 from fleet.store.feedback.feedback import OF_SESSION, from_callers, value_of
-from fleet.store.scores import hours, tallies
+from fleet.store.scores import tallies
+from fleet.store.scores.hourly import hours
 from fleet.store.tables import current_runs, evaluations, feedback, runs, sessions
 from sandbox.runs.run import Result
 

@@ -12,9 +12,10 @@ from fleet.core import limits
 from fleet.core.filters.fields import Filter
 from fleet.records.causes import CauseCount, CauseGroup, Causes
 from fleet.store.database import Connection
-from fleet.store.scores import groups, roll_ups, tallies
+from fleet.store.scores import groups, tallies
 from fleet.store.scores.group_tallies import by_value
-from fleet.store.scores.roll_ups import SplitWindow
+from fleet.store.scores.hourly import roll_ups
+from fleet.store.scores.hourly.roll_ups import SplitWindow
 from fleet.store.scores.tallies import CAUSE, Test
 from sandbox.sessions.views.traits import Trait
 

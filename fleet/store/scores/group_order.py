@@ -12,7 +12,7 @@ from fleet.core.filters.fields import Filter
 from fleet.store import filters
 from fleet.store.database import Connection
 from fleet.store.filters import CURRENT
-from fleet.store.scores import roll_ups
+from fleet.store.scores.hourly import roll_ups
 
 _VERSION_NUMBER = re.compile(r"v?[0-9]+(\.[0-9]+)*")
 

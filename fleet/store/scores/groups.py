@@ -26,9 +26,10 @@ from fleet.store import filters
 from fleet.store.database import Connection
 from fleet.store.evals import evals
 from fleet.store.feedback import values as feedback
-from fleet.store.scores import group_order, roll_ups, run_counts, tallies, trials
+from fleet.store.scores import group_order, run_counts, tallies, trials
 from fleet.store.scores.group_tallies import by_value
-from fleet.store.scores.roll_ups import RELEASE, SplitWindow
+from fleet.store.scores.hourly import roll_ups
+from fleet.store.scores.hourly.roll_ups import RELEASE, SplitWindow
 from fleet.store.scores.run_counts import RunTally
 from fleet.store.scores.tallies import SERIES, Counted, Test
 from fleet.store.scores.trials import Trials

@@ -12,7 +12,8 @@ from fleet.records.aggregates import VersionChange
 from fleet.records.evaluations import name_of
 from fleet.store.database import Connection
 from fleet.store.evals import evals
-from fleet.store.scores import roll_ups, tallies
+from fleet.store.scores import tallies
+from fleet.store.scores.hourly import roll_ups
 
 
 def by_eval(

@@ -18,7 +18,8 @@ from fleet.store.database import Connection
 from fleet.store.evals import evals, jobs
 from fleet.store.feedback import values
 from fleet.store.paging import latest_first, token_at
-from fleet.store.scores import evaluations, hours, scores, tallies
+from fleet.store.scores import evaluations, scores, tallies
+from fleet.store.scores.hourly import hours
 from fleet.store.sessions import attributes, traces
 from fleet.store.sessions.sessions import COLUMNS, SCORABLE
 from fleet.store.tables import current_scores, sessions

@@ -9,7 +9,7 @@ from fleet.core.filters.syntax import Ranges
 from fleet.records.listings import PagePosition, Series
 from fleet.results.dashboards import View
 from fleet.results.links import Period
-from fleet.store.scores import roll_ups
+from fleet.store.scores.hourly import roll_ups
 from tests.support.common import document, flat
 from tests.support.feedback import caller_named, give, listed_scores, said
 from tests.support.local import EVERYTHING, MAY

@@ -13,8 +13,9 @@ from fleet.records.listings import PagePosition
 from fleet.results.links import Site
 from fleet.store import hour_memory
 from fleet.store.hour_memory import Figures, HourMemory
-from fleet.store.scores import aggregates, agreement, causes, groups, hours
-from fleet.store.scores.hours import HOUR
+from fleet.store.scores import aggregates, agreement, causes, groups
+from fleet.store.scores.hourly import hours
+from fleet.store.scores.hourly.hours import HOUR
 from fleet.store.sessions import session_listing
 from fleet.store.tables import current_scores, sessions
 from tests.fleet.results.test_roll_ups import CURRENT, VALUE, VERSIONS, close_to

@@ -7,9 +7,10 @@ import pytest
 
 from fleet.core.filters.fields import Filter
 from fleet.store.alerts import windows
-from fleet.store.scores import aggregates, causes, groups, roll_up_upkeep, roll_ups, version_changes
-from fleet.store.scores.hours import HOUR
-from fleet.store.scores.roll_up_upkeep import Hour
+from fleet.store.scores import aggregates, causes, groups, version_changes
+from fleet.store.scores.hourly import roll_up_upkeep, roll_ups
+from fleet.store.scores.hourly.hours import HOUR
+from fleet.store.scores.hourly.roll_up_upkeep import Hour
 from fleet.store.sessions import session_listing
 from tests.support.common import document, event, flat
 from tests.support.local import MAY

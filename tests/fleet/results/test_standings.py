@@ -9,7 +9,7 @@ from authoring.verdicts.counts import Counts
 from fleet.core.filters.fields import Filter
 from fleet.results.dashboards import View
 from fleet.results.links import Period
-from fleet.store.scores import roll_ups
+from fleet.store.scores.hourly import roll_ups
 from tests.support.common import document, event
 from tests.support.local import MAY
 

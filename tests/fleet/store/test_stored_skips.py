@@ -12,8 +12,8 @@ from fleet.core.encryption import SecretKeys
 from fleet.core.filters.fields import Filter
 from fleet.store.database import open_postgres, open_sqlite
 from fleet.store.migrate import migrate
-from fleet.store.scores import roll_up_upkeep
 from fleet.store.scores.aggregates import aggregate
+from fleet.store.scores.hourly import roll_up_upkeep
 from tests.support.stored_samples import load_sample
 
 standings = importlib.import_module("fleet.store.migrations.versions.0011_standings")

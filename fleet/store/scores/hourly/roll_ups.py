@@ -22,8 +22,9 @@ from fleet.records.feedback import FEEDBACK
 from fleet.store import filters
 from fleet.store.database import Connection
 from fleet.store.feedback import values
-from fleet.store.scores import group_tallies, hours, run_counts, tallies
-from fleet.store.scores.hours import HOUR, Span
+from fleet.store.scores import group_tallies, run_counts, tallies
+from fleet.store.scores.hourly import hours
+from fleet.store.scores.hourly.hours import HOUR, Span
 from fleet.store.scores.tallies import Counted, Rows, Test
 from fleet.store.snapshots import once_per_snapshot
 from fleet.store.tables import (
