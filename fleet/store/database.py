@@ -8,14 +8,13 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from datetime import timedelta
-from functools import cache, partial
+from functools import partial
 from itertools import batched
 from pathlib import Path
 from typing import Any, Concatenate
 
 import psycopg
 import sqlalchemy as sa
-from sqlalchemy.dialects import postgresql, sqlite
 
 from fleet.core.background import Pace, to_its_end
 from fleet.core.clock import now
@@ -310,45 +309,6 @@ def _engine(dialect: str, connect: Callable[[], Any], **options: Any) -> sa.Engi
         hide_parameters=True,
         **options,
     )
-
-
-def insert(conn: Connection, table: sa.Table) -> postgresql.Insert | sqlite.Insert:
-    """Return an INSERT in the connection's dialect, which can say what to do on a conflict."""
-    return _insert(conn.dialect.name, table)
-
-
-@cache  # A statement never changes, and its `excluded` columns are slow to make.
-def _insert(dialect: str, table: sa.Table) -> postgresql.Insert | sqlite.Insert:
-    return (sqlite if dialect == "sqlite" else postgresql).insert(table)  # type: ignore[no-any-return]
-
-
-def insert_if_new(conn: Connection, table: sa.Table, *returned: str) -> sa.Insert:
-    """Return an INSERT that skips the rows which are there, and gives these columns of the rest."""
-    return _insert_if_new(conn.dialect.name, table, returned)
-
-
-@cache
-def _insert_if_new(dialect: str, table: sa.Table, returned: tuple[str, ...]) -> sa.Insert:
-    statement = _insert(dialect, table).on_conflict_do_nothing()
-    return statement.returning(*table.c[returned]) if returned else statement
-
-
-def upsert(conn: Connection, table: sa.Table, *replaced: str) -> sa.Insert:
-    """Return an INSERT that only replaces these columns of a row whose primary key is there."""
-    return _upsert(conn.dialect.name, table, replaced)
-
-
-@cache
-def _upsert(dialect: str, table: sa.Table, replaced: tuple[str, ...]) -> sa.Insert:
-    statement = _insert(dialect, table)
-    changes = {name: statement.excluded[name] for name in replaced}
-    return statement.on_conflict_do_update(index_elements=list(table.primary_key), set_=changes)
-
-
-def first_as[R](record: Callable[..., R], result: sa.Result[*tuple[Any, ...]]) -> R | None:
-    """Return the first row as a record whose fields are its columns, or None if there is none."""
-    row = result.first()
-    return record(*row) if row else None
 
 
 def lock_name(conn: Connection, name: str, *, shared: bool = False) -> None:

@@ -9,8 +9,9 @@ import sqlalchemy as sa
 from fleet.core.clock import now
 from fleet.core.paging import Page, PageRequest
 from fleet.records.accounts import Key
-from fleet.store.database import Connection, first_as, insert
+from fleet.store.database import Connection
 from fleet.store.paging import newest_first
+from fleet.store.statements import first_as, insert
 from fleet.store.tables import api_keys, organisations
 
 _KEYS = sa.select(*(api_keys.c[field.name] for field in fields(Key)))

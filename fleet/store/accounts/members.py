@@ -6,7 +6,8 @@ from dataclasses import fields
 import sqlalchemy as sa
 
 from fleet.records.accounts import Member, Person
-from fleet.store.database import Connection, first_as, upsert
+from fleet.store.database import Connection
+from fleet.store.statements import first_as, upsert
 from fleet.store.tables import members, people, sign_ins
 
 _MEMBERS = sa.select(*(members.c[field.name] for field in fields(Member)))

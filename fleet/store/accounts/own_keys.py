@@ -8,7 +8,8 @@ import sqlalchemy as sa
 
 from fleet.core import logs
 from fleet.core.encryption import WRONG_KEY, SecretKeys
-from fleet.store.database import Connection, insert
+from fleet.store.database import Connection
+from fleet.store.statements import insert
 from fleet.store.tables import own_keys
 
 # Each purpose gets a key of its own, so that a hash made for one says nothing about another's.

@@ -8,7 +8,8 @@ import sqlalchemy as sa
 from fleet.core import limits
 from fleet.core.clock import now
 from fleet.records.accounts import Identity, SignIn
-from fleet.store.database import Connection, first_as
+from fleet.store.database import Connection
+from fleet.store.statements import first_as
 from fleet.store.tables import pending_sign_ins, sign_ins
 
 _FIND = sa.select(*(sign_ins.c[field.name] for field in fields(SignIn))).where(

@@ -11,8 +11,9 @@ from fleet.core import limits
 from fleet.core.clock import now
 from fleet.core.paging import Page, PageRequest
 from fleet.records.alerts import StoredAlert
-from fleet.store.database import Connection, first_as
+from fleet.store.database import Connection
 from fleet.store.paging import newest_first
+from fleet.store.statements import first_as
 from fleet.store.tables import alert_changes, alerts
 
 _ALERTS = sa.select(*(alerts.c[field.name] for field in fields(StoredAlert)))

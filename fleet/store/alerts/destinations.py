@@ -8,7 +8,8 @@ import sqlalchemy as sa
 
 from fleet.core.clock import now
 from fleet.records.alerts import StoredDestination
-from fleet.store.database import Connection, first_as
+from fleet.store.database import Connection
+from fleet.store.statements import first_as
 from fleet.store.tables import destinations, outbox
 
 _COLUMNS = [destinations.c[each.name] for each in fields(StoredDestination)]

@@ -12,9 +12,10 @@ from fleet.core.clock import now
 from fleet.core.paging import Page, PageRequest
 from fleet.records.jobs import HOSTED, Job, Lane
 from fleet.records.sessions import StoredSession
-from fleet.store.database import Connection, first_as, insert
+from fleet.store.database import Connection
 from fleet.store.paging import newest_first
 from fleet.store.sessions import masking
+from fleet.store.statements import first_as, insert
 from fleet.store.tables import OUTSIDE_AND_UNFINISHED, backlogs, jobs, revisions
 from fleet.store.tables import evaluations as evaluations_table
 from fleet.store.tables import sessions as sessions_table

@@ -5,7 +5,8 @@ import sqlalchemy as sa
 from fleet.core import limits
 from fleet.core.clock import now
 from fleet.records.evals import WorkerCatalog
-from fleet.store.database import Connection, first_as
+from fleet.store.database import Connection
+from fleet.store.statements import first_as
 from fleet.store.tables import catalogs
 
 _CATALOGS = sa.select(*catalogs.c["revision", "source", "definitions", "seen_at"])

@@ -19,8 +19,9 @@ from fleet.records.feedback import (
     consensus,
     kind_of,
 )
-from fleet.store.database import Connection, insert, lock_name
+from fleet.store.database import Connection, lock_name
 from fleet.store.sessions import tombstones
+from fleet.store.statements import insert
 from fleet.store.tables import feedback, revisions, sessions, stale_hours
 
 type Row = dict[str, Any]

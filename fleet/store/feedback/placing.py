@@ -13,10 +13,11 @@ import sqlalchemy as sa
 from fleet.core import limits
 from fleet.core.clock import now
 from fleet.records.span_chunks import unpack
-from fleet.store.database import Connection, insert
+from fleet.store.database import Connection
 from fleet.store.feedback.feedback import Row, lock, note_change, put
 from fleet.store.sessions import tombstones, traces
 from fleet.store.sessions.tombstones import Tombstone
+from fleet.store.statements import insert
 from fleet.store.tables import feedback, responses, traced_sessions
 from fleet.store.tables import traces as traces_table
 from sandbox.sessions.model import digest_of

@@ -10,10 +10,11 @@ from fleet.core.access import Caller
 from fleet.core.clock import now
 from fleet.records.feedback import Drawn, NewFeedback
 from fleet.records.reviews import Assignment, Reviewer
-from fleet.store.database import Connection, insert
+from fleet.store.database import Connection
 from fleet.store.feedback import feedback as stored
 from fleet.store.scores.agreement import verdict_of_current
 from fleet.store.sessions import sessions as stored_sessions
+from fleet.store.statements import insert
 from fleet.store.tables import current_runs, feedback, review_leases, sessions
 
 LEASE = timedelta(minutes=2)

@@ -13,11 +13,12 @@ from fleet.core.paging import Page, PageRequest
 from fleet.records.evaluations import Cause, Evaluation, EvaluationRef
 from fleet.records.sessions import StoredSession
 from fleet.store import filters
-from fleet.store.database import Connection, first_as
+from fleet.store.database import Connection
 from fleet.store.evals import evals
 from fleet.store.feedback import values
 from fleet.store.paging import latest_first, token_at
 from fleet.store.scores import runs
+from fleet.store.statements import first_as
 from fleet.store.tables import evaluations, jobs, revisions, sessions
 
 _REFS = sa.select(evaluations.c.id, evaluations.c.evaluation_id)

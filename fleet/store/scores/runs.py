@@ -13,9 +13,10 @@ from fleet.core.paging import Page, PageRequest
 from fleet.records.evaluations import SOURCE_UNAVAILABLE, outcome_of
 from fleet.records.listings import RunFilter
 from fleet.store import filters
-from fleet.store.database import Connection, insert_if_new
+from fleet.store.database import Connection
 from fleet.store.paging import newest_first
 from fleet.store.scores import scores
+from fleet.store.statements import insert_if_new
 from fleet.store.tables import causes, current_runs, evaluations, revisions, runs, sessions
 from sandbox.runs.run import Result, Run, RunFinding
 from sandbox.sessions.model import json_bytes, time_text

@@ -6,7 +6,8 @@ import sqlalchemy as sa
 
 from fleet.records.evaluations import key_and_origin, key_of
 from fleet.records.feedback import FEEDBACK, KEY_PREFIX
-from fleet.store.database import Connection, insert_if_new
+from fleet.store.database import Connection
+from fleet.store.statements import insert_if_new
 from fleet.store.tables import scores
 from sandbox.runs.run import Run
 

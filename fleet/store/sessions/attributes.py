@@ -12,7 +12,8 @@ import sqlalchemy as sa
 
 from fleet.core.attributes import Pairs
 from fleet.core.traits import IndexedTraits
-from fleet.store.database import Connection, upsert
+from fleet.store.database import Connection
+from fleet.store.statements import upsert
 from fleet.store.tables import attributes, sessions
 from sandbox.sessions.views.traits import Trait
 

@@ -12,8 +12,9 @@ from fleet.core.clock import now
 from fleet.core.traits import IndexedTraits
 from fleet.records.batches import compress
 from fleet.records.sessions import Extent, Revision, StoredSession
-from fleet.store.database import Connection, upsert
+from fleet.store.database import Connection
 from fleet.store.sessions import attributes, batches
+from fleet.store.statements import upsert
 from fleet.store.tables import documents, evaluations, jobs, revisions
 from sandbox.sessions.merging import merged
 from sandbox.sessions.model import Session, json_bytes, time_text

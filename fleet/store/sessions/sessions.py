@@ -12,7 +12,8 @@ import sqlalchemy as sa
 from fleet.core.clock import MICROSECOND, now
 from fleet.core.sampling import sample_point
 from fleet.records.sessions import StoredSession, not_found
-from fleet.store.database import Connection, first_as, insert, insert_if_new
+from fleet.store.database import Connection
+from fleet.store.statements import first_as, insert, insert_if_new
 from fleet.store.tables import OPEN, RESUMED, sessions, traced_sessions
 
 _NAMES = [field.name for field in fields(StoredSession)]

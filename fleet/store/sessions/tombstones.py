@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from fleet.store.database import Connection, lock_name, upsert
+from fleet.store.database import Connection, lock_name
+from fleet.store.statements import upsert
 from fleet.store.tables import tombstones
 
 _FOUND_AT_ONCE = 5000

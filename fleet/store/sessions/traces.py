@@ -10,8 +10,9 @@ import sqlalchemy as sa
 
 from fleet.core.clock import now
 from fleet.records.spans import Addition, Chunk, StoredTrace, TracedSession
-from fleet.store.database import Connection, insert, lock_name, upsert
+from fleet.store.database import Connection, lock_name
 from fleet.store.sessions import tombstones
+from fleet.store.statements import insert, upsert
 from fleet.store.tables import sessions, span_chunks, traced_sessions, traces
 
 _EXPIRED_AT_ONCE = 20
