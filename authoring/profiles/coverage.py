@@ -1,5 +1,6 @@
 """Notices when a whole batch of sessions lacks what an eval accesses."""
 
+import ast
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -27,12 +28,23 @@ class Needs:
 def needs_of(eval_: Eval) -> Needs:
     """Return what a condition and code name. It parses them, so it is meant to run in a checker."""
     event_types, views = set(), set()
-    for accesses in map(Accesses, trees_of(eval_)):
+    for tree in trees_of(eval_):
+        accesses, not_needed = Accesses(tree), _tested_for_none(tree)
         event_types |= {
             str(text.value) for text, of in accesses.compared if of.kind == "event_type"
         }
-        views |= {node.attr for node in accesses.views}
+        views |= {node.attr for node in accesses.views if node not in not_needed}
     return Needs(frozenset(event_types), frozenset(views))
+
+
+def _tested_for_none(tree: ast.AST) -> set[ast.expr]:
+    """Return what stands before `is None` or `is not None`, which asks only if it is there."""
+    found = set()
+    for node in ast.walk(tree):
+        match node:
+            case ast.Compare(ops=[ast.Is() | ast.IsNot()], comparators=[ast.Constant(value=None)]):
+                found.add(node.left)
+    return found
 
 
 class Coverage:

@@ -73,7 +73,7 @@ class SessionReport:
         session = self._scored.session
         facts = [session.agent_id, session.environment] if session else []
         facts += [counted(self._step_count, "step")] if session else []
-        print(one_line(" · ".join([self._scored.session_id, *facts])))
+        print(one_line(" · ".join([self._scored.session_id, *filter(None, facts)])))
         for gap in self._gaps:
             print(one_line(gap))
         if session:

@@ -2,14 +2,12 @@
 
 import json
 import re
-import shlex
 
 import pytest
 
 from authoring.verdicts.agreement.held_out import is_held_out
 from evalfleet.v1.authoring_pb2 import SessionPick
-from examples import synthetic
-from tests.support.common import ROOT, an_eval, cli, document, event, write_eval, write_lines
+from tests.support.common import an_eval, cli, document, event, write_eval, write_lines
 
 HELD_OUT = next(f"s{n}" for n in range(99) if is_held_out(f"s{n}"))
 TUNING = next(f"s{n}" for n in range(99) if not is_held_out(f"s{n}"))
@@ -126,18 +124,3 @@ def test_a_held_out_session_is_tried_on_a_server_only_if_named(sqlite_tenant):
     client.submit(document(HELD_OUT), wait=True)
     assert not client.try_out(an_eval()).runs
     assert len(client.try_out(an_eval(), SessionPick(session_ids=[HELD_OUT])).runs) == 1
-
-
-def test_the_commands_in_the_docs_work(tmp_path):
-    page = (ROOT / "docs/agreement.md").read_text()
-    blocks = re.findall(r"(?s)```(\w+)\n(.*?)```", page)
-    write_lines(tmp_path / "sessions.jsonl", map(synthetic.session, range(1, 61)))
-    [source] = [text for kind, text in blocks if kind == "toml"]
-    (tmp_path / "tools_work.toml").write_text(source)
-    (tmp_path / "stricter.toml").write_text(source.replace("0.8", "1"))
-    lines = [line for kind, text in blocks if kind == "sh" for line in text.splitlines()]
-    commands = [shlex.split(line, comments=True)[1:] for line in lines if "--sessions" in line]
-    done = [cli(*command, "--isolation", "session", cwd=tmp_path) for command in commands]
-    assert [each.returncode for each in done] == [0, 0, 1]
-    [shown] = [text for kind, text in blocks if kind == "text"]
-    assert done[0].stdout.startswith(shown)

@@ -117,3 +117,12 @@ def test_it_runs_on_a_python_without_memfd_create():
     script += "; from fleet.cli.main import main; main()"
     done = subprocess.run([sys.executable, "-c", script, "doctor"], capture_output=True, text=True)
     assert (done.returncode, done.stdout.count("jail    ok")) == (0, 2)
+
+
+def test_a_view_that_is_only_tested_for_none_needs_no_session_to_have_it(tmp_path):
+    sessions = "--sessions", write_lines(tmp_path / "s.jsonl", [document()])
+    asks = "EvalResult(score=Score(int(session.outcome is None)))"
+    reads = "EvalResult(score=Score(int(session.outcome is None or session.outcome == 'success')))"
+    warning = "reads `session.outcome`"
+    assert warning not in cli("run", write_eval(tmp_path, asks), *sessions).stderr
+    assert warning in cli("run", write_eval(tmp_path, reads), *sessions).stderr

@@ -99,6 +99,11 @@ def test_users_text_controls_nothing_and_cannot_pass_for_a_finding(tmp_path):
     assert not any(line.lstrip().startswith("!") for line in shown.splitlines())
 
 
+def test_the_heading_leaves_out_an_environment_that_is_not_known(tmp_path):
+    path = write_lines(tmp_path / "s.jsonl", [document(environment="")])
+    assert cli("show", path).stdout.startswith("s1 · agent · 0 steps\n")
+
+
 def test_several_sessions_need_a_choice(tmp_path):
     path = write_lines(tmp_path / "s.jsonl", [talk("first"), talk("second")])
     done = cli("show", path)
