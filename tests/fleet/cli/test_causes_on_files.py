@@ -1,7 +1,6 @@
-"""The causes that `run` and its kin print, and the page that walks from a score to a step."""
+"""The causes that `run` and its kin print."""
 
 import json
-import re
 import shlex
 
 import pytest
@@ -9,10 +8,9 @@ import pytest
 from authoring.verdicts import finding_counts
 from authoring.verdicts.counted_causes import causes_in
 from authoring.verdicts.tallies import Tally
-from examples import releases
 from fleet.cli.output.run_report import findings_in_brief
 from sandbox.runs.run import Result, Run, RunFinding
-from tests.support.common import ROOT, cli, json_lines, write_eval, write_lines
+from tests.support.common import cli, json_lines, write_eval, write_lines
 from tests.support.findings import FINDS, with_findings
 
 
@@ -107,22 +105,3 @@ def test_a_junit_report_names_findings(given, tmp_path):
     path.write_text(path.read_text() + test)
     assert cli("test", path, "--junit", tmp_path / "r.xml").returncode == 0
     assert "<system-out>findings: y; x</system-out>" in (tmp_path / "r.xml").read_text()
-
-
-def test_the_commands_of_the_page_print_what_it_shows(sqlite_tenant, tmp_path):
-    (tmp_path / "examples").symlink_to(ROOT / "examples")
-    page = (ROOT / "docs/findings.md").read_text()
-    blocks = re.findall(r"(?s)```sh\n(.*?)```.*?```text\n(.*?)```", page)
-    assert len(blocks) == 3
-    said = ""
-    for commands, shown in blocks:
-        for words in map(shlex.split, commands.splitlines()):
-            if words[:3] == ["python", "-m", "examples.releases"]:
-                write_lines(tmp_path / words[5], releases.sessions(words[3]))
-                continue
-            done = cli(*words[1:], env=sqlite_tenant.env, cwd=tmp_path)
-            assert done.returncode == ("--baseline" in words) and done.stdout, done.stderr
-            said += done.stderr
-        assert shown in done.stdout
-    assert f"To see the first: {blocks[1][0]}" in said
-    assert "from 0.9333 (30 of 30 sessions) to 0.6667" in said

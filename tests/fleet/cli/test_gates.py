@@ -1,7 +1,5 @@
 import json
 import re
-import shlex
-from pathlib import Path
 
 import pytest
 
@@ -94,17 +92,35 @@ def trials(path, tasks):
     return write_lines(path, documents)
 
 
-def test_the_pull_request_in_the_docs(tmp_path):
-    page = (Path(__file__).parents[3] / "docs/gates.md").read_text()
-    section = page.partition("## A comment on a pull request")[2]
-    command, comment = re.findall(r"(?s)```(?:sh|markdown)\n(.*?)```", section)[:2]
+def test_the_summary_as_markdown_names_tasks_and_unseen_sessions(tmp_path):
     solved(tmp_path)
     old = {"refund": "+++", "rebook": "+++", "cancel": "++-", "upgrade": "+--"}
     trials(tmp_path / "main.jsonl", old)
     trials(tmp_path / "branch.jsonl", old | {"refund": "+--", "rebook": "++?", "upgrade": "++-"})
-    words = shlex.split(command.replace("\\\n", "").partition("||")[0])
-    assert cli(*words[1:], "--isolation", "session", cwd=tmp_path).returncode == 1
-    assert (tmp_path / "comment.md").read_text() == comment
+    command = "run solved.toml --sessions branch.jsonl --baseline main.jsonl --pair-by task"
+    flags = "--max-drop 0.05 --summary comment.md --isolation session"
+    assert cli(*command.split(), *flags.split(), cwd=tmp_path).returncode == 1
+    assert (tmp_path / "comment.md").read_text().splitlines() == [
+        "### evalfleet: 1 of 1 gate failed",
+        "",
+        "| Key | Sessions | Mean (95% interval) | Baseline | Difference (95% interval) |",
+        "| --- | --- | --- | --- | --- |",
+        "| `solved` | 11 scored, 1 unseen | 0.6364 (0.2737 to 0.8904) | 0.75 (12 scored)"
+        " | -0.08333 (-1 to 1) |",
+        "",
+        "`solved` over 4 tasks: pass^1 0.6667, pass^2 0.4167",
+        "",
+        "**Gate failed:** `solved@1`: the mean goes from 0.75 (12 of 12 sessions) to 0.6364 (11 of"
+        " 12 sessions; 1 unseen); the difference over 4 tasks is -0.08333 (95% interval -1 to 1);"
+        " that drop is within chance; it may drop by 0.05; with the unseen at their worst the"
+        " difference is -0.1667.",
+        "",
+        "- Worse tasks: `refund`",
+        "- Better tasks: `upgrade`",
+        "- Unseen: `rebook-3`",
+        "",
+        "To accept this: `--max-unseen 0.0834 --max-drop 0.0834`",
+    ]
 
 
 def test_the_summary_as_json_counts_a_missing_task_as_unseen(tmp_path):
