@@ -4,7 +4,7 @@ import uuid
 from typing import NamedTuple
 
 from tests.support.conversations import Conversation, Reply, Tool, Turn
-from tests.support.stored_rows import every_cell
+from tests.support.stored_rows import every_column
 
 KINDS = "email", "card", "secret"
 CARD = "4916338506082832"  # No other test sends it.
@@ -31,7 +31,7 @@ class Marked(NamedTuple):
 
     def tables(self, conn):
         needles = self.mark.encode(), CARD.encode()
-        return {name for name, data in every_cell(conn) if any(n in data for n in needles)}
+        return {name for name, data in every_column(conn) if any(n in data for n in needles)}
 
 
 def mask(local, *kinds, **more):

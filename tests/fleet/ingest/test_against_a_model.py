@@ -16,7 +16,7 @@ from fleet.core import clock
 from tests.fleet.ingest.test_turns import REMOTE, behind_a_gateway, in_one_trace
 from tests.support.common import document, event, flat
 from tests.support.local import refusal
-from tests.support.stored_rows import every_cell
+from tests.support.stored_rows import every_column
 from tests.support.trace_writers import log, logs_request
 from tests.support.turns import HOUR, QUIET, TELL, from_now, told, turn
 
@@ -281,9 +281,9 @@ def test_every_session_holds_and_scores_what_the_model_says(local, new_local, se
                 one.go_on(own)
     be_silent(0)
     everyone = [own for one in both for own in one.all]
-    stored = b" ".join(data for _, data in local.read(lambda conn: list(every_cell(conn))))
+    stored = b" ".join(data for _, data in local.read(lambda conn: list(every_column(conn))))
     assert not [t for own in everyone for t in own.deleted if t.secret.encode() in stored]
     assert all(one.local.sessions().keys() <= set("abcd") for one in both)
     be_silent(DAY)
-    stored = b" ".join(data for _, data in local.read(lambda conn: list(every_cell(conn))))
+    stored = b" ".join(data for _, data in local.read(lambda conn: list(every_column(conn))))
     assert not [t for own in everyone for t in own.ended if t.secret.encode() in stored]

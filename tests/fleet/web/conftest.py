@@ -10,6 +10,9 @@ from tests.support.common import missing
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 # Pages here live for seconds, which is too short for V8's optimising compilers to pay.
 THRIFTY = ["--js-flags=--max-opt=1", "--disable-gpu", "--disable-smooth-scrolling"]
+# Fewer processes have fewer messages to pass, of which each frame and each request makes several.
+THRIFTY += ["--in-process-gpu", "--disable-site-isolation-trials"]
+THRIFTY += ["--enable-features=NetworkServiceInProcess2"]
 
 
 @pytest.fixture(scope="session")
