@@ -75,4 +75,5 @@ def _plain(value: Any) -> Any:
         return str(value)
     if isinstance(value, Sequence | Iterator):
         return list(value)
-    raise TypeError(f"a {type(value).__name__} cannot be sent; give it as dicts, lists and text")
+    kind = type(value).__name__
+    raise TypeError(f"a value of type {kind} cannot be sent; give it as dicts, lists and text")

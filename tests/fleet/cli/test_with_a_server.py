@@ -156,4 +156,7 @@ def test_csv_of_runs_needs_no_leave_to_read_sessions(sqlite_tenant):
     scored(sqlite_tenant.client, document())
     env = sqlite_tenant.env | {"EVALFLEET_TOKEN": sqlite_tenant.key_with("evaluations:read")}
     done = cli("results", "--csv", env=env)
-    assert done.stdout.splitlines()[1].endswith(",,,,,") and "lacks events:read" in done.stderr
+    [row] = csv.DictReader(done.stdout.splitlines())
+    of_the_session = "agent_id", "environment", "started_at", "ended_at", "attributes"
+    assert (row["eval_key"], {row[name] for name in of_the_session}) == ("check", {""})
+    assert "lacks events:read" in done.stderr

@@ -148,5 +148,5 @@ def test_content_sent_again_is_answered_with_its_latest_whole_evaluation(client)
 def test_a_fault_in_the_callers_own_sessions_loses_no_receipt(sqlite_tenant):
     receipts = sqlite_tenant.client.submit_all([document("a"), document("b"), {"x": object()}])
     assert [next(receipts).session_id for _ in "ab"] == ["a", "b"]
-    with pytest.raises(TypeError, match="not JSON serializable"):
+    with pytest.raises(TypeError, match="type object cannot be sent"):
         next(receipts)
