@@ -21,6 +21,12 @@ class Uploads:
         self._places = defaultdict[str, asyncio.Semaphore](lambda: asyncio.Semaphore(AT_ONCE))
 
     @asynccontextmanager
+    async def place(self, organisation: str) -> AsyncIterator[None]:
+        """Hold a place for a large message that something else reads."""
+        async with self._places[organisation]:
+            yield
+
+    @asynccontextmanager
     async def in_chunks(
         self, organisation: str, chunks: AsyncIterable[bytes]
     ) -> AsyncIterator[bytes]:

@@ -2,8 +2,7 @@
 
 import asyncio
 import re
-import tempfile
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -15,7 +14,7 @@ from fleet.core.fairness import Turns
 from fleet.core.limits import UNREADABLE_VALUES, UPLOADED_FILE_BYTES
 from fleet.ingest.documents import Documents, Receipt
 from fleet.ingest.facts import Facts
-from fleet.ingest.reading import BoundedReaders, check_values, read_body, unpacked
+from fleet.ingest.reading import MemoryReaders, check_values, read_body, unpacked
 from fleet.records.evaluations import EvaluationRef
 from sandbox.limits import MIB, REQUEST_VALUES, SESSION_BYTES
 from sandbox.paths import Unreadable
@@ -24,8 +23,7 @@ from sandbox.sessions.parse import TOO_LARGE
 from sandbox.sessions.views.views import Views
 
 _VALUES_OF_ANY_FILE = 1000
-
-type Save = Callable[[Path], Awaitable[None]]
+_FOLDER = Path("/upload")  # It is only a name. Unmasked files are never written to disk.
 
 
 @dataclass
@@ -89,18 +87,14 @@ class Files:
             receipts = [await self.documents.with_runs(caller, each) for each in receipts]
         return Submitted(receipts, notes)
 
-    async def take(self, caller: Caller, files: Sequence[tuple[str, Save]]) -> Taken:
-        """Save the files, and submit their sessions. Some take their id from a file's name."""
+    async def take(self, caller: Caller, files: Sequence[tuple[str, bytes]]) -> Taken:
+        """Submit the sessions of named files. Some take their id from a file's name."""
         organisation = caller.require("events:write")
-        with tempfile.TemporaryDirectory() as folder:
-            files = sorted(files, key=lambda file: file[0])
-            paths = _paths_for([name for name, _ in files], Path(folder))
-            for path, (_, save) in zip(paths, files, strict=True):
-                path.parent.mkdir(exist_ok=True)
-                await save(path)
-            async with self.turns.turn(organisation):
-                reading = asyncio.create_task(asyncio.to_thread(_read, paths))
-                found, taken = await to_its_end(reading)
+        files = sorted(files, key=lambda file: file[0])
+        paths = _paths_for([name for name, _ in files])
+        by_path = {path: data for path, (_, data) in zip(paths, files, strict=True)}
+        async with self.turns.turn(organisation):
+            found, taken = await to_its_end(asyncio.create_task(asyncio.to_thread(_read, by_path)))
         notes = taken.notes
         for session_id, document in found:
             try:
@@ -121,20 +115,20 @@ class Files:
         return taken
 
 
-def _paths_for(names: list[str], folder: Path) -> list[Path]:
+def _paths_for(names: list[str]) -> list[Path]:
     """Put the files side by side, since one may refer to another. A repeated name stands apart."""
     safe = [re.sub(r"[/\x00-\x1f]", "_", name)[-60:].lstrip(".") or "upload" for name in names]
     return [
-        folder / ("files" if safe.count(name) == 1 else f"{number:04}") / name
+        _FOLDER / ("files" if safe.count(name) == 1 else f"{number:04}") / name
         for number, name in enumerate(safe)
     ]
 
 
-def _check_size(paths: list[Path]) -> None:
+def _check_size(files: Collection[bytes]) -> None:
     """Hold the files together to the limits of a request, as all their sessions stay in memory."""
     contents, total = [], 0
-    for path in paths:
-        contents.append(unpacked(path.read_bytes(), UPLOADED_FILE_BYTES))
+    for file in files:
+        contents.append(unpacked(file, UPLOADED_FILE_BYTES))
         total += len(contents[-1])
         if len(contents) > 1 and total > UPLOADED_FILE_BYTES:
             message = f"these files unpack to over {UPLOADED_FILE_BYTES // MIB} MiB; upload fewer"
@@ -151,11 +145,11 @@ def _documents_in(body: bytes, facts: Facts) -> tuple[list[bytes], list[str]]:
     return documents, notes
 
 
-def _read(paths: list[Path]) -> tuple[list[tuple[str, bytes]], Taken]:
-    _check_size(paths)
-    readers, found, notes = BoundedReaders(unpacked_bytes=UPLOADED_FILE_BYTES), [], []
+def _read(files: dict[Path, bytes]) -> tuple[list[tuple[str, bytes]], Taken]:
+    _check_size(files.values())
+    readers, found, notes = MemoryReaders(files, UPLOADED_FILE_BYTES), [], []
     gaps: dict[Gap, None] = {}
-    for item in read_sessions(paths, readers):
+    for item in read_sessions(files, readers):
         if isinstance(item, Unreadable):
             notes.append(str(replace(item, path=Path(item.path.name))))
             if len(notes) > UNREADABLE_VALUES:
@@ -165,7 +159,7 @@ def _read(paths: list[Path]) -> tuple[list[tuple[str, bytes]], Taken]:
             found.append((item.session_id, item.to_json()))
             gaps |= dict.fromkeys(gaps_in(item, Views(item)))
     for note in readers.notes():
-        for folder in {path.parent for path in paths}:
+        for folder in {path.parent for path in files}:
             note = note.replace(f"{folder}/", "")  # The sender knows only the files' names.
         notes.append(note)
     return found, Taken(notes=notes, gaps=list(in_sentences(gaps)))

@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -45,12 +45,22 @@ def check_values(content: bytes, most: int) -> None:
             check_file(content, most, REQUEST_PARTS)
 
 
-class BoundedReaders(Readers):
-    """Holds each export request in a file to its limits."""
+class MemoryReaders(Readers):
+    """Reads files that are only in memory, and holds each export request in them to its limits."""
 
-    def read(self, path: Path, values: Iterable[Value]) -> Iterator[Session | Unreadable]:
-        """Read the values, unless one is an export request that is past its limits."""
-        return super().read(path, map(_bounded, values))
+    def __init__(self, files: Mapping[Path, bytes], unpacked_bytes: int) -> None:
+        super().__init__(unpacked_bytes=unpacked_bytes)
+        self._files = files
+
+    def find(self, paths: Iterable[Path]) -> Iterator[Path]:
+        """Give the paths as they are, since none of them is on disk."""
+        paths = list(paths)
+        self._named.update(paths)
+        return iter(paths)
+
+    def read_file(self, path: Path) -> Iterator[Session | Unreadable]:
+        """Give the sessions that this file holds whole."""
+        return self.read(path, map(_bounded, self._values_in(path, io.BytesIO(self._files[path]))))
 
 
 def _bounded(value: Value) -> Value:
@@ -61,26 +71,12 @@ def _bounded(value: Value) -> Value:
     return value
 
 
-class _BodyReaders(BoundedReaders):
-    """Reads one body from memory, in place of a file."""
-
-    def __init__(self, data: bytes) -> None:
-        super().__init__(unpacked_bytes=SESSION_BYTES)
-        self._data = data
-
-    def find(self, paths: Iterable[Path]) -> Iterator[Path]:
-        return iter(paths)
-
-    def read_file(self, path: Path) -> Iterator[Session | Unreadable]:
-        return self.read(path, self._values_in(path, io.BytesIO(self._data)))
-
-
 def read_body(body: bytes, facts: Facts) -> Body:
     """Return the sessions in a body of any format. One part that cannot be read refuses all."""
     data = expanded(body, SESSION_BYTES, TooLarge("session_too_large", TOO_LARGE))
     content = unpacked(data, SESSION_BYTES)
     check_values(content, REQUEST_VALUES)
-    readers, found = _BodyReaders(data), list[Session]()
+    readers, found = MemoryReaders({_BODY: data}, SESSION_BYTES), list[Session]()
     for item in read_sessions([_BODY], readers):
         if isinstance(item, Unreadable):
             where = f"line {item.line}: " if item.line else ""

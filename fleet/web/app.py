@@ -5,8 +5,10 @@ from contextlib import asynccontextmanager
 
 from fastapi import FastAPI, Request, Response
 from nicegui import ui
+from starlette.formparsers import MultiPartParser
 
 from fleet.app.services import Services
+from fleet.core import limits
 from fleet.core.errors import FleetError, NotFound
 from fleet.http.events import download
 from fleet.http.routing import code_of
@@ -60,6 +62,8 @@ _PAGES: dict[str, Page] = {
 @asynccontextmanager
 async def serving(services: Services) -> AsyncIterator[FastAPI]:
     """NiceGUI's pages are global, so a process can do this once."""
+    # Starlette and NiceGUI write a larger file to disk, where it would lie unmasked.
+    MultiPartParser.spool_max_size = 2 * limits.UPLOADED_FILE_BYTES
     app = FastAPI(openapi_url=None)
 
     @app.get("/download")

@@ -133,7 +133,7 @@ def _upload(tab: Tab) -> None:
 
     async def uploaded(event: MultiUploadEventArguments) -> None:
         async def take(caller: Caller) -> None:
-            files = [(file.name, file.save) for file in event.files]
+            files = [(file.name, await file.read()) for file in event.files]
             taken = await tab.fleet.files.take(caller, files)
             name = files[0][0] if len(files) == 1 else counted(len(files), "file")
             with outcomes, box("stack tight result"):

@@ -7,6 +7,7 @@ visitor who has signed in, and never sees one who has not.
 import asyncio
 import re
 from contextlib import AsyncExitStack
+from functools import partial
 from importlib import import_module
 from urllib.parse import quote
 
@@ -19,6 +20,7 @@ from starlette.websockets import WebSocketClose
 from fleet.app.services import Services
 from fleet.core import limits
 from fleet.core.errors import FleetError, Unauthenticated
+from fleet.core.uploads import SMALL_BYTES
 from fleet.web.sign_in_routes import COOKIE, FORM_BYTES, SignInRoutes
 
 _SECTIONS = (
@@ -68,14 +70,23 @@ class Gate(AsyncExitStack):
             body = {"error": "there is no such route; see /openapi.json", "reason": "no_route"}
             return JSONResponse(body, 404) if is_http else WebSocketClose()
         try:
-            await self._services.sign_ins.caller(visitor.cookies.get(COOKIE, ""))
+            caller = await self._services.sign_ins.caller(visitor.cookies.get(COOKIE, ""))
         except Unauthenticated:
             wanted = quote(path) + f"?{scope['query_string'].decode('latin-1')}".removesuffix("?")
             back = f"?next={quote(wanted, safe='')}" if path != "/" else ""
             return RedirectResponse(f"/sign-in{back}", 303) if is_http else WebSocketClose()
         except FleetError as error:
             return Response(f"{error}; try again shortly", 503) if is_http else WebSocketClose()
+        if int(visitor.headers.get("content-length", 0)) > SMALL_BYTES:
+            return partial(self._take_upload, caller.organisation)
         return RedirectResponse("/evals", 303) if path == "/" else await self._loaded_pages()
+
+    async def _take_upload(
+        self, organisation: str, scope: Scope, receive: Receive, send: Send
+    ) -> None:
+        """An upload is kept in memory, so an organisation's wait for one another."""
+        async with self._services.uploads.place(organisation):
+            await (await self._loaded_pages())(scope, receive, send)
 
     async def _loaded_pages(self) -> ASGIApp:
         async with self._loading:

@@ -30,6 +30,8 @@ else:
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_ZSTANDARD)
 # `zipfile` unpacks all the Zstandard that it reads at once, so it must be given little at a time.
 _PIECE_BYTES = 4 * limits.KIB
+# A server unpacks no more than this, and so never writes unmasked content to disk.
+_IN_MEMORY_BYTES = 64 * limits.MIB
 _ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, ZstdError, EOFError, RuntimeError, ValueError)
 
 
@@ -40,7 +42,7 @@ def unpacked_values(file: IO[bytes], named_as_lines: bool, most_bytes: int) -> I
             yield from _samples(file, most_bytes)
             return
         # All is unpacked first, so that a file that is cut short gives no part of a session.
-        with tempfile.TemporaryFile() as plain:
+        with io.BytesIO() if most_bytes <= _IN_MEMORY_BYTES else tempfile.TemporaryFile() as plain:
             if not decompress(file, plain, most_bytes):
                 raise _too_large(most_bytes)
             if _is_archive(plain):

@@ -138,7 +138,7 @@ def test_an_agent_cannot_take_the_name_of_its_sub_agent():
 )
 def test_a_refused_body_leaves_memory_without_the_collector(body):
     def readers():
-        return sum(isinstance(each, reading.BoundedReaders) for each in gc.get_objects())
+        return sum(isinstance(each, reading.MemoryReaders) for each in gc.get_objects())
 
     gc.disable()
     try:

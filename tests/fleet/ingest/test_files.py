@@ -1,10 +1,7 @@
 """The upload of a trace or a log."""
 
-import asyncio
 import gzip
 import json
-from functools import partial
-from pathlib import Path
 
 from fleet.core.limits import UPLOADED_FILE_BYTES
 from tests.sandbox.sessions.logs.test_atif import ASK, answer, delegating, trajectory
@@ -31,10 +28,7 @@ def upload(local, name, data):
 
 
 def upload_all(local, *files):
-    saved = [
-        (name, partial(asyncio.to_thread, Path.write_bytes, data=data)) for name, data in files
-    ]
-    return local.do(local.services.files.take, saved)
+    return local.do(local.services.files.take, files)
 
 
 def test_a_claude_code_project_keeps_its_sub_agents(local):

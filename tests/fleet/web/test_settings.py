@@ -20,7 +20,8 @@ def test_a_first_visit_from_connecting_to_signing_out(signed_in, sqlite_tenant, 
     assert sqlite_tenant.server.client(agent_key).add_events([]).duplicates == 0
 
     chat = [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello"}]
-    files = {"chat.json": json.dumps(chat), "<b>notes.json": '{"a": 1}'}
+    large = json.dumps(chat) + " " * 2**21  # It takes one of the places for large requests.
+    files = {"chat.json": large, "<b>notes.json": '{"a": 1}'}
     page.locator("input[type=file]").set_input_files(
         [{"name": n, "mimeType": "text/plain", "buffer": t.encode()} for n, t in files.items()]
     )
