@@ -28,7 +28,7 @@ _SLACK = timedelta(minutes=5)  # "90 days ago" by the caller's clock is a little
 
 @dataclass
 class Backfills:
-    """Every call needs evaluations:trigger."""
+    """Every call needs evaluations:trigger, but evaluations:read is enough to look at them."""
 
     database: Database
     queue: JobQueue
@@ -68,13 +68,11 @@ class Backfills:
 
     async def get(self, caller: Caller, backfill_id: str) -> Backfill:
         """Return a backfill with its progress."""
-        organisation = caller.require("evaluations:trigger")
-        return await self.database.read(_existing, organisation, backfill_id)
+        return await self.database.read(_existing, _reading(caller), backfill_id)
 
     async def page(self, caller: Caller, request: PageRequest) -> Page[Backfill]:
         """List backfills, the newest first."""
-        organisation = caller.require("evaluations:trigger")
-        return await self.database.read(backfills.page, organisation, request)
+        return await self.database.read(backfills.page, _reading(caller), request)
 
     async def cancel(self, caller: Caller, backfill_id: str) -> Backfill:
         """Stop a backfill. Jobs that have begun still finish."""
@@ -151,6 +149,12 @@ class Backfills:
             existing(conn, organisation, scope.eval_key)
             raise WrongState("eval_disabled", f"{scope.eval_key} is disabled; enable it first")
         raise WrongState("eval_disabled", "no eval is enabled; deploy or enable one first")
+
+
+def _reading(caller: Caller) -> str:
+    if "evaluations:trigger" in caller.permissions:
+        return caller.organisation
+    return caller.require("evaluations:read")
 
 
 def _fields_of(scope: Scope) -> dict[str, object]:

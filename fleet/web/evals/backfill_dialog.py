@@ -24,6 +24,22 @@ def backfill_progress(backfill: Backfill) -> str:
     return f"{backfill.scored:,} of {backfill.total:,} scored{rest}"
 
 
+async def running_backfills(tab: Tab, caller: Caller) -> None:
+    """Show how far each running backfill has come, also to someone who may not start one."""
+    lines = box("stack tight")
+
+    async def draw(caller: Caller) -> None:
+        recent = (await tab.fleet.backfills.page(caller, PageRequest())).items
+        with lines.clear():
+            for each in recent:
+                if each.state == "running":
+                    evals = each.scope.eval_key or "every enabled eval"
+                    text(f"Backfill of {evals}: {backfill_progress(each)}.", "muted small")
+
+    await draw(caller)
+    tab.every(5, draw)
+
+
 class BackfillDialog:
     """Backfills with one eval, or with every enabled one. `reload` is run when that has ended."""
 

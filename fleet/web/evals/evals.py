@@ -11,7 +11,7 @@ from fleet.records.aggregates import RECENT_SESSIONS, RecentRuns
 from fleet.records.evals import EvalVersion
 from fleet.results.links import sessions_path
 from fleet.web.connect import first_steps, has_a_session
-from fleet.web.evals.backfill_dialog import BackfillDialog
+from fleet.web.evals.backfill_dialog import BackfillDialog, running_backfills
 from fleet.web.evals.eval_actions import (
     EditDialog,
     may_write_evals,
@@ -51,6 +51,7 @@ class EvalsPage:
                 self._state = field(ui.select(list(_STATES), label="State", value="all"), "w-32")
             self._list = box("card flush")
             await self._load(caller)
+            await running_backfills(tab, caller)
             if tab.may("events:read") and not await has_a_session(tab, caller):
                 with box("card"):
                     await first_steps(tab)

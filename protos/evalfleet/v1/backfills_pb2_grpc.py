@@ -27,7 +27,7 @@ if _version_not_supported:
 
 class BackfillServiceStub(object):
     """Scoring sessions that arrived before a version was deployed. Every call needs
-    evaluations:trigger.
+    evaluations:trigger, but evaluations:read is enough for GetBackfill and ListBackfills.
     """
 
     def __init__(self, channel):
@@ -65,7 +65,7 @@ class BackfillServiceStub(object):
 
 class BackfillServiceServicer(object):
     """Scoring sessions that arrived before a version was deployed. Every call needs
-    evaluations:trigger.
+    evaluations:trigger, but evaluations:read is enough for GetBackfill and ListBackfills.
     """
 
     def PreviewBackfill(self, request, context):
@@ -141,7 +141,7 @@ def add_BackfillServiceServicer_to_server(servicer, server):
  # This class is part of an EXPERIMENTAL API.
 class BackfillService(object):
     """Scoring sessions that arrived before a version was deployed. Every call needs
-    evaluations:trigger.
+    evaluations:trigger, but evaluations:read is enough for GetBackfill and ListBackfills.
     """
 
     @staticmethod

@@ -28,7 +28,7 @@ GRPC_VERSION: str
 
 class BackfillServiceStub:
     """Scoring sessions that arrived before a version was deployed. Every call needs
-    evaluations:trigger.
+    evaluations:trigger, but evaluations:read is enough for GetBackfill and ListBackfills.
     """
 
     @_typing.overload
@@ -49,7 +49,7 @@ class BackfillServiceStub:
 @_typing.type_check_only
 class BackfillServiceAsyncStub(BackfillServiceStub):
     """Scoring sessions that arrived before a version was deployed. Every call needs
-    evaluations:trigger.
+    evaluations:trigger, but evaluations:read is enough for GetBackfill and ListBackfills.
     """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
@@ -66,7 +66,7 @@ class BackfillServiceAsyncStub(BackfillServiceStub):
 
 class BackfillServiceServicer(metaclass=_abc_1.ABCMeta):
     """Scoring sessions that arrived before a version was deployed. Every call needs
-    evaluations:trigger.
+    evaluations:trigger, but evaluations:read is enough for GetBackfill and ListBackfills.
     """
 
     @_abc_1.abstractmethod

@@ -1,9 +1,12 @@
 from collections import Counter
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 from evalfleet.v1 import backfills_pb2 as pb
+from fleet.core.access import ROLES
 from tests.support.commands import Process
 from tests.support.common import an_eval, document, event, eventually, refused, scored
+from tests.support.local import EVERYTHING, refusal
 
 MAY = datetime(2026, 5, 1, tzinfo=UTC)
 
@@ -84,3 +87,14 @@ def test_it_survives_a_crash(tmp_path, database_flags):
     with Process(tmp_path, *flags, env=env) as server, server.client() as client:
         assert finished(client, backfill).sessions_done == 110
         assert list(runs_of(client).values()) == [1] * 110
+
+
+def test_a_viewer_may_look_at_backfills_but_not_cancel_one(local):
+    local.deploy()
+    started, service = local.backfill(), local.services.backfills
+    viewer = replace(local.caller, permissions=ROLES["viewer"])
+    listed = local.call(service.page(viewer, EVERYTHING)).items
+    assert listed == [local.call(service.get(viewer, started))]
+    with refusal("missing_permission"):
+        local.call(service.cancel(viewer, started))
+    local.work()

@@ -167,7 +167,8 @@ def test_it_needs_a_key_with_its_permissions_and_records_its_changes(sqlite_tena
     for key in None, "wrong":
         assert call(tenant.server, name, values, key)[0] == "UNAUTHENTICATED"
     for lacking in NEEDS[name] or ["nothing that a tenant can have"]:
-        key = tenant.key_with(*set(PERMISSIONS) - {lacking})
+        instead = {"evaluations:read"} if name in ("GetBackfill", "ListBackfills") else set()
+        key = tenant.key_with(*set(PERMISSIONS) - {lacking} - instead)
         assert call(tenant.server, name, values, key)[0] == "PERMISSION_DENIED"
     values["key_id"] = tenant.client.create_key("weak", ["keys:write"]).key.key_id
     enough = tenant.key_with(*NEEDS[name]) if NEEDS[name] else tenant.server.key
