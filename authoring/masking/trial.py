@@ -12,7 +12,7 @@ from authoring.masking.rules import Rules
 from authoring.masking.specimens import Specimen, specimens
 from sandbox.evals.eval import Program
 from sandbox.jail.handover import SealedSession
-from sandbox.runs.run import Run
+from sandbox.runs.run import Result, Run
 from sandbox.runs.runner import JailSlot, Runner
 from sandbox.sessions.model import Session
 
@@ -21,7 +21,7 @@ _SHAPE_EVENTS = 500
 
 
 class Difference(NamedTuple):
-    """What masking changed for one eval. A metric that has no pass mark is no verdict."""
+    """What masking changed for one eval. A metric that only grows or shrinks is no verdict."""
 
     text: str
     is_verdict: bool
@@ -63,10 +63,13 @@ def _sealed(session: Session, masker: Masker, views: Iterable[str]) -> list[Seal
 
 
 def _outcome(run: Run, *, metrics: bool) -> object:
-    return run.status, [
-        (r.result_key, r.bool_value, r.numeric_value if metrics or r.result_kind != "metric" else 0)
-        for r in run.results
-    ]
+    """Without `metrics`, a metric counts only as zero or not, which is found or not found."""
+
+    def number(result: Result) -> float | None:
+        value = result.numeric_value
+        return value if metrics or result.result_kind != "metric" else bool(value)
+
+    return run.status, [(each.result_key, each.bool_value, number(each)) for each in run.results]
 
 
 def _worded(run: Run, other: Run) -> str:

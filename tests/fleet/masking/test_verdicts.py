@@ -87,6 +87,13 @@ def test_a_metric_that_changes_is_a_warning(local):
     assert "length@1" in warning
 
 
+def test_a_metric_that_falls_to_zero_refuses_it(local):
+    local.deploy("addresses", f"EvalResult(metrics={{'addresses': {REPLY}.count('@')}})")
+    with refusal(REFUSED) as caught:
+        mask(local, "email")
+    assert "addresses@1" in str(caught.value)
+
+
 def test_the_recipes_count_a_placeholder_as_a_find(local):
     for name in "personal_data", "secrets":
         deploy_recipe(local, name)
