@@ -4,6 +4,7 @@ name: evalfleet
 x-environment: &environment
   EVALFLEET_DATABASE_URL: postgresql://evalfleet@postgres/evalfleet
   PGPASSWORD: ${POSTGRES_PASSWORD:?choose a password for the database}
+  EVALFLEET_SECRET_KEY: ${EVALFLEET_SECRET_KEY:?choose the key that encrypts secrets}
   EVALFLEET_JAILS: "2" # mem_limit follows from this
 
 x-evalfleet: &evalfleet
@@ -28,7 +29,6 @@ services:
     environment:
       <<: *environment
       EVALFLEET_ADMIN_KEY: ${EVALFLEET_ADMIN_KEY:?choose the operator key}
-      EVALFLEET_SECRET_KEY: ${EVALFLEET_SECRET_KEY:?choose the key that encrypts secrets}
       # Single sign-on is off unless these are set. See docs/people.md.
       EVALFLEET_PUBLIC_URL: ${EVALFLEET_PUBLIC_URL:-}
       EVALFLEET_OIDC_ISSUER: ${EVALFLEET_OIDC_ISSUER:-}

@@ -6,7 +6,7 @@ import re
 import time
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import replace
 from itertools import accumulate
 from operator import is_
@@ -23,7 +23,7 @@ MOST_VALUES = 250_000
 MOST_SECONDS = 20  # of CPU time
 MOST_GROWTH = 32 * MIB
 
-_PLACEHOLDER = re.compile(placeholder_of(KIND_NAME))
+PLACEHOLDER = re.compile(placeholder_of(KIND_NAME))
 # Texts are searched many at a time, with this between them. No value reaches across it.
 _BETWEEN = "\n\0\n"
 _ESCAPE = re.compile(r"\\(?<!\\\\)\\*+(?:u([0-9a-fA-F]{4})|[nrt/])")
@@ -42,11 +42,13 @@ class TooMuchToMask(Exception):
 class Masker:
     """Masks what one request holds. The limits apply to all of its calls together.
 
-    Each method returns the very object that it was given if there was nothing to mask.
+    Each method returns the very object that it was given if there was nothing to mask. With
+    `only`, it masks just the values that have those placeholders.
     """
 
-    def __init__(self, rules: Rules, key: bytes) -> None:
+    def __init__(self, rules: Rules, key: bytes, only: Container[str] | None = None) -> None:
         self.rules = rules
+        self._only = only
         self.placeholders: dict[tuple[str, str], str] = {}  # by the kind and the value
         self._key = key
         self._detectors = detectors_of(rules)
@@ -60,7 +62,7 @@ class Masker:
         if not self.rules:
             return value
         self._deadline = time.thread_time() + self._seconds_left
-        changed = self._changed(_texts_in(value), _JSON_LEVELS)
+        changed = self._changed(texts_in(value), _JSON_LEVELS)
         self._seconds_left = self._deadline - time.thread_time()
         return self._rebuilt(value, changed) if changed else value
 
@@ -108,7 +110,7 @@ class Masker:
         changed, documents = {}, []
         for some in _groups(texts):
             for text, found in self._find(some):
-                if json_levels and _is_json(text):
+                if json_levels and is_json(text):
                     documents.append(text)
                 else:
                     changed[text] = self._with_placeholders(text, found)
@@ -118,7 +120,7 @@ class Masker:
         """Give each text that holds values, with each value as it reads without its escapes."""
         views = [_ESCAPE.sub(_unescaped, text) if "\\" in text else text for text in texts]
         # What is masked already is blanked, so that sending it again changes nothing.
-        joined = _PLACEHOLDER.sub(lambda match: "\n" * len(match[0]), _BETWEEN.join(views))
+        joined = PLACEHOLDER.sub(lambda match: "\n" * len(match[0]), _BETWEEN.join(views))
         if not (found := sorted(set(self._counted(joined)), key=lambda f: (f.start, -f.end, f))):
             return
         starts = [0, *accumulate(len(view) + len(_BETWEEN) for view in views)]
@@ -161,6 +163,8 @@ class Masker:
             if (placeholder := self.placeholders.get((kind, value))) is None:
                 placeholder = f"[{kind}:{self.digest(f'{kind}:{value}')[:20]}]"
                 self.placeholders[kind, value] = placeholder
+            if self._only is not None and placeholder not in self._only:
+                continue
             # A number in JSON that stands within prose, or in JSON Lines, must become a text.
             is_number = value.isdigit() and text[end : end + 1] in (",", "}", "\n")
             if is_number and text.endswith(('":', '": '), 0, start):
@@ -212,7 +216,8 @@ def _is_id(key: str, text: str) -> bool:
     return key in _ID_KEYS and bool(_HEX_ID.fullmatch(text))
 
 
-def _is_json(text: str) -> bool:
+def is_json(text: str) -> bool:
+    """Tell whether a text is a JSON object, array or string."""
     if not _JSON_START.match(text):
         return False
     try:
@@ -222,7 +227,8 @@ def _is_json(text: str) -> bool:
     return True
 
 
-def _texts_in(value: Any) -> set[str]:
+def texts_in(value: Any) -> set[str]:
+    """Return the texts and keys in a JSON value, and the digits of its long numbers."""
     texts, level = set[str](), [value]
     while level:
         inner: list[Any] = []

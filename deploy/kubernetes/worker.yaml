@@ -34,6 +34,9 @@ spec:
             - name: EVALFLEET_DATABASE_URL
               valueFrom:
                 secretKeyRef: {name: evalfleet, key: database-url}
+            - name: EVALFLEET_SECRET_KEY
+              valueFrom:
+                secretKeyRef: {name: evalfleet, key: secret-key}
           ports:
             - {name: metrics, containerPort: 9090}
           startupProbe: # a migration runs before anything listens

@@ -53,11 +53,11 @@ class FeedbackService:
 
         def withdraw(conn: Connection) -> None:
             stored_id = masking.stored_id(conn, caller.organisation, session_id)
-            names, authors = (
-                masking.forms(conn, caller.organisation, each) for each in (name, author)
+            ids, names, authors = (
+                masking.forms(conn, caller.organisation, each)
+                for each in (session_id, name, author)
             )
-            pairs = product(names, authors)
-            if sum(feedback.withdraw(conn, caller, stored_id, *pair) for pair in pairs):
+            if sum(feedback.withdraw(conn, caller, *each) for each in product(ids, names, authors)):
                 # The author is left out, because it may be the id of the session's own user.
                 keys, details = self.database.secret_keys, {"name": names[0]}
                 audit.record_on_session(conn, caller, keys, "feedback.withdraw", stored_id, details)

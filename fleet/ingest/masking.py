@@ -19,6 +19,7 @@ from fleet.records.batches import Batch, split_fingerprints
 from fleet.records.feedback import NewFeedback
 from fleet.records.span_chunks import encode, span_digests_in
 from fleet.store.database import Connection, Database
+from fleet.store.feedback import feedback
 from fleet.store.feedback.feedback import Row
 from fleet.store.sessions import batches, masking, sessions, tombstones, traces
 from fleet.store.sessions.masking import Masks
@@ -120,15 +121,29 @@ class Masking:
         texts = [[row[name] for name in _FEEDBACK_COLUMNS] for row in sent]
         masked = await _in_thread(masks.masker(masks.rules[0]).mask, texts)
         names = await self._stored_ids(filter(None, (row["session_id"] for row in sent)))
-        return [
+        rows = [
             row
             | dict(zip(_FEEDBACK_COLUMNS, own, strict=True))
             | {"session_id": names.get(row["session_id"], row["session_id"])}
             for row, own in zip(sent, masked, strict=True)
         ]
+        # Whoever has spoken before keeps that form of their name, so that they count once.
+        forms = await _in_thread(masks.forms, {row["author"] for row in sent})
+        if any(own[1:] for own in forms.values()):
+            ids = set(names.values())
+            given = await self.database.read(feedback.authors_on, self.organisation, ids)
+            for old, row in zip(sent, rows, strict=True):
+                own = (
+                    f for f in forms[old["author"]] if (row["session_id"], row["name"], f) in given
+                )
+                row["author"] = next(own, row["author"])
+        return rows
 
     async def _stored_ids(self, sent: Iterable[str]) -> dict[str, str]:
-        """Return the id under which each session is kept. A deleted one stays deleted under it."""
+        """Return the id under which each session is kept. A deleted one stays deleted under it.
+
+        Feedback that waits under another form of the id is moved to this one.
+        """
         assert self.masks
         forms = await _in_thread(self.masks.forms, set(sent))
         if not any(own[1:] for own in forms.values()):
@@ -136,6 +151,9 @@ class Masking:
         names, new = await self.database.search(_ids_and_tombstones, self.organisation, forms)
         if new:
             await self.database.write(tombstones.add, self.organisation, new)
+        moves = {f: names[name] for name, own in forms.items() for f in own if f != names[name]}
+        if await self.database.read(feedback.waiting_for, self.organisation, moves):
+            await self.database.write(feedback.move, self.organisation, moves)
         return names
 
 

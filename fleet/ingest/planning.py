@@ -4,7 +4,7 @@ Nothing here writes. `fleet.ingest.settling` carries a plan out if the session h
 """
 
 from dataclasses import dataclass, field, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from fleet.core import limits
 from fleet.core.clock import now
@@ -16,8 +16,10 @@ from fleet.records.sessions import Revision, StoredSession
 from fleet.records.spans import StoredTrace, TracedSession
 from fleet.store.database import Connection
 from fleet.store.evals import jobs
-from fleet.store.sessions import batches, expiry, revisions, traces
+from fleet.store.sessions import batches, expiry, masking, revisions, traces
 from sandbox.sessions.parse import BadSession
+
+_WAIT_FOR_THE_KEY = timedelta(seconds=30)
 
 
 @dataclass
@@ -93,7 +95,14 @@ class Planner:
                     by_itself = what_is_due(unreleased, now(), self.patience)
                 plan.ended_through = by_itself.through
                 waits += filter(None, [due.again_at])
-                _fill(conn, plan, revision, due, rows, spans, sources)
+                try:
+                    _fill(conn, plan, revision, due, rows, spans, sources)
+                except masking.Incomparable:
+                    if sources is None:
+                        raise
+                    # A process that has the secret key may be the next to look.
+                    plan.scored_spans, plan.growing = {}, True
+                    waits.append(now() + _WAIT_FOR_THE_KEY)
                 plan.growing = plan.growing or due.again_at is not None
             plan.again_at = min(waits, default=None)
         return plan
@@ -155,8 +164,9 @@ def _fill(
     if is_incomplete:
         plan.content = unscorable(conn, session, "session_incomplete", span_count)
         return
+    masks = masking.masks(conn, session.organisation) if due.spans else None
     try:
-        assembled = spans.assemble(due.spans) if due.spans else None
+        assembled = spans.assemble(due.spans, masks) if due.spans else None
     except BadSession:
         plan.content = unscorable(conn, session, "session_too_large", span_count)
         return

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from authoring.masking.forms import Forms
 from fleet.core.access import Caller
 from fleet.core.filters.fields import Filter
 from fleet.core.limits import check_filter_size
@@ -110,12 +111,12 @@ def document_of(conn: Connection, organisation: str, session_id: str) -> bytes:
         extent = Extent(session.first_batch, session.last_batch, session.latest_time)
         flat = revisions.session_within(conn, session.id, extent)
         if traced and has_new_spans:
-            spans = _of_all_spans(conn, traced)
+            spans = _of_all_spans(conn, organisation, traced)
         else:
             revision = revisions.get(conn, session.revision_row)
             spans = revisions.spans_part(conn, revision) if revision else None
         whole = revisions.joined(flat, spans)
-        document = whole.to_json() if whole else None
+        document = masking.in_one_form(conn, organisation, whole).to_json() if whole else None
     if document is None:
         raise refusal_of("session_incomplete")
     return document
@@ -135,11 +136,15 @@ def current_document(conn: Connection, organisation: str, session_id: str) -> tu
     return document, ""
 
 
-def _of_all_spans(conn: Connection, traced: TracedSession) -> Session | None:
+def _of_all_spans(conn: Connection, organisation: str, traced: TracedSession) -> Session | None:
     """Return what a session's spans make, with those that are still to be scored."""
     found = unpack(traces.contents(conn, traced)).values()
+    parts = [each.by_session().get(traced.session_id, each) for each in found]
+    if masks := masking.masks(conn, organisation):
+        with masking.comparing():
+            parts = Forms(masks.rules, masks.key).traces(parts)
     try:
-        own = session_of_traces(each.by_session().get(traced.session_id, each) for each in found)
+        own = session_of_traces(parts)
     except BadSession:
         return None
     return replace(own, session_id=traced.session_id)

@@ -21,6 +21,7 @@ from fleet.scorers.attempts import Attempt, AttemptEnd
 from fleet.store.database import Connection, Database
 from fleet.store.evals import evals
 from fleet.store.sessions import revisions
+from fleet.store.sessions.masking import Incomparable
 from sandbox.evals.eval import views_read_by
 from sandbox.jail.answer import failed
 from sandbox.jail.errors import JailUnavailable
@@ -141,6 +142,8 @@ class HostedEvals:
                     await self._run(attempt, heard.append)
                 finally:
                     self._running.remove(running)
+        except Incomparable as error:
+            fault = str(error)
         except (TimeoutError, FleetError):
             blameless = True
         except JailUnavailable as error:

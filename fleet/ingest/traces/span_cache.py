@@ -6,10 +6,12 @@ from contextlib import contextmanager
 
 from cachetools import LRUCache
 
+from authoring.masking.forms import Forms
 from fleet.records.span_chunks import Unpacker
 from fleet.records.spans import TracedSession
 from fleet.store.database import Connection
 from fleet.store.sessions import traces
+from fleet.store.sessions.masking import Masks, comparing
 from sandbox.limits import KIB, MIB
 from sandbox.sessions.spans.assemble import Assembled, Assembler
 from sandbox.sessions.spans.trace import Trace
@@ -28,6 +30,7 @@ class DecodedSpans:
         self._unpacker = Unpacker()
         self._assembler = Assembler()
         self._parts: dict[tuple[Trace, frozenset[str]], Trace] = {}
+        self._forms: tuple[Masks, Forms] | None = None
 
     @property
     def traces(self) -> dict[str, Trace]:
@@ -43,7 +46,7 @@ class DecodedSpans:
         self._chunks, self.size = chunks, traced.size
         return self
 
-    def assemble(self, span_ids: Mapping[str, frozenset[str]]) -> Assembled:
+    def assemble(self, span_ids: Mapping[str, frozenset[str]], masks: Masks | None) -> Assembled:
         """Return the session that these spans of each trace make."""
         chosen, parts = [], {}
         for trace_id, ids in span_ids.items():
@@ -54,6 +57,11 @@ class DecodedSpans:
                 trace = parts[trace, ids] = part
             chosen.append(trace)
         self._parts = parts
+        if masks:
+            if not self._forms or self._forms[0] != masks:
+                self._forms = masks, Forms(masks.rules, masks.key)
+            with comparing():
+                chosen = self._forms[1].traces(chosen)
         return self._assembler.assemble(chosen)
 
 

@@ -111,6 +111,40 @@ def put(conn: Connection, organisation: str, rows: Sequence[Row], *, by_time: bo
         conn.execute(statement, kept)
 
 
+def waiting_for(conn: Connection, organisation: str, session_ids: Collection[str]) -> set[str]:
+    """Return those of these ids that have feedback, but no session."""
+    query = sa.select(feedback.c.session_id).filter_by(organisation=organisation).distinct()
+    query = query.where(~sa.exists().where(OF_SESSION))
+    return {
+        session_id
+        for some in batched(session_ids, _AT_ONCE)
+        for session_id in conn.scalars(query.where(feedback.c.session_id.in_(some)))
+    }
+
+
+def move(conn: Connection, organisation: str, new_ids: Mapping[str, str]) -> None:
+    """Have the feedback that waits under some ids wait under others, or join those sessions."""
+    lock(conn, organisation)
+    for old in sorted(waiting_for(conn, organisation, new_ids)):
+        taking = feedback.delete().filter_by(organisation=organisation, session_id=old)
+        found = conn.execute(taking.returning(*(each for each in feedback.c if each.name != "id")))
+        rows = [row._asdict() | {"session_id": new_ids[old]} for row in found]
+        put(conn, organisation, rows, by_time=True)
+
+
+def authors_on(
+    conn: Connection, organisation: str, session_ids: Collection[str]
+) -> set[tuple[str, str, str]]:
+    """Return the session, the name and the author of all feedback on these sessions."""
+    query = sa.select(*feedback.c["session_id", "name", "author"])
+    query = query.filter_by(organisation=organisation)
+    return {
+        (row.session_id, row.name, row.author)
+        for some in batched(session_ids, _AT_ONCE)
+        for row in conn.execute(query.where(feedback.c.session_id.in_(some)))
+    }
+
+
 def note_change(
     conn: Connection, organisation: str, session_ids: Collection[str]
 ) -> dict[str, int | None]:

@@ -1,11 +1,14 @@
 """An organisation's masking rules, and the forms in which a value may have been stored."""
 
-from collections.abc import Collection, Sequence
+import re
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from itertools import batched
 
 import sqlalchemy as sa
 
+from authoring.masking.forms import CannotCompare, Forms
 from authoring.masking.masker import Masker
 from authoring.masking.rules import Rules
 from fleet.core.encryption import WRONG_KEY
@@ -14,12 +17,20 @@ from fleet.core.filters.fields import Filter
 from fleet.store.accounts import own_keys
 from fleet.store.database import Connection, secret_keys_of
 from fleet.store.tables import masking_rules, sessions, traced_sessions
+from sandbox.sessions.model import Session
 
+# The readers name a session that has no id by a plain hash of its content, which would confirm a
+# guess at what is masked there.
+_DERIVED_ID = re.compile("((?:chat|atif|codex|claude-code|tau-.+)-)[0-9a-f]{20}")
 _ALL = (
     sa.select(masking_rules.c.id, masking_rules.c.rules)
     .filter_by(organisation=sa.bindparam("organisation"))
     .order_by(masking_rules.c.id.desc())
 )
+
+
+class Incomparable(Unavailable):
+    """This process cannot tell whether a session holds a value both raw and masked."""
 
 
 @dataclass(frozen=True)
@@ -41,10 +52,20 @@ class Masks:
     def forms(self, texts: Collection[str]) -> dict[str, list[str]]:
         """Return what each text has become under each of the rules, in their order, once each."""
         sent = list(texts)
-        masked = [Masker(r, self.key or b"").mask(sent) if r else sent for r in self.rules]
+        masked = [_masked(Masker(r, self.key or b""), sent) if r else sent for r in self.rules]
         if not self.key and any(each is not sent for each in masked):
             raise _no_key()
         return {text: list(dict.fromkeys(own)) for text, *own in zip(sent, *masked, strict=True)}
+
+
+def _masked(masker: Masker, texts: list[str]) -> list[str]:
+    """Mask texts that may be sessions' ids. The list is the same one if none of them changes."""
+    masked: list[str] = masker.mask(texts)
+    derived = list(map(_DERIVED_ID.fullmatch, masked))
+    if not any(derived):
+        return masked
+    pairs = zip(masked, derived, strict=True)
+    return [found[1] + masker.digest(text)[:20] if found else text for text, found in pairs]
 
 
 def _no_key() -> Unavailable:
@@ -82,6 +103,22 @@ def forms(conn: Connection, organisation: str, text: str) -> list[str]:
     """Return the forms that a text may be stored in. The first is the one that it would get now."""
     own = masks(conn, organisation)
     return own.forms([text])[text] if own else [text]
+
+
+@contextmanager
+def comparing() -> Iterator[None]:
+    """Turn a failure of `Forms` into a refusal."""
+    try:
+        yield
+    except CannotCompare as error:
+        raise Incomparable("cannot_mask", str(error), retry_after=30) from None
+
+
+def in_one_form(conn: Connection, organisation: str, session: Session) -> Session:
+    """Return a session that came in parts with each value in one form, or raise Incomparable."""
+    own = masks(conn, organisation)
+    with comparing():
+        return Forms(own.rules, own.key).session(session) if own else session
 
 
 def stored_id(conn: Connection, organisation: str, session_id: str) -> str:

@@ -13,7 +13,7 @@ from fleet.core.traits import IndexedTraits
 from fleet.records.batches import compress
 from fleet.records.sessions import Extent, Revision, StoredSession
 from fleet.store.database import Connection
-from fleet.store.sessions import attributes, batches
+from fleet.store.sessions import attributes, batches, masking
 from fleet.store.statements import upsert
 from fleet.store.tables import documents, evaluations, jobs, revisions
 from sandbox.sessions.merging import merged
@@ -27,6 +27,7 @@ _GET = sa.select(*revisions.c[*_FACTS, *_EXTENT]).filter_by(id=sa.bindparam("row
 _FIND = sa.select(revisions.c.id).filter_by(
     session_row=sa.bindparam("session_row"), revision=sa.bindparam("revision")
 )
+_OWNER = sa.select(revisions.c.organisation).filter_by(id=sa.bindparam("row"))
 _ADD = revisions.insert().returning(revisions.c.id)
 _UPDATE = revisions.update().filter_by(id=sa.bindparam("row"))
 
@@ -135,7 +136,8 @@ def content(conn: Connection, row: int | None) -> Session | None:
         flat = session_within(conn, revision.session_row, extent) if extent else None
         session = joined(flat, spans_part(conn, revision))
         if session and len(session.events) == revision.event_count:
-            return session
+            organisation = conn.execute(_OWNER, {"row": row}).scalar_one()
+            return masking.in_one_form(conn, organisation, session)
         if revision.has_spans:
             return None
     stored = batches.document_at(conn, row)

@@ -1,6 +1,8 @@
 """With masking on, nothing raw is stored, and sessions are still found and counted once."""
 
+import gzip
 import json
+import tempfile
 
 import pytest
 
@@ -93,6 +95,23 @@ def test_a_value_that_is_split_between_streamed_pieces_is_masked(local):
     [name] = upload_all(local, ("a.json", json.dumps({"contents": pieces}).encode())).session_ids
     stored = json.dumps(local.export(name))
     assert "It is [email:" in stored and "op.org" not in stored
+
+
+def test_an_upload_needs_no_temporary_file(local, monkeypatch, tmp_path):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "absent"))
+    packed = gzip.compress(json.dumps(document("s1", event("agent_end"))).encode())
+    assert upload(local, "s1.json.gz", packed).session_ids == ["s1"]
+
+
+def test_a_session_without_an_id_is_not_named_by_a_plain_hash(local, new_local):
+    said = json.dumps([{"role": "user", "content": ANA}, {"role": "assistant", "content": "Hi"}])
+    [plain] = upload(new_local(), "a.json", said.encode()).session_ids
+    mask(local, "email")
+    [keyed] = upload(local, "a.json", said.encode()).session_ids
+    assert keyed != plain and local.export(plain)["session_id"] == keyed
+    assert local.submit(local.export(keyed)).duplicate
+    mask(local)
+    assert upload(local, "a.json", said.encode()).duplicates == 1
 
 
 def test_it_is_off_by_default_and_for_another_organisation(local, new_local):
