@@ -28,8 +28,10 @@ class Needs:
 def needs_of(eval_: Eval) -> Needs:
     """Return what a condition and code name. It parses them, so it is meant to run in a checker."""
     event_types, views = set(), set()
-    for tree in trees_of(eval_):
-        accesses, not_needed = Accesses(tree), _tested_for_none(tree)
+    condition, code = trees_of(eval_)
+    # A condition that asks whether a view is there does need it, since it decides what is scored.
+    not_needed = _tested_for_none(code)
+    for accesses in Accesses(condition), Accesses(code):
         event_types |= {
             str(text.value) for text, of in accesses.compared if of.kind == "event_type"
         }
