@@ -13,6 +13,7 @@ from tests.fleet.grpc.test_access import METHODS
 from tests.fleet.http.test_access import ROUTES
 from tests.fleet.http.test_traces import JSON, PROTOBUF
 from tests.fleet.ingest.test_files import upload
+from tests.support.common import an_eval
 
 CROWD = empty_objects(2_600_000)
 VALUES, PARTS, FORM = "limit of 5,000,000 values", "limit of 200,000 spans", "limit of 20,000"
@@ -48,10 +49,20 @@ def test_a_route_for_sessions_names_its_limit(sqlite_tenant, path, headers, body
     assert (answer.status_code, limit.encode() in answer.content) == (413, True)
 
 
+ANY_JSON = "/v1/feedback", "/v1/sessions", "/v1/score"
+
+
+@pytest.mark.parametrize("path", ANY_JSON)
+def test_a_route_for_feedback_or_for_any_format_names_its_limit(sqlite_tenant, path):
+    sqlite_tenant.client.deploy(an_eval())
+    answer = sqlite_tenant.http.post(path, content=empty_objects(3_000_000), headers=JSON)
+    assert (answer.status_code, VALUES in answer.text) == (413, True), answer.text
+
+
 def test_every_other_route_with_a_body_has_the_limit_of_forms(sqlite_tenant):
     http = sqlite_tenant.http
     described = http.get("/openapi.json").json()["paths"]
-    own_limits = "/v1/events", "/evaluate", "/v1/traces", "/v1/logs", "/v1/metrics"
+    own_limits = {"/v1/events", "/evaluate", "/v1/traces", "/v1/logs", "/v1/metrics", *ANY_JSON}
     forms = [
         (method, path)
         for method, path in ROUTES
