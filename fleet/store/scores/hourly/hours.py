@@ -28,6 +28,10 @@ from fleet.store.tables import hourly_sessions, stale_hours
 HOUR = timedelta(hours=1)
 _MOST_ROWS = 100_000
 _MOST_GAPS = 100
+_BY_THE_VALUES = (
+    "SELECT set_config('plan_cache_mode', 'force_custom_plan', true),"
+    " set_config('jit', 'off', true)"
+)
 _NUMBER = sa.literal_column(f"start / {HOUR // MICROSECOND}", sa.BigInteger)
 
 
@@ -71,8 +75,19 @@ def outside(wanted: Filter, spans: Sequence[Span]) -> list[Filter]:
 
 
 @once_per_snapshot
+def _plan_by_the_values(conn: Connection) -> None:
+    """Have PostgreSQL plan this transaction's queries for their own windows, and not compile them.
+
+    It would otherwise give a repeated query one plan, whether it reads an hour or a month.
+    """
+    if conn.dialect.name == "postgresql":
+        conn.exec_driver_sql(_BY_THE_VALUES)
+
+
+@once_per_snapshot
 def stale_within(conn: Connection, organisation: str, span: Span) -> frozenset[int]:
     """Return the numbers of the hours that have changed since they were rolled up."""
+    _plan_by_the_values(conn)  # Every question about a window begins by asking this.
     return frozenset(conn.scalars(_STALE, _bounds(organisation, span)))
 
 
