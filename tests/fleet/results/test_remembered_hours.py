@@ -4,6 +4,8 @@ import random
 from dataclasses import asdict, replace
 from datetime import timedelta
 
+import pytest
+
 from fleet.alerts import readings
 from fleet.alerts.rules import Rule
 from fleet.core import clock
@@ -195,3 +197,13 @@ def test_a_rare_cause_is_looked_up_only_among_ones_own_sessions(local, new_local
         each.work()
     assert list(local.sessions(findings=[local.caller.organisation])) == ["own"]
     assert list(local.sessions(causes=[f"a:{local.caller.organisation}"])) == ["own"]
+
+
+@pytest.mark.parametrize("new_local", ["postgres"], indirect=True)
+def test_a_question_about_a_window_is_planned_for_its_own_values_until_its_transaction_ends(local):
+    with local.database.transaction(writes=False) as conn:
+        hours.stale_within(conn, local.caller.organisation, hours.whole_hours(Filter()))
+        within = conn.exec_driver_sql("SHOW plan_cache_mode").scalar()
+        conn.connection.commit()
+        after = conn.exec_driver_sql("SHOW plan_cache_mode").scalar()
+    assert (within, after) == ("force_custom_plan", "auto")
