@@ -222,15 +222,6 @@ def record_of(row: Any) -> Feedback:
     )
 
 
-def of_name(
-    conn: Connection, organisation: str, name: str, callers: Sequence[str] = ()
-) -> list[Feedback]:
-    """Return all feedback of one name whose session is stored, in order of arrival."""
-    own = feedback.c.organisation == organisation, feedback.c.name == name
-    query = LISTED.where(*own, sessions.c.id.is_not(None), *from_callers(callers))
-    return list(map(record_of, conn.execute(query.order_by(*feedback.c["arrived_at", "id"]))))
-
-
 def consensus_by_session(
     conn: Connection, organisation: str, session_ids: Collection[str], callers: Sequence[str] = ()
 ) -> Mapping[str, list[Consensus]]:
