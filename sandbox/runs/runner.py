@@ -126,8 +126,8 @@ class Runner:
         for _ in range(len(waiting)):
             order = waiting.popleft()
             size = len(order.program.code) + len(order.program.condition or b"")
-            is_skipped = self._skips.find(owner, order.program, session)
-            if order.may_share and size <= room and not is_skipped:
+            fits = order.may_share and size <= room
+            if fits and not self._skips.find(owner, order.program, session):
                 taken.append(order)
                 room -= size
             else:
