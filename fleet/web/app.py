@@ -1,5 +1,6 @@
 """The table of pages."""
 
+import logging
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 
@@ -59,11 +60,23 @@ _PAGES: dict[str, Page] = {
 }
 
 
+def _is_our_fault(record: logging.LogRecord) -> bool:
+    """Tell the socket libraries' exceptions from their complaints about what a browser sent.
+
+    They call both errors, though a tab that has lost its connection causes the second kind.
+    """
+    return record.exc_info is not None
+
+
 @asynccontextmanager
 async def serving(services: Services) -> AsyncIterator[FastAPI]:
     """NiceGUI's pages are global, so a process can do this once."""
     # Starlette and NiceGUI write a larger file to disk, where it would lie unmasked.
     MultiPartParser.spool_max_size = 2 * limits.UPLOADED_FILE_BYTES
+    for name in "engineio.server", "socketio.server":
+        # Each comes with a handler of its own, which would write an exception's text.
+        logging.getLogger(name).handlers.clear()
+        logging.getLogger(name).addFilter(_is_our_fault)
     app = FastAPI(openapi_url=None)
 
     @app.get("/download")

@@ -46,3 +46,11 @@ def test_signing_in_and_out(visitor, sqlite_tenant):
     visitor.post("/sign-out")
     visitor.cookies.update(cookies)  # A copy of the cookie is worth nothing now.
     assert visitor.get("/").headers["location"] == "/sign-in"
+
+
+def test_a_tab_that_asks_for_a_connection_which_has_gone_is_no_error(visitor, sqlite_tenant):
+    visitor.post("/sign-in", data={"key": sqlite_tenant.key})
+    query = {"EIO": 4, "transport": "polling", "sid": "long-gone"}
+    answer = visitor.get("/_nicegui_ws/socket.io/", params=query)
+    assert (answer.status_code, "long-gone" in answer.text) == (400, True)
+    assert "long-gone" not in sqlite_tenant.server.log_path.read_text()
