@@ -3,6 +3,7 @@ import { askBeforeSigningOut, claim } from "browser_store";
 import { readChartsByKey } from "chart_keys";
 import { followDialogs } from "dialog_focus";
 import { confirmEvents } from "event_queue";
+import { holdUpdatesWhilePressed } from "held_updates";
 import { keepForms, takeForms } from "open_forms";
 import { takeTypedChoices } from "typed_choices";
 
@@ -21,6 +22,7 @@ export default {
     addEventListener("submit", askBeforeSigningOut);
     await this.$nextTick(); // By then the socket exists.
     confirmEvents();
+    holdUpdatesWhilePressed();
     addEventListener("pagehide", keepForms);
     const kept = takeForms();
     if (kept?.forms.length) this.$emit("reopen", { forms: kept.forms });

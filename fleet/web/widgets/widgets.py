@@ -165,14 +165,23 @@ class Area:
     def __init__(self, classes: str = "stack") -> None:
         self._element = box(classes)
         self._shown: object = None
+        self._replaced: list[ui.element] = []
 
     def show[T, *A](self, draw: Callable[[T, *A], object], subject: T | None, *more: *A) -> None:
         """Fill it by calling `draw` with the other arguments. Without a subject it is empty."""
         if (subject, more) != self._shown:
             self._shown = subject, more
-            with self._element.clear():
-                if subject is not None:
+            self._empty()
+            if subject is not None:
+                with self._element:
                     draw(subject, *more)
+
+    def _empty(self) -> None:
+        """What it held is deleted only the next time, because a click on that may be on its way."""
+        self._element.client.remove_elements(self._replaced)
+        self._replaced = list(self._element.descendants())
+        self._element.default_slot.children.clear()
+        self._element.update()
 
 
 class Dialog(ui.dialog):

@@ -169,6 +169,25 @@ def test_every_form_outlives_a_restart_and_a_colleagues_change(
             keys.context.close()
 
 
+def test_a_click_counts_although_the_page_is_drawn_anew_under_it(signed_in, sqlite_tenant):
+    rule = {"name": "low", "key": "check", "below": 0.8}
+    sqlite_tenant.client.deploy(an_eval())
+    sqlite_tenant.http.post("/v1/alerts", json=rule).raise_for_status()
+    page = signed_in(sqlite_tenant.key, "/alerts")
+    page.wait_for_function("window.did_handshake")
+    page.evaluate(
+        "socket.io.on('packet', (each) => window.heard ||= /0[.]987/.test(JSON.stringify(each)))"
+        " && null"
+    )
+    page.get_by_role("button", name="History").hover()
+    page.mouse.down()
+    sqlite_tenant.http.put("/v1/alerts/low", json=rule | {"below": 0.987}).raise_for_status()
+    page.wait_for_function("window.heard")
+    page.mouse.up()
+    shows(page, "The history of low")
+    shows(page, "below 0.987")
+
+
 def choose_one_of_many(page, label, option):
     page.get_by_label(label).last.click()
     page.get_by_role("option", name=option).click()
