@@ -56,10 +56,18 @@ _NAMES = _FROM_FIRST.union_all(
     )
 )
 # A score of an outside evaluator's has a run under its whole key.
-_EVAL_KEYS = sa.union_all(sa.select(_text(FEEDBACK)), sa.select(_text(KEY_PREFIX) + _NAMES.c.name))
+_EVAL_KEYS = sa.union_all(
+    sa.select(_text(FEEDBACK).label("key")), sa.select(_text(KEY_PREFIX) + _NAMES.c.name)
+).subquery()
+# PostgreSQL expects any key to have many runs, and would read every score to find those of a key
+# that has none. Asking for the nearest key keeps it on the index.
+_NEAREST = sa.select(sa.func.min(runs.c.eval_key)).where(
+    runs.c.organisation == _ORGANISATION, runs.c.eval_key >= _EVAL_KEYS.c.key
+)
+_WITH_RUNS = sa.select(_EVAL_KEYS).where(_EVAL_KEYS.c.key == _NEAREST.scalar_subquery())
 _TAKEN = (
     sa.select(scores.c.key, scores.c.origin)
-    .where(runs.c.organisation == _ORGANISATION, runs.c.eval_key.in_(_EVAL_KEYS))
+    .where(runs.c.organisation == _ORGANISATION, runs.c.eval_key.in_(sa.bindparam("keys")))
     .where(scores.c.evaluation_row == runs.c.evaluation_row, scores.c.key.startswith(KEY_PREFIX))
     .distinct()
 )
@@ -74,8 +82,10 @@ def has_any(conn: Connection, organisation: str) -> bool:
 @once_per_snapshot
 def taken_keys(conn: Connection, organisation: str) -> frozenset[str]:
     """Return the keys that feedback cannot have, because an eval's stored results have them."""
-    rows = conn.execute(_TAKEN, {"organisation": organisation}).all()
-    hosted = evals.keys(conn, organisation) if rows else ()
+    if not (keys := conn.scalars(_WITH_RUNS, {"organisation": organisation}).all()):
+        return frozenset()
+    rows = conn.execute(_TAKEN, {"organisation": organisation, "keys": keys}).all()
+    hosted = evals.keys(conn, organisation)
     return frozenset(name_of(key, origin, hosted) for key, origin in rows)
 
 
