@@ -21,7 +21,7 @@ from sandbox.guest.functions import load
 from sandbox.guest.session import Session
 
 READY = b"ready"
-IN_PLACE = b"i"  # the jail's only run
+IN_PLACE = b"i"  # the jail's only order
 FORKED = b"f"
 # After this long a process begins no further run, so that others who wait for a jail get a turn.
 _SLICE_NS = 100_000_000
@@ -81,6 +81,12 @@ def _decoded(fd: int) -> Session | None:
 
 def _run(control: _socket.socket, run_fd: int, session_fd: int, session: Session | None) -> None:
     """Give up the control socket and the right to fork, answer the order's runs, and exit."""
+
+    def load_session() -> Session:
+        nonlocal session
+        session = session or Session(session_fd)
+        return session
+
     try:
         control.close()
         request = b"".join(iter(lambda: posix.read(run_fd, 1 << 16), b""))
@@ -90,7 +96,7 @@ def _run(control: _socket.socket, run_fd: int, session_fd: int, session: Session
         slice_ends = time.monotonic_ns() + _SLICE_NS
         for number, (condition, code, lead) in enumerate(runs, 1):
             began = time.monotonic_ns()
-            reply = answer(condition, code, lead, lambda: session or Session(session_fd))
+            reply = answer(condition, code, lead, load_session)
             ended = time.monotonic_ns()
             goes_on = number < len(runs) and ended < slice_ends and reply != OUT_OF_MEMORY
             reply += b"\t%d%s" % (ended - began, b"\n" if goes_on else b"")

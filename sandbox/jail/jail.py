@@ -20,9 +20,8 @@ _EXIT_SECONDS = 0.5
 class Jail:
     """Sends runs to a supervisor's newest jail, over a control socket that no other jail has."""
 
-    def __init__(self, supervisor: Supervisor, *, forks: bool) -> None:
+    def __init__(self, supervisor: Supervisor) -> None:
         self._loop = asyncio.get_running_loop()
-        self._forks = forks
         self._is_idle = False
         self.is_ending = False
         self.supervisor = supervisor
@@ -47,18 +46,18 @@ class Jail:
         raise diagnose(self.supervisor.log.decode(errors="replace"), code)
 
     async def exchange(
-        self, session: SealedMemory, request: bytes, libraries: Iterable[str] = ()
+        self, session: SealedMemory, request: bytes, libraries: Iterable[str], *, forks: bool
     ) -> AsyncGenerator[tuple[bytes, bool]]:
         """Send runs, and yield each untrusted answer with whether the next run has begun.
 
-        The caller enforces the deadlines.
+        Unless it `forks` for them, the jail ends with these runs. The caller keeps the deadlines.
         """
         self._is_idle = False
         ours, theirs = socket.socketpair()
         try:
             with ours:
                 with theirs:
-                    order = FORKED if self._forks else IN_PLACE
+                    order = FORKED if forks else IN_PLACE
                     order += " ".join(libraries).encode()
                     socket.send_fds(self._control, [order], [session.fd, theirs.fileno()])
                 ours.setblocking(False)
@@ -71,7 +70,7 @@ class Jail:
                         raise JailBroke(f"the jail sent more than {limits.ANSWER_BYTES} bytes")
                     for each in whole:
                         yield each, True
-            code = 0 if answer and not self._forks else await self._exit_code()
+            code = 0 if answer and not forks else await self._exit_code(forks)
         except ConnectionError:
             raise JailBroke("the jail died before it had read its run") from None
         if code == -signal.SIGSEGV:
@@ -81,8 +80,8 @@ class Jail:
         self._is_idle = True
         yield answer, False
 
-    async def _exit_code(self) -> int:
-        if self._forks and (status := await self._loop.sock_recv(self._control, 8)).isdigit():
+    async def _exit_code(self, forks: bool) -> int:
+        if forks and (status := await self._loop.sock_recv(self._control, 8)).isdigit():
             return os.waitstatus_to_exitcode(int(status))
         return await asyncio.shield(self.ended)
 

@@ -12,6 +12,7 @@ from sandbox.jail.jail import Jail
 from sandbox.jail.supervisor import Supervisor
 
 _REFILL_DELAY_SECONDS = 0.01  # lets a short run finish before its replacement takes the CPU
+_ONE_START_SECONDS = 0.015
 _MOST_AHEAD = 10
 
 
@@ -65,9 +66,14 @@ class JailPool:
         return jail
 
     def expect(self, runs: int) -> None:
-        """Start more than usual, once, for runs that are about to come."""
-        if not self.forks:
-            self._refill(min(runs, _MOST_AHEAD * self._ahead))
+        """Start more than usual, until the first of these runs comes.
+
+        They start one by one, so that whatever prepares the runs keeps a core to itself.
+        """
+        wanted = min(runs, _MOST_AHEAD * self._ahead)
+        if not (self.forks or self._taken) and len(self._waiting) < wanted:
+            self._refill(len(self._waiting) + 1)
+            asyncio.get_running_loop().call_later(_ONE_START_SECONDS, self.expect, runs)
 
     def _refill(self, wanted: int = 0) -> None:
         coming = sum(jail.is_ending and jail.supervisor.goes_on for jail in self._taken)
@@ -103,6 +109,6 @@ class JailPool:
             ) from None
 
     def _newest_of(self, supervisor: Supervisor) -> Jail:
-        jail = Jail(supervisor, forks=self.forks)
+        jail = Jail(supervisor)
         self.starts += 1
         return jail

@@ -28,11 +28,16 @@ _SHARED_BYTES = 256 * limits.KIB  # of the code that follows the first in one pr
 
 
 class _Order(NamedTuple):
-    """A program that is still to run, and whether it may share a process with others."""
+    """A program that is still to run. Unless it `needs_own_jail`, it may use the session's."""
 
     position: int
     program: Program
-    may_share: bool
+    needs_own_jail: bool
+
+    @property
+    def may_share(self) -> bool:
+        """Tell whether it may run in one process with others."""
+        return not self.needs_own_jail and self.program.eval.language == "expression"
 
 
 def cores() -> int:
@@ -78,14 +83,14 @@ class Runner:
         """
         turn = turn or (lambda: self._turns)
         runs: dict[int, Run] = {}
-        waiting = deque[_Order]()
+        waiting = deque(_Order(n, each, not self.pool.forks) for n, each in enumerate(programs))
 
         def keep(order: _Order, run: Run) -> None:
             runs[order.position] = run
             on_run(run)
 
         async def work_through_queue() -> None:
-            jail = None
+            jail, is_first = None, True
             try:
                 while waiting:
                     order = waiting.popleft()
@@ -93,20 +98,20 @@ class Runner:
                         keep(order, known)
                         continue
                     orders = [order, *self._companions(order, waiting, session, owner)]
+                    # If one process can do all that there is, the jail's own will serve.
+                    forks = not (order.needs_own_jail or (is_first and not waiting))
+                    is_first = False
                     async with turn():
                         jail = jail or await self.pool.take()
-                        left, sound = await self._run_in(jail, orders, session, owner, keep)
+                        left, sound = await self._run_in(jail, forks, orders, session, owner, keep)
                         waiting.extendleft(reversed(left))
-                        if not (sound and self.pool.forks):
+                        if not (sound and forks):
                             jail.end()
                             jail = None
             finally:
                 if jail:
                     jail.end()
 
-        for position, program in enumerate(programs):
-            shares = self.pool.forks and program.eval.language == "expression"
-            waiting.append(_Order(position, program, shares))
         width = 1 if self.pool.forks else min(self.jails, len(programs))
         try:
             async with asyncio.TaskGroup() as group:
@@ -137,6 +142,7 @@ class Runner:
     async def _run_in(
         self,
         jail: Jail,
+        forks: bool,
         orders: list[_Order],
         session: SealedSession,
         owner: str | None,
@@ -144,16 +150,19 @@ class Runner:
     ) -> tuple[list[_Order], bool]:
         """Run orders in one process. Return those still to run, and whether the jail is sound.
 
-        A run that may have suffered from sharing the process is to be run again alone.
+        A run that may have suffered from sharing is to be run again in a jail of its own. Even a
+        fork has less memory than that, because it begins with the whole session decoded.
         """
         programs = [order.program for order in orders]
         libraries = sorted({name for program in programs for name in program.libraries})
-        async with aclosing(jail.exchange(session, _request(programs), libraries)) as answers:
+        answers = jail.exchange(session, _request(programs), libraries, forks=forks)
+        async with aclosing(answers):
             for done, order in enumerate(orders):
                 run, goes_on, sound = await self._next_run(answers, order.program, session, owner)
                 left = orders[done + 1 :]
-                if len(orders) > 1 and run.error_code in ("memory_limit", "sandbox_error"):
-                    return [order._replace(may_share=False), *left], sound and not goes_on
+                lacked_memory = run.error_code == "memory_limit" and (forks or len(orders) > 1)
+                if lacked_memory or (run.error_code == "sandbox_error" and len(orders) > 1):
+                    return [order._replace(needs_own_jail=True), *left], False
                 keep(order, run)
                 if not goes_on:
                     return left, sound

@@ -64,3 +64,12 @@ def test_any_mixture_of_evals_gives_the_verdicts_that_each_has_alone(forking_jai
     chance.shuffle(mixture)
     runs = forking_jails.run_programs([program for program, _ in mixture], SESSION)
     assert list(map(verdict, runs)) == [run for _, run in mixture]
+
+
+def test_a_large_session_takes_no_memory_from_an_eval_that_does_not_read_it(forking_jails):
+    needy = "EvalResult(Score(min(1, len('x' * (session.event_count * 420 * 2**20)))))"
+    function = f"def evaluate(session):\n    return {needy}"
+    programs = [forking_jails.program(needy), forking_jails.program(function, language="function")]
+    large = document("s", event("note", lists=[[] for _ in range(1_500_000)]))
+    runs = forking_jails.run_programs(programs, large)
+    assert [run.error_message for run in runs] == [None, None]

@@ -31,10 +31,13 @@ def start_spinning(jails):
         sealed = SealedSession(session_from_document(document()))
         return asyncio.create_task(jails.runner.run([program], sealed))
 
+    def spinners():
+        return [p for each in jails.runner.pool.supervisors.copy() for p in spinning(each.pid)]
+
     program = jails.program(SPIN, timeout_seconds=60)
+    eventually(lambda: not spinners())  # That of an earlier test may not be dead yet.
     task = jails.wait(start())
-    mine = jails.runner.pool.supervisors
-    [spinner] = eventually(lambda: [p for each in mine.copy() for p in spinning(each.pid)])
+    [spinner] = eventually(spinners)
     return task, spinner
 
 

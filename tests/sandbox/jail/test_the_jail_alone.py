@@ -49,10 +49,13 @@ def answer_fd():
     )
 
 
-@pytest.fixture
-def inside(any_jails):
+@pytest.fixture(params=["a run's jail", "a session's jail", "a fork there"])
+def inside(request, jails, forking_jails):
+    chosen = jails if request.param == "a run's jail" else forking_jails
+    others = [as_function(plain_python(""))] if request.param == "a fork there" else []
+
     def seen(script):
-        [run] = any_jails.run_programs([plain_python(script)])
+        run, *_ = chosen.run_programs([plain_python(script), *others])
         assert run.status == "succeeded", run
         return ast.literal_eval(run.summary)
 
