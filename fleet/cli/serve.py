@@ -1,6 +1,5 @@
 """Implements `serve` and `worker`."""
 
-import asyncio
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -74,10 +73,12 @@ def _start(flags: dict[str, Any], *, with_apis: bool) -> None:
         if not (with_apis or settings.database_url):
             raise CannotStart("a worker needs --database-url; on SQLite the server does all jobs")
         # These take seconds to load, for which a wrong setting need not wait.
+        import uvloop
+
         from fleet.app import process
         from fleet.cli.listeners import open_listeners, open_metrics
 
         listen = open_listeners if with_apis else open_metrics
-        asyncio.run(process.run(settings, listen, with_keys=with_apis))
+        uvloop.run(process.run(settings, listen, with_keys=with_apis))
     except (CannotStart, FleetError) as error:
         fail(Exit.BAD_INPUT, error)

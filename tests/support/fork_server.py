@@ -27,6 +27,7 @@ _LOADED_LATE = (
     "typer.rich_utils",
     "uvicorn.protocols.http.auto",
     "uvicorn.protocols.websockets.auto",
+    "uvloop",
 )
 _REQUEST_BYTES = 1 << 20
 
