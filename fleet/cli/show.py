@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from fleet.cli.files.check import sound_programs
+from fleet.cli.files.check import programs_to_run
 from fleet.cli.files.local import SessionFiles, with_runner
 from fleet.cli.options import Json
 from fleet.cli.output.session_report import ScoredSession, SessionReport, StepChoice
@@ -67,7 +67,8 @@ def show(
     names = [name for name in names if name not in eval_files]
     if not all(names) or session == "" or not (names or session):
         fail(Exit.BAD_INPUT, "name a session on the server, or a file or folder of sessions")
-    programs, code = _programs([*map(Path, eval_files), *(evals or ())])
+    evals = [*map(Path, eval_files), *(evals or ())]
+    programs, code = programs_to_run(evals) if evals else ([], Exit.FINE)
     if len(names) > 1 or (names and (session or os.path.lexists(names[0]))):
         if finding and not programs:
             fail(Exit.BAD_INPUT, "a file holds no findings; add --evals PATH to get them")
@@ -90,15 +91,6 @@ def show(
     else:
         report.print_text(full)
     raise typer.Exit(code)
-
-
-def _programs(paths: list[Path]) -> tuple[list[Program], Exit]:
-    if not paths:
-        return [], Exit.FINE
-    sound, code = sound_programs(paths)
-    if not sound:
-        raise typer.Exit(code)
-    return [program for _, program in sound], code
 
 
 def _chosen(files: SessionFiles, wanted: str | None) -> Session:

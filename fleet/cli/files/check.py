@@ -79,6 +79,14 @@ def sound_programs(paths: Iterable[Path]) -> tuple[list[tuple[EvalFile, Program]
     return accepted(checked(paths))
 
 
+def programs_to_run(paths: Iterable[Path]) -> tuple[list[Program], Exit]:
+    """Return the accepted evals without their files, and the exit code. Exit if there are none."""
+    sound, code = sound_programs(paths)
+    if not sound:
+        raise typer.Exit(code)
+    return [program for _, program in sound], code
+
+
 def one_program(path: Path) -> Program:
     """Return the one eval at a path, or exit."""
     sound, code = sound_programs([path])

@@ -15,7 +15,7 @@ from authoring.verdicts.gates import EVERY_RESULT, Requirement, not_passed_verdi
 from authoring.verdicts.summary import summaries
 from authoring.verdicts.tallies import Tallies, Tally
 from authoring.verdicts.verdict import MIN_SCORED, Allowances, Verdict
-from fleet.cli.files.check import sound_programs
+from fleet.cli.files.check import programs_to_run
 from fleet.cli.files.finding_filter import FindingFilter
 from fleet.cli.files.gating import (
     MaxDrop,
@@ -98,10 +98,7 @@ def run(
     wanted = FindingFilter(finding or [])
     for path in summary or ():
         _check_summary_path(path, [*paths, *sessions, *(baseline or ())])
-    sound, code = sound_programs(paths)
-    if not sound:
-        raise typer.Exit(code)
-    programs = [program for _, program in sound]
+    programs, code = programs_to_run(paths)
     names = Counter(program.eval.versioned_key for program in programs)
     [(commonest, count)] = names.most_common(1)
     if count > 1 and (require or baseline or summary or pair_by):
