@@ -40,6 +40,7 @@ class Scheduler:
         self.wake = asyncio.Event()
         self._tasks: set[asyncio.Task[None]] = set()
         self._starting = asyncio.Lock()
+        self._lacks_slots = False  # Some lane may have a job that is due.
 
     @property
     def is_idle(self) -> bool:
@@ -62,6 +63,7 @@ class Scheduler:
                     if lane.name == "live" or Lane(lane.organisation, "live") not in lanes
                 )
                 if lane is None:
+                    self._lacks_slots = bool(lanes)
                     return
                 if (row := await self.dispatch.take(lane)) is None:
                     lanes.remove(lane)
@@ -86,7 +88,8 @@ class Scheduler:
                 await self.dispatch.settle(row, retry_in)
         finally:
             self.slots.give_back(lane)
-            self.wake.set()
+            if self._lacks_slots or retry_in is not None:
+                self.wake.set()
 
     async def wait(self, seconds: float | None) -> None:
         """Wait for the running jobs, for at most so long."""
