@@ -10,6 +10,7 @@ from fleet.store import filters
 from fleet.store.database import Connection
 from fleet.store.feedback.feedback import LISTED, from_callers, record_of
 from fleet.store.paging import latest_first, token_at
+from fleet.store.sessions import masking
 from fleet.store.tables import feedback
 
 
@@ -25,7 +26,8 @@ def page(
     if names:
         query = query.where(column.name.in_(names))
     if wanted.session_ids:
-        query = query.where(column.session_id.in_(wanted.session_ids))
+        forms = masking.in_every_form(conn, organisation, wanted).session_ids
+        query = query.where(column.session_id.in_(forms))
     if any(name not in ("session_ids", "feedback_from") for name, _, _ in wanted.given()):
         by_end = replace(wanted, latest_per_session=True, by_session_end=True)
         query = query.where(*filters.conditions(conn, organisation, by_end))

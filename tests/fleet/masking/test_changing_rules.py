@@ -73,6 +73,14 @@ def test_feedback_that_waits_joins_a_session_whose_id_has_another_form(local, be
     assert (stored == ANA) == (after != ON)
 
 
+@changes
+def test_feedback_is_listed_by_the_id_that_it_was_sent_with(local, before, after):
+    use(local, before)
+    give(local, True, ANA)
+    use(local, after)
+    assert [each.value for each in listed(local, session_ids=[ANA])] == [True]
+
+
 def test_feedback_that_waits_under_another_form_can_be_withdrawn(local):
     give(local, True, ANA)
     use(local, ON)
