@@ -1,6 +1,7 @@
 """Implements `compare`."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,10 +11,12 @@ from authoring.profiles.gaps import skip_messages
 from authoring.trials import compare as comparing
 from authoring.verdicts.agreement import versions
 from authoring.verdicts.agreement.evidence import Evidence, verdict_of
+from authoring.verdicts.agreement.held_out import is_held_out
 from authoring.verdicts.agreement.published import published
 from authoring.verdicts.agreement.report import agreement
 from authoring.verdicts.agreement.values import Value
 from authoring.verdicts.comparison import Comparison, Pair
+from authoring.verdicts.verdict import Named, Verdict
 from fleet.cli.files.check import one_program
 from fleet.cli.files.gating import MaxDrop, MaxUnseen, show_verdicts, unless_unread
 from fleet.cli.files.known import Bad, Good, KnownValues
@@ -77,6 +80,8 @@ def compare(
     if max_drop is not None:
         name = after.eval.versioned_key
         verdicts = unless_unread([found.verdict(name, max_drop, max_unseen or 0)], files.exit_code)
+    if held:
+        verdicts = [held.without_held_out(each) for each in verdicts]
     raise typer.Exit(max(show_verdicts(verdicts), files.exit_code, bool(found.failed_runs)))
 
 
@@ -87,14 +92,24 @@ class _Against:
         self.known = known
         self._old, self._new = Evidence(), Evidence()
         self._paired: list[tuple[str, versions.Verdicts, Value | None]] = []
+        self._held_out: set[str] = set()
 
     def add(self, pair: Pair) -> None:
+        if is_held_out(pair.session_id):
+            self._held_out.add(pair.session_id)
         value = self.known.take()
         self._old.add(pair.old, value)
         self._new.add(pair.new, value)
         old, new = verdict_of(pair.old.results), verdict_of(pair.new.results)
         if old is not None and new is not None:
             self._paired.append((pair.session_id, (old, new), value))
+
+    def without_held_out(self, verdict: Verdict) -> Verdict:
+        named = []
+        for each in verdict.named:
+            if names := [name for name in each.names if name not in self._held_out]:
+                named.append(Named(each.label, names, each.more + len(each.names) - len(names)))
+        return replace(verdict, named=named)
 
     def summed_up(self, old: Program, new: Program) -> dict[str, Any]:
         reading, name, stands = self.known.reading(), self.known.name, self.known.stands

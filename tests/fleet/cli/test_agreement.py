@@ -102,6 +102,15 @@ def test_compare_names_the_better_version_and_no_held_out_session(on_files, tmp_
     assert "The new version agrees better: kappa goes from 0 to 1" in cli(*arguments).stdout
 
 
+def test_the_gate_of_compare_names_no_held_out_session(tmp_path):
+    sessions = [document(each, attributes={"n": 0, "good": True}) for each in (HELD_OUT, TUNING)]
+    old, new = (write_eval(tmp_path, f"EvalResult(Score({n}))", key=f"k{n}") for n in (1, 0))
+    options = "--sessions", write_lines(tmp_path / "s.jsonl", sessions), "--against", "good"
+    done = cli("compare", old, new, *options, "--max-drop", "0")
+    assert done.returncode == 1
+    assert re.findall(r"\bs\d+", done.stderr) == [TUNING]
+
+
 def test_a_held_out_session_is_tried_from_a_file_only_if_named(tmp_path):
     (folder := tmp_path / "sessions").mkdir()
     write_lines(folder / "s.jsonl", [document(HELD_OUT)])
