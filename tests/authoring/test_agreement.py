@@ -15,7 +15,7 @@ from authoring.verdicts.agreement.estimates import (
     intervals_of,
     table_of,
 )
-from authoring.verdicts.agreement.evidence import Evidence
+from authoring.verdicts.agreement.evidence import Evidence, GroupKey
 from authoring.verdicts.agreement.gate import agreement_verdict
 from authoring.verdicts.agreement.held_out import is_held_out
 from authoring.verdicts.agreement.report import agreement
@@ -119,6 +119,17 @@ def test_a_threshold_is_weighted_as_the_verdicts_are():
     assert only.recall == approx(80 / 170)
 
 
+def test_the_evals_own_threshold_has_its_figures_although_a_small_group_has_no_review():
+    low, high = Result("k", "score", 0.2, False), Result("k", "score", 0.8, True)
+    evidence = Evidence()
+    for n, (result, value) in enumerate([(low, False)] * 4 + [(high, True), (high, False)] * 4):
+        evidence.add(Run(f"s{n}", "k", "1", "succeeded", [result]), value)
+    evidence.sizes[GroupKey(False, (True,))] = 2
+    found = agreement("k", "good", evidence, values.read("good", [True, False]))
+    [only] = found.thresholds
+    assert (only.recall, only.kappa) == approx((found.recall, found.kappa))
+
+
 def test_a_metric_with_no_verdict_is_tried_both_ways():
     found = measured((3, Result("k", "metric", 10), True), (1, Result("k", "metric", 90), False))
     tried = [(each.flags, each.threshold, each.kappa) for each in found.thresholds]
@@ -152,6 +163,8 @@ def test_values_are_read_by_their_plain_meaning_or_as_named(name, given, named, 
         ("outcome", ["success", "interrupted"], []),
         ("outcome", ["success", "failure"], ["falure"]),
         ("label", [0, 1], ["false"]),
+        ("reopened", [True], ["yes"]),
+        ("reopened", [True], ["1"]),
         ("reward", [0, 1], ["failure"]),
         ("outcome", ["success", 3], ["<3"]),
         ("outcome", ["success"], [""]),
@@ -167,6 +180,16 @@ def test_authors_are_taken_by_their_majority_or_their_mean():
     said = ["awful", "poor", "fine"], ["poor", "fine"], ["n/a"], ["n/a", "fine"]
     assert list(map(by_words.is_bad, said)) == [True, None, None, False]
     assert values.read("v", [1, 4], ["<3"]).is_bad([1, 4]) is True
+
+
+@pytest.mark.parametrize(("bad", "good"), [(["<3.5"], []), ([], [">=3.5"]), (["<3.5"], [">=3.5"])])
+def test_a_bound_takes_the_authors_mean_whichever_option_gives_it(bad, good):
+    reading = values.read("stars", [1, 3, 4, 5], bad, good)
+    assert [reading.is_bad(each) for each in ([1, 4, 4], [3, 3, 5], [3, 5])] == [True, False, False]
+
+
+def test_a_mean_between_two_bounds_is_neither_bad_nor_good():
+    assert values.read("stars", [1, 4], ["<3"], [">3"]).is_bad([1, 4, 4]) is None
 
 
 @pytest.mark.parametrize(

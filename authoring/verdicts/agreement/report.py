@@ -242,14 +242,27 @@ def _threshold(
     for (number, key, is_bad), count in numbered.items():
         found[key, number < at if flags == "below" else number > at, is_bad] += count
     split = []
-    for key, group in groups.items():
-        for flagged in (True, False) if group.reviews else ():
+    for key, weight in _weights(groups).items():
+        for flagged in True, False:
             bad, good = found[key, flagged, True], found[key, flagged, False]
-            split.append(Group(flagged, group.sessions * (bad + good) / group.reviews, bad, good))
+            split.append(Group(flagged, weight * (bad + good), bad, good))
     whole, table = table_of(list(groups.values())), table_of(split)
     is_known = whole.caught is not None and whole.missed is not None
     rates = [FIGURES[n](table) if is_known else None for n in ("precision", "recall", "kappa")]
     return Threshold(flags, at, *_counts(split), *rates)
+
+
+def _weights(groups: dict[GroupKey, Group]) -> dict[GroupKey, float]:
+    """Return how many sessions a review stands for, some of them in groups that have none."""
+    sessions, reviewed = [0.0, 0.0], [0.0, 0.0]
+    for group in groups.values():
+        sessions[group.flagged] += group.sessions
+        reviewed[group.flagged] += group.sessions if group.reviews else 0
+    return {
+        key: group.sessions / group.reviews * (sessions[group.flagged] / reviewed[group.flagged])
+        for key, group in groups.items()
+        if group.reviews
+    }
 
 
 def _is_disputed(known: Known, reading: Reading) -> bool:

@@ -20,6 +20,7 @@ _GOOD = frozenset(
 _BAD = frozenset(
     "failure failed fail error bad incorrect wrong unresolved unsolved thumbs_down".split()
 )
+_BOOLS = frozenset(("true", "false"))
 _GOOD_NAMES = _GOOD | {"reward", "outcome"}
 # An attribute with such a name may well be true for a bad session.
 _BAD_NAME = re.compile(
@@ -42,7 +43,7 @@ class Reading:
     bad: frozenset[str]
     good: frozenset[str]
     in_words: str
-    bounds: tuple[str, ...] = ()  # Those of `--bad`, if it gave nothing else.
+    bounds: tuple[Sequence[str], Sequence[str]] | None = None  # `--bad` and `--good`, if all are.
     warnings: tuple[str, ...] = ()
 
     def votes(self, values: Iterable[Value]) -> list[bool]:
@@ -53,7 +54,9 @@ class Reading:
     def is_bad(self, values: Sequence[Value]) -> bool | None:
         """Judge a session by its authors' majority, or their mean by a bound. A tie is None."""
         if self.bounds and len(values) > 1:
-            return _matches(text_of(mean(float(text_of(each)) for each in values)), self.bounds)
+            average = text_of(mean(float(text_of(each)) for each in values))
+            is_bad, is_good = _sorted({average}, *self.bounds)
+            return None if is_bad == is_good else bool(is_bad)
         votes = self.votes(values)
         return None if 2 * sum(votes) == len(votes) else 2 * sum(votes) > len(votes)
 
@@ -112,7 +115,7 @@ def _as_named(name: str, texts: set[str], bad: Sequence[str], good: Sequence[str
     words = [text for text in texts if _number(text) is None]
     if words and any(map(_bound, (*bad, *good))):
         raise NotPlain(f"a bound is for numbers, but `{name}` has {_listed(words)}")
-    are_bad, are_good = ({t for t in texts if _matches(t, named)} for named in (bad, good))
+    are_bad, are_good = _sorted(texts, bad, good)
     if both := are_bad & are_good:
         raise NotPlain(f"--bad and --good both name {_listed(both)}")
     warnings = []
@@ -123,14 +126,16 @@ def _as_named(name: str, texts: set[str], bad: Sequence[str], good: Sequence[str
             if not matched and _is_a_slip(absent, texts):
                 raise NotPlain(fault)
             warnings.append(fault)
-    if not good:
-        are_good = texts - are_bad
-    if not bad:
-        are_bad = texts - are_good
     if odd := are_good & _BAD if not good else None:
         warnings.append(f"{_listed(odd)} is taken as good, because --bad does not name it")
-    bounds = tuple(bad) if not good and all(map(_bound, bad)) else ()
+    bounds = (bad, good) if all(map(_bound, (*bad, *good))) else None
     return _reading(name, texts, are_bad, are_good, bounds, tuple(warnings))
+
+
+def _sorted(texts: set[str], bad: Sequence[str], good: Sequence[str]) -> tuple[set[str], set[str]]:
+    """Return the bad texts and the good ones. Where one sort is not named, it is all the rest."""
+    are_bad, are_good = ({t for t in texts if _matches(t, named)} for named in (bad, good))
+    return are_bad if bad else texts - are_good, are_good if good else texts - are_bad
 
 
 def _is_a_slip(absent: Sequence[str], texts: set[str]) -> bool:
@@ -139,6 +144,8 @@ def _is_a_slip(absent: Sequence[str], texts: set[str]) -> bool:
     Going on after a slip would make every session alike, so that the agent never seems to fail.
     """
     words = {text for text in texts if _number(text) is None}
+    if texts <= _BOOLS and _BOOLS.isdisjoint(map(text_of, absent)):
+        return True
     if not words:
         return all(_number(text_of(each)) is None for each in absent)
     return len(words) > 1
@@ -165,13 +172,15 @@ def _reading(
     texts: set[str],
     bad: set[str],
     good: set[str],
-    bounds: tuple[str, ...] = (),
+    bounds: tuple[Sequence[str], Sequence[str]] | None = None,
     warnings: tuple[str, ...] = (),
 ) -> Reading:
     sorts = {"bad": bad, "good": good, "neither": texts - bad - good}
     parts = [f"{_listed(own)} as {sort}" for sort, own in sorts.items() if own]
     if bounds:
-        parts = [f"a number {' or '.join(bounds)} as bad", "any other as good"]
+        named = {sort: own for sort, own in zip(("bad", "good"), bounds, strict=True) if own}
+        parts = [f"a number {' or '.join(own)} as {sort}" for sort, own in named.items()]
+        parts.append(f"any other as {next(sort for sort in sorts if sort not in named)}")
     words = f"Of `{name}`, it takes {'; '.join(parts)}." if texts else ""
     return Reading(frozenset(bad), frozenset(good), words, bounds, warnings)
 
