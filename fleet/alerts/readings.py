@@ -9,6 +9,7 @@ from authoring.verdicts.counts import Counts
 from fleet.alerts import cause_links
 from fleet.alerts.rules import Reading, Rule
 from fleet.alerts.states import Verdict, Window, judge
+from fleet.core.clock import HOUR
 from fleet.core.filters.fields import Filter, ScoreFilter
 from fleet.core.filters.syntax import key_and_category
 from fleet.records.alerts import KindAndUnit
@@ -16,7 +17,6 @@ from fleet.results.links import Site
 from fleet.store.alerts import windows
 from fleet.store.database import Connection
 from fleet.store.scores import aggregates
-from fleet.store.scores.hourly.hours import HOUR
 
 
 def read(

@@ -31,16 +31,26 @@ def _insert_if_new(dialect: str, table: sa.Table, returned: tuple[str, ...]) -> 
     return statement.returning(*table.c[returned]) if returned else statement
 
 
-def upsert(conn: Connection, table: sa.Table, *replaced: str) -> sa.Insert:
-    """Return an INSERT that only replaces these columns of a row whose primary key is there."""
-    return _upsert(conn.dialect.name, table, replaced)
+def upsert(
+    conn: Connection, table: sa.Table, *replaced: str, key: tuple[str, ...] = (), time: str = ""
+) -> sa.Insert:
+    """Return an INSERT that only replaces these columns of a row whose key is there.
+
+    `key` names unique columns in place of the primary key. A row with a later `time` stays.
+    """
+    return _upsert(conn.dialect.name, table, replaced, key, time)
 
 
 @cache
-def _upsert(dialect: str, table: sa.Table, replaced: tuple[str, ...]) -> sa.Insert:
+def _upsert(
+    dialect: str, table: sa.Table, replaced: tuple[str, ...], key: tuple[str, ...], time: str
+) -> sa.Insert:
     statement = _insert(dialect, table)
-    changes = {name: statement.excluded[name] for name in replaced}
-    return statement.on_conflict_do_update(index_elements=list(table.primary_key), set_=changes)
+    return statement.on_conflict_do_update(
+        index_elements=key or list(table.primary_key),
+        set_={name: statement.excluded[name] for name in replaced},
+        where=statement.excluded[time] >= table.c[time] if time else None,
+    )
 
 
 def first_as[R](record: Callable[..., R], result: sa.Result[*tuple[Any, ...]]) -> R | None:

@@ -15,7 +15,7 @@ class GroupKey(NamedTuple):
     """Names the group of a scored session by all that its chance of a review depended on.
 
     A verdict is True for flagged, and None where there is none. `earlier` has the verdict of each
-    version by which sessions were drawn for review.
+    version, of this eval or another, by which sessions were drawn for review.
     """
 
     flagged: bool | None

@@ -89,7 +89,8 @@ def what_is_unknown(found: Agreement) -> Iterator[str]:
         waiting = round(sum(group.sessions for group in side if not group.reviews))
         cause = f"No {word} session has been reviewed"
         if any(group.reviews for group in side):
-            cause = f"The reviews of other versions say nothing about {waiting:,} {word} sessions"
+            drawn = "The reviews that were drawn for other versions or evals"
+            cause = f"{drawn} say nothing about {waiting:,} {word} sessions"
         yield (
             f"{cause}, so {unknown}recall, kappa and the failure rate are unknown."
             f" Review some of the {counted(waiting, word + ' session')}."

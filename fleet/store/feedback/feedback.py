@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime
-from itertools import batched
+from itertools import batched, groupby
 from typing import Any
 
 import sqlalchemy as sa
 
 from fleet.core.access import Caller
-from fleet.core.clock import now
+from fleet.core.clock import HOUR, MICROSECOND, now
 from fleet.records.feedback import (
     Consensus,
     Drawn,
@@ -21,14 +21,15 @@ from fleet.records.feedback import (
 )
 from fleet.store.database import Connection, lock_name
 from fleet.store.sessions import tombstones
-from fleet.store.statements import insert
+from fleet.store.statements import upsert
 from fleet.store.tables import feedback, revisions, sessions, stale_hours
 
 type Row = dict[str, Any]
 
 _AT_ONCE = 1000
-_HOUR = 3_600_000_000
 _IDENTITY = "organisation", "session_id", "name", "caller_id", "author"
+_DRAWN = "drawn_eval_key", "drawn_eval_version", "drawn_flagged"
+_SAID = [name for name in feedback.c.keys() if name not in ("id", *_IDENTITY, *_DRAWN)]
 OF_SESSION = sa.and_(
     feedback.c.organisation == sessions.c.organisation,
     feedback.c.session_id == sessions.c.session_id,
@@ -86,7 +87,8 @@ def add(conn: Connection, caller: Caller, items: Iterable[NewFeedback]) -> None:
 def put(conn: Connection, organisation: str, rows: Sequence[Row], *, by_time: bool) -> None:
     """Store rows that name their sessions, but none of a deleted session. The caller holds `lock`.
 
-    With `by_time`, a row does not replace one that was given later.
+    With `by_time`, a row does not replace one that was given later. A change of mind about a
+    session that was drawn for review is still about a drawn session, by whichever route it comes.
     """
     if by_time:
         rows = sorted(rows, key=lambda row: row["given_at"])
@@ -101,14 +103,10 @@ def put(conn: Connection, organisation: str, rows: Sequence[Row], *, by_time: bo
         if session_id not in deleted or (is_stored and row["given_at"] > deleted[session_id].at):
             content = {"revision_row": stored.get(session_id), "may_be_waiting": not is_stored}
             kept.append(row | content)
-    if kept:
-        adding = insert(conn, feedback)
-        statement = adding.on_conflict_do_update(
-            index_elements=_IDENTITY,
-            set_={name: adding.excluded[name] for name in kept[0] if name not in _IDENTITY},
-            where=adding.excluded.given_at >= feedback.c.given_at if by_time else None,
-        )
-        conn.execute(statement, kept)
+    for is_drawn, own in groupby(kept, lambda row: bool(row["drawn_eval_key"])):
+        replaced = [*_SAID, *_DRAWN] if is_drawn else _SAID
+        time = "given_at" if by_time else ""
+        conn.execute(upsert(conn, feedback, *replaced, key=_IDENTITY, time=time), list(own))
 
 
 def waiting_for(conn: Connection, organisation: str, session_ids: Collection[str]) -> set[str]:
@@ -154,7 +152,8 @@ def note_change(
     """
     column, found = sessions.c, dict[str, int | None]()
     in_order = column.session_id.collate("BINARY" if conn.dialect.name == "sqlite" else "C")
-    hour = sa.literal_column(f"ended_at / {_HOUR} * {_HOUR}", sa.BigInteger)
+    width = HOUR // MICROSECOND
+    hour = sa.literal_column(f"ended_at / {width} * {width}", sa.BigInteger)
     for some in batched(sorted(session_ids), _AT_ONCE):
         own = column.organisation == organisation, column.session_id.in_(some)
         query = sa.select(column.session_id, column.revision_row).where(*own).order_by(in_order)

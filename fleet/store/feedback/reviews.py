@@ -140,19 +140,15 @@ def own_row(
 def put(
     conn: Connection, caller: Caller, new: NewFeedback, revision_row: int | None
 ) -> tuple[stored.Row | None, stored.Row | None]:
-    """Store feedback whose step counts in this revision. Return its row, and the one it replaced.
-
-    A change of mind about a session that was drawn for review is still about a drawn session.
-    """
+    """Store feedback whose step counts in this revision. Return its row and the replaced one."""
     whose = new.session_id, new.name, new.author
     replaced = own_row(conn, caller, *whose)
     stored.add(conn, caller, [new])
-    changes = {"revision_row": revision_row} if revision_row else {}
-    if replaced and not new.drawn:
-        changes |= {name: value for name, value in replaced.items() if name.startswith("drawn_")}
-    if (written := own_row(conn, caller, *whose)) and changes:
-        conn.execute(feedback.update().filter_by(id=written["id"]).values(changes))
-        written |= changes
+    if (written := own_row(conn, caller, *whose)) and revision_row:
+        conn.execute(
+            feedback.update().filter_by(id=written["id"]).values(revision_row=revision_row)
+        )
+        written["revision_row"] = revision_row
     return written, replaced
 
 

@@ -12,8 +12,10 @@ import sqlalchemy as sa
 
 from authoring.verdicts.agreement.evidence import Evidence, GroupKey, Known
 from authoring.verdicts.counts import Counts, Standing, standing
+from fleet.core.clock import HOUR
 from fleet.core.filters.fields import Filter
 from fleet.records.evaluations import key_and_origin
+from fleet.records.jobs import EVALUATOR
 from fleet.store import filters
 from fleet.store.column_types import Text
 from fleet.store.database import Connection
@@ -25,6 +27,8 @@ from fleet.store.tables import current_runs, evaluations, feedback, runs, sessio
 from sandbox.runs.run import Result
 
 _FLAGGED, _PASSED = sa.literal_column("1", sa.Integer), sa.literal_column("0", sa.Integer)
+
+type _Version = tuple[str, str]  # the key and the version of an eval that drew sessions for review
 
 
 def verdict_of_current() -> sa.ColumnElement[int]:
@@ -43,22 +47,34 @@ def _verdict(run: sa.FromClause) -> sa.ColumnElement[int]:
     return sa.case((run.c.not_passed, _FLAGGED), (says_passed, _PASSED))
 
 
-def _verdict_by(eval_key: str, origin: str, version: str) -> sa.ColumnElement[int]:
-    """Select the verdict of a version's last run on a session that it could score."""
+def _verdict_by(eval_key: str, version: str) -> sa.ColumnElement[int]:
+    """Select the verdict of a hosted version's last run on a session that it could score."""
     run, evaluation = runs.alias(), evaluations.alias()
-    own = run.c.eval_key == eval_key, run.c.origin == origin, run.c.eval_version == version
+
+    def is_own(table: sa.FromClause) -> sa.ColumnElement[bool]:
+        column = table.c
+        named = column.eval_key == eval_key, column.eval_version == version
+        return sa.and_(*named, column.origin == "managed", column.status == "succeeded")
+
     last = (
         sa.select(_verdict(run))
         .join_from(evaluation, run, run.c.evaluation_row == evaluation.c.id)
-        .where(evaluation.c.session_row == sessions.c.id, *own, run.c.status == "succeeded")
+        .where(evaluation.c.session_row == sessions.c.id, is_own(run))
         .order_by(evaluation.c.id.desc())
         .limit(1)
     )
     return sa.case(
-        (current_runs.c.status != "succeeded", None),
-        (current_runs.c.eval_version == version, verdict_of_current()),
-        else_=last.correlate(sessions).scalar_subquery(),
+        (is_own(current_runs), verdict_of_current()),
+        (current_runs.c.status == "succeeded", last.correlate(sessions).scalar_subquery()),
     )
+
+
+def _evaluator_failed() -> sa.Exists:
+    """Match the sessions on which an outside evaluator failed, which it does under its own name."""
+    run = current_runs.alias()
+    named = run.c.eval_key == EVALUATOR, run.c.origin == "customer"
+    has_failed = run.c.status.in_(("failed", "timed_out"))
+    return sa.exists().where(run.c.session_row == sessions.c.id, *named, has_failed)
 
 
 def evidence(conn: Connection, organisation: str, key: str, name: str, wanted: Filter) -> Evidence:
@@ -76,18 +92,24 @@ def evidence(conn: Connection, organisation: str, key: str, name: str, wanted: F
     )
     counted = [feedback.c.organisation == organisation, feedback.c.name == name]
     counted += from_callers(wanted.feedback_from)
-    drawn = sa.select(feedback.c.drawn_eval_version).join_from(feedback, sessions, OF_SESSION)
-    drawn = drawn.where(*counted, *matching, feedback.c.drawn_eval_key == key)
-    versions = sorted(conn.scalars(drawn.distinct()))
+    drawn = sa.select(*feedback.c["drawn_eval_key", "drawn_eval_version"]).distinct()
+    drawn = drawn.join_from(feedback, sessions, OF_SESSION)
+    drawn = drawn.where(*counted, *matching, feedback.c.drawn_eval_key.is_not(None))
+    versions: list[_Version] = sorted(map(tuple, conn.execute(drawn)))
     facts = [
         *current_runs.c["status", "skipped_as", "eval_version"],
         verdict_of_current().label("verdict"),
-        *(_verdict_by(eval_key, origin, v).label(f"by_{n}") for n, v in enumerate(versions)),
+        *(_verdict_by(*version).label(f"by_{n}") for n, version in enumerate(versions)),
     ]
+    if origin == "customer":
+        facts.append(_evaluator_failed().label("evaluator_failed"))
     found = Evidence()
     each = sa.select(*facts).select_from(with_run)
-    for row in _sizes(conn, organisation, wanted, each, (eval_key, origin, versions)):
-        if not (how := _standing(row)):
+    sizes = _sizes(conn, organisation, wanted, each, (eval_key, origin, versions))
+    # An outside evaluator's runs have no version.
+    is_the_evaluators = origin == "customer" and any(row.eval_version == "" for row in sizes)
+    for row in sizes:
+        if not (how := _standing(row, is_the_evaluators)):
             found.not_run += row.size
             continue
         found.counts += Counts.of(how, row.size)
@@ -103,7 +125,7 @@ def evidence(conn: Connection, organisation: str, key: str, name: str, wanted: F
     for row in conn.execute(query.where(*counted, *matching).order_by(feedback.c.id)):
         by_session[row.session_id].append(row)
     for rows in by_session.values():
-        _add_known(found, rows, key, versions)
+        _add_known(found, rows, _standing(rows[0], is_the_evaluators), versions)
     return found
 
 
@@ -113,7 +135,7 @@ def _sizes(
     """Count the matching sessions that have the same facts. One kind may come in many rows."""
 
     def counting(where: list[Any]) -> sa.Select[*tuple[Any, ...]]:
-        hour = tallies.bucket_of(sessions.c.ended_at, hours.HOUR).label("bucket")
+        hour = tallies.bucket_of(sessions.c.ended_at, HOUR).label("bucket")
         each = facts.add_columns(hour).where(*where).subquery()
         *columns, bucket = each.c
         return sa.select(*columns, sa.func.count().label("size"), bucket).group_by(*each.c)
@@ -126,13 +148,13 @@ def _sizes(
     return [*(found or ()), *conn.execute(counting(rest))]
 
 
-def _standing(row: Any) -> Standing | None:
+def _standing(row: Any, is_the_evaluators: bool) -> Standing | None:
     if row.status is None:
-        return None
+        return "failed" if is_the_evaluators and row.evaluator_failed else None
     return row.skipped_as or standing(row.status, None, False)
 
 
-def _group(row: Any, versions: Sequence[str]) -> GroupKey | None:
+def _group(row: Any, versions: Sequence[_Version]) -> GroupKey | None:
     if row.status != "succeeded":
         return None
     verdicts = row.verdict, *(getattr(row, f"by_{n}") for n in range(len(versions)))
@@ -140,10 +162,16 @@ def _group(row: Any, versions: Sequence[str]) -> GroupKey | None:
     return GroupKey(current, tuple(earlier))
 
 
-def _add_known(found: Evidence, rows: list[Any], key: str, versions: Sequence[str]) -> None:
+def _add_known(
+    found: Evidence, rows: list[Any], how: Standing | None, versions: Sequence[_Version]
+) -> None:
     """Add one session. It keeps the verdict by which it was drawn, whatever late events did."""
     first = rows[0]
-    drawn = {row.drawn_eval_version: row.drawn_flagged for row in rows if row.drawn_eval_key == key}
+    drawn = {
+        (row.drawn_eval_key, row.drawn_eval_version): row.drawn_flagged
+        for row in rows
+        if row.drawn_eval_key
+    }
     if group := _group(first, versions):
         found.sizes[group] -= 1
         earlier = (drawn.get(v, own) for v, own in zip(versions, group.earlier, strict=True))
@@ -151,7 +179,7 @@ def _add_known(found: Evidence, rows: list[Any], key: str, versions: Sequence[st
         found.sizes[group] += 1
     lead = Result(**first.results[0]) if first.results else None
     values = [value_of(row) for row in rows]
-    found.known.append(Known(first.session_id, values, _standing(first), group, lead, not drawn))
+    found.known.append(Known(first.session_id, values, how, group, lead, not drawn))
 
 
 def feedback_names(conn: Connection, organisation: str) -> list[str]:

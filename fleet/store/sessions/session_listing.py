@@ -8,6 +8,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from fleet.core import limits
+from fleet.core.clock import HOUR
 from fleet.core.filters.fields import Filter
 from fleet.core.paging import Page, PageRequest
 from fleet.records.evaluations import Evaluation
@@ -96,7 +97,7 @@ def _count_and_newest(
 ) -> tuple[int, int | None]:
     """Count the sessions that match, and return the row of the one that was stored last."""
     counting = sa.select(sa.func.count().label("size"), sa.func.max(sessions.c.id).label("newest"))
-    hour = tallies.bucket_of(sessions.c.ended_at, hours.HOUR).label("bucket")
+    hour = tallies.bucket_of(sessions.c.ended_at, HOUR).label("bucket")
 
     def queries(gap: Filter) -> list[Any]:
         where = filters.completed(conn, organisation, gap)

@@ -66,6 +66,32 @@ def test_drawn_reviews_keep_their_groups_through_a_backfill_and_a_roll_back(loca
     assert ask(local) == before
 
 
+def test_reviews_that_were_drawn_for_another_eval_are_weighted_by_its_verdicts(local):
+    local.deploy("other", "EvalResult(score=Score(1, passed=session.attributes['n'] != 9))")
+    score(local, range(10))
+    say(local, 9, True, ("1", False))
+    say(local, 0, False, ("1", True))
+    say(local, 1, False, ("1", True))
+    say(local, 2, True, ("1", False))
+    found = ask(local, "other")
+    assert groups(found) == [(False, 2, 2, 0), (False, 7, 0, 1), (True, 1, 0, 1)]
+    assert (found.failure_rate, found.volunteered) == (approx(0.2), 0)  # By its own verdicts, 0.6.
+
+
+def test_a_review_that_is_sent_again_keeps_how_it_was_drawn(local):
+    score(local, range(8))
+    reviews = (0, False), (1, False), (2, True), (7, True)
+    for n, value in reviews:
+        say(local, n, value, ("1", n < 2))
+    local.deploy("check", flags_below(6), "2")
+    local.backfill("check", rescore=True)
+    local.work()
+    before = ask(local)
+    for n, value in reviews:  # An import of what `feedback list --csv` wrote does this.
+        say(local, n, value)
+    assert ask(local) == before
+
+
 def test_an_old_versions_reviews_say_nothing_about_sessions_that_it_never_scored(local):
     score(local, range(4))
     say(local, 0, False, ("1", True))

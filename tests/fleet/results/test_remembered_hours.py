@@ -9,6 +9,7 @@ import pytest
 from fleet.alerts import readings
 from fleet.alerts.rules import Rule
 from fleet.core import clock
+from fleet.core.clock import HOUR
 from fleet.core.filters.fields import Filter
 from fleet.records.feedback import Drawn
 from fleet.records.listings import PagePosition
@@ -17,7 +18,6 @@ from fleet.store import hour_memory
 from fleet.store.hour_memory import Figures, HourMemory
 from fleet.store.scores import aggregates, agreement, causes, groups
 from fleet.store.scores.hourly import hours
-from fleet.store.scores.hourly.hours import HOUR
 from fleet.store.sessions import session_listing
 from fleet.store.tables import current_scores, sessions
 from tests.fleet.results.test_roll_ups import CURRENT, VALUE, VERSIONS, close_to

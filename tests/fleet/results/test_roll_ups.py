@@ -5,11 +5,11 @@ from datetime import timedelta
 
 import pytest
 
+from fleet.core.clock import HOUR
 from fleet.core.filters.fields import Filter
 from fleet.store.alerts import windows
 from fleet.store.scores import aggregates, causes, groups, version_changes
 from fleet.store.scores.hourly import roll_up_upkeep, roll_ups
-from fleet.store.scores.hourly.hours import HOUR
 from fleet.store.scores.hourly.roll_up_upkeep import Hour
 from fleet.store.sessions import session_listing
 from tests.support.common import document, event, flat

@@ -15,7 +15,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from fleet.core.clock import EPOCH, MICROSECOND, now
+from fleet.core.clock import EPOCH, HOUR, MICROSECOND, now
 from fleet.core.filters.fields import Filter
 from fleet.store.database import Connection
 from fleet.store.evals import evals
@@ -25,7 +25,6 @@ from fleet.store.sessions import masking
 from fleet.store.snapshots import hour_memory_of, once_per_snapshot
 from fleet.store.tables import hourly_sessions, stale_hours
 
-HOUR = timedelta(hours=1)
 _MOST_ROWS = 100_000
 _MOST_GAPS = 100
 _BY_THE_VALUES = (

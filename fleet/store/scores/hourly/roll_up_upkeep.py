@@ -10,12 +10,11 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from fleet.core import limits
-from fleet.core.clock import MICROSECOND, now
+from fleet.core.clock import HOUR, MICROSECOND, now
 from fleet.core.filters.fields import ANY_EVAL, Filter
 from fleet.store.database import Connection, lock_name
 from fleet.store.feedback.values import has_any
 from fleet.store.scores import group_tallies, tallies
-from fleet.store.scores.hourly.hours import HOUR
 from fleet.store.scores.hourly.roll_ups import RELEASE, TABLES
 from fleet.store.scores.tallies import Counted
 from fleet.store.tables import stale_hours

@@ -17,6 +17,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from fleet.core.clock import HOUR
 from fleet.core.filters.fields import ANY_EVAL, GROUP_COLUMNS, Filter
 from fleet.records.feedback import FEEDBACK
 from fleet.store import filters
@@ -24,7 +25,7 @@ from fleet.store.database import Connection
 from fleet.store.feedback import values
 from fleet.store.scores import group_tallies, run_counts, tallies
 from fleet.store.scores.hourly import hours
-from fleet.store.scores.hourly.hours import HOUR, Span
+from fleet.store.scores.hourly.hours import Span
 from fleet.store.scores.tallies import Counted, Rows, Test
 from fleet.store.snapshots import once_per_snapshot
 from fleet.store.tables import (
