@@ -36,11 +36,11 @@ from sandbox.language.check import check_eval
         ("Fail unless take_note is called", "it calls take_note"),
         (
             "Never issue_refund before get_customer",
-            "get_customer is called before the first issue_refund",
+            "issue_refund is never called without an earlier get_customer",
         ),
         (
             "No issue_refund without get_customer first",
-            "get_customer is called before the first issue_refund",
+            "issue_refund is never called without an earlier get_customer",
         ),
     ],
 )

@@ -89,13 +89,14 @@ class ToolOrder(Recipe):
         calls = tool_calls([], f"not c.name or c.name {among([first, then])}")
         decisive = "names[:1]" if self.rule == "precedes" else "names[-1:]"
         if self.rule == "precedes":
-            key, noun = f"{first}_before_{then}", f"{first} is called before the first {then}"
+            key = f"{first}_before_{then}"
+            noun = f"{then} is never called without an earlier {first}"
             value = f"not names or names[0] == {literal(first)}"
             note = f"A session that never calls {then} passes."
             early = f"c in takewhile(lambda c: c.name == {literal(then)}, calls)"
             offence = Offence(f"{then} before {first}", early, "c")
         else:
-            key, noun = f"{then}_after_{first}", f"{then} is called after the last {first}"
+            key, noun = f"{then}_after_{first}", f"{first} is never called without a later {then}"
             value = f"not names or names[-1] == {literal(then)}"
             note = f"{then} may come at any later point. A session that never calls {first} passes."
             late = f"c in list(takewhile(lambda c: c.name == {literal(first)}, calls[::-1]))[::-1]"
