@@ -42,6 +42,9 @@ async def listening(
         log_config=None,
         access_log=False,
         server_header=False,
+        # A request is lost if it meets the closing of an idle connection, so clients and proxies
+        # must be the ones to close. Many send or give up after 5 seconds, and some after 60.
+        timeout_keep_alive=75,
         timeout_graceful_shutdown=2,
         ssl_certfile=cert,
         ssl_keyfile=key,
