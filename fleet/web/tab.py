@@ -1,5 +1,6 @@
 """One open page. Its sign-in is checked again for everything that it does."""
 
+import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from functools import partial
@@ -62,6 +63,7 @@ class Tab:
         self.client = ui.context.client
         self._token = request.cookies.get(COOKIE, "")
         self._permissions: frozenset[str] = frozenset()
+        self._in_order = asyncio.Lock()
 
     async def caller(self) -> Caller:
         """Return who is signed in now, or raise Unauthenticated."""
@@ -127,8 +129,11 @@ class Tab:
     async def do(self, work: Work) -> bool:
         """Do some work, and tell whether it went well. Whatever goes wrong is said on the page."""
         try:
+            # Two look-ups at once may end in either order, but actions must begin as they came.
+            async with self._in_order:
+                caller = await self.caller()
             with self.client:
-                await work(await self.caller())
+                await work(caller)
             return True
         except Unauthenticated:
             self.client.run_javascript(_TO_SIGN_IN)
@@ -174,10 +179,10 @@ class Tab:
     async def press(self, control: ui.element, work: Work) -> None:
         """Do a control's work. Meanwhile it is busy, and cannot be pressed again."""
         if "loading" not in control.props:
-            control.props("loading")
+            control.props("loading aria-disabled=true")
             await self.do(work)
             if not control.is_deleted:
-                control.props(remove="loading")
+                control.props(remove="loading aria-disabled")
 
     def save_button(self, dialog: ui.dialog, work: Work, label: str = "Save") -> None:
         """End a dialog with Cancel and a button that Enter also presses.

@@ -16,7 +16,7 @@ from fleet.web.tab import Tab, Work
 from fleet.web.widgets import charts, widgets
 from fleet.web.widgets.causes_panel import CausesPanel
 from fleet.web.widgets.figure_links import count_link, run_links
-from fleet.web.widgets.widgets import box, text
+from fleet.web.widgets.widgets import Area, box, text
 from sandbox.figures import counted
 
 _SHOWN_KEYS = 24
@@ -32,7 +32,7 @@ class Panels:
     """Draws a board, and remembers what its reader has unfolded when it is drawn again."""
 
     def __init__(self, tab: Tab, reload: Work) -> None:
-        self._tab, self._box, self._reload = tab, box("stack"), reload
+        self._tab, self._area, self._reload = tab, Area(), reload
         self._unfolded: set[str] = set()
         self._causes = CausesPanel(linked=tab.may("events:read"))
 
@@ -43,40 +43,39 @@ class Panels:
 
     def show_fault(self, error: Invalid) -> None:
         """Say why there are no figures."""
-        with self._box.clear(), box("card"):
-            widgets.empty("These figures cannot be shown", widgets.sentence(str(error)))
+        self._area.show(_draw_fault, str(error))
 
     def show(self, view: View, board: Board) -> None:
         """Draw the panels that the view asks for."""
         self._view, self._board = view, board
+        self._area.show(self._draw, view, board, frozenset(self._unfolded))
+
+    def _draw(self, view: View, board: Board, unfolded: frozenset[str]) -> None:
         noun = "session" if view.latest_per_session else "evaluation"
         self._frame = frame = charts.Frame(board.window, self._tab.may("events:read"), noun)
         trends = self._shown_trends()
-        with self._box.clear():
-            if not board.total.number:
-                with box("card"):
-                    advice = "Choose another range above."
-                    widgets.empty("No evaluated session ended in this window", advice)
-            elif "counts" in view.panels:
-                self._counts()
-            if "cards" in view.panels:
-                with box("tiles cards"):
-                    for trend in trends:
-                        self._card(trend)
-            with box("line tight unfold"):
-                self._offer("keys", f"Show all {len(board.trends):,} keys", trends != board.trends)
-                has_means = any(
-                    t.card.stats and not t.card.topic.kind.is_pass_or_fail for t in trends
-                )
-                self._offer("medians", "Show medians", has_means and "cards" in view.panels)
-            if board.columns:
-                with box("card flush"):
-                    topics, whole = [t.card.topic for t in trends], "groups" in self._unfolded
-                    cut = side_by_side.table(frame, view, board, topics, whole)
-                    self._offer("groups", f"Show all {len(board.columns):,}", cut)
-            if board.causes:
-                self._causes.draw(board.causes, board.group_name)
-            self._charts(trends)
+        if not board.total.number:
+            with box("card"):
+                advice = "Choose another range above."
+                widgets.empty("No evaluated session ended in this window", advice)
+        elif "counts" in view.panels:
+            self._counts()
+        if "cards" in view.panels:
+            with box("tiles cards"):
+                for trend in trends:
+                    self._card(trend)
+        with box("line tight unfold"):
+            self._offer("keys", f"Show all {len(board.trends):,} keys", trends != board.trends)
+            has_means = any(t.card.stats and not t.card.topic.kind.is_pass_or_fail for t in trends)
+            self._offer("medians", "Show medians", has_means and "cards" in view.panels)
+        if board.columns:
+            with box("card flush"):
+                topics, whole = [t.card.topic for t in trends], "groups" in unfolded
+                cut = side_by_side.table(frame, view, board, topics, whole)
+                self._offer("groups", f"Show all {len(board.columns):,}", cut)
+        if board.causes:
+            self._causes.draw(board.causes, board.group_name)
+        self._charts(trends)
 
     def _shown_trends(self) -> list[Trend]:
         """Fold away the keys past the first few, but never one that has failed or unseen runs."""
@@ -181,3 +180,8 @@ def _threshold_in_words(topic: Topic, threshold: Threshold) -> str:
     if threshold.green == threshold.amber:
         return good
     return f"{good}, fair {sign} {topic.write(threshold.amber)}"
+
+
+def _draw_fault(fault: str) -> None:
+    with box("card"):
+        widgets.empty("These figures cannot be shown", widgets.sentence(fault))

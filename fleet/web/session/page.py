@@ -45,7 +45,7 @@ class SessionPage:
                 await self._fleet.conversations.stored(caller, self._id)
             except NotFound:
                 with tab.client.content:
-                    tab.every(_POLL_SECONDS, self._open_once_it_arrives)
+                    self._timer = tab.every(_POLL_SECONDS, self._open_once_it_arrives)
                 if tab.may("evaluations:read"):  # This refusal tells of spans that are waiting.
                     await self._fleet.explainer.explain(caller, self._id)
                 raise
@@ -55,6 +55,7 @@ class SessionPage:
 
     async def _open_once_it_arrives(self, caller: Caller) -> None:
         await self._fleet.conversations.stored(caller, self._id)
+        self._timer.deactivate()  # Asking again would make a slow reload start over.
         ui.navigate.reload()
 
     def _draw_frame(self) -> None:

@@ -2,6 +2,8 @@
 
 import json
 import re
+import time
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
@@ -18,6 +20,7 @@ from sandbox.guest.results import clean_text
 from sandbox.runs.run import Result, Run
 
 _TEXT_BYTES = 200_000
+_LATE_CLICK_SECONDS = 30
 _COLOURS = {
     "green": ("done", "succeeded", "scored", "enabled", "ok", "delivered", "active"),
     "red": (
@@ -165,7 +168,7 @@ class Area:
     def __init__(self, classes: str = "stack") -> None:
         self._element = box(classes)
         self._shown: object = None
-        self._replaced: list[ui.element] = []
+        self._replaced = deque[tuple[float, list[ui.element]]]()
 
     def show[T, *A](self, draw: Callable[[T, *A], object], subject: T | None, *more: *A) -> None:
         """Fill it by calling `draw` with the other arguments. Without a subject it is empty."""
@@ -177,9 +180,10 @@ class Area:
                     draw(subject, *more)
 
     def _empty(self) -> None:
-        """What it held is deleted only the next time, because a click on that may be on its way."""
-        self._element.client.remove_elements(self._replaced)
-        self._replaced = list(self._element.descendants())
+        """What it held is deleted only later, because a click on that may be on its way."""
+        while self._replaced and self._replaced[0][0] < time.monotonic() - _LATE_CLICK_SECONDS:
+            self._element.client.remove_elements(self._replaced.popleft()[1])
+        self._replaced.append((time.monotonic(), list(self._element.descendants())))
         self._element.default_slot.children.clear()
         self._element.update()
 

@@ -38,6 +38,8 @@ export function confirmEvents() {
     timer = clearTimeout(timer);
     waiting.forEach(send);
   });
+  // Until this is set, NiceGUI has each event wait on a timer of its own, which mixes up their order.
+  window.did_handshake = true;
 }
 
 // Return what kind of event this is, such as "click".
