@@ -11,6 +11,7 @@ import pytest
 from examples.launch import COMMAND
 from sandbox.jail.handover import SealedSession
 from sandbox.sessions.parse import session_from_document
+from tests.sandbox.jail.test_the_jail_alone import plain_python
 from tests.support.common import (
     HOG,
     ONE,
@@ -53,9 +54,10 @@ def test_more_runaways_than_jails_then_a_trivial_eval(any_jails):
 
 
 def test_waiting_for_a_jail_is_not_run_time(any_jails):
-    slow = [any_jails.program(SPIN, timeout_seconds=1.2)] * 2
-    *_, quick = any_jails.run_programs([*slow, any_jails.program(ONE, timeout_seconds=1)])
-    assert quick.status == "succeeded"
+    sleeps = "import _thread\nlock = _thread.allocate_lock()\nlock.acquire()\nlock.acquire()"
+    slow = [plain_python(sleeps, timeout=5.2)] * 2
+    runs = any_jails.run_programs([*slow, any_jails.program(ONE, timeout_seconds=5)])
+    assert [run.status for run in runs] == ["timed_out", "timed_out", "succeeded"]
 
 
 def test_the_timeout_covers_the_condition(jails):

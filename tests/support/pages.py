@@ -1,12 +1,26 @@
 """What the browser tests share."""
 
+from contextlib import contextmanager
+
 from playwright.sync_api import expect
 
 MARKUP = "<img src=x onerror=alert(1)>{{7*7}}"
+_WATCH_FOR_A_MESSAGE = """(text) => {
+    window.wasTold = false;
+    new MutationObserver((_, watcher) => {
+        const messages = [...document.querySelectorAll(".q-notification")];
+        window.wasTold = messages.some((each) => each.textContent.includes(text));
+        if (window.wasTold) watcher.disconnect();
+    }).observe(document.body, {childList: true, subtree: true});
+}"""
+
+
+def connected(page):
+    page.wait_for_function("window.socket?.connected")
 
 
 def press(page, name):
-    page.wait_for_function("window.did_handshake")
+    connected(page)
     page.get_by_role("button", name=name, exact=True).first.click()
 
 
@@ -22,6 +36,18 @@ def code_editor(page):
 
 def shows(page, text):
     expect(page.get_by_text(text).first).to_be_visible()
+
+
+@contextmanager
+def tells(page, text):
+    """The block brings up a passing message, which may be gone by the time that a test looks."""
+    page.evaluate(_WATCH_FOR_A_MESSAGE, text)
+    yield
+    page.wait_for_function("window.wasTold")
+
+
+def closes(page):
+    expect(page.get_by_role("dialog")).to_have_count(0)
 
 
 def choose(page, label, option):

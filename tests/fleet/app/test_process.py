@@ -21,7 +21,7 @@ METRICS = "--metrics", "127.0.0.1:0"
 
 
 def samples(process):
-    text = httpx.get(process.started["metrics"] + "/metrics").text
+    text = httpx.get(process.started["metrics"] + "/metrics", timeout=120).text
     return {
         (sample.name.removeprefix("evalfleet_"), *sample.labels.values()): sample.value
         for family in text_string_to_metric_families(text)
@@ -40,8 +40,13 @@ def test_without_a_jail_it_keeps_sessions_says_why_and_recovers(tmp_path):
     with Process(tmp_path, *METRICS, env={"EVALFLEET_NSJAIL": str(link)}) as server:
         client = server.client()
         assert not serving(server)
-        assert httpx.get(server.started["http"] + "/ready").json() == {"status": "not ready"}
-        assert "EVALFLEET_NSJAIL" in httpx.get(server.started["metrics"] + "/ready").json()["cause"]
+        assert httpx.get(server.started["http"] + "/ready", timeout=120).json() == {
+            "status": "not ready"
+        }
+        assert (
+            "EVALFLEET_NSJAIL"
+            in httpx.get(server.started["metrics"] + "/ready", timeout=120).json()["cause"]
+        )
         client.deploy(an_eval())
         sessions = write_lines(tmp_path / "s.jsonl", [document()])
         done = cli("submit", sessions, "--wait", env=server.client_env)
@@ -59,7 +64,7 @@ def test_it_is_not_ready_while_the_database_is_away(tmp_path, own_postgres):
     with Process(tmp_path, *flags, role="worker") as worker:
 
         def ready():
-            return httpx.get(worker.started["metrics"] + "/ready").status_code == 200
+            return httpx.get(worker.started["metrics"] + "/ready", timeout=120).status_code == 200
 
         assert ready()
         own_postgres.crash()

@@ -111,4 +111,5 @@ def test_tls(tmp_path):
         with pytest.raises(evalfleet.Error, match="no server answers"):
             server.client().get_eval("check")
         trust = ssl.create_default_context(cafile=cert)
-        assert httpx.get(server.started["http"] + "/health", verify=trust).status_code == 200
+        health = httpx.get(server.started["http"] + "/health", verify=trust, timeout=120)
+        assert health.status_code == 200

@@ -54,8 +54,10 @@ def test_an_evaluation_field_by_field(tenant):
 def test_each_filter_lists_only_the_evaluations_that_match(tenant):
     client = tenant.client
     code = f"{SPIN} if {VALUE} == 'spin' else EvalResult(score=Score({VALUE}))"
-    client.deploy(an_eval(code=code, condition=f"{VALUE} is not None", timeout_seconds=0.5))
+    fields = {"code": code, "condition": f"{VALUE} is not None"}
     for name, value in ("a", 0.2), ("a", 0.5), ("b", 0.8), ("c", "spin"), ("d", "x"), ("e", None):
+        # Only the run that is to time out has a limit that a busy machine could reach.
+        client.deploy(an_eval(version=name, timeout_seconds=0.5 if name == "c" else 60, **fields))
         scored(client, with_value(name, value, environment=f"env-{name}", agent_id=name))
 
     def found(**query):

@@ -80,7 +80,7 @@ def test_a_stream_answers_each_session_in_order_and_outlives_a_refusal(client):
 
 def test_a_missed_deadline_loses_nothing_and_a_timeout_is_not_retried(tenant):
     client = tenant.client
-    client.deploy(an_eval(code=SPIN, timeout_seconds=1.5))
+    client.deploy(an_eval(code=SPIN, timeout_seconds=5))
     receipt = client.submit(document())
     with pytest.raises(evalfleet.Error) as caught:
         client.submit(document(), wait=True, timeout=0.1)

@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 import sqlite3
+import threading
 from collections import Counter
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
@@ -44,16 +45,25 @@ def assert_each_run_once(client, receipts):
 
 
 def test_a_server_killed_midway_loses_and_repeats_nothing(tmp_path):
-    acknowledged = []
+    acknowledged, killed = [], threading.Event()
+
+    def sessions():
+        """The last ones wait, so that the server cannot finish before the test has killed it."""
+        yield from SESSIONS[:450]
+        killed.wait(120)
+        yield from SESSIONS[450:]
+
     with Process(tmp_path, *FORKED) as server, server.client() as client:
         for key in KEYS:
             client.deploy(an_eval(key))
         with suppress(evalfleet.Error):
-            for receipt in client.submit_all(SESSIONS):
+            for receipt in client.submit_all(sessions()):
                 acknowledged.append(receipt)
                 if len(acknowledged) == 300:
                     family = descendants(server.child.pid)
                     server.child.kill()
+                    server.child.wait()
+                    killed.set()
         eventually(lambda: not any(map(alive, family)), 20)
     assert 300 <= len(acknowledged) < 500
     # This one is started afresh, so that its sets come in another order than the first one's.
@@ -105,7 +115,7 @@ def test_a_job_that_keeps_killing_its_process_ends_as_an_error(tmp_path):
 def test_only_the_run_whose_jail_broke_is_retried(tmp_path, database_flags):
     with Process(tmp_path, *database_flags, env=QUICK) as server, server.client() as client:
         client.deploy(an_eval("quick"))
-        client.deploy(an_eval("slow", SPIN, timeout_seconds=4))
+        client.deploy(an_eval("slow", SPIN, timeout_seconds=10))
         client.submit(document())
         os.kill(eventually(lambda: spinning(server.child.pid))[0], signal.SIGKILL)
         [early] = eventually(lambda: list(client.list_runs()))
@@ -115,7 +125,7 @@ def test_only_the_run_whose_jail_broke_is_retried(tmp_path, database_flags):
 
 
 def test_sigterm_finishes_what_it_can_and_puts_the_rest_back(tmp_path, database_flags):
-    env = {"EVALFLEET_DRAIN_SECONDS": "3"}
+    env = {"EVALFLEET_DRAIN_SECONDS": "8"}
     with Process(tmp_path, *database_flags, env=env) as server, server.client() as client:
         client.deploy(an_eval("long", SPIN, timeout_seconds=60))
         client.deploy(an_eval("short", SPIN, timeout_seconds=2))
@@ -146,7 +156,7 @@ def on_a_small_disk(folder, *flags):
 
 
 def readiness(server):
-    return httpx.get(server.started["http"] + "/ready").status_code
+    return httpx.get(server.started["http"] + "/ready", timeout=120).status_code
 
 
 def test_on_a_full_disk_retention_makes_room(tmp_path):

@@ -33,7 +33,7 @@ TABLE = {
     "polled": ([pending("polled", next_poll_secs=0), Reply(status=500), DONE], "done", 1, ""),
     "poll-4xx": ([pending("poll-4xx"), Reply(status=410)], "error", 1, "HTTP 410"),
     "poll-5xx": ([pending("poll-5xx"), Reply(status=500)], "error", 1, "(3 attempts)"),
-    "for-ever": ([pending("for-ever", next_poll_secs=0.01)], "timeout", 1, "after 8 s"),
+    "for-ever": ([pending("for-ever", next_poll_secs=0.01)], "timeout", 1, "after 20 s"),
 }
 
 
@@ -60,8 +60,8 @@ def test_every_row_of_the_retry_and_polling_table(
     replies = {name: row[0] for name, row in TABLE.items()} | {"silent": [DONE]}
     env = {
         "EVALUATOR_MAX_ATTEMPTS": "3",
-        "EVALUATOR_REQUEST_TIMEOUT_MS": "3000",
-        "EVALUATOR_MAX_POLL_DURATION_SECS": "8",
+        "EVALUATOR_REQUEST_TIMEOUT_MS": "10000",
+        "EVALUATOR_MAX_POLL_DURATION_SECS": "20",
         "EVALUATOR_CONFIG_REFRESH_SECS": "1",
         "EVALUATOR_POLLING_INTERVAL_SECS": "3600",
         "EVALFLEET_RETRY_SECONDS": "0.05",

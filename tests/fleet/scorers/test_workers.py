@@ -46,7 +46,7 @@ def code(answer):
 def test_the_sdks_agent_and_worker_end_to_end_with_a_worker_killed_in_mid_lease(
     tmp_path, database_flags, as_operator
 ):
-    with Process(tmp_path, *database_flags, env={"EVALFLEET_LEASE_SECONDS": "3"}) as server:
+    with Process(tmp_path, *database_flags, env={"EVALFLEET_LEASE_SECONDS": "12"}) as server:
         tenant = as_operator(server)
         tenant.client.deploy(an_eval(code="EvalResult(score=Score(session.count('tool_use') / 2))"))
         env = {

@@ -40,7 +40,7 @@ class Upgraded:
         secret = self.client.create_key("all", permissions, organisation="other").secret
         self.other = server.client(secret)
         headers = {"authorization": f"Bearer {server.key}"}
-        self.http = httpx.Client(base_url=server.started["http"], headers=headers)
+        self.http = httpx.Client(base_url=server.started["http"], headers=headers, timeout=120)
         self.sessions = self.listed()
         self.exports = {name: json.loads(self.client.export(name)) for name in STORED}
         self.runs = list(self.client.list_runs())

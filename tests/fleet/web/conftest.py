@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.support.common import missing
+from tests.support.pages import connected
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 # Pages here live for seconds, which is too short for V8's optimising compilers to pay.
@@ -31,7 +32,7 @@ def signed_in(browser, sqlite_server):
     `base` is the address of another server or of a proxy, and `expected` matches console errors
     that the test brings about on purpose.
     """
-    faults, contexts = [], []
+    faults, contexts, logged_before = [], [], len(sqlite_server.log())
 
     def visit(key, path="/", base=sqlite_server.started["http"], expected="$^"):
         def note(said):
@@ -55,10 +56,11 @@ def signed_in(browser, sqlite_server):
         page.get_by_label("Key").fill(key)
         page.keyboard.press("Enter")
         expect(page.get_by_role("button", name="Sign out")).to_be_visible()
+        connected(page)
         return page
 
     yield visit
     for context in contexts:
         context.close()
     assert faults == []
-    assert [row for row in sqlite_server.log() if row["level"] == "error"] == []
+    assert [row for row in sqlite_server.log()[logged_before:] if row["level"] == "error"] == []

@@ -10,7 +10,7 @@ from examples import synthetic
 from tests.support.commands import Process
 from tests.support.common import ONE, an_eval, cli, document, event, eventually, scored
 from tests.support.held_out import tried
-from tests.support.pages import code_editor, press, shows, write_code
+from tests.support.pages import code_editor, press, shows, tells, write_code
 from tests.support.proxy import Proxy
 from tests.support.scripted import Scripted, says
 
@@ -45,6 +45,7 @@ def test_typing_survives_a_slow_model_a_restart_and_a_network_drop(signed_in, tm
         asked = len(stub.requests)
         press(page, button)
         eventually(lambda: len(stub.requests) > asked)
+        expect(page.get_by_role("button", name=button, exact=True)).to_be_disabled()
         code_editor(page).click()
         page.keyboard.press("Control+End")
         page.keyboard.type(typed)
@@ -194,6 +195,8 @@ def test_from_a_recipe_through_the_editor_to_a_file_with_tests(signed_in, sqlite
     press(page, "Cancel")
     expect(dialog).to_have_count(0)
 
+    # While CodeMirror works out its list again, it shows the old one and takes no click on it.
+    completions = page.locator(".cm-tooltip-autocomplete:not(.cm-tooltip-autocomplete-disabled)")
     for typed, offered in (
         ("session.final_r", "final_reply"),
         ("[c for c in session.tool_calls if c.argu", "arguments"),
@@ -202,7 +205,7 @@ def test_from_a_recipe_through_the_editor_to_a_file_with_tests(signed_in, sqlite
     ):
         write_code(page, typed)
         page.keyboard.press("Control+Space")
-        page.get_by_role("option", name=offered).first.click()
+        completions.get_by_role("option", name=offered).first.click()
         expect(code_editor(page)).to_contain_text(re.compile(f"{offered}$"))
 
     choose(page, "Result", "score")
@@ -242,8 +245,8 @@ def test_an_evals_pages_follow_a_backfill_link_their_counts_and_refuse_when_stal
     }
 
     client.deploy(an_eval(version="2"))
-    press(page, "Disable")
-    shows(page, "so nothing was done; its version 2 is now enabled")
+    with tells(page, "so nothing was done; its version 2 is now enabled"):
+        press(page, "Disable")
     shows(page, "check@2")
     assert client.get_eval("check").enabled
 

@@ -19,8 +19,7 @@ def test_a_comparison_leads_with_crashes_and_says_what_its_means_cover(signed_in
     assert (counts.scored, counts.failed, counts.skipped, counts.out_of_scope) == (2, 1, 1, 1)
     assert (found.now_failing, found.chosen_from) == (1, 5)
 
-    page = signed_in(sqlite_tenant.key)
-    page.goto("/evals/new?of=check")
+    page = signed_in(sqlite_tenant.key, "/evals/new?of=check")
     shows(page, "Deploying replaces check@1")
     write_code(page, CRASHES)
     press(page, "Compare")

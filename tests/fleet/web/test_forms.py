@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from tests.support.commands import Process
 from tests.support.common import an_eval, document, event, scored
-from tests.support.pages import add_filter, choose, press, shows, write_code
+from tests.support.pages import add_filter, choose, closes, connected, press, shows, write_code
 from tests.support.proxy import Proxy
 
 LOST_CONNECTIONS = "WebSocket|net::ERR_|status of 400"
@@ -26,8 +26,9 @@ def leave_the_field(page):
     page.get_by_role("dialog").last.get_by_role("heading").click()
 
 
-def closes(page):
-    expect(page.get_by_role("dialog")).to_have_count(0)
+def make_the_key(page):
+    """Unlike `press`, this does not wait for a connection."""
+    page.get_by_role("button", name="Make the key").click()
 
 
 def test_every_form_outlives_a_restart_and_a_colleagues_change(
@@ -101,6 +102,7 @@ def test_every_form_outlives_a_restart_and_a_colleagues_change(
 
             recipe = tab("/evals/new?recipe=call_budget")
             type_in(recipe, "Tool", "typed_tool")
+            recipe.wait_for_load_state("networkidle")  # Its editor fetches a grammar late.
 
             theirs = {"featured_keys": ["other"], "not_passed": ["other"]}
             http.put(f"/v1{board_path}", json=board | theirs).raise_for_status()
@@ -111,7 +113,7 @@ def test_every_form_outlives_a_restart_and_a_colleagues_change(
             client.update_eval("check", labels=["theirs"])
 
         type_in(keys, "Name", "Typed in the dark")
-        press(keys, "Make the key")
+        make_the_key(keys)
         type_in(alert, "Tell", "second")
         # This runs after the page has stored its forms, and before the next one takes them.
         destination.add_init_script(f"window.kept = {STORED}")
@@ -123,10 +125,13 @@ def test_every_form_outlives_a_restart_and_a_colleagues_change(
                 page.wait_for_function(
                     "performance.getEntriesByType('navigation')[0].type === 'reload'"
                 )
+                # The drop below hits every tab, and one that is still loading would stay broken.
+                expect(page.locator(".dialog-card").first).to_be_visible()
+            recipe.wait_for_load_state("networkidle")
             expect(keys.get_by_label("Name")).to_have_value("Typed in the dark")
             with proxy.dropped():
                 type_in(keys, "Name", "Typed in a drop")
-                press(keys, "Make the key")
+                make_the_key(keys)
             shows(keys, "This is the secret of Typed in a drop")
             [made] = client.list_keys()
             assert list(made.permissions) == ["events:read"]
@@ -174,15 +179,13 @@ def test_a_click_counts_although_the_page_is_drawn_anew_under_it(signed_in, sqli
     sqlite_tenant.client.deploy(an_eval())
     sqlite_tenant.http.post("/v1/alerts", json=rule).raise_for_status()
     page = signed_in(sqlite_tenant.key, "/alerts")
-    page.wait_for_function("window.did_handshake")
-    page.evaluate(
-        "socket.io.on('packet', (each) => window.heard ||= /0[.]987/.test(JSON.stringify(each)))"
-        " && null"
-    )
+    shows(page, "too few sessions")  # Its first check moves the buttons.
+    page.evaluate("heard = ''; void socket.io.on('packet', (got) => heard += JSON.stringify(got))")
     page.get_by_role("button", name="History").hover()
     page.mouse.down()
-    sqlite_tenant.http.put("/v1/alerts/low", json=rule | {"below": 0.987}).raise_for_status()
-    page.wait_for_function("window.heard")
+    for below in 0.876, 0.987:
+        sqlite_tenant.http.put("/v1/alerts/low", json=rule | {"below": below}).raise_for_status()
+        page.wait_for_function("text => heard.includes(text)", arg=f"below {below}")
     page.mouse.up()
     shows(page, "The history of low")
     shows(page, "below 0.987")
@@ -199,15 +202,16 @@ def test_a_draft_is_shown_to_no_other_key_and_goes_at_sign_out(signed_in, sqlite
         page.goto("/sign-in?next=/evals/new")
         page.get_by_label("Key").fill(key)
         page.keyboard.press("Enter")
-        page.wait_for_function("window.did_handshake")
+        connected(page)
 
     page = signed_in(sqlite_tenant.key, "/evals/new")
     write_code(page, "'my secret plan'")
-    assert "secret plan" in page.evaluate(STORED)
+    page.wait_for_function(f"{STORED}.includes('secret plan')")
     sign_in(sqlite_tenant.key_with("evals:write", "events:read", "evaluations:read"))
     assert "secret plan" not in page.evaluate(STORED) + page.content()
 
     write_code(page, "'another secret plan'")
+    page.wait_for_function(f"{STORED}.includes('secret plan')")
     press(page, "Sign out")
     press(page, "Stay signed in")
     closes(page)

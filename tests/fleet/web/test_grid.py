@@ -53,6 +53,7 @@ def test_the_grid_finds_sorts_and_keeps_its_place(signed_in, sqlite_tenant):
     expect(rows.first).to_contain_text("feedback.thumb no verdict, 2 authors differ")
     for width in 390, 1280:
         page.set_viewport_size({"width": width, "height": 720})
+        page.wait_for_function("width => innerWidth === width", arg=width)
         assert page.locator(".scroll").evaluate("box => box.scrollWidth <= box.clientWidth")
     choose(page, "Order", "wait, highest first")
     expect(rows.first.locator(".sorted")).to_have_text("999.7 s")
@@ -60,6 +61,7 @@ def test_the_grid_finds_sorts_and_keeps_its_place(signed_in, sqlite_tenant):
 
     press(page, "Next")
     shows(page, "51 to 74 of 74")
+    page.wait_for_function("scrollY === 0")
     rows.last.scroll_into_view_if_needed()
     top = page.evaluate("scrollY")
     assert top > 0
@@ -150,6 +152,7 @@ def test_a_dashboards_figures_are_honest_and_lead_to_their_sessions(signed_in, s
     dot.click(force=True)
     counts(page, "1 session")
     expect(page.locator("tbody tr")).to_contain_text(["slow"])
+    page.mouse.move(0, 0)  # Over the chart, it would compete with the keys for the tooltip.
     page.go_back()
     shows(page, "2025-04-01 00:00 to 2025-05-31 23:59 UTC")
 
@@ -166,7 +169,6 @@ def test_a_dashboards_form_loses_nobodys_work(signed_in, sqlite_tenant):
     http, client = sqlite_tenant.http, sqlite_tenant.client
     client.deploy(an_eval("ok", "EvalResult(assertions={'ok': True})", result="assertion"))
     page = signed_in(sqlite_tenant.key, "/dashboards")
-    page.wait_for_function("window.did_handshake")
     page.get_by_role("button", name="New dashboard").dblclick()
     name = page.get_by_label("Name")
     name.fill("  ")

@@ -12,16 +12,22 @@ from playwright.sync_api import expect
 
 from examples import synthetic
 from tests.support.common import an_eval, scored
-from tests.support.pages import press, shows
+from tests.support.pages import connected, press, shows
 
 VIEWS = ("light", 1280), ("dark", 390)
 SERIOUS = """async (within) => {
-    const {violations} = await axe.run(within, {resultTypes: ["violations"], preload: false});
+    // A rule's violations all have its impact, so the lesser rules need not run.
+    const lesser = axe._audit.rules.filter(rule => ["minor", "moderate"].includes(rule.impact));
+    const rules = Object.fromEntries(lesser.map(rule => [rule.id, {enabled: false}]));
+    const options = {rules, resultTypes: ["violations"], preload: false};
+    const {violations} = await axe.run(within, options);
     return violations
         .filter(each => ["serious", "critical"].includes(each.impact))
         .flatMap(each => each.nodes.map(node => `${each.id}: ${node.html} ${node.failureSummary}`));
 }"""
-SETTLED = "document.getAnimations().every(each => each.effect.getTiming().iterations > 1)"
+# Vue gives an element these classes two frames before its animation begins.
+SETTLED = """!document.querySelector("[class*=-enter-active], [class*=-leave-active]")
+    && document.getAnimations().every(each => each.effect.getTiming().iterations > 1)"""
 
 
 def problems_of(page, name, within="html"):
@@ -73,7 +79,7 @@ def test_no_page_has_a_serious_problem_and_dialogs_return_the_focus(signed_in, s
         if not page.url.endswith(path):
             page.goto(path)
         shows(page, ready)
-        page.wait_for_function("window.did_handshake")
+        connected(page)
         problems += problems_of(page, name)
         for label in openers:
             opener = page.get_by_role("button", name=label, exact=True).first

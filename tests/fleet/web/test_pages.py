@@ -20,7 +20,7 @@ from tests.support.common import (
     scored,
 )
 from tests.support.held_out import tried, tried_id
-from tests.support.pages import MARKUP, code_editor, press, shows, write_code
+from tests.support.pages import MARKUP, closes, code_editor, press, shows, tells, write_code
 
 FIRST = tried_id("synthetic-0001")
 WORKER = """
@@ -53,12 +53,18 @@ def as_in_production(tmp_path, postgres):
         assert [row for row in server.log() if row["level"] == "error"] == []
 
 
+def submit_three(client):
+    list(client.submit_all(map(tried, synthetic.recent(3, timedelta(hours=1)))))
+
+
 def test_the_main_walk(signed_in, sqlite_tenant):
+    submit_three(sqlite_tenant.client)
     from_a_sentence_to_a_score_and_back_again(signed_in(sqlite_tenant.key), sqlite_tenant.client)
 
 
 def test_the_main_walk_on_postgresql_behind_tls_with_a_worker(as_in_production, signed_in):
     server, client = as_in_production
+    submit_three(client)
     page = signed_in(server.key, base=server.started["http"])
     assert page.url.startswith("https://") and all(c["secure"] for c in page.context.cookies())
     from_a_sentence_to_a_score_and_back_again(page, client)
@@ -70,8 +76,6 @@ def test_the_main_walk_on_postgresql_behind_tls_with_a_worker(as_in_production, 
 
 
 def from_a_sentence_to_a_score_and_back_again(page, client):
-    list(client.submit_all(map(tried, synthetic.recent(3, timedelta(hours=1)))))
-    page.reload()
     shows(page, "No evals yet")
     page.get_by_role("link", name="New eval").click()
     shows(page, "Describe a check above")
@@ -84,6 +88,7 @@ def from_a_sentence_to_a_score_and_back_again(page, client):
     press(page, "Fix")
     expect(page.get_by_role("dialog")).to_contain_text("+function")
     press(page, "Accept")
+    closes(page)
     shows(page, "No problems.")
     shows(page, "Looked at 3: 0 skipped; 3 shown.")
     page.get_by_label("Language").click()
@@ -98,6 +103,7 @@ def from_a_sentence_to_a_score_and_back_again(page, client):
     press(page, "Fix")
     expect(page.get_by_role("dialog")).to_contain_text("max(1, session.event_count)")
     press(page, "Accept")
+    closes(page)
     shows(page, "No problems.")
 
     write_code(page, "EvalResult(metrics={'tool_calls':len()})")
@@ -129,15 +135,17 @@ def from_a_sentence_to_a_score_and_back_again(page, client):
     shows(page, "Looked at 4: 0 skipped by both.")
     press(page, "Deploy tool_calls@1.0.1")
     expect(page).to_have_url(re.compile("/evals/tool_calls$"))
-    press(page, "Roll back")
-    shows(page, "tool_calls@1.0.0 is enabled")
+    with tells(page, "tool_calls@1.0.0 is enabled"):
+        press(page, "Roll back")
     assert client.get_eval("tool_calls").eval.version == "1.0.0"
 
     eventually(lambda: not any(client.list_jobs()))
     page.goto(f"/sessions/{FIRST}")
     shows(page, "deployed after the session arrived")
     press(page, "Re-evaluate")
+    expect(page.locator(".scores")).to_contain_text("tool_calls@1.0.0")
     shows(page, "Latest evaluation")
+    eventually(lambda: not any(client.list_jobs()))
     with page.expect_download() as download:
         page.get_by_role("link", name="Export").click()
     assert download.value.path().read_bytes() == client.export(FIRST)
@@ -190,7 +198,8 @@ def test_markup_stays_text_and_another_organisation_sees_none_of_it(
 
     page = signed_in(sqlite_tenant.key)
     for path in paths:
-        page.goto(path)
+        if not page.url.endswith(path):
+            page.goto(path)
         shows(page, MARKUP)
         expect(page.locator("main img[src]")).to_have_count(0)
     page.locator(".nicegui-echart svg").hover()

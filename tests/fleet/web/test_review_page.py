@@ -6,11 +6,17 @@ from playwright.sync_api import expect
 from authoring.verdicts.agreement.held_out import is_held_out
 from tests.fleet.web.test_looks import problems_of
 from tests.support.common import an_eval, document, event, scored
-from tests.support.pages import MARKUP, press, shows, write_code
+from tests.support.pages import MARKUP, closes, press, shows, write_code
 
 CHECK = """EvalResult(
     Score(int('Error' not in session.final_reply), passed='Error' not in session.final_reply),
     findings=[Finding(None, 'its finding')])"""
+# The page presses the key itself, so that no delay can come between the two presses.
+BOUNCE = """(key) => {
+    for (const _ of [1, 2]) {
+        document.body.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true}));
+    }
+}"""
 REPLIES = "Done", "Error", "Done", "Sorry"
 
 
@@ -75,7 +81,7 @@ def test_two_people_review_by_keyboard_and_improve_the_eval_from_a_disagreement(
     turn = ready(page, after=turn)
     assert (order_on(page), said()) == (first, {})
     expect(page.locator(".last-answer")).to_have_count(0)
-    page.keyboard.type(("g" if first % 2 == 0 else "b") * 2)
+    page.evaluate(BOUNCE, "g" if first % 2 == 0 else "b")
     turn = ready(page, after=turn)
     assert (order_on(page), list(said())) == (second, [first])
 
@@ -138,6 +144,7 @@ def test_two_people_review_by_keyboard_and_improve_the_eval_from_a_disagreement(
     other.get_by_label("Note", exact=True).fill("Not so")
     other.get_by_label("On step").fill("2")
     press(other, "Save")
+    closes(other)
     expect(other.locator(".feedback")).to_contain_text("no verdict2 authors differ")
     expect(other.locator('[data-step="2"] .finding')).to_contain_text("Not so")
     problems += problems_of(other, "feedback")

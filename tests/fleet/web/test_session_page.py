@@ -61,7 +61,6 @@ def test_a_session_reads_as_a_conversation_in_which_markup_is_text(signed_in, sq
     call = page.locator(".is-tool").first
     expect(call).to_contain_text("1.5 s")
     assert call.locator(".code").first.inner_text() == f"{MARKUP}:\n  a\n  b\ufffd\ufffd"
-    page.wait_for_function("window.did_handshake")
     call.get_by_role("button", name="Show more").click()
     call.get_by_role("button", name="Show all").click()
     expect(call.locator(".is-result .code")).to_have_text(output)
@@ -76,7 +75,7 @@ def test_a_session_reads_as_a_conversation_in_which_markup_is_text(signed_in, sq
     expect(page.locator(".history")).to_contain_text("ZeroDivisionError")
     expect(page.locator("main img, main script")).to_have_count(0)
     page.set_viewport_size({"width": 390, "height": 800})
-    assert page.evaluate("document.querySelector('main').scrollWidth") <= 390
+    page.wait_for_function("document.querySelector('main').scrollWidth <= 390")
 
 
 def test_a_search_unfolds_every_match_and_parallel_helpers_keep_their_steps(
@@ -94,7 +93,6 @@ def test_a_search_unfolds_every_match_and_parallel_helpers_keep_their_steps(
     sqlite_tenant.client.submit(traced(*spans).to_json())
     page = signed_in(sqlite_tenant.key, "/sessions/s1")
     expect(page.locator(".nested .said")).to_have_text(["A?", "A", "B?", "B"])
-    page.wait_for_function("window.did_handshake")
     page.get_by_label("Search this session").fill("needle")
     for number in range(3):
         shows(page, f"Match {number + 1} of 3")
@@ -174,7 +172,7 @@ def test_any_id_opens_exports_and_is_deleted_only_when_confirmed(signed_in, sqli
         with page.expect_download() as download:
             page.get_by_role("link", name="Export").click()
         assert download.value.path().read_bytes() == client.export(session_id)
-    assert page.evaluate("document.querySelector('main').scrollWidth") <= 390
+    page.wait_for_function("document.querySelector('main').scrollWidth <= 390")
     assert page.request.get("/download/a").body() == client.export("a")
     press(page, "Delete")
     expect(page.get_by_role("dialog")).to_contain_text("cannot be undone")

@@ -2,12 +2,13 @@
 
 import json
 import re
+from contextlib import suppress
 from datetime import UTC, datetime
 
-from playwright.sync_api import expect
+from playwright.sync_api import Error, expect
 
 from tests.support.common import an_eval, document, event, scored
-from tests.support.pages import MARKUP, press, shows
+from tests.support.pages import MARKUP, press, shows, tells
 
 
 def test_a_first_visit_from_connecting_to_signing_out(signed_in, sqlite_tenant, new_tenant):
@@ -53,13 +54,14 @@ def test_a_first_visit_from_connecting_to_signing_out(signed_in, sqlite_tenant, 
     expect(page.locator("tbody .tag")).to_have_text(["key.create", "organisation.create"])
     page.get_by_role("link", name="Keys").click()
     shows(page, "New key")
-    page.wait_for_function("window.did_handshake")
 
     press(page, "Revoke")
+    expect(page.locator(".q-dialog .bg-primary")).to_be_visible()
     cookies = page.context.request
     cookies.post("/sign-out")
     cookies.post("/sign-in", form={"key": new_tenant(sqlite_tenant.server).key}, max_redirects=0)
-    page.evaluate("document.querySelector('.q-dialog .bg-primary')?.click()")
+    with suppress(Error):  # The page checks its sign-in by itself too, and may be leaving already.
+        page.evaluate("document.querySelector('.q-dialog .bg-primary')?.click()")
     expect(page).to_have_url(re.compile("/sign-in"))
     assert not any(key.HasField("revoked_at") for key in sqlite_tenant.client.list_keys())
 
@@ -79,8 +81,8 @@ def test_an_alert_from_its_destination_to_its_sessions(signed_in, sqlite_tenant)
     page.get_by_label("URL").fill(f"{sqlite_tenant.receiver_url}/t0ken")
     page.keyboard.press("Enter")
     shows(page, "whsec_")
-    press(page, "Test")
-    shows(page, "The test was taken.")
+    with tells(page, "The test was taken."):
+        press(page, "Test")
 
     press(page, "New alert")
     page.get_by_label("Name").fill(MARKUP)

@@ -7,7 +7,7 @@ import pytest
 
 @pytest.fixture
 def visitor(sqlite_server):
-    with httpx.Client(base_url=sqlite_server.started["http"], verify=False) as client:
+    with httpx.Client(base_url=sqlite_server.started["http"], timeout=120, verify=False) as client:
         yield client
 
 

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from tests.fleet.web.test_looks import problems_of
 from tests.support.commands import Process
-from tests.support.pages import choose, press, shows
+from tests.support.pages import choose, closes, press, shows
 
 
 def test_a_member_signs_in_and_everyone_else_is_refused(browser, provider, tmp_path):
@@ -47,11 +47,12 @@ def test_a_member_signs_in_and_everyone_else_is_refused(browser, provider, tmp_p
         choose(page, "Kind", "Group")
         page.get_by_label("Address or group").fill("staff")
         page.keyboard.press("Enter")
-        expect(page.get_by_role("dialog")).to_have_count(0)
+        closes(page)
         page.get_by_role("row", name="staff").get_by_role("button", name="Change role").click()
         choose(page, "Role", "reviewer: also gives feedback")
         press(page, "Save")
         expect(page.get_by_role("row", name="staff")).to_contain_text("reviewer")
+        closes(page)
         problems += problems_of(page, "members-listed")
 
         for organisation in "default", "acme":

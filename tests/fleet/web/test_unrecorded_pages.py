@@ -27,7 +27,6 @@ def test_the_sessions_page_says_what_is_unrecorded(signed_in, sqlite_tenant):
 
 def test_connect_says_what_an_upload_and_the_recent_sessions_lack(signed_in, sqlite_tenant):
     page = signed_in(sqlite_tenant.key, "/connect")
-    page.wait_for_function("window.did_handshake")
     content = json.dumps(without_content()).encode()
     upload = {"name": "s.json", "mimeType": "application/json", "buffer": content}
     page.locator("input[type=file]").set_input_files(upload)
