@@ -38,9 +38,7 @@ def try_all(frameworks: list[Framework], cache: Path, *, again: bool) -> bool:
             for framework in frameworks
             for setting in framework.settings
         ]
-        headings = ["Framework", "Settings", *(f.key.replace("_", " ").capitalize() for f in FACTS)]
-        _print_row(headings)
-        print("|---" * len(headings) + "|")
+        print("| Framework | Settings | Unknown facts |\n|---|---|---|")
         fine = [_judge(server, run) for run in runs]
     print("\n| Framework | Packages | Settings |\n|---|---|---|")
     for framework in frameworks:
@@ -77,15 +75,15 @@ def _send(server: Process, framework: Framework, setting: str, cache: Path, *, a
 def _judge(server: Process, run: _Run) -> bool:
     """Print a run's row, and a second one if its OTLP is read otherwise from files."""
     if run.sent_at is None:
-        _print_row([run.framework, run.setting, *["not run"] * len(FACTS)])
+        _print_row([run.framework, run.setting, "**Not run**"])
         return False
     name = run.folder.name
     in_files = _verdicts(f"{name}, as files", asking.from_files(run.folder / "otlp"), run.folder)
     with server.client(run.key) as client:
         on_server = _verdicts(name, asking.from_server(client, run.sent_at), run.folder)
-    _print_row([run.framework, run.setting, *on_server])
+    _print_row([run.framework, run.setting, _in_words(on_server)])
     if in_files != on_server:
-        _print_row([run.framework, f"{run.setting}, as files", *in_files])
+        _print_row([run.framework, f"{run.setting}, as files", _in_words(in_files)])
     return "wrong" not in on_server + in_files
 
 
@@ -104,6 +102,17 @@ def _verdicts(name: str, outcomes: asking.Outcomes, folder: Path) -> list[Verdic
                 file=sys.stderr,
             )
     return verdicts
+
+
+def _in_words(verdicts: list[Verdict]) -> str:
+    """Name the unknown facts, and after them any that are wrong."""
+
+    def named(kind: Verdict) -> str:
+        pairs = zip(FACTS, verdicts, strict=True)
+        return ", ".join(fact.key.replace("_", " ") for fact, own in pairs if own == kind)
+
+    unknown, wrong = named("unknown").capitalize() or "None", named("wrong")
+    return f"{unknown}. **Wrong: {wrong}**" if wrong else unknown
 
 
 def _print_row(cells: list[str]) -> None:
