@@ -29,6 +29,9 @@ _BETWEEN = "\n\0\n"
 _ESCAPE = re.compile(r"\\(?<!\\\\)\\*+(?:u([0-9a-fA-F]{4})|[nrt/])")
 _JSON_START = re.compile(r'\s*[\[{"]')
 _JSON_TOKEN = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"|-?\d[\d.eE+-]*')
+# JSON is taken apart only if a value is found in it as it is written, which is far quicker. That
+# would miss the matches of a pattern that is not plain: one with ^ or $, or that may match a quote.
+_PLAIN = re.compile(r"(?:\\[dwbs.+()-]|(?!\[:| -)[\w @#/,:<>=(){}\[\]|?*+-])*")
 _JSON_LEVELS = 8  # JSON that is inside more texts than this is masked as plain text.
 _LEAST_NUMBER = 10**7  # Smaller numbers are counts and durations, whatever a pattern says.
 _ID_KEYS = frozenset(("trace_id", "span_id", "parent_span_id"))
@@ -105,13 +108,15 @@ class Masker:
             return value if all(map(is_, items, value)) else items
         return changed.get(_digits_of(value), value) if value else value
 
-    def _changed(self, texts: Iterable[str], json_levels: int) -> dict[str, str]:
+    def _changed(self, texts: set[str], json_levels: int) -> dict[str, str]:
         """Return the masked form of each of these texts that has one."""
-        changed, documents = {}, []
-        for some in _groups(texts):
+        changed, documents = {}, set[str]()
+        if json_levels and not all(_PLAIN.fullmatch(own.pattern) for own in self.rules.patterns):
+            documents = set(filter(is_json, texts))
+        for some in _groups(texts - documents):
             for text, found in self._find(some):
                 if json_levels and is_json(text):
-                    documents.append(text)
+                    documents.add(text)
                 else:
                     changed[text] = self._with_placeholders(text, found)
         return changed | self._changed_json(documents, json_levels - 1) if documents else changed
@@ -173,7 +178,7 @@ class Masker:
             done, reached[kind] = max(done, end), end
         return "".join(pieces) + text[done:]
 
-    def _changed_json(self, documents: list[str], json_levels: int) -> dict[str, str]:
+    def _changed_json(self, documents: set[str], json_levels: int) -> dict[str, str]:
         """Mask the texts and numbers inside JSON texts, and leave all else as it was written."""
         tokens: dict[str, str] = {}
         for document in documents:

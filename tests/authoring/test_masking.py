@@ -143,3 +143,18 @@ def test_masking_is_given_up_at_each_limit(monkeypatch, limit):
     monkeypatch.setattr(limits, limit, -1)
     with pytest.raises(TooMuchToMask):
         masked(ADDRESS)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "text"),
+    [
+        (r"^EMP-\d+$", "EMP-123456"),
+        (r'pin="(?P<value>\d+)"', 'pin="1234"'),
+        (r"a\t\d+", "a\t12"),
+        (r"pin=\W\d+", 'pin="1234"'),
+    ],
+)
+def test_a_pattern_finds_in_a_text_of_json_what_it_finds_outside(pattern, text):
+    alone = masked(text, pattern)
+    assert "[own0:" in alone
+    assert json.loads(masked(json.dumps({"id": text}), pattern)) == {"id": alone}
