@@ -95,15 +95,11 @@ class Documents:
     results: Results
     turns: Turns[str]
 
-    async def submit(self, caller: Caller, document: bytes, *, wait: bool = False) -> Receipt:
-        """Store a session with its jobs. With `wait`, return once the hosted evals have run."""
+    async def submit(self, caller: Caller, document: bytes) -> Receipt:
+        """Decode a document, and store its session."""
         organisation = caller.require("events:write")
-        if wait:
-            caller.require("evaluations:read")
         async with self.turns.turn(organisation):
-            receipt = await self._store_what_may_be_kept(organisation, document)
-        self.queue.wake()
-        return await self.with_runs(caller, receipt) if wait else receipt
+            return await self.store(organisation, await asyncio.to_thread(_parsed, document))
 
     async def with_runs(self, caller: Caller, receipt: Receipt) -> Receipt:
         """Wait until the hosted evals have run, and return the receipt with their runs."""
@@ -112,9 +108,10 @@ class Documents:
         evaluation = await self.results.once_hosted(caller, receipt.evaluation.evaluation_id)
         return replace(receipt, runs=evaluation.runs)
 
-    async def _store_what_may_be_kept(self, organisation: str, document: bytes) -> Receipt:
+    async def store(self, organisation: str, sent: Session) -> Receipt:
+        """Store what may be kept of a session, with its jobs. The caller holds a turn."""
         masking = await Masking.of(self.database, organisation)
-        session, other_forms = await masking.session(await asyncio.to_thread(_parsed, document))
+        session, other_forms = await masking.session(sent)
         packed = await asyncio.to_thread(Packed.of, session, other_forms)
         if masking.masks and packed.facts["event_bytes"] > SESSION_BYTES:
             raise TooLarge("session_too_large", f"once it is masked, {TOO_LARGE}")
@@ -122,6 +119,7 @@ class Documents:
         while True:
             stored = await self.database.write(self._store, organisation, packed, deleted_at)
             if isinstance(stored, Receipt):
+                self.queue.wake()
                 return stored
             deleted_at = stored
             rest = await self.database.search(

@@ -16,10 +16,9 @@ from fleet.ingest.documents import Documents, Receipt
 from fleet.ingest.facts import Facts
 from fleet.ingest.reading import MemoryReaders, check_values, read_body, unpacked
 from fleet.records.evaluations import EvaluationRef
-from sandbox.limits import MIB, REQUEST_VALUES, SESSION_BYTES
+from sandbox.limits import MIB, REQUEST_VALUES
 from sandbox.paths import Unreadable
 from sandbox.sessions.files.reading import read_sessions
-from sandbox.sessions.parse import TOO_LARGE
 from sandbox.sessions.views.views import Views
 
 _VALUES_OF_ANY_FILE = 1000
@@ -73,16 +72,11 @@ class Files:
         organisation = caller.require("events:write")
         if wait:
             caller.require("evaluations:read")
-        if not facts:
-            try:  # The commonest body is a document already, and is then decoded only once.
-                return Submitted([await self.documents.submit(caller, body, wait=wait)], [])
-            except Invalid as error:
-                if error.reason != "invalid_session":
-                    raise
         async with self.turns.turn(organisation):
-            reading = asyncio.to_thread(_documents_in, body, facts)
-            documents, notes = await to_its_end(asyncio.create_task(reading))
-        receipts = [await self.documents.submit(caller, document) for document in documents]
+            reading = asyncio.to_thread(read_body, body, facts)
+            sessions, notes = await to_its_end(asyncio.create_task(reading))
+            receipts = [await self.documents.store(organisation, each) for each in sessions]
+        del sessions  # They need not stay in memory during a wait.
         if wait:
             receipts = [await self.documents.with_runs(caller, each) for each in receipts]
         return Submitted(receipts, notes)
@@ -135,14 +129,6 @@ def _check_size(files: Collection[bytes]) -> None:
             raise TooLarge("too_large", message)
     for data in filter(None, contents):
         check_values(data, max(_VALUES_OF_ANY_FILE, REQUEST_VALUES * len(data) // total))
-
-
-def _documents_in(body: bytes, facts: Facts) -> tuple[list[bytes], list[str]]:
-    sessions, notes = read_body(body, facts)
-    documents = [session.to_json() for session in sessions]
-    if any(len(document) > SESSION_BYTES for document in documents):
-        raise TooLarge("session_too_large", TOO_LARGE)
-    return documents, notes
 
 
 def _read(files: dict[Path, bytes]) -> tuple[list[tuple[str, bytes]], Taken]:

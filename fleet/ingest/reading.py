@@ -93,4 +93,7 @@ def read_body(body: bytes, facts: Facts) -> Body:
     if facts.session_id and len(found) > 1:
         message = f"a session_id names one session, but the body holds {len(found):,}"
         raise Invalid("several_sessions", message)
-    return Body([facts.applied_to(each, content) for each in found], notes)
+    sessions = [facts.applied_to(each, content) for each in found]
+    if facts and any(len(each.to_json()) > SESSION_BYTES for each in sessions):
+        raise TooLarge("session_too_large", TOO_LARGE)
+    return Body(sessions, notes)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from sandbox.sessions.fields import first_object
 from sandbox.sessions.model import Session
 from sandbox.sessions.parse import (
     FlatEvent,
@@ -20,6 +21,11 @@ def is_complete(value: Any) -> bool:
     if not (isinstance(value, dict) and "session_id" in value):
         return False
     return isinstance(value.get("events"), list) or {"type", "timestamp"} <= value.keys()
+
+
+def _holds_events(value: dict[str, Any]) -> bool:
+    """Tell a document that has a `type` and a `timestamp` of its own from a flat event."""
+    return {"ts", "event_type"} <= first_object(value.get("events")).keys()
 
 
 class NativeReader(Reader):
@@ -41,7 +47,7 @@ class NativeReader(Reader):
         return {"type", "timestamp", "agent_id"} <= value.keys()
 
     def add(self, value: Any, path: Path) -> Iterable[Session]:
-        if not is_flat_event(value):
+        if not is_flat_event(value) or _holds_events(value):
             return [session_from_document(value)]
         event = flat_event(value)
         known = self._events.setdefault(event.session_id, {})

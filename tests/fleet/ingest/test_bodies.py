@@ -14,7 +14,7 @@ from fleet.ingest.facts import Facts, attributes_from_json
 from fleet.ingest.reading import read_body
 from sandbox.limits import SESSION_BYTES
 from sandbox.sessions.views.views import Views
-from tests.support.common import document, flat
+from tests.support.common import document, event, flat
 from tests.support.local import refusal
 from tests.support.log_writers import json_lines
 from tests.support.trace_writers import otlp_bytes, span
@@ -149,3 +149,18 @@ def test_a_refused_body_leaves_memory_without_the_collector(body):
         assert readers() == before
     finally:
         gc.enable()
+
+
+@pytest.mark.parametrize("facts", [{}, {"environment": "test"}])
+def test_a_document_with_a_type_and_a_timestamp_is_no_flat_event(local, facts):
+    said = event("human_input", response="Hi"), event("agent_end")
+    submit(local, document("s1", *said) | {"type": "chat", "timestamp": said[0]["ts"]}, **facts)
+    assert [each["event_type"] for each in local.export()["events"]] == ["human_input", "agent_end"]
+
+
+def test_facts_that_make_one_session_too_large_store_none(local, monkeypatch):
+    monkeypatch.setattr(reading, "SESSION_BYTES", 2000)
+    body = json_lines([CHAT, [{"role": "user", "content": "a" * 1000}]])
+    with refusal("session_too_large"):
+        submit(local, body, attributes={"note": "a" * 1000})
+    assert not local.sessions()
