@@ -35,6 +35,13 @@ def acting_in(caller: Caller, needed: Permission, organisation: str) -> str:
     return organisation or own
 
 
+def looking_at(caller: Caller, needed: Permission, organisation: str) -> str:
+    """Do the same for listing, which a person may do in their own whatever their role."""
+    if organisation:
+        return acting_in(caller, needed, organisation)
+    return caller.require_of_a_key(needed)
+
+
 def no_organisation(name: str) -> NotFound:
     """Return the refusal of an organisation that does not exist."""
     return NotFound("organisation_not_found", f"there is no organisation {quoted(name)}")

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
-from fleet.accounts.granting import acting_in, lock_for, no_organisation
+from fleet.accounts.granting import acting_in, lock_for, looking_at, no_organisation
 from fleet.core import limits
 from fleet.core.access import OPERATOR, PERMISSIONS, Caller
 from fleet.core.clock import now
@@ -142,7 +142,7 @@ class Keys:
 
     async def page(self, caller: Caller, request: PageRequest, organisation: str = "") -> Page[Key]:
         """Return a page of keys. Only the operator may name another organisation."""
-        organisation = acting_in(caller, "keys:write", organisation)
+        organisation = looking_at(caller, "keys:write", organisation)
         unstored = dict(self._uses)
 
         def page(conn: Connection) -> Page[Key]:

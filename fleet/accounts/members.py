@@ -5,7 +5,7 @@ import string
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
-from fleet.accounts.granting import acting_in, lock_for, no_organisation
+from fleet.accounts.granting import acting_in, lock_for, looking_at, no_organisation
 from fleet.accounts.keys import revoke_key
 from fleet.core import limits
 from fleet.core.access import ROLES, SENDING, Caller
@@ -70,7 +70,7 @@ class Members:
 
     async def all(self, caller: Caller, organisation: str = "") -> MemberList:
         """Return the members, and the people who have signed in."""
-        organisation = acting_in(caller, "members:write", organisation)
+        organisation = looking_at(caller, "members:write", organisation)
 
         def read(conn: Connection) -> MemberList:
             if not keys.has_organisation(conn, organisation):

@@ -69,6 +69,10 @@ class Caller:
             raise Forbidden("missing_permission", f"{who} lacks {' and '.join(missing)}")
         return self.organisation
 
+    def require_of_a_key(self, needed: Permission) -> str:
+        """Do the same for reading a setting, which a person may do whatever their role."""
+        return self.organisation if self.role else self.require(needed)
+
     def require_operator(self) -> None:
         """Refuse anyone but the operator."""
         if not self.is_operator:

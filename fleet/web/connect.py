@@ -6,6 +6,7 @@ from itertools import islice
 from nicegui import ui
 from nicegui.events import MultiUploadEventArguments
 
+from authoring.masking.rules import Rules
 from authoring.profiles.gaps import in_sentences
 from fleet.core import limits
 from fleet.core.access import Caller
@@ -31,6 +32,8 @@ async def connect_page(tab: Tab) -> None:
     async with tab.page("Connect") as caller:
         widgets.heading("Connect an agent")
         _ways_in(tab)
+        if caller.role or tab.may("masking:write"):
+            _show_masking(await tab.fleet.masking.get(caller))
         if not tab.may("events:read"):
             return
         if await has_a_session(tab, caller):
@@ -54,6 +57,18 @@ async def first_steps(tab: Tab) -> None:
 async def has_a_session(tab: Tab, caller: Caller) -> bool:
     """Tell whether the organisation has any session."""
     return bool((await tab.fleet.sessions.page(caller, Filter(), PageRequest(1))).items)
+
+
+def _show_masking(rules: Rules) -> None:
+    with box("card stack tight"):
+        text(f"Masking is {'on' if rules else 'off'}", tag="h2")
+        if not rules:
+            message("Sessions are stored as sent. `evalfleet masking set` changes that.", "muted")
+            return
+        masked = [*rules.kinds, *(f"{own.name} ({own.pattern})" for own in rules.patterns)]
+        text(f"Masked: {', '.join(masked)}", "prose")
+        if rules.allow:
+            text(f"Allowed: {', '.join(rules.allow)}", "prose")
 
 
 async def _show_gaps(tab: Tab, caller: Caller) -> None:

@@ -32,7 +32,8 @@ class KeysPage:
         """Draw /keys."""
         async with self._tab.page("Keys") as caller:
             with widgets.heading("Keys"):
-                self._tab.button("New key", self._open_form, primary=True)
+                if self._tab.may("keys:write"):
+                    self._tab.button("New key", self._open_form, primary=True)
             self._tab.reopens("key", lambda caller, _: self._open_form(caller))
             self._secret = box("stack")
             self._list = box("card flush")
@@ -47,7 +48,7 @@ class KeysPage:
                 break
         with self._list.clear():
             if not found:
-                widgets.empty("No keys yet", "The operator's key is not listed. Choose New key.")
+                widgets.empty("No keys yet", "The operator's key is not listed.")
                 return
             headings = "Name", "Id", "State", "Made", "Last used", "Permissions", ""
             with widgets.table(*headings):
@@ -87,7 +88,7 @@ class KeysPage:
                 for name in ["all"] if has_all else key.permissions:
                     widgets.tag(name)
             with cell():
-                if key.state == "active" and caller.permissions.issuperset(key.permissions):
+                if key.state == "active" and caller.permissions >= {"keys:write", *key.permissions}:
                     self._tab.confirm_button("Revoke", f"Revoke {key.name}?", consequence, revoke)
 
     async def _open_form(self, caller: Caller) -> None:

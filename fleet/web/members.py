@@ -30,7 +30,8 @@ class MembersPage:
         """Draw /members."""
         async with self._tab.page("Members") as caller:
             with widgets.heading("Members"):
-                self._tab.button("Add a member", self._open_form, primary=True)
+                if self._tab.may("members:write"):
+                    self._tab.button("Add a member", self._open_form, primary=True)
             self._tab.reopens("member", lambda caller, _: self._open_form(caller))
             self._outcome = box("stack tight").props("role=status")
             self._lists = box("stack")
@@ -78,7 +79,7 @@ class MembersPage:
             with cell():
                 widgets.moment(member.added_at)
             with cell(), box("line tight justify-end"):
-                if caller.permissions >= ROLES[member.role]:
+                if _may_change(caller, member.role):
                     self._tab.button("Change role", ask_for_role)
                     question, consequence = f"Remove {member.name}?", f"{who} signed out at once."
                     consequence += f" {_KEYS_END}"
@@ -94,7 +95,7 @@ class MembersPage:
             with cell():
                 widgets.moment(person.signed_in_at)
             with cell(), box("line tight justify-end"):
-                if caller.permissions >= ROLES[person.role]:
+                if _may_change(caller, person.role):
                     question = f"Remove {person.email}?"
                     consequence = f"They are signed out at once. {_KEYS_END}"
                     self._tab.confirm_button("Remove", question, consequence, remove, "Remove them")
@@ -106,11 +107,7 @@ class MembersPage:
                 text(f"These keys were revoked: {names}.", "card prose")
             for warning in change.warnings:
                 text(f"{warning}.", "card prose")
-        caller = await self._tab.caller()  # The change may have been to the visitor's own role.
-        if self._tab.may("members:write"):
-            await self._load(caller)
-        else:
-            self._tab.client.open("/evals")
+        await self._load(await self._tab.caller())  # The visitor's own role may have changed.
 
     async def _open_form(self, caller: Caller) -> None:
         async def save(caller: Caller) -> None:
@@ -124,6 +121,10 @@ class MembersPage:
             name = field(ui.input("Address or group"), "").props("autofocus")
             role = _role_field(caller, "viewer")
             self._tab.save_button(dialog, save, "Add")
+
+
+def _may_change(caller: Caller, role: str) -> bool:
+    return caller.permissions >= {"members:write", *ROLES[role]}
 
 
 def _role_field(caller: Caller, chosen: str) -> ui.select:

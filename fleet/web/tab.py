@@ -21,7 +21,7 @@ from fleet.web.widgets.widgets import box, text
 
 type Work = Callable[[Caller], Awaitable[object]]
 
-# Each section's path, and the permission without which it is not offered.
+# Each section's path, and the permission without which it is not offered to a key.
 _SECTIONS: dict[str, tuple[str, Permission]] = {
     "Evals": ("/evals", "evaluations:read"),
     "Sessions": ("/sessions", "events:read"),
@@ -89,7 +89,7 @@ class Tab:
         with box("bar", "header"):
             text("evalfleet", "brand")
             with box("", "nav"):
-                self._show_sections()
+                self._show_sections(caller)
             person = f" · {caller.name} ({caller.role})" if caller.role else ""
             text(caller.organisation + person, "muted small organisation")
             widgets.icon_button("contrast", "Switch between light and dark").on(
@@ -112,9 +112,9 @@ class Tab:
         """
         self._keeper.openers[form] = opener, model
 
-    def _show_sections(self) -> None:
+    def _show_sections(self, caller: Caller) -> None:
         for name, (path, permission) in _SECTIONS.items():
-            if self.may(permission):
+            if self.may(permission) or (caller.role and permission != "audit:read"):
                 link = widgets.link(name, path)
                 if self.request.url.path.startswith(path.removesuffix("s")):
                     link.props("aria-current=page")

@@ -8,6 +8,8 @@ from tests.fleet.web.test_looks import problems_of
 from tests.support.commands import Process
 from tests.support.pages import choose, closes, press, shows
 
+CHANGES = re.compile("key|Revoke|member|role|Remove")
+
 
 def test_a_member_signs_in_and_everyone_else_is_refused(browser, provider, tmp_path):
     def sign_in(subject, *, with_state=None):
@@ -54,6 +56,13 @@ def test_a_member_signs_in_and_everyone_else_is_refused(browser, provider, tmp_p
         expect(page.get_by_role("row", name="staff")).to_contain_text("reviewer")
         closes(page)
         problems += problems_of(page, "members-listed")
+
+        operator.set_member_role("viewer", email="ann@example.com", organisation="acme")
+        for section, said in ("Keys", "first key"), ("Connect", "Masking is"), ("Members", "staff"):
+            page.get_by_role("link", name=section).click()
+            shows(page, said)
+            expect(page.get_by_role("main").get_by_role("button", name=CHANGES)).to_have_count(0)
+        expect(page.get_by_role("link", name="Audit")).to_have_count(0)
 
         for organisation in "default", "acme":
             operator.remove_member(email="ann@example.com", organisation=organisation)
