@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import Any
 
 from authoring.masking.masker import PLACEHOLDER, Masker, TooMuchToMask, is_json, texts_in
-from authoring.masking.rules import KINDS, Rules
+from authoring.masking.rules import Rules
 from sandbox.sessions.model import Event, Session
 from sandbox.sessions.spans.records.record import Record
 from sandbox.sessions.spans.trace import Trace
@@ -32,7 +32,7 @@ class Forms:
     """
 
     def __init__(self, rules: Sequence[Rules], key: bytes | None) -> None:
-        self._current, self._ever, self._key = rules[0], _joined(list(filter(None, rules))), key
+        self._current, self._ever, self._key = rules[0], Rules.joined(rules), key
         self._traces: set[Trace] = set()
         self._unsearched: list[Any] = []
         self._stored: set[str] = set()  # the placeholders that the session holds
@@ -65,7 +65,7 @@ class Forms:
         ]
 
     def _note(self, content: Any) -> None:
-        self._stored.update(PLACEHOLDER.findall("\n".join(texts_in(content))))
+        self._stored.update(placeholders_in(content))
         self._unsearched.append(content)
 
     def _in_both_forms(self) -> set[str]:
@@ -76,7 +76,7 @@ class Forms:
             self._masked_now.update(self._values_in(self._unsearched, self._current))
             self._raw |= found
         self._unsearched = []
-        if not self._key and _kinds_of(self._stored) & _kinds_of(self._raw):
+        if not self._key and kinds_of(self._stored) & kinds_of(self._raw):
             raise CannotCompare("this process lacks the right EVALFLEET_SECRET_KEY")
         return self._stored & self._raw.keys()
 
@@ -92,13 +92,14 @@ class Forms:
         return _restored(masked, raw) if raw else masked
 
 
-def _joined(rules: Sequence[Rules]) -> Rules:
-    """Return rules that find whatever any of these has masked."""
-    kinds = tuple(kind for kind in KINDS if any(kind in each.kinds for each in rules))
-    patterns = dict.fromkeys(own for each in rules for own in each.patterns)
-    allowed = {value for each in rules for value in each.allow}
-    always = (value for value in allowed if all(value in each.allow for each in rules))
-    return Rules(kinds, tuple(patterns), tuple(sorted(always)))
+def placeholders_in(content: Any) -> set[str]:
+    """Return the placeholders in a JSON value."""
+    return set(PLACEHOLDER.findall("\n".join(texts_in(content))))
+
+
+def kinds_of(placeholders: Iterable[str]) -> set[str]:
+    """Return the names of the kinds and patterns that made these placeholders."""
+    return {each[1:].partition(":")[0] for each in placeholders}
 
 
 def _mask(masker: Masker, content: Any) -> Any:
@@ -106,10 +107,6 @@ def _mask(masker: Masker, content: Any) -> Any:
         return masker.mask(content)
     except TooMuchToMask as error:
         raise CannotCompare(str(error)) from None
-
-
-def _kinds_of(placeholders: Iterable[str]) -> set[str]:
-    return {each.partition(":")[0] for each in placeholders}
 
 
 def _content_of(record: Record) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """What an organisation has chosen to mask."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -69,6 +69,21 @@ class Rules:
         """Read what `dataclasses.asdict` made of checked rules."""
         patterns = tuple(OwnPattern(**each) for each in fields["patterns"])
         return cls(tuple(fields["kinds"]), patterns, tuple(fields["allow"]))
+
+    @classmethod
+    def joined(cls, several: Iterable["Rules"]) -> "Rules":
+        """Return rules that find whatever any of these has masked."""
+        rules = list(filter(None, several))
+        kinds = tuple(kind for kind in KINDS if any(kind in each.kinds for each in rules))
+        patterns = dict.fromkeys(own for each in rules for own in each.patterns)
+        allowed = {value for each in rules for value in each.allow}
+        always = (value for value in allowed if all(value in each.allow for each in rules))
+        return cls(kinds, tuple(patterns), tuple(sorted(always)))
+
+    def only(self, names: Container[str]) -> "Rules":
+        """Return these rules without the kinds and patterns that have other names."""
+        kinds = tuple(kind for kind in self.kinds if kind in names)
+        return Rules(kinds, tuple(own for own in self.patterns if own.name in names), self.allow)
 
 
 def compiled(pattern: str) -> Any:

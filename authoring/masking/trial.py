@@ -47,9 +47,12 @@ async def difference(
         runs = await asyncio.gather(*(runner.run(programs, each, turn) for each in sealed))
         for raw, masked in zip(*runs, strict=True):
             is_verdict = _outcome(raw, metrics=False) != _outcome(masked, metrics=False)
+            where = f"{program.eval.versioned_key} on {about}"
+            if not is_verdict and (lost := _lost_categories(raw, masked)):
+                return Difference(f"{where}: masking hides its finding {min(lost)}", True)
             if is_verdict or _outcome(raw, metrics=True) != _outcome(masked, metrics=True):
                 before, after = _worded(raw, masked), _worded(masked, raw)
-                text = f"{program.eval.versioned_key} on {about}: {before}, but masked {after}"
+                text = f"{where}: {before}, but masked {after}"
                 if is_verdict:
                     return Difference(text, True)
                 lesser = lesser or Difference(text, False)
@@ -70,6 +73,15 @@ def _outcome(run: Run, *, metrics: bool) -> object:
         return value if metrics or result.result_kind != "metric" else bool(value)
 
     return run.status, [(each.result_key, each.bool_value, number(each)) for each in run.results]
+
+
+def _lost_categories(raw: Run, masked: Run) -> set[str]:
+    """Return the categories of findings that vanish with no other in their place.
+
+    An eval that fails for two reasons keeps its verdict, although it is blind to one of them.
+    """
+    before, after = ({each.category for each in run.findings} for run in (raw, masked))
+    return before - after if after < before and not masked.findings_omitted else set()
 
 
 def _worded(run: Run, other: Run) -> str:

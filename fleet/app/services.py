@@ -94,11 +94,13 @@ class Services:
         self._completions = Completions(database, self._why_nothing_finishes)
 
         programs, on_finish = Programs(database, checkers), self._completions.wake.set
+        self.masking = MaskingService(database, programs, runner)
         self.hosted = HostedEvals(
             database,
             dispatch,
             runner,
             programs,
+            self.masking,
             self.readiness,
             self.metrics,
             settings.retry_seconds,
@@ -152,7 +154,6 @@ class Services:
         retention = Retention(database, settings.retention_days, settings.result_retention_days)
 
         model = Model.configured(load(ModelSettings))
-        self.masking = MaskingService(database, programs, runner)
         self.catalog = Catalog(database, checkers, programs, self.masking)
         self.authoring = Authoring(
             database, checkers, runner, Profiles(database), model, self.rates

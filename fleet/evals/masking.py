@@ -3,9 +3,12 @@
 import asyncio
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
+from cachetools import LRUCache
+
+from authoring.masking.forms import kinds_of, placeholders_in
 from authoring.masking.masker import Masker, TooMuchToMask
 from authoring.masking.rules import BadRules, OwnPattern, Rules
 from authoring.masking.specimens import example_of
@@ -24,8 +27,10 @@ from fleet.store.sessions import masking, revisions, session_listing
 from sandbox.evals.eval import Program
 from sandbox.jail.errors import JailUnavailable
 from sandbox.limits import MIB
+from sandbox.runs.run import Run
 from sandbox.runs.runner import Runner
 from sandbox.sessions.model import Session
+from sandbox.sessions.unrecorded import NOT_RECORDED
 
 _LOOKED_AT = 200  # of the latest sessions
 _LOOKED_AT_BYTES = 32 * MIB
@@ -33,9 +38,14 @@ _TRIED = 10  # of those that masking would change
 _TRIED_ANYWAY = 3
 _RULES_EVER = 100
 _EVALS_NAMED = 10
+_TRIALS_REMEMBERED = 10_000
 _ADVICE = (
     "Make the eval count a placeholder such as [email:…] as a find, as new versions of the recipes"
     " do; or have masking --allow the values that the eval names; or leave the eval disabled."
+)
+_EARLIER_RULES = (
+    "earlier rules of masking would change this eval's verdict, so the sessions that were stored"
+    " masked under them will be unseen"
 )
 _NOT_TRIED = (
     "customers' workers and outside evaluators were not tried; they get placeholders from now on"
@@ -62,10 +72,11 @@ class MaskingService:
     def __post_init__(self) -> None:
         self._jails = Turns(Shares[str](usual=self.runner.jails, most=2 * self.runner.jails))
         self._trials = Turns(Shares[str](usual=2, most=8))  # Each holds sessions in memory.
+        self._known_blind = LRUCache[tuple[str, Rules, str], bool](_TRIALS_REMEMBERED)
 
     async def get(self, caller: Caller) -> Rules:
         """Return the rules in force."""
-        return await self.database.read(masking.current, caller.require("masking:write"))
+        return await self.database.read(masking.current, caller.require_of_a_key("masking:write"))
 
     async def set(
         self,
@@ -102,15 +113,37 @@ class MaskingService:
         """
         had = list(await self.database.read(masking.history, organisation))
         rules = had[0] if had else Rules()
-        if not (program and (latest := next(filter(None, had), None))):
+        if not (program and (ever := Rules.joined(had))):
             return rules, []
-        found = await self._differences(organisation, latest, [program])
-        if not rules:
-            return rules, [
-                f"sessions that were stored masked score otherwise: {f.text}" for f in found
-            ]
+        found = await self._differences(organisation, rules, [program]) if rules else []
         _refuse_verdicts(found, "the version was not enabled")
-        return rules, [f"masking changes a metric: {each.text}" for each in found]
+        warnings = [f"masking changes a metric: {each.text}" for each in found]
+        if ever != rules and await self._blinds(organisation, ever, program):
+            warnings.append(_EARLIER_RULES)
+        return rules, warnings
+
+    async def blinded(
+        self, organisation: str, had: list[Rules], session: Session, programs: list[Program]
+    ) -> list[str]:
+        """Return the keys of the evals whose verdict rules that are no longer in force may change.
+
+        An eval is admitted under the rules in force, but sessions keep their earlier placeholders.
+        `had` are the rules since this session began to arrive, those in force first.
+        """
+        if not any(had[1:]):
+            return []
+        kinds = kinds_of(await asyncio.to_thread(placeholders_in, list(vars(session).values())))
+        rules = Rules.joined(each.only(kinds) for each in had)
+        if not rules or rules == had[0].only(kinds):
+            return []
+        return [p.eval.key for p in programs if await self._blinds(organisation, rules, p)]
+
+    async def _blinds(self, organisation: str, rules: Rules, program: Program) -> bool:
+        key = organisation, rules, program.eval.versioned_key
+        if (is_blind := self._known_blind.get(key)) is None:
+            found = await self._differences(organisation, rules, [program])
+            is_blind = self._known_blind[key] = any(each.is_verdict for each in found)
+        return is_blind
 
     async def _differences(
         self, organisation: str, rules: Rules, programs: Sequence[Program]
@@ -160,6 +193,13 @@ class MaskingService:
             for each in (before, rules)
         )
         audit.record(conn, caller, "masking.set", "masking", differences(old, new))
+
+
+def as_unseen(run: Run) -> Run:
+    """Return what stands in place of the run of an eval that is `blinded`."""
+    summary = "The session was masked under earlier rules, which would change this eval's verdict."
+    blank = Run(run.session_id, run.eval_key, run.eval_version, "skipped")
+    return replace(blank, reason_code=f"{NOT_RECORDED}_masked", summary=summary)
 
 
 def check_unchanged(conn: Connection, organisation: str, rules: Rules) -> None:

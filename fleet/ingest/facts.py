@@ -1,17 +1,14 @@
 """What a caller says about a session beside its content: an id, an agent and attributes."""
 
-import re
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from fleet.core import limits
 from fleet.core.errors import Invalid, quoted
 from fleet.ingest.bodies import refusing_too_many_parts
-from sandbox.sessions.model import Event, Session, derived_id
+from sandbox.sessions.model import Event, Session, derived_id, prefix_if_derived
 from sandbox.sessions.parse import BadSession, check_nesting, decode_json, identifier
 from sandbox.sessions.value_limit import check_json
-
-_DERIVED_CHAT_ID = re.compile("chat-[0-9a-f]{20}")
 
 
 @dataclass(frozen=True)
@@ -39,7 +36,7 @@ class Facts:
         if not self:
             return session
         session_id = session.session_id
-        if _DERIVED_CHAT_ID.fullmatch(session_id) and session_id.encode() not in body:
+        if prefix_if_derived(session_id) == "chat" and session_id.encode() not in body:
             # The same words from another user or release must not replace the earlier session.
             session_id = derived_id("chat", [session_id, vars(self)])
         return replace(

@@ -108,6 +108,7 @@ class Revision:
 
     row: int
     name: str
+    organisation: str
     has_spans: bool
     session_row: int
     event_count: int

@@ -6,12 +6,14 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Protocol
 
+from authoring.masking.rules import Rules
 from fleet.core import logs
 from fleet.core.background import repeat
 from fleet.core.clock import now
 from fleet.core.errors import FleetError
 from fleet.core.fairness import Turns
 from fleet.core.metrics import Metrics
+from fleet.evals.masking import MaskingService, as_unseen
 from fleet.evals.programs import Programs
 from fleet.records.jobs import HOSTED, Job, Lane
 from fleet.scheduling.dispatch import Dispatch
@@ -20,7 +22,7 @@ from fleet.scorers import attempts
 from fleet.scorers.attempts import Attempt, AttemptEnd
 from fleet.store.database import Connection, Database
 from fleet.store.evals import evals
-from fleet.store.sessions import revisions
+from fleet.store.sessions import masking, revisions
 from fleet.store.sessions.masking import Incomparable
 from sandbox.evals.eval import views_read_by
 from sandbox.jail.answer import failed
@@ -28,6 +30,7 @@ from sandbox.jail.errors import JailUnavailable
 from sandbox.jail.handover import SealedSession
 from sandbox.runs.run import Run
 from sandbox.runs.runner import Runner
+from sandbox.sessions.model import Session
 
 
 class Health(Protocol):
@@ -59,6 +62,7 @@ class HostedEvals:
     dispatch: Dispatch
     runner: Runner
     programs: Programs
+    masking: MaskingService
     health: Health
     metrics: Metrics
     retry_seconds: float
@@ -175,14 +179,20 @@ class HostedEvals:
             on_run(failed(blank, "eval_error", f"this version is now refused: {refusal}"))
         if not programs:
             return
-        if not (content := await self.database.read(revisions.content, job.revision_row)):
+        content, rules = await self.database.read(_content_and_masking, job)
+        if not content:
             if await self.database.read(revisions.get, job.revision_row):
                 raise LookupError("retention took the session")
             return  # The session has been deleted, and its job with it.
+        blinded = await self.masking.blinded(job.organisation, rules, content, programs)
         session = await asyncio.to_thread(SealedSession, content, views_read_by(programs))
         del content
         turn = partial(self._jails.turn, Lane(job.organisation, job.lane))
-        await self.runner.run(programs, session, turn, on_run, job.organisation)
+
+        def hear(run: Run) -> None:
+            on_run(as_unseen(run) if run.eval_key in blinded and not run.out_of_scope else run)
+
+        await self.runner.run(programs, session, turn, hear, job.organisation)
 
     async def _record(self, change: Callable[[Connection], AttemptEnd]) -> AttemptEnd:
         """Make a change, and wait for a database that is away, so that no finished work is lost."""
@@ -193,3 +203,8 @@ class HostedEvals:
                 if self._stopping or not error.retry_after:
                     raise
                 await asyncio.sleep(1)
+
+
+def _content_and_masking(conn: Connection, job: Job) -> tuple[Session | None, list[Rules]]:
+    rules = masking.since_arrival(conn, job.organisation, job.session_row)
+    return revisions.content(conn, job.revision_row), rules

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
@@ -22,6 +23,7 @@ WAITED_MS = "waited_ms"
 REPEAT = "repeats_another"
 MILLISECOND = timedelta(milliseconds=1)
 _EVENTS_IN_A_PIECE = 100
+_DERIVED_ID = re.compile("(chat|atif|codex|claude-code|tau-.+)-[0-9a-f]{20}")
 # Keys of an event's `source`. Where one sub-agent works on several tasks at once, they number the
 # task that the event belongs to, and the task within which that one was started.
 TASK, OUTER_TASK = "agent_task", "outer_agent_task"
@@ -129,6 +131,12 @@ def digest_of(content: object) -> str:
 def derived_id(prefix: str, content: object) -> str:
     """Name a session that has no id after its content, so that it is the same at every reading."""
     return f"{prefix}-{digest_of(content)[:20]}"
+
+
+def prefix_if_derived(session_id: str) -> str | None:
+    """Return the prefix of an id that looks as if a reader derived it from a session's content."""
+    found = _DERIVED_ID.fullmatch(session_id)
+    return found[1] if found else None
 
 
 def time_text(moment: datetime) -> str:

@@ -1,6 +1,5 @@
 """An organisation's masking rules, and the forms in which a value may have been stored."""
 
-import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
@@ -11,17 +10,22 @@ import sqlalchemy as sa
 from authoring.masking.forms import CannotCompare, Forms
 from authoring.masking.masker import Masker
 from authoring.masking.rules import Rules
+from fleet.core.clock import EPOCH
 from fleet.core.encryption import WRONG_KEY
 from fleet.core.errors import Unavailable
 from fleet.core.filters.fields import Filter
 from fleet.store.accounts import own_keys
 from fleet.store.database import Connection, secret_keys_of
-from fleet.store.tables import masking_rules, sessions, traced_sessions
-from sandbox.sessions.model import Session
+from fleet.store.tables import (
+    audit_entries,
+    event_batches,
+    masking_rules,
+    sessions,
+    traced_sessions,
+    traces,
+)
+from sandbox.sessions.model import Session, prefix_if_derived
 
-# The readers name a session that has no id by a plain hash of its content, which would confirm a
-# guess at what is masked there.
-_DERIVED_ID = re.compile("((?:chat|atif|codex|claude-code|tau-.+)-)[0-9a-f]{20}")
 _ALL = (
     sa.select(masking_rules.c.id, masking_rules.c.rules)
     .filter_by(organisation=sa.bindparam("organisation"))
@@ -59,13 +63,16 @@ class Masks:
 
 
 def _masked(masker: Masker, texts: list[str]) -> list[str]:
-    """Mask texts that may be sessions' ids. The list is the same one if none of them changes."""
+    """Mask texts that may be sessions' ids. The list is the same one if none of them changes.
+
+    A derived id is a plain hash of content, which would confirm a guess at what is masked there.
+    """
     masked: list[str] = masker.mask(texts)
-    derived = list(map(_DERIVED_ID.fullmatch, masked))
-    if not any(derived):
+    prefixes = list(map(prefix_if_derived, masked))
+    if not any(prefixes):
         return masked
-    pairs = zip(masked, derived, strict=True)
-    return [found[1] + masker.digest(text)[:20] if found else text for text, found in pairs]
+    pairs = zip(masked, prefixes, strict=True)
+    return [f"{prefix}-{masker.digest(text)[:20]}" if prefix else text for text, prefix in pairs]
 
 
 def _no_key() -> Unavailable:
@@ -82,6 +89,26 @@ def history(conn: Connection, organisation: str) -> dict[Rules, int]:
 def current(conn: Connection, organisation: str) -> Rules:
     """Return the rules in force."""
     return next(iter(history(conn, organisation)), Rules())
+
+
+def since_arrival(conn: Connection, organisation: str, session_row: int) -> list[Rules]:
+    """Return the rules that may have masked a part of a session, those in force first."""
+    had = list(history(conn, organisation))
+    if not had[1:]:
+        return had
+    of_events = sa.select(sa.func.min(event_batches.c.arrived_at))
+    name = sa.select(sessions.c.session_id).filter_by(id=session_row).scalar_subquery()
+    of_spans = sa.select(sa.func.min(traces.c.first_arrived_at)).join_from(traces, traced_sessions)
+    own = traced_sessions.c
+    firsts = (
+        conn.scalar(of_events.filter_by(session_row=session_row)),
+        conn.scalar(of_spans.where(own.organisation == organisation, own.session_id == name)),
+    )
+    # The rules' own rows have no times, but every change of them is in the audit trail.
+    changes = sa.select(sa.func.count(audit_entries.c.id))
+    changes = changes.filter_by(organisation=organisation, target="masking", action="masking.set")
+    changes = changes.where(audit_entries.c.time >= min(filter(None, firsts), default=EPOCH))
+    return had[: 1 + conn.execute(changes).scalar_one()]
 
 
 def put(conn: Connection, organisation: str, rules: Rules) -> None:

@@ -22,12 +22,11 @@ from sandbox.sessions.parse import session_from_flat_events
 from sandbox.sessions.views.turns import end_of
 
 _EXTENT = [field.name for field in fields(Extent)]
-_FACTS = "id", "revision", "has_spans", "session_row", "event_count", "arrived_at"
+_FACTS = "id", "revision", "organisation", "has_spans", "session_row", "event_count", "arrived_at"
 _GET = sa.select(*revisions.c[*_FACTS, *_EXTENT]).filter_by(id=sa.bindparam("row"))
 _FIND = sa.select(revisions.c.id).filter_by(
     session_row=sa.bindparam("session_row"), revision=sa.bindparam("revision")
 )
-_OWNER = sa.select(revisions.c.organisation).filter_by(id=sa.bindparam("row"))
 _ADD = revisions.insert().returning(revisions.c.id)
 _UPDATE = revisions.update().filter_by(id=sa.bindparam("row"))
 
@@ -36,7 +35,7 @@ def get(conn: Connection, row: int | None) -> Revision | None:
     """Return the revision in this row."""
     if row is None or not (found := conn.execute(_GET, {"row": row}).first()):
         return None
-    return Revision(*found[:6], Extent(*found[6:]) if found.through else None)  # type: ignore[call-arg]
+    return Revision(*found[:7], Extent(*found[7:]) if found.through else None)  # type: ignore[call-arg]
 
 
 def find(conn: Connection, session: StoredSession, name: str) -> int | None:
@@ -136,8 +135,7 @@ def content(conn: Connection, row: int | None) -> Session | None:
         flat = session_within(conn, revision.session_row, extent) if extent else None
         session = joined(flat, spans_part(conn, revision))
         if session and len(session.events) == revision.event_count:
-            organisation = conn.execute(_OWNER, {"row": row}).scalar_one()
-            return masking.in_one_form(conn, organisation, session)
+            return masking.in_one_form(conn, revision.organisation, session)
         if revision.has_spans:
             return None
     stored = batches.document_at(conn, row)

@@ -208,7 +208,7 @@ def test_nobody_grants_or_takes_more_than_they_have(local):
         members.set_role(narrow, "admin", email="a@example.com"),
         members.set_role(narrow, "viewer", email=admin.email),
         members.remove(narrow, email=admin.email),
-        members.all(caller_of(local, member(local, "author")[1])),
+        members.add(caller_of(local, member(local, "author")[1]), "viewer", group="staff"),
     ):
         with refusal("missing_permission"):
             local.call(call)
@@ -266,3 +266,24 @@ def test_the_command_manages_members(sqlite_tenant):
     assert members("remove", "ann@example.com").returncode == 2
     [left] = json_lines(members("list", "--json"))
     assert (left["kind"], left["name"], left["role"]) == ("group", "staff", "reviewer")
+
+
+def test_a_viewer_reads_keys_members_and_masking_but_only_their_own_organisations(local):
+    who, token = member(local, "viewer")
+    viewer, services = caller_of(local, token), local.services
+    local.do(services.masking.set, ["email"])
+    [key] = local.call(services.keys.page(viewer, EVERYTHING)).items
+    assert key.name == "first key"
+    assert [each.name for each in local.call(services.members.all(viewer)).members] == [who.email]
+    assert local.call(services.masking.get(viewer)).kinds == ("email",)
+    reader = make_key(local, local.caller, "reader", *ROLES["viewer"])
+    for reason, call in [
+        ("missing_permission", services.keys.page(viewer, EVERYTHING, "default")),
+        ("missing_permission", services.members.all(viewer, "default")),
+        ("missing_permission", services.keys.revoke(viewer, key.key_id)),
+        ("missing_permission", services.members.remove(viewer, email=who.email)),
+        ("missing_permission", services.masking.set(viewer)),
+        ("missing_permission", services.keys.page(reader, EVERYTHING)),
+    ]:
+        with refusal(reason):
+            local.call(call)

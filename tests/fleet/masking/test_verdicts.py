@@ -3,9 +3,11 @@
 import pytest
 
 from authoring.masking.rules import OwnPattern, Rules
-from tests.support.common import document, event
+from tests.support.common import document, event, flat
 from tests.support.local import refusal
 from tests.support.masking import KINDS, Marked, mask
+from tests.support.span_reading import chat
+from tests.support.trace_writers import span
 
 REFUSED = "masking_changes_verdict"
 MAILS = 'session.tool_calls if c.name == "mail"'
@@ -123,3 +125,60 @@ def test_an_eval_that_compares_values_still_works(local):
         local.submit(document(name, *said, attributes={"email": "ana@shop.org"}))
     local.work()
     assert local.current() == {"ana": {"blind": 1}, "bo": {"blind": 0}}
+
+
+def test_a_lost_finding_refuses_it_although_the_eval_fails_either_way(local):
+    # The made-up sessions fail the first rule, which would hide that the second has gone blind.
+    rules = f'[("rude", "Thanks" not in {REPLY}), ("address", "@" in {REPLY})]'
+    findings = f"[Finding(None, name) for name, broken in {rules} if broken]"
+    passed = f"Assertion(not {findings})"
+    code = f"EvalResult(assertions={{'rules': {passed}}}, findings={findings})"
+    local.deploy("rules", code, result="assertion")
+    with refusal(REFUSED) as caught:
+        mask(local, "email")
+    assert "rules@1" in str(caught.value) and "finding address" in str(caught.value)
+
+
+def standings(local):
+    """What the eval `blind` last made of each session."""
+    runs = {each.session_id: each.runs[0] for each in local.evaluations() if each.runs}
+    return {name: run.reason_code or run.results[0].bool_value for name, run in runs.items()}
+
+
+@pytest.mark.parametrize("then", [{}, {"kinds": ["card"]}, {"allow": ["boss@ours.org"]}], ids=str)
+def test_what_earlier_rules_masked_is_unseen_by_an_eval_that_they_blind(local, then):
+    mask(local, "email")
+    reply(local, "Ask boss@ours.org", "masked")
+    reply(local, "Ask me", "clean")
+    local.send(flat("model_response", 0, "under way", content="Ask boss@ours.org"))
+    local.work()
+    local.do(local.services.masking.set, **({"kinds": ["email"]} | then if then else {}))
+    [warning] = deploy(local, f'"boss@ours.org" not in {REPLY}').warnings
+    assert "stored masked" in warning.message
+    reply(local, "Ask boss@ours.org or ana@shop.org", "later")
+    local.send(flat("agent_end", 1, "under way"))
+    local.backfill()
+    local.work(after=60)
+    unseen = dict.fromkeys(["masked", "under way"], "not_recorded_masked")
+    assert standings(local) == unseen | {"clean": True, "later": False}
+
+
+def test_spans_that_came_before_masking_ended_are_unseen_too(local):
+    mask(local, "email")
+    named = {"gen_ai.operation.name": "chat", "session.id": "s1"}
+    local.send_spans(span(1, attributes=named | chat(["Who?"], "Ask boss@ours.org")))
+    mask(local)
+    deploy(local, f'"@" not in {REPLY}')
+    local.work(after=3600)
+    assert standings(local) == {"s1": "not_recorded_masked"}
+
+
+def test_an_eval_that_knows_placeholders_still_scores_once_masking_is_off(local):
+    mask(local, "email")
+    reply(local, "Ask boss@ours.org")
+    local.work()
+    mask(local)
+    assert not deploy(local, f'"@" not in {REPLY} and "[email:" not in {REPLY}').warnings
+    local.re_evaluate()
+    local.work()
+    assert standings(local) == {"s1": False}
