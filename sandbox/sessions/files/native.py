@@ -25,6 +25,8 @@ def is_complete(value: Any) -> bool:
 
 def _holds_events(value: dict[str, Any]) -> bool:
     """Tell a document that has a `type` and a `timestamp` of its own from a flat event."""
+    if value.get("events") == []:
+        return "started_at" in value or "ended_at" in value
     return {"ts", "event_type"} <= first_object(value.get("events")).keys()
 
 

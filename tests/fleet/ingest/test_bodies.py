@@ -164,3 +164,10 @@ def test_facts_that_make_one_session_too_large_store_none(local, monkeypatch):
     with refusal("session_too_large"):
         submit(local, body, attributes={"note": "a" * 1000})
     assert not local.sessions()
+
+
+def test_a_document_without_events_is_no_flat_event_either():
+    time = "2026-05-10T12:00:00Z"
+    sent = {"session_id": "s1", "events": [], "started_at": time, "type": "chat", "timestamp": time}
+    [session] = read_body(json.dumps(sent).encode(), Facts()).sessions
+    assert session.events == []
