@@ -1,7 +1,6 @@
 """Reads what callers send with the readers that the command uses, within a request's limits."""
 
 import io
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -21,7 +20,7 @@ from sandbox.sessions.spans.exports import otlp
 from sandbox.sessions.spans.exports.otlp_protobuf import check_file
 from sandbox.sessions.value_limit import check_json
 
-_NOT_TEXT = re.compile(rb"[\x00-\x08\x0e-\x1f]")
+_NOT_TEXT = (*range(0x09), *range(0x0E, 0x20))  # control characters other than white space
 _BODY = Path("the body")  # The readers' notes call it so.
 
 
@@ -41,7 +40,7 @@ def check_values(content: bytes, most: int) -> None:
     """Refuse JSON or protobuf that has too many values, before it is decoded."""
     with refusing_too_many_parts():
         check_json(content, most)
-        if _NOT_TEXT.search(content):
+        if any(byte in content for byte in _NOT_TEXT):
             check_file(content, most, REQUEST_PARTS)
 
 
