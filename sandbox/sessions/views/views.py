@@ -107,7 +107,10 @@ class Views:
     @property
     def lacks_a_failure(self) -> bool:
         """Tell whether any tool call lacks `failed`."""
-        if not any(UNRECORDED in event.payload for event in self._session.events):
+        events = self._session.events
+        if not any(event.event_type in ("tool_use", "tool_result") for event in events):
+            return bool(self.tool_pairs)  # These are blocks of responses, which show no result.
+        if not any(UNRECORDED in event.payload for event in events):
             return False
         return any("failed" in call.unrecorded for call in self.tool_calls)
 
