@@ -237,3 +237,30 @@ def prompt(second):
 )
 def test_whether_a_turn_is_under_way_does_not_depend_on_the_order_of_arrival(events, is_open):
     assert {has_an_open_turn(order) for order in permutations(events)} == {is_open}
+
+
+def namesake(event):
+    """The event of a sub-agent that has its parent's name."""
+    return event._replace(payload={"parent_id": "a"})
+
+
+@pytest.mark.parametrize(
+    ("events", "through"),
+    [
+        pytest.param([start(0), namesake(start(0)), end(1)], None, id="both start at once"),
+        pytest.param([start(0), namesake(start(1)), end(1)], None, id="it ends as it starts"),
+        pytest.param(
+            [start(0), namesake(start(1)), namesake(end(2)), end(2)], at(2), id="both end at once"
+        ),
+        pytest.param(
+            [start(0), namesake(start(1)), namesake(end(1)), end(2)], at(2), id="it takes no time"
+        ),
+    ],
+)
+def test_a_sub_agent_with_its_parents_name_nests_within_it_at_one_instant(events, through):
+    assert {due(events=order).through for order in permutations(events)} == {through}
+
+
+def test_a_prompt_at_the_instant_that_a_sub_agent_starts_is_its_parents():
+    events = [start(0), end(1), prompt(2), namesake(start(2))]
+    assert all(map(has_an_open_turn, permutations(events)))
