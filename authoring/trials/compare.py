@@ -9,12 +9,12 @@ from authoring.trials.trying import AuthoringContext, Sessions
 from authoring.verdicts.agreement.held_out import is_held_out
 from authoring.verdicts.comparison import Comparison, Pair
 from sandbox.evals.eval import Program
-from sandbox.runs.batch import run_each
-from sandbox.runs.runner import JailSlot, Runner
+from sandbox.runs.batch import Running, run_each
+from sandbox.runs.runner import JailSlot
 
 
 async def compare(
-    runner: Runner,
+    runner: Running,
     old: Program,
     new: Program,
     sessions: Sessions,

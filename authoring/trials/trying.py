@@ -32,9 +32,9 @@ from sandbox.figures import counted
 from sandbox.language.check import Report, check_eval, field_problems, language_of
 from sandbox.language.checker import Checker, TooComplex
 from sandbox.language.problems import Problem
-from sandbox.runs.batch import run_each
+from sandbox.runs.batch import Running, run_each
 from sandbox.runs.run import Run
-from sandbox.runs.runner import JailSlot, Runner
+from sandbox.runs.runner import JailSlot
 from sandbox.sessions.model import Event, Session
 
 TRY_OUT_SESSIONS = 10
@@ -143,7 +143,7 @@ class AuthoringContext:
     `recent` gives the sessions to try a draft on, by agent and environment; empty text means any.
     """
 
-    runner: Runner
+    runner: Running
     use_checker: UseChecker
     profile: Profile
     recent: Callable[[str, str], Awaitable[Sessions]]

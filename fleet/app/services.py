@@ -156,7 +156,7 @@ class Services:
         model = Model.configured(load(ModelSettings))
         self.catalog = Catalog(database, checkers, programs, self.masking)
         self.authoring = Authoring(
-            database, checkers, runner, Profiles(database), model, self.rates
+            database, checkers, runner, self.masking, Profiles(database), model, self.rates
         )
         self.deleter = Deleter(database, self.settler, self._forget)
         self.reviews = Reviews(database, self.sessions)

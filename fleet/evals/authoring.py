@@ -40,6 +40,8 @@ from fleet.core.filters.syntax import absent_from
 from fleet.core.rates import Rates
 from fleet.evals.catalog import existing, refusal
 from fleet.evals.checkers import Checkers
+from fleet.evals.masked_runs import MaskedRuns
+from fleet.evals.masking import MASKED, MaskingService
 from fleet.evals.profiles import Profiles
 from fleet.evals.sealed_sessions import SealedSessions
 from fleet.records.sessions import StoredSession
@@ -74,6 +76,7 @@ class Authoring:
     database: Database
     checkers: Checkers
     runner: Runner
+    masking: MaskingService
     profiles: Profiles
     model: Model | None
     rates: Rates
@@ -192,7 +195,7 @@ class Authoring:
             if isinstance(chosen, Candidates):
                 most = pick.limit or limits.COMPARED_SESSIONS
                 return await compare_chosen(context, before, after, chosen, most)
-            return await compare(self.runner, before, after, chosen, context.turn)
+            return await compare(context.runner, before, after, chosen, context.turn)
 
     async def bundle(self, caller: Caller, fields: EvalFields, session_ids: list[str]) -> Bundle:
         """Make a file of an eval, whose tests are what it now gives on these sessions."""
@@ -200,7 +203,9 @@ class Authoring:
             program = await context.use_checker(partial(_program, fields))
             sessions = await self.database.search(_contents, caller.organisation, session_ids)
             tried = await context.try_out(fields, sessions, edges=False)
-            made = await asyncio.to_thread(bundle, program.eval, sessions, tried.runs)
+            # A test runs on files, where nothing is known of masking, so it could not expect this.
+            runs = [run for run in tried.runs if run.reason_code != MASKED]
+            made = await asyncio.to_thread(bundle, program.eval, sessions, runs)
         await self.database.write(self._record_exports, caller, made)
         return made
 
@@ -223,9 +228,10 @@ class Authoring:
             return await self._chosen(caller, pick, DRAFT_SESSIONS, DRAFT_SESSIONS)
 
         async with self._contexts.turn(organisation):
+            has_masked = await self.database.read(masking.history, organisation)
             try:
                 yield AuthoringContext(
-                    self.runner,
+                    MaskedRuns(self.masking, organisation) if has_masked else self.runner,
                     partial(self.checkers.use, organisation),
                     await self.profiles.of(organisation),
                     recent,

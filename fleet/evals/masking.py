@@ -29,9 +29,10 @@ from sandbox.jail.errors import JailUnavailable
 from sandbox.limits import MIB
 from sandbox.runs.run import Run
 from sandbox.runs.runner import Runner
-from sandbox.sessions.model import Session
+from sandbox.sessions.model import Session, digest_of
 from sandbox.sessions.unrecorded import NOT_RECORDED
 
+MASKED = f"{NOT_RECORDED}_masked"
 _LOOKED_AT = 200  # of the latest sessions
 _LOOKED_AT_BYTES = 32 * MIB
 _TRIED = 10  # of those that masking would change
@@ -123,23 +124,30 @@ class MaskingService:
         return rules, warnings
 
     async def blinded(
-        self, organisation: str, had: list[Rules], session: Session, programs: list[Program]
-    ) -> list[str]:
-        """Return the keys of the evals whose verdict rules that are no longer in force may change.
+        self,
+        organisation: str,
+        had: list[Rules],
+        session: Session,
+        programs: Sequence[Program],
+        *,
+        admitted: bool = True,
+    ) -> list[Program]:
+        """Return the programs whose verdict the rules that masked this session may change.
 
-        An eval is admitted under the rules in force, but sessions keep their earlier placeholders.
-        `had` are the rules since this session began to arrive, those in force first.
+        `had` are the rules since the session began to arrive, those in force first. A program that
+        was `admitted` has been tried with those, but sessions keep their earlier placeholders.
         """
-        if not any(had[1:]):
+        if not any(had[1:] if admitted else had):
             return []
         kinds = kinds_of(await asyncio.to_thread(placeholders_in, list(vars(session).values())))
         rules = Rules.joined(each.only(kinds) for each in had)
-        if not rules or rules == had[0].only(kinds):
+        if not rules or (admitted and rules == had[0].only(kinds)):
             return []
-        return [p.eval.key for p in programs if await self._blinds(organisation, rules, p)]
+        return [each for each in programs if await self._blinds(organisation, rules, each)]
 
     async def _blinds(self, organisation: str, rules: Rules, program: Program) -> bool:
-        key = organisation, rules, program.eval.versioned_key
+        # A try-out may give other code under the key and version of a deployed eval.
+        key = organisation, rules, digest_of(vars(program.eval))
         if (is_blind := self._known_blind.get(key)) is None:
             found = await self._differences(organisation, rules, [program])
             is_blind = self._known_blind[key] = any(each.is_verdict for each in found)
@@ -197,9 +205,9 @@ class MaskingService:
 
 def as_unseen(run: Run) -> Run:
     """Return what stands in place of the run of an eval that is `blinded`."""
-    summary = "The session was masked under earlier rules, which would change this eval's verdict."
+    summary = "The session was masked under rules that would change this eval's verdict."
     blank = Run(run.session_id, run.eval_key, run.eval_version, "skipped")
-    return replace(blank, reason_code=f"{NOT_RECORDED}_masked", summary=summary)
+    return replace(blank, reason_code=MASKED, summary=summary)
 
 
 def check_unchanged(conn: Connection, organisation: str, rules: Rules) -> None:

@@ -184,7 +184,8 @@ class HostedEvals:
             if await self.database.read(revisions.get, job.revision_row):
                 raise LookupError("retention took the session")
             return  # The session has been deleted, and its job with it.
-        blinded = await self.masking.blinded(job.organisation, rules, content, programs)
+        blind = await self.masking.blinded(job.organisation, rules, content, programs)
+        blinded = {program.eval.key for program in blind}
         session = await asyncio.to_thread(SealedSession, content, views_read_by(programs))
         del content
         turn = partial(self._jails.turn, Lane(job.organisation, job.lane))

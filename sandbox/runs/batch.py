@@ -9,7 +9,7 @@ from typing import Protocol
 from sandbox.evals.eval import Program, views_read_by
 from sandbox.jail.handover import SealedSession
 from sandbox.runs.run import Run
-from sandbox.runs.runner import JailSlot, Runner
+from sandbox.runs.runner import JailSlot
 from sandbox.sessions.model import Session
 
 
@@ -24,8 +24,24 @@ class Sealable(Protocol):
         """Return the session sealed with at least these views, or None if it is gone."""
 
 
+class Running(Protocol):
+    """A `Runner`, or something that looks over a runner's runs before they count."""
+
+    jails: int
+
+    async def run(
+        self,
+        programs: Sequence[Program],
+        session: SealedSession,
+        turn: JailSlot | None,
+        *,
+        owner: str,
+    ) -> list[Run]:
+        """Return one run for each program, in order."""
+
+
 async def run_each(
-    runner: Runner,
+    runner: Running,
     programs: Sequence[Program],
     sessions: Iterable[Session | Sealable],
     turn: JailSlot | None = None,

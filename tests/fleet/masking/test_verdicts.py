@@ -3,6 +3,8 @@
 import pytest
 
 from authoring.masking.rules import OwnPattern, Rules
+from fleet.core.filters.fields import Filter
+from fleet.evals.authoring import Pick
 from tests.support.common import document, event, flat
 from tests.support.local import refusal
 from tests.support.masking import KINDS, Marked, mask
@@ -182,3 +184,47 @@ def test_an_eval_that_knows_placeholders_still_scores_once_masking_is_off(local)
     local.re_evaluate()
     local.work()
     assert standings(local) == {"s1": False}
+
+
+BLIND, KNOWING = f'"@" not in {REPLY}', f'"@" not in {REPLY} and "[email:" not in {REPLY}'
+BOTH = Pick(Filter(session_ids=["masked", "clean"]))
+
+
+def undeployed(test):
+    code = f"EvalResult(assertions={{'blind': Assertion({test})}})"
+    return {"key": "blind", "version": "1", "result": "assertion", "code": code}
+
+
+def store_both(local):
+    mask(local, "email")
+    reply(local, "Ask boss@ours.org", "masked")
+    reply(local, "Ask me", "clean")
+    local.work()
+
+
+def verdict(run):
+    return run.reason_code or run.results[0].bool_value
+
+
+@pytest.mark.parametrize("then", [(), ("email",)], ids=["off", "on"])
+def test_a_try_out_does_not_pass_what_masking_hides_from_it(local, then):
+    store_both(local)
+    mask(local, *then)
+    for test, expected in (KNOWING, False), (BLIND, "not_recorded_masked"):
+        tried = local.do(local.services.authoring.try_out, undeployed(test), BOTH)
+        verdicts = {run.session_id: verdict(run) for run in tried.runs}
+        assert verdicts == {"masked": expected, "clean": True}
+
+
+def test_a_comparison_says_which_of_two_versions_masking_blinds(local):
+    store_both(local)
+    found = local.do(local.services.authoring.compare, undeployed(KNOWING), undeployed(BLIND), BOTH)
+    assert [(verdict(p.old), verdict(p.new)) for p in found.status_changes] == [
+        (False, "not_recorded_masked")
+    ]
+
+
+def test_a_session_that_masking_hides_does_not_become_a_test(local):
+    store_both(local)
+    made = local.do(local.services.authoring.bundle, undeployed(BLIND), ["masked", "clean"])
+    assert made.tested == ["clean"]
