@@ -8,6 +8,7 @@ import pytest
 if TYPE_CHECKING:
     from evalfleet import Client
     from evalfleet.testing import Evals
+    from evalfleet.testing._telemetry import Telemetry
 
 
 @pytest.fixture(scope="session")
@@ -20,9 +21,29 @@ def evalfleet_client() -> Iterator["Client"]:
 
 
 @pytest.fixture
-def evals(evalfleet_client: "Client", request: pytest.FixtureRequest) -> Iterator["Evals"]:
-    """Gathers the spans that the test emits. `evals.check()` scores them, and fails on a miss."""
-    from evalfleet.testing import Evals, gathering
+def _evalfleet_telemetry() -> Iterator["Telemetry | None"]:
+    from evalfleet.testing import gathering
 
     with gathering() as telemetry:
-        yield Evals(evalfleet_client, telemetry, request.config.rootpath)
+        yield telemetry
+
+
+@pytest.fixture(autouse=True)
+def _evalfleet_gathers_first(request: pytest.FixtureRequest) -> None:
+    """Gather before the test's other fixtures are set up, since they may run the agent."""
+    if "_evalfleet_telemetry" in request.fixturenames:
+        request.getfixturevalue("_evalfleet_telemetry")
+
+
+@pytest.fixture
+def evals(
+    evalfleet_client: "Client",
+    _evalfleet_telemetry: "Telemetry | None",
+    request: pytest.FixtureRequest,
+) -> "Evals":
+    """Gathers the spans that the test emits. `evals.check()` scores them, and fails on a miss."""
+    from evalfleet.testing import Evals
+
+    if _evalfleet_telemetry:
+        _evalfleet_telemetry.begin_test()
+    return Evals(evalfleet_client, _evalfleet_telemetry, request.config.rootpath)

@@ -8,6 +8,8 @@ import tomllib
 import pytest
 
 from evalfleet.testing import Evals
+from evalfleet.testing._otlp import CONVERSATION_KEYS
+from sandbox.sessions.spans.records import reduce
 from tests.client.outside.scripted_agent import chat
 from tests.support.common import ROOT, an_eval, without_content, write_eval
 
@@ -115,6 +117,10 @@ def test_without_opentelemetry_it_asks_for_that_or_for_messages(evals):
 @pytest.mark.parametrize("set_provider", ["", "yes"])
 def test_spans_are_gathered_whether_or_not_a_provider_is_set(sqlite_tenant, tmp_path, set_provider):
     own_pytest(tmp_path, sqlite_tenant.env | {"SET_PROVIDER": set_provider}, "span_cases.py")
+
+
+def test_it_knows_a_conversations_id_by_the_servers_keys():
+    assert set(reduce._SESSION_KEYS) == CONVERSATION_KEYS
 
 
 def test_unused_it_imports_nothing(tmp_path):

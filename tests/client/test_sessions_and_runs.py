@@ -4,6 +4,7 @@ import gzip
 import itertools
 import json
 from dataclasses import dataclass
+from datetime import timedelta
 
 import pytest
 from openai.types.chat import ChatCompletionMessage
@@ -104,6 +105,10 @@ def test_dataclasses_and_bytes_are_sent_as_json():
         content: bytes
 
     assert body_of((Message("user", b"\xff"),)) == b'[{"role":"user","content":"/w=="}]'
+
+
+def test_a_duration_is_sent_as_seconds():
+    assert body_of([{"took": timedelta(milliseconds=1500)}]) == b'[{"took":1.5}]'
 
 
 def test_what_is_no_session_is_refused_with_its_cause(tmp_path):

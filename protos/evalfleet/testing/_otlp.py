@@ -1,27 +1,37 @@
 """Writes the SDK's spans and log records as OTLP in JSON, so that a test needs no exporter."""
 
 import base64
-import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from opentelemetry.sdk.trace import ReadableSpan
 
 _LOCAL_PARENT, _REMOTE_PARENT = 0x100, 0x300  # These are bits of a span's flags.
-_CONVERSATION_ID = re.compile(r"(session|thread|conversation)[._]?id|trace\.session", re.IGNORECASE)
+# The server takes a conversation's id from these. Others, such as `thread.id`, only look like one.
+_PLACES = (
+    *("traceloop.association.properties", "langsmith.metadata"),
+    *("ai.telemetry.metadata", "ai.settings.context"),
+)
+_NAMES = "session_id sessionId thread_id threadId conversation_id conversationId"
+CONVERSATION_KEYS = {
+    *("gen_ai.conversation.id", "session.id", "conversation.id"),
+    *("langfuse.session.id", "mlflow.trace.session"),
+    *(f"{place}.{name}" for place in _PLACES for name in _NAMES.split()),
+}
 
 
 def request_of(spans: Sequence[ReadableSpan], records: Sequence[Any]) -> dict[str, Any]:
     """Return one request that holds both signals.
 
-    If nothing names a conversation, all traces are turns of one, and not a session each.
+    The traces that name no conversation are turns of one, and not a session each.
     """
-    items = [*spans, *(each.log_record for each in records)]
-    items += [each.resource for each in (*spans, *records) if each.resource]
-    is_named = any(_names_a_conversation(each.attributes or {}) for each in items)
-    shared = {} if is_named else {"session.id": "test"}
+    named = {each.context.trace_id for each in spans if _names_a_conversation(each, each.resource)}
+    for each in records:
+        if each.log_record.trace_id and _names_a_conversation(each.log_record, each.resource):
+            named.add(each.log_record.trace_id)
 
-    def group(source: Any, scopes_key: str, items_key: str, item: object) -> dict[str, Any]:
+    def group(source: Any, scopes_key: str, items_key: str, item: dict[str, Any]) -> dict[str, Any]:
+        shared = {} if int(item["traceId"], 16) in named else {"session.id": "test"}
         resource = shared | dict(source.resource.attributes if source.resource else {})
         scope = {"name": source.instrumentation_scope.name} if source.instrumentation_scope else {}
         scoped = {"scope": scope, items_key: [item]}
@@ -35,9 +45,9 @@ def request_of(spans: Sequence[ReadableSpan], records: Sequence[Any]) -> dict[st
     }
 
 
-def _names_a_conversation(attributes: Mapping[str, Any]) -> bool:
-    # OpenInference keeps a framework's own ids as JSON in `metadata`.
-    return any(map(_CONVERSATION_ID.search, [*attributes, str(attributes.get("metadata"))]))
+def _names_a_conversation(*holders: Any) -> bool:
+    pairs = (pair for each in holders if each for pair in (each.attributes or {}).items())
+    return any(key in CONVERSATION_KEYS and value != "" for key, value in pairs)
 
 
 def _span(span: Any) -> dict[str, Any]:

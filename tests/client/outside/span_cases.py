@@ -30,6 +30,36 @@ def fails(pattern):
     return pytest.raises(pytest.fail.Exception, match=pattern)
 
 
+@pytest.fixture
+def refunded_hastily():
+    run_traced(tracer, asks=False, conversation="hasty")
+
+
+@pytest.fixture
+def within_a_span():
+    with tracer.start_as_current_span("test"):
+        yield
+
+
+# This stands first, so that it may find no provider set.
+def test_what_a_fixture_named_before_it_did_is_seen(refunded_hastily, evals):
+    run_traced(tracer, asks=True, conversation="careful")
+    with fails("refund_rules on hasty did not pass"):
+        evals.check(RULES)
+
+
+def test_a_span_around_the_whole_test_need_not_have_ended(within_a_span, evals):
+    run_traced(tracer, asks=True)
+    assert evals.check(RULES)[0].passed
+
+
+@pytest.mark.parametrize("key", ["thread.id", "mcp.session.id", "session.id"])
+def test_an_id_in_another_trace_does_not_split_the_conversation(evals, key):
+    tracer.start_span("connect", attributes={key: "7"}).end()
+    run_traced(tracer, asks=True)
+    assert [run.session_id for run in evals.check(RULES)] == ["test"]
+
+
 def test_traces_that_name_no_conversation_are_turns_of_one(evals):
     run_traced(tracer, asks=True)
     [run] = evals.check(RULES)
