@@ -16,6 +16,7 @@ from authoring.masking.detectors import WINDOW, Found, detectors_of
 from authoring.masking.rules import KIND_NAME, Rules
 from authoring.recipes.sensitive import placeholder_of
 from sandbox.limits import MIB
+from sandbox.sessions.fields import ERROR_CHARACTERS
 from sandbox.sessions.model import Event, Session
 from sandbox.sessions.payloads import loaded
 
@@ -34,6 +35,7 @@ _JSON_TOKEN = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"|-?\d[\d.eE+-]*')
 _PLAIN = re.compile(r"(?:\\[dwbs.+()-]|(?!\[:| -)[\w @#/,:<>=(){}\[\]|?*+-])*")
 _JSON_LEVELS = 8  # JSON that is inside more texts than this is masked as plain text.
 _LEAST_NUMBER = 10**7  # Smaller numbers are counts and durations, whatever a pattern says.
+_LEAST_PART = 3  # Fewer characters of a value say nothing, and are alike by chance.
 _ID_KEYS = frozenset(("trace_id", "span_id", "parent_span_id"))
 _HEX_ID = re.compile("[0-9a-f]{16}|[0-9a-f]{32}")
 
@@ -76,13 +78,34 @@ class Masker:
         if (masked := self.mask(sent)) is sent:
             return session
         events = [
-            Event(new[0], old.ts, *new[2:]) for old, new in zip(sent[1], masked[1], strict=True)
+            self._without_a_cut_value(old, Event(new[0], old.ts, *new[2:]))
+            for old, new in zip(sent[1], masked[1], strict=True)
         ]
         return replace(session, **dict(zip(names, masked[0], strict=True)), events=events)
 
     def digest(self, text: str) -> str:
         """Return the HMAC of a text, in hex."""
         return hmac.digest(self._key, text.encode(errors="surrogatepass"), "sha256").hex()
+
+    def _without_a_cut_value(self, sent: Event, masked: Event) -> Event:
+        """Take the first part of a value off the end of an error, where no detector knows it.
+
+        Readers make a tool's error of the beginning of its output, which has the value whole.
+        """
+        error = sent.payload.get("error")
+        if not (isinstance(error, str) and len(error) == ERROR_CHARACTERS):
+            return masked
+        starts = []
+        for _, values in self._find(sorted(texts_in(sent.payload))):
+            for _, value in values:
+                self._check_time()
+                start = error.find(value[:_LEAST_PART], max(0, len(error) - len(value) + 1))
+                while start >= 0 and not value.startswith(error[start:]):
+                    start = error.find(value[:_LEAST_PART], start + 1)
+                starts += [start] if start > 0 else []
+        if not starts:
+            return masked
+        return masked._replace(payload=masked.payload | {"error": self.mask(error[: min(starts)])})
 
     def _rebuilt(self, value: Any, changed: dict[str, str]) -> Any:
         if isinstance(value, str):

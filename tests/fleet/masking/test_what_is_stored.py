@@ -14,6 +14,7 @@ from fleet.ingest import events
 from fleet.records.audit import EntryFilter
 from fleet.records.feedback import NewFeedback
 from fleet.store.accounts import own_keys
+from sandbox.sessions.fields import ERROR_CHARACTERS
 from tests.fleet.ingest.test_files import upload, upload_all
 from tests.sandbox.sessions.logs.test_inspect import LOG
 from tests.support import log_writers, trace_writers
@@ -95,6 +96,26 @@ def test_a_value_that_is_split_between_streamed_pieces_is_masked(local):
     [name] = upload_all(local, ("a.json", json.dumps({"contents": pieces}).encode())).session_ids
     stored = json.dumps(local.export(name))
     assert "It is [email:" in stored and "op.org" not in stored
+
+
+@pytest.mark.parametrize(
+    ("value", "kept"),
+    [
+        ("ana.silva@shop.org", 14),
+        ("4916 3385 0608 2832", 18),
+        (f"eyJ{'a' * 9}.eyJ{'b' * 9}.c2lnbmVk", 27),
+    ],
+)
+def test_a_value_that_the_end_of_a_long_error_cuts_is_not_left_in_part(local, value, kept):
+    mask(local, *KINDS)
+    said = f"{'x' * (ERROR_CHARACTERS - kept - 1)} {value} was refused"
+    result = {"type": "tool_result", "tool_use_id": "1", "content": said, "is_error": True}
+    call = {"type": "tool_use", "id": "1", "name": "pay", "input": {}}
+    messages = [{"role": "assistant", "content": [call]}, {"role": "user", "content": [result]}]
+    [name] = upload(local, "a.json", json.dumps(messages).encode()).session_ids
+    stored = local.export(name)
+    assert '"error": "xxx' in json.dumps(stored) and value[:9] not in json.dumps(stored)
+    assert local.submit(stored).duplicate
 
 
 def test_an_upload_needs_no_temporary_file(local, monkeypatch, tmp_path):
