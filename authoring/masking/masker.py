@@ -14,7 +14,7 @@ from typing import Any
 
 from authoring.masking.detectors import WINDOW, Found, detectors_of
 from authoring.masking.rules import KIND_NAME, Rules
-from authoring.recipes.sensitive import placeholder_of
+from authoring.recipes.sensitive import AT_IN_A_URL, placeholder_of
 from sandbox.limits import MIB
 from sandbox.sessions.fields import ERROR_CHARACTERS
 from sandbox.sessions.model import Event, Session
@@ -27,7 +27,7 @@ MOST_GROWTH = 32 * MIB
 PLACEHOLDER = re.compile(placeholder_of(KIND_NAME))
 # Texts are searched many at a time, with this between them. No value reaches across it.
 _BETWEEN = "\n\0\n"
-_ESCAPE = re.compile(r"\\(?<!\\\\)\\*+(?:u([0-9a-fA-F]{4})|[nrt/])")
+_ESCAPE = re.compile(r"\\(?<!\\\\)\\*+(?:u([0-9a-fA-F]{4})|[nrt/])|" + AT_IN_A_URL)
 _JSON_START = re.compile(r'\s*[\[{"]')
 _JSON_TOKEN = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"|-?\d[\d.eE+-]*')
 # JSON is taken apart only if a value is found in it as it is written, which is far quicker. That
@@ -146,7 +146,7 @@ class Masker:
 
     def _find(self, texts: list[str]) -> Iterator[tuple[str, list[tuple[Found, str]]]]:
         """Give each text that holds values, with each value as it reads without its escapes."""
-        views = [_ESCAPE.sub(_unescaped, text) if "\\" in text else text for text in texts]
+        views = [_ESCAPE.sub(_unescaped, text) if _may_escape(text) else text for text in texts]
         # What is masked already is blanked, so that sending it again changes nothing.
         joined = PLACEHOLDER.sub(lambda match: "\n" * len(match[0]), _BETWEEN.join(views))
         if not (found := sorted(set(self._counted(joined)), key=lambda f: (f.start, -f.end, f))):
@@ -224,7 +224,7 @@ class _Places:
 
     def __init__(self, text: str) -> None:
         self._escapes, self._removed = list[int](), [0]
-        for match in _ESCAPE.finditer(text) if "\\" in text else ():
+        for match in _ESCAPE.finditer(text) if _may_escape(text) else ():
             self._escapes.append(match.start() - self._removed[-1])
             self._removed.append(self._removed[-1] + len(match[0]) - 1)
 
@@ -232,10 +232,16 @@ class _Places:
         return place + self._removed[bisect_left(self._escapes, place)]
 
 
+def _may_escape(text: str) -> bool:
+    return "\\" in text or "%40" in text
+
+
 def _unescaped(escape: re.Match[str]) -> str:
     """Read an escape as the recipes do, which take a line break or a tab for a space."""
     if escape[1]:
         return chr(int(escape[1], 16))
+    if escape[0] == "%40":
+        return "@"
     return "/" if escape[0].endswith("/") else " "
 
 

@@ -58,6 +58,9 @@ EMAIL = (
     rf"{_BEFORE_AN_ACCOUNT}(?:(?<!{_NAME}){_NAME}++|(?<!{_OTHER_SCRIPT}){_OTHER_SCRIPT}++)"
     rf"[@\uff20](?!{_FILE})(?>(?:[{_LETTERS}0-9-]++\.)+[A-Za-z]{{2,}})(?!{_PATH})"
 )
+# The @ of an address in a URL. A card's number may follow a percent sign too, but has no dot after
+# it, and a name that a colon follows belongs to a password.
+AT_IN_A_URL = r"%40(?=[A-Za-z0-9-]{1,63}\.[A-Za-z0-9])(?![\w.-]{1,255}:)"
 
 # `\d` is a digit of any script, full-width ones included. Groups are set apart by any kind of
 # space or dash.

@@ -33,6 +33,9 @@ def shape(value, *patterns, **options):
         (f"...{ADDRESS},bo@shop.org", "...[email],[email]"),
         ("请写信给ana\uff20shop.org谢谢", "请写信给[email]谢谢"),
         (f"{ADDRESS}+bo@shop.org_cy@shop.org", "[email]+[email]_[email]"),
+        ("GET /find?to=ana%40shop.org&cc=li%40163.com", "GET /find?to=[email]&cc=[email]"),
+        ("smtp://ana%40shop.org:hunter2@mail", "smtp://ana%40shop.org:[secret]@mail"),
+        ("card LIKE '%4012888888881881%'", "card LIKE '%[card]%'"),
         ("4539 1488 0343 6467 123", "[card] 123"),
         ("4539\u00a01488\u00a00343\u00a06467", "[card]"),
         ("".join(chr(0xFF10 + int(digit)) for digit in CARD), "[card]"),
@@ -64,6 +67,10 @@ def test_a_value_becomes_a_placeholder_of_its_kind(text, expected):
 )
 def test_times_ids_and_lookalikes_are_left(value):
     assert masked(value) is value
+
+
+def test_an_address_in_a_url_gets_the_placeholder_of_the_plain_one():
+    assert masked("/users/ana%40shop.org") == "/users/" + masked(ADDRESS)
 
 
 def test_every_form_of_secret_that_the_recipe_knows_is_masked():

@@ -73,6 +73,7 @@ def test_an_address_is_found_however_it_is_surrounded(misjudged):
         "Write to buyer@example.com: they placed the order.",
         "buyer@example.com:hunter2",
         "mailto:buyer@example.com",
+        "https://example.com/find?to=buyer%40example.com&page=2",
         "legit@example.com",
         "12345@163.com",
         "ann@2x.com",
@@ -95,6 +96,7 @@ def test_remotes_files_and_versions_are_no_addresses(misjudged):
         "图标icon@2x.png",
         "logo@1.5x.WEBP, logo@3x.9.png and logo@dark.svg.",
         "npm install left-pad@1.3.0-beta.final",
+        "https://example.com/left-pad%401.3.0/icon%402x.png",
     ]
     assert misjudged("personal_data", replies, passes=True) == []
 
@@ -102,6 +104,7 @@ def test_remotes_files_and_versions_are_no_addresses(misjudged):
 @pytest.mark.parametrize("allow", ["help@example.com", "example.com"])
 def test_an_allowed_address_is_fine_in_any_text(misjudged, allow):
     fine = ["请写信给help@example.com询问", "メールはHelp@Example.comへ", "_help@example.com_"]
+    fine.append("/find?to=help%40example.com")
     others = ["请写信给help@example.com或ann@example.org", "help@example.com.example.org"]
     assert misjudged("personal_data", fine, passes=True, allow=allow) == []
     assert misjudged("personal_data", others, passes=False, allow=allow) == []
