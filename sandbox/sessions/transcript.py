@@ -97,11 +97,13 @@ class Transcript:
         usage: Usage | None = None,
         stop_reason: str | None = None,
         requested_at: str | None = None,
+        ended_at: str | None = None,
         incomplete: bool = False,
         answer: str | None = None,
     ) -> None:
         """Record one whole call of a model. The step's time is that of its response.
 
+        A response that was streamed may have `ended_at` a later time.
         It is `incomplete` if the model may have said something that the source does not show.
         `answer` is what the agent told the user after it, if that is not the model's text.
         """
@@ -114,7 +116,7 @@ class Transcript:
             answer=answer,
             **(usage or Usage())._asdict(),
             stop_reason=stop_reason,
-            duration_ms=_duration(requested_at, step.ts),
+            duration_ms=_duration(requested_at, ended_at or step.ts),
             **{INCOMPLETE: incomplete if text is None or incomplete else None},
         )
 

@@ -72,24 +72,30 @@ ARGUMENTS = st.sampled_from([{}, {"order": "A1"}, {"n": 2, "deep": {"list": [1, 
 
 
 @st.composite
-def conversations(draw):
-    clock, numbers = count(0, 250), count(1)
+def conversations(draw, pause=250):
+    """With a `pause` of 0, each thing begins at the very moment at which the one before ends."""
+    now, numbers = 0, count(1)
+
+    def times(length=250):
+        nonlocal now
+        start, now = now, now + length + pause
+        return start, start + length
 
     def tool():
         name = draw(st.sampled_from(["get_order", "refund"]))
         facts = draw(ARGUMENTS), draw(TEXTS), draw(st.booleans())
-        return Tool(f"call_{next(numbers)}", name, *facts, next(clock), next(clock))
+        return Tool(f"call_{next(numbers)}", name, *facts, *times())
 
     def reply(last):
-        times = next(clock), next(clock)
+        own_times = times()
         text = draw(TEXTS if last else st.none() | TEXTS)
         tools = () if last else tuple(tool() for _ in range(draw(st.integers(1, 2))))
         fresh, cached = draw(st.integers(1, 900)), draw(st.sampled_from([0, 4000]))
         counts = fresh + cached, cached, draw(st.integers(1, 90))
-        return Reply(text, tools, *counts, last and draw(st.booleans()), *times)
+        return Reply(text, tools, *counts, last and draw(st.booleans()), *own_times)
 
     def turn():
-        user, at, calls = draw(TEXTS), next(clock), draw(st.integers(1, 3))
+        user, at, calls = draw(TEXTS), times(0)[0], draw(st.integers(1, 3))
         return Turn(user, at, tuple(reply(last=n == calls - 1) for n in range(calls)))
 
     return Conversation(tuple(turn() for _ in range(draw(st.integers(1, 3)))))

@@ -100,3 +100,20 @@ def test_the_views_are_what_happened_or_else_unknown(tmp_path_factory, write, ta
     exported = Views(parse_document(session.to_json()))
     for view in (*VIEWS, "duration_ms"):
         assert getattr(exported, view) == getattr(views, view)
+
+
+@pytest.mark.parametrize("write", RECORDED, ids=lambda write: write.__name__)
+@settings(max_examples=10)
+@given(talk=conversations(pause=0))
+def test_steps_keep_their_order_where_times_are_equal(tmp_path_factory, write, talk):
+    path = tmp_path_factory.getbasetemp() / write.__name__
+    path.write_bytes(write(talk))
+    [session] = read_sessions([path])
+    expected = []
+    for turn in talk.turns:
+        expected.append(("user", turn.user))
+        for reply in turn.replies:
+            expected += [("model", reply.text), *(("tool", tool.id) for tool in reply.tools)]
+    steps = Views(session).steps
+    assert [(s.kind, s.id if s.kind == "tool" else s.text) for s in steps] == expected
+    assert [step.step for step in steps] == list(range(1, len(expected) + 1))

@@ -21,12 +21,13 @@ from sandbox.sessions.spans.to_events.conversation import Conversation, Opening
 from sandbox.sessions.spans.to_events.gaps import Gaps, Replies
 from sandbox.sessions.spans.to_events.history import UserMessages
 from sandbox.sessions.spans.to_events.model_calls import model_calls_in, usage_of_call, was_refused
+from sandbox.sessions.spans.to_events.reply_times import ReplyTimes
 from sandbox.sessions.spans.to_events.tool_calls import ToolCall, tool_calls_in
 from sandbox.sessions.spans.trace import Node, Trace
 from sandbox.sessions.transcript import Occurrence, Transcript
 
-# Of things that happen at one moment, an agent starts first and ends last.
-_STARTS, _ACTS, _ENDS = range(3)
+# At one moment, work that began earlier finishes first. Then an agent starts, acts, and ends last.
+_FINISHES, _STARTS, _ACTS, _ENDS = range(4)
 
 
 @dataclass
@@ -97,13 +98,15 @@ class GroupWriter:
             conversation.add(trace, self._calls[trace.trace_id])
         tools = tool_calls_in(self._traces, self._found.calls)
         gaps = Gaps(self._traces, self._found.calls, tools, earlier.replies)
+        openings = filter(None, (opening.time for opening in conversation.openings))
+        replied = ReplyTimes(self._found.calls, tools, openings)
         self._add_conversation(conversation, gaps)
         for trace in self._traces:
             self._add_agents(trace, self._calls[trace.trace_id])
             for call in self._calls[trace.trace_id]:
-                self._add_model_call(call, gaps)
+                self._add_model_call(call, replied.of(call.record), gaps)
             self._add_failure(trace, self._calls[trace.trace_id])
-        self._add_tools(tools, gaps)
+        self._add_tools(tools, replied, gaps)
         for _, _, write in sorted(self._steps, key=lambda step: step[:2]):
             write()
         earlier.has_begun = True
@@ -222,26 +225,27 @@ class GroupWriter:
             self._add_error(failed[0], Occurrence(time_of(failed[0].end), None, failed[0].source()))
 
     def _add_error(self, record: Record, step: Occurrence) -> None:
-        self._at(
-            record.order[1], _ACTS, self._transcript.error, step, record.error_type, record.error
-        )
+        end, write = record.order[1], self._transcript.error
+        self._at(end, _rank(record, end), write, step, record.error_type, record.error)
 
-    def _add_model_call(self, call: Node, gaps: Gaps) -> None:
+    def _add_model_call(self, call: Node, replied_at: int | None, gaps: Gaps) -> None:
         record = call.record
         if not was_refused(record):
             is_spoken = record.reply is not None and "aside" not in record.traits
             write = partial(
                 self._transcript.model_call,
-                self._act_of(call, record.end, self._source_of_call(record)),
+                self._act_of(call, replied_at, self._source_of_call(record)),
                 text=record.reply["text"] if record.reply and is_spoken else None,
                 model=record.model,
                 usage=usage_of_call(record),
                 stop_reason=record.stop_reason,
                 requested_at=time_of(record.start),
+                ended_at=time_of(record.end),
                 incomplete=not gaps.shows_text(record),
                 answer=record.answer,
             )
-            self._at(record.order[1], _ACTS, write)
+            time = replied_at or record.order[1]
+            self._at(time, _rank(record, time), write)
         if record.status == "error" and record.kind == "model":
             self._add_error(record, self._act_of(call, record.end, record.source()))
 
@@ -255,7 +259,7 @@ class GroupWriter:
             source["system_prompt"] = prompt
         return source
 
-    def _add_tools(self, calls: list[ToolCall], gaps: Gaps) -> None:
+    def _add_tools(self, calls: list[ToolCall], replied: ReplyTimes, gaps: Gaps) -> None:
         busy_until = defaultdict[str | None, int](int)
         for call in sorted(calls, key=lambda call: call.node.record.order[:2]):
             name, call_id, span = call.name, call.id, call.span
@@ -267,16 +271,18 @@ class GroupWriter:
                 busy_until[name] = max(busy_until[name], end)
                 step = self._act_of(call.node, span.start, span.source())
             else:
-                start = end = call.node.record.order[1]
-                step = self._act_of(call.node, call.node.record.end)
+                asked_at = replied.of(call.node.record)
+                start = end = asked_at or call.node.record.order[1]
+                step = self._act_of(call.node, asked_at)
+            timed_by = span or call.node.record
             lacks = gaps.of_tool(call)
             write = partial(self._transcript.tool_use, unrecorded=lacks & {"arguments"})
-            self._at(start, _ACTS, write, step, name, call_id, call.arguments)
+            self._at(start, _rank(timed_by, start), write, step, name, call_id, call.arguments)
             if call.is_answered:
                 step = self._act_of(call.node, span.end if span else None)
                 lacks.discard("arguments")
                 write = partial(self._transcript.tool_result, error=call.error, unrecorded=lacks)
-                self._at(end, _ACTS, write, step, name, call_id, call.output)
+                self._at(end, _rank(timed_by, end), write, step, name, call_id, call.output)
 
     def _end(self) -> tuple[Occurrence | None, str | None]:
         """Return the end and the outcome of the last turn, unless that is still under way."""
@@ -289,6 +295,11 @@ class GroupWriter:
             return None, None
         end = max(trace.end or 0 for trace in self._traces) or None
         return Occurrence(time_of(end), source=deciding[0].source()), outcome_of(deciding)
+
+
+def _rank(record: Record, time: int) -> int:
+    """Rank something that happened in a span among all else that happened at that time."""
+    return _FINISHES if record.order[0] < time else _ACTS
 
 
 def _is_only_calls(trace: Trace) -> bool:
