@@ -7,6 +7,8 @@ from sandbox.sessions.payloads import text_of
 from sandbox.sessions.views.exchanges import Exchange
 from sandbox.sessions.views.items import Message
 
+_WORK_DONE = ("model_response", "tool_use", "error")
+
 
 def messages_in(
     session: Session, flagged_events: Iterable[tuple[Event, bool]], exchanges: Iterable[Exchange]
@@ -27,6 +29,8 @@ def messages_in(
             role, text = "assistant", text_of(event.payload.get("content"))
         else:
             role, text = "assistant", replies.get(id(event))
+        if first_logged_as == "agent_start" and event.event_type in _WORK_DONE:
+            first_logged_as = None  # The goal has been worked on, so the same words are a new one.
         if not text:
             continue
         kind = "user" if role == "user" else "model"

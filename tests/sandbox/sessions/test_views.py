@@ -257,3 +257,11 @@ def test_only_the_views_that_an_eval_reads_are_worked_out(jails, monkeypatch):
     for view in SEQUENCES:
         monkeypatch.delattr(Views, view)
     assert SealedSession(session_from_document(WHOLE), program.views).views == {"outcome"}
+
+
+@pytest.mark.parametrize("between", ["model_response", "error", "tool_use"])
+def test_a_request_that_is_repeated_after_some_work_is_a_step_of_its_own(between):
+    found = views(
+        event("agent_start", goal="Go"), event(between), event("human_input", response="Go")
+    )
+    assert [step.text for step in found.steps if step.kind == "user"] == ["Go", "Go"]
