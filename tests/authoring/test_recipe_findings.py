@@ -212,6 +212,12 @@ def test_a_call_that_may_not_be_shown_is_not_said_to_be_missing(run):
     assert found == {"b was not expected": [1]}
 
 
+def test_the_call_that_was_not_expected_is_the_one_that_breaks_the_order(run):
+    start = event("agent_start", attributes={"expected_tools": ["find", "pay"]})
+    ran = run("expected_tools", {}, [start, *call("pay"), *call("find"), *call("pay")])
+    assert steps_by_category(ran) == {"pay was not expected": [1]}
+
+
 @pytest.mark.parametrize("name", ["reply_not_empty", "valid_json"])
 def test_looking_for_the_final_replys_step_gets_no_warning(profile, name):
     fields = new_eval(name, {}).fields

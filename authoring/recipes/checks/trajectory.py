@@ -45,8 +45,14 @@ def in_order(expected, names):
 '''
 # With calls that are not shown, nothing is surely missing, and no call surely out of its place.
 _EXACT_FINDINGS = """\
-findings, left = [], Counter(expected)
+matched, others = 0, []
 for c in calls:
+    if expected[matched : matched + 1] == [c.name]:
+        matched += 1
+    else:
+        others.append(c)
+findings, left = [], Counter(expected[matched:])
+for c in others:
     left[c.name] -= 1
     if left[c.name] < 0:
         findings.append(Finding(c, category(c.name, "was not expected")))
