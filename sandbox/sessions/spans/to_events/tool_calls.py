@@ -68,7 +68,8 @@ class ToolCall:
         span, output = self.span, self.output
         if not ((span and span.status == "error") or (self.result and self.result["failed"])):
             return None
-        said = text_of(decoded(output)) or (json_bytes(output).decode() if output else None)
+        said = text_of(decoded(output)) or text_of(output)
+        said = said or (json_bytes(output).decode() if output else None)
         reasons = (span.error, said, span.error_type) if span else (said,)
         given = (reason for reason in reasons if reason and reason.strip())
         return next(given, "the tool failed, and gave no reason")
