@@ -4,6 +4,7 @@ What a session holds always stands behind a bar, so it cannot pass for a heading
 lines may still hold control characters, which whoever prints them must escape.
 """
 
+import re
 import textwrap
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -16,6 +17,7 @@ from fleet.results.conversation.times import duration
 from sandbox.figures import counted
 from sandbox.runs.run import Run
 from sandbox.sessions.model import Session
+from sandbox.sessions.views.items import ToolCall
 from sandbox.sessions.views.passages import Passage, Role, passages_of
 from sandbox.sessions.views.views import Views
 
@@ -25,6 +27,7 @@ _MARGIN = " " * 6
 _NARROWEST = 30
 # The characters and lines that are shown of what was said, and of any other value.
 _MOST_SAID, _MOST_OF_A_VALUE = (1500, 20), (600, 10)
+_ENOUGH_OF_AN_ERROR = 40  # A result that is cut stands for its error if it shows this much of it.
 
 
 class EvalFinding(NamedTuple):
@@ -105,18 +108,38 @@ class ConversationText:
             words.append(f"{'+' if offset >= 0 else ''}{duration(offset)}")
         yield f"{passage.step or '':>4}  {depth}{' '.join(words)}"
         margin = _MARGIN + depth
+        # A note that only quotes the error is left out, because the error itself follows.
+        error = passage.call.error if isinstance(passage.call, ToolCall) else None
         for finding in findings:
-            yield f"{margin}! {finding.words}"
+            is_quote = error and error.startswith(finding.note.removesuffix("…"))
+            yield f"{margin}! {(finding._replace(note='') if is_quote else finding).words}"
+        result = ""
         for role, value in passage.parts:
+            text = readable(value)
+            if role == "result":
+                result = text
+            elif role == "error" and not (text := self._beyond(result, text)):
+                continue
             label = f"{'other' if role == 'data' else role}: " if passage.kind == "tool" else ""
-            yield from self._value(readable(value), role, margin, label)
+            yield from self._value(text, role, margin, label)
+
+    def _beyond(self, result: str, error: str) -> str:
+        """Return an error without what the result shows. "exit code 3: OUTPUT" keeps its head."""
+        head, _, tail = error.partition(": ")
+        whole, shown = _words(result), _words(self._cut(result, "result"))
+        for repeated, rest in (_words(error), ""), (_words(tail), head):
+            is_enough = repeated.count(" ") > (1 if rest else 0)  # "status: 3" stays whole.
+            if is_enough and repeated in whole and repeated[:_ENOUGH_OF_AN_ERROR] in shown:
+                return rest
+        return error
+
+    def _cut(self, text: str, role: Role) -> str:
+        characters, most_lines = _MOST_SAID if role == "text" else _MOST_OF_A_VALUE
+        return text if self.full else "\n".join(text[:characters].split("\n")[:most_lines])
 
     def _value(self, text: str, role: Role, margin: str, label: str) -> Iterator[str]:
         text = text.replace("\r\n", "\n").rstrip("\n")
-        shown = text
-        if not self.full:
-            characters, most_lines = _MOST_SAID if role == "text" else _MOST_OF_A_VALUE
-            shown = "\n".join(text[:characters].split("\n")[:most_lines])
+        shown = self._cut(text, role)
         lines = shown.expandtabs(4).split("\n") if text.strip() else ["(empty)"]
         if label and len(lines) > 1:
             lines = [label.rstrip(), *(f"  {line}" for line in lines)]
@@ -136,6 +159,11 @@ class ConversationText:
         blocks = (line[start : start + 10_000] for start in range(0, len(line), 10_000))
         wrapper = textwrap.TextWrapper(room, replace_whitespace=False, break_on_hyphens=False)
         return [piece for block in blocks for piece in wrapper.wrap(block)] or [""]
+
+
+def _words(text: str) -> str:
+    """Return a text's words alone, which are the same however it is quoted or indented."""
+    return "".join(f" {word}" for word in re.findall(r"\w+", text))
 
 
 def excerpts_of(session: Session, runs: Sequence[Run]) -> list[str]:

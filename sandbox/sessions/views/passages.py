@@ -143,12 +143,17 @@ def _tool_parts(call: ToolCall, pair: Pair) -> Iterator[tuple[Role, Any]]:
         yield "arguments", call.arguments
     elif rest := _other_fields(pair.use, *_OF_A_CALL):
         yield "data", rest
-    if call.output is not None and call.output != call.error:
+    if call.output is not None and not _is_only_the_error(call):
         yield "result", decoded(call.output)
     if call.error:
         yield "error", decoded(call.error)
     elif call.output is None and (rest := _other_fields(pair.result, *_OF_A_CALL)):
         yield "data", rest
+
+
+def _is_only_the_error(call: ToolCall) -> bool:
+    blocks = call.output if isinstance(call.output, list) else [call.output]
+    return call.failed and None not in map(text_of, blocks) and text_of(blocks) == call.error
 
 
 def _other_fields(event: Event | None, *shown: str) -> dict[str, Any]:

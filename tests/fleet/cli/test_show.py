@@ -67,6 +67,23 @@ def test_a_finding_is_written_with_the_steps_around_it(tmp_path):
     ]
 
 
+@pytest.mark.parametrize(
+    "result",
+    [
+        {"error": "no such order"},
+        {"output": '{"error": "no such order"}'},
+        {"output": "Error: no such order", "error": "no such order"},
+        {"output": [{"text": "Oh"}, {"text": "no such order"}], "is_error": True},
+        {"output": "Exited with 3\nno such order", "error": "exit code 3: no such order"},
+        {"output": "x" * 700 + " no such order", "error": "no such order"},
+    ],
+)
+def test_a_failed_calls_error_is_written_once(tmp_path, result):
+    text = text_of(tmp_path, document("s", event("tool_result", tool_name="look", **result)))
+    text.findings = [EvalFinding("check", 1, "look failed", text.passages[0].call.error)]
+    assert "\n".join(whole(text)).count("no such order") == 1
+
+
 def test_a_long_value_is_cut_unless_all_is_asked_for(tmp_path):
     long = talk(output="z" * 700)
     assert "      … 100 more characters" in whole(text_of(tmp_path, long))
