@@ -307,3 +307,9 @@ def test_a_session_that_is_assembled_as_it_grows_equals_one_assembled_at_once(co
         own = [each for each in records[:count] if each.trace_id == record.trace_id]
         traces[record.trace_id] = Trace(own)
         assert assembler.assemble(traces.values()).session() == session_of(records[:count])
+
+
+def test_a_failed_tools_json_output_is_its_error_as_it_was_written():
+    output = '{"error": "no such order"}'
+    [call] = views(span(1, attributes=tool("look", result=output), status="error")).tool_calls
+    assert call.error == output
