@@ -130,6 +130,19 @@ class Comparison:
         """Return the new mean minus the old, or None if there are no means to compare."""
         return self._new.leading.value - self._old.leading.value if self.both_scored else None
 
+    @property
+    def summary(self) -> list[str]:
+        """Say all that changed, but name no session."""
+        lines = [
+            *self.troubles(),
+            f"{self.changed:,} of {counted(self.compared, 'session')} changed",
+            f"looked at {self.looked_at:,}: {self.skipped:,} skipped by both versions,"
+            f" {self.compared:,} compared",
+        ]
+        if self.now_passing or self.now_not_passing:
+            lines.append(f"{self.now_passing:,} now pass; {self.now_not_passing:,} no longer pass")
+        return [*lines, *self.means_in_words(), *self.findings_in_words()]
+
     def troubles(self) -> list[str]:
         """Say what failed, and what is no longer scored. These lines go before all others."""
         lines, of_all = [], f"of {counted(self.compared, 'session')}"

@@ -8,7 +8,7 @@ import typer
 
 from authoring.verdicts.agreement import report
 from authoring.verdicts.agreement.estimates import FIGURES, Group
-from authoring.verdicts.agreement.evidence import Evidence
+from authoring.verdicts.agreement.evidence import Evidence, Subject
 from authoring.verdicts.agreement.gate import agreement_verdict
 from authoring.verdicts.agreement.published import published
 from authoring.verdicts.counts import Counts
@@ -18,13 +18,12 @@ from fleet.cli.files.check import one_program
 from fleet.cli.files.gating import MaxUnseen, MinScored, Requirements, show_verdicts, unless_unread
 from fleet.cli.files.known import Bad, Good, KnownValues
 from fleet.cli.files.local import SessionFiles, with_runner
-from fleet.cli.filter_options import filtered
+from fleet.cli.filter_options import check_fits_files, filtered
 from fleet.cli.options import Isolation, Json, SessionPaths
-from fleet.cli.output.agreement_report import show_agreement
+from fleet.cli.output.agreement_report import show_agreement, with_null_intervals
 from fleet.cli.output.terminal import Exit, fail, one_line, print_json, progress, say
 from fleet.cli.remote.connection import connected
 from fleet.core.filters.fields import Filter
-from fleet.core.filters.surfaces import name_on
 from fleet.grpc.filters import filter_fields
 from fleet.grpc.messages import plain
 from sandbox.runs.batch import run_each
@@ -84,8 +83,7 @@ def agreement(
 def _on_files(
     path: Path, files: SessionFiles, wanted: Filter, known: KnownValues, isolation: Isolation
 ) -> dict[str, Any]:
-    if stored_only := [name for name, field, _ in wanted.given() if not field.on_file]:
-        fail(Exit.BAD_INPUT, f"{name_on('option', stored_only[0])} does not apply to files")
+    check_fits_files(wanted)
     program, evidence = one_program(path), Evidence()
 
     async def run_all(runner: Runner) -> None:
@@ -93,7 +91,7 @@ def _on_files(
         with progress("sessions") as show:
             async with aclosing(run_each(runner, [program], chosen)) as each:
                 async for [run] in each:
-                    evidence.add(run, known.take())
+                    evidence.add(run, Subject.of(known.take()))
                     show(evidence.counts.total)
 
     with_runner(run_all, isolation or "run")
@@ -113,8 +111,4 @@ def _on_server(
         fail(Exit.BAD_INPUT, "an eval's file needs --sessions PATH; a server takes the eval's key")
     with connected() as client:
         among = EvaluationFilter(**filter_fields(wanted))
-        found: dict[str, Any] = plain(client.agreement(key, against, among, bad=bad, good=good))
-    for figures in found, found["held_out"], found["tuning"]:
-        for name in FIGURES:
-            figures[f"{name}_interval"] = figures[f"{name}_interval"] or None
-    return found
+        return with_null_intervals(plain(client.agreement(key, against, among, bad=bad, good=good)))

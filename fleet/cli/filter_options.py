@@ -9,7 +9,7 @@ import typer
 
 from fleet.cli.output.terminal import Exit, fail
 from fleet.core.errors import Invalid
-from fleet.core.filters.fields import FIELDS
+from fleet.core.filters.fields import FIELDS, Filter
 from fleet.core.filters.surfaces import help_for, name_on, read_filter
 
 type Command = Callable[..., None]
@@ -37,6 +37,12 @@ def filtered(*without: str) -> Callable[[Command], Command]:
         return run
 
     return decorate
+
+
+def check_fits_files(wanted: Filter) -> None:
+    """Exit if the filter asks for something that only a server knows."""
+    if stored_only := [name for name, field, _ in wanted.given() if not field.on_file]:
+        fail(Exit.BAD_INPUT, f"{name_on('option', stored_only[0])} does not apply to files")
 
 
 def _option(name: str) -> inspect.Parameter:

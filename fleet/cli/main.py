@@ -26,7 +26,7 @@ _COMMANDS = {
     "try": ("files.author", _AUTHORING),
     "fix": ("files.author", _AUTHORING),
     "format": ("files.format", _AUTHORING),
-    "compare": ("files.compare", _AUTHORING),
+    "compare": ("compare", _AUTHORING),
     "agreement": ("agreement", _AUTHORING),
     "serve": ("serve", _RUNNING),
     "worker": ("serve", _RUNNING),

@@ -30,6 +30,7 @@ from authoring.trials.trying import (
     lint,
 )
 from authoring.verdicts.agreement.held_out import is_held_out
+from authoring.verdicts.agreement.versions import Versions
 from authoring.verdicts.comparison import Comparison
 from fleet.core import limits
 from fleet.core.access import Caller
@@ -43,7 +44,9 @@ from fleet.evals.checkers import Checkers
 from fleet.evals.masked_runs import MaskedRuns
 from fleet.evals.masking import MASKED, MaskingService
 from fleet.evals.profiles import Profiles
+from fleet.evals.reviewed import reviewed
 from fleet.evals.sealed_sessions import SealedSessions
+from fleet.records.reviews import Against
 from fleet.records.sessions import StoredSession
 from fleet.store.accounts import audit
 from fleet.store.database import Connection, Database
@@ -186,16 +189,47 @@ class Authoring:
     ) -> Comparison:
         """Run two versions on the same sessions. Without `old`, the live one stands in."""
         async with self._context(caller) as context:
-            after = await context.use_checker(partial(_program, new))
-            if old is None:
-                live = await self.database.read(existing, caller.organisation, after.eval.key)
-                old = vars(live.eval)
-            before = await context.use_checker(partial(_program, old))
+            before, after = await self._versions(caller, context, old, new)
             chosen = await self._chosen(caller, pick, _COMPARED_SESSIONS, limits.COMPARED_SESSIONS)
             if isinstance(chosen, Candidates):
                 most = pick.limit or limits.COMPARED_SESSIONS
                 return await compare_chosen(context, before, after, chosen, most)
             return await compare(context.runner, before, after, chosen, context.turn)
+
+    async def compare_against(
+        self, caller: Caller, old: EvalFields | None, new: EvalFields, pick: Pick, against: Against
+    ) -> tuple[Comparison, dict[str, Any]]:
+        """Do the same on all the matching sessions, and say which agrees better with feedback."""
+        organisation = caller.require("evaluations:read")
+        async with self._context(caller) as context:
+            most = limits.COMPARED_AGAINST_FEEDBACK
+            if not 0 <= pick.limit <= most:
+                raise Invalid("too_many_sessions", f"choose at most {most:,} sessions")
+            before, after = await self._versions(caller, context, old, new)
+            keys, versions = (before.eval.key, after.eval.key), Versions()
+            found = await self.database.search(
+                reviewed, organisation, keys, against, pick.among, pick.limit or most
+            )
+            comparison = await compare(
+                self.runner,
+                before,
+                after,
+                self._sealed.of(found.sessions, keep=False),
+                context.turn,
+                lambda pair: versions.add(pair, found.subjects[pair.session_id]),
+            )
+        agreed = await asyncio.to_thread(versions.published, keys, against.name, found.reading)
+        agreed["summary"] += found.notes
+        return comparison, agreed
+
+    async def _versions(
+        self, caller: Caller, context: AuthoringContext, old: EvalFields | None, new: EvalFields
+    ) -> tuple[Program, Program]:
+        after = await context.use_checker(partial(_program, new))
+        if old is None:
+            live = await self.database.read(existing, caller.organisation, after.eval.key)
+            old = vars(live.eval)
+        return await context.use_checker(partial(_program, old)), after
 
     async def bundle(self, caller: Caller, fields: EvalFields, session_ids: list[str]) -> Bundle:
         """Make a file of an eval, whose tests are what it now gives on these sessions."""

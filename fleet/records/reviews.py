@@ -1,9 +1,14 @@
 """Describes a review: who does it, the session that was drawn, and the answer."""
 
 import secrets
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from authoring.verdicts.agreement import values
+from authoring.verdicts.agreement.evidence import Evidence
+from fleet.core.errors import Invalid
+from fleet.core.limits import check_filter_size
 from fleet.records.feedback import Drawn
 from sandbox.runs.run import Run
 
@@ -42,3 +47,21 @@ class Answer:
     run: Run | None
     written: dict[str, Any] | None
     replaced: dict[str, Any] | None
+
+
+@dataclass(frozen=True)
+class Against:
+    """Names feedback, and which of its values are bad or good."""
+
+    name: str
+    bad: Sequence[str] = ()
+    good: Sequence[str] = ()
+
+    def reading(self, evidence: Evidence) -> values.Reading:
+        """Sort the values that were given into bad and good, or refuse if that is not plain."""
+        check_filter_size([*self.bad, *self.good])
+        said = (value for each in evidence.known for value in each.values)
+        try:
+            return values.read(self.name, said, self.bad, self.good, is_feedback=True)
+        except values.NotPlain as error:
+            raise Invalid("unclear_values", str(error)) from None

@@ -4,17 +4,16 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from authoring.verdicts.agreement import values
 from authoring.verdicts.agreement.evidence import Evidence
 from authoring.verdicts.agreement.report import Agreement, agreement
 from fleet.core.access import Caller
 from fleet.core.errors import Invalid, NotFound
 from fleet.core.filters.fields import Filter
-from fleet.core.limits import check_filter_size
+from fleet.records.reviews import Against
 from fleet.store.database import Connection, Database
 from fleet.store.evals import evals
 from fleet.store.scores import agreement as stored
-from fleet.store.scores.unknown_names import not_known, unknown_attributes
+from fleet.store.scores.unknown_names import not_known
 
 
 @dataclass(frozen=True)
@@ -39,7 +38,6 @@ class Agreements:
         organisation = caller.require("evaluations:read")
         if not (question.eval_key and question.against):
             raise Invalid("invalid_filter", "name an eval, and the feedback to hold it against")
-        check_filter_size([*question.bad, *question.good])
         evidence = await self.database.search(_evidence, organisation, question)
         return await asyncio.to_thread(_agreement, question, evidence)
 
@@ -51,16 +49,10 @@ def _evidence(conn: Connection, organisation: str, question: Question) -> Eviden
         words = "no hosted eval, and no run on these sessions, has the key"
         raise NotFound("eval_not_found", not_known(words, key, hosted))
     if not found.known:
-        found.warnings += unknown_attributes(conn, organisation, dict(among.attributes))
-        if name not in (names := stored.feedback_names(conn, organisation)):
-            found.warnings.append(not_known("no feedback is called", name, names))
+        found.warnings += stored.why_nothing_is_known(conn, organisation, name, among)
     return found
 
 
 def _agreement(question: Question, evidence: Evidence) -> Agreement:
-    name, said = question.against, (value for each in evidence.known for value in each.values)
-    try:
-        reading = values.read(name, said, question.bad, question.good, is_feedback=True)
-    except values.NotPlain as error:
-        raise Invalid("unclear_values", str(error)) from None
-    return agreement(question.eval_key, name, evidence, reading)
+    reading = Against(question.against, question.bad, question.good).reading(evidence)
+    return agreement(question.eval_key, question.against, evidence, reading)

@@ -104,9 +104,21 @@ class EvalCalls(Connection):
         return self._call_within(None, self._authoring.FixEval, eval=eval, sessions=sessions)
 
     def compare(
-        self, old: evals_pb2.Eval | None, new: evals_pb2.Eval, sessions: _Pick = None
+        self,
+        old: evals_pb2.Eval | None,
+        new: evals_pb2.Eval,
+        sessions: _Pick = None,
+        *,
+        against: str = "",
+        bad: Sequence[str] = (),
+        good: Sequence[str] = (),
     ) -> authoring_pb2.CompareEvalsResponse:
-        """Run two versions on the same sessions. Without `old`, the key's live version is used."""
+        """Run two versions on the same sessions. Without `old`, the key's live version is used.
+
+        With `against`, the answer's `agreement` says which agrees better with that feedback.
+        """
+        bad, good = ([each] if isinstance(each, str) else each for each in (bad, good))
+        named = {"sessions": sessions, "against": against, "bad": bad, "good": good}
         return self._call_within(
-            None, self._authoring.CompareEvals, old_eval=old, new_eval=new, sessions=sessions
+            None, self._authoring.CompareEvals, old_eval=old, new_eval=new, **named
         )

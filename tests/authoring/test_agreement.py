@@ -1,5 +1,6 @@
 """The statistics of agreement, and how values are read as good or bad."""
 
+from collections import Counter
 from functools import cache
 from random import Random
 from statistics import fmean
@@ -15,7 +16,7 @@ from authoring.verdicts.agreement.estimates import (
     intervals_of,
     table_of,
 )
-from authoring.verdicts.agreement.evidence import Evidence, GroupKey
+from authoring.verdicts.agreement.evidence import Evidence, GroupKey, Subject
 from authoring.verdicts.agreement.gate import agreement_verdict
 from authoring.verdicts.agreement.held_out import is_held_out
 from authoring.verdicts.agreement.report import agreement
@@ -37,8 +38,16 @@ def measured(*kinds):
     for count, result, value in kinds:
         status, results = (result, []) if isinstance(result, str) else ("succeeded", [result])
         for _ in range(count):
-            evidence.add(Run(f"s{evidence.counts.total}", "k", "1", status, results), value)
+            evidence.add(
+                Run(f"s{evidence.counts.total}", "k", "1", status, results), Subject.of(value)
+            )
     return agreement("k", "good", evidence, values.read("good", [True, False]))
+
+
+def contested(sessions):
+    """Each session is the old and the new version's verdict, and whether it is bad, if known."""
+    reviews = [(tuple(map(GroupKey, verdicts)), is_bad) for verdicts, is_bad in sessions]
+    return contest(Counter(verdicts for verdicts, _ in reviews), reviews)
 
 
 def worked_example():
@@ -105,7 +114,7 @@ def test_an_eval_that_is_tuned_to_the_examples_is_told_so():
     for n in range(300):
         is_flagged = (n % 2 and not is_held_out(f"s{n}")) or n % 14 == 0
         run = Run(f"s{n}", "k", "1", "succeeded", [FLAGS if is_flagged else PASSES])
-        evidence.add(run, not n % 2)
+        evidence.add(run, Subject.of(not n % 2))
     found = agreement("k", "good", evidence, values.read("good", [True, False]))
     assert (found.tuning.recall, found.held_out.recall) == (1, 0)
     assert "tuned to the examples" in words.warnings(found)[-1]
@@ -123,7 +132,7 @@ def test_the_evals_own_threshold_has_its_figures_although_a_small_group_has_no_r
     low, high = Result("k", "score", 0.2, False), Result("k", "score", 0.8, True)
     evidence = Evidence()
     for n, (result, value) in enumerate([(low, False)] * 4 + [(high, True), (high, False)] * 4):
-        evidence.add(Run(f"s{n}", "k", "1", "succeeded", [result]), value)
+        evidence.add(Run(f"s{n}", "k", "1", "succeeded", [result]), Subject.of(value))
     evidence.sizes[GroupKey(False, (True,))] = 2
     found = agreement("k", "good", evidence, values.read("good", [True, False]))
     [only] = found.thresholds
@@ -222,14 +231,26 @@ def test_an_unknown_figure_passes_no_gate():
 )
 def test_two_versions_are_compared_where_they_differ(right, wrong, better, chance):
     alike = [((True, True), True)] * 200 + [((False, False), False)] * 200
-    found = contest(alike + [((False, True), True)] * right + [((False, True), False)] * wrong)
+    found = contested(alike + [((False, True), True)] * right + [((False, True), False)] * wrong)
     assert (found.now_right, found.now_wrong) == (right, wrong)
     assert (found.better, found.could_be_chance) == (better, chance)
 
 
+@pytest.mark.parametrize(("one_in", "chance"), [(1, False), (20, True)])
+def test_a_small_lead_in_a_sample_could_be_chance(one_in, chance):
+    def key(old, new):
+        return GroupKey(old, (), one_in), GroupKey(new, (), one_in)
+
+    # Of the bad sessions, the new version catches 1,100 more and misses 1,000 more.
+    kinds = {key(False, True): True, key(True, False): True, key(False, False): False}
+    sizes = Counter(dict(zip(kinds, (1100, 1000, 9000), strict=True)))
+    found = contest(sizes, list(kinds.items()) * 50)
+    assert (found.better, found.could_be_chance) == ("new", chance)
+
+
 def test_no_version_is_better_if_their_differences_have_no_review():
     alike = [((True, True), True)] * 50 + [((False, False), False)] * 50
-    assert contest([*alike, ((False, True), None)]).better is None
+    assert contested([*alike, ((False, True), None)]).better is None
 
 
 def test_the_next_review_is_mostly_drawn_where_it_narrows_most():

@@ -8,6 +8,7 @@ from array import array
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from operator import add, mul
 from random import Random
 from typing import NamedTuple
 
@@ -34,6 +35,22 @@ class Group:
     def reviews(self) -> int:
         """Return how many of the sessions are known to be bad or good."""
         return self.bad + self.good
+
+    def drawn_sizes(self, seed: int) -> Sequence[float]:
+        """Return the number of its sessions in each draw."""
+        return [self.sessions] * DRAWS
+
+
+@dataclass(frozen=True)
+class SampledGroup(Group):
+    """Is a group whose size is estimated, because only one session in `one_in` was run."""
+
+    one_in: float = 1
+
+    def drawn_sizes(self, seed: int) -> Sequence[float]:
+        """Return draws that vary as much as a count from such a sample does."""
+        draw, spread = Random(f"size {seed}").gammavariate, self.one_in - 1
+        return [draw(self.sessions / spread, spread) for _ in range(DRAWS)]
 
 
 class Table(NamedTuple):
@@ -132,15 +149,23 @@ def intervals_of(groups: Sequence[Group]) -> dict[str, Interval | None]:
 
 
 def _drawn_tables(sides: tuple[list[Group], list[Group]], *, shared: bool) -> list[Table]:
-    sizes, bad = [_size(side) for side in sides], []
+    drawn = []
     for number, side in enumerate(sides):
-        total = [0.0] * DRAWS
         for position, group in enumerate(side):
-            prior = JEFFREYS * (group.sessions / sizes[number] if shared else 1)
-            shares = drawn_shares(group.bad + prior, group.good + prior, 2 * position + number)
-            total = [sum_ + group.sessions * p for sum_, p in zip(total, shares, strict=True)]
-        bad.append(total)
-    return [Table(sizes[0], sizes[1], *each) for each in zip(*bad, strict=True)]
+            prior = JEFFREYS * (group.sessions / _size(side) if shared else 1)
+            seed = 2 * position + number
+            shares = drawn_shares(group.bad + prior, group.good + prior, seed)
+            drawn.append((group.flagged, group.drawn_sizes(seed), shares))
+    return added_up(drawn)
+
+
+def added_up(groups: Iterable[tuple[bool, Sequence[float], Sequence[float]]]) -> list[Table]:
+    """Return a table for each draw, from each group's verdict, sizes and shares of bad sessions."""
+    every, bad = [[0.0] * DRAWS] * 2, [[0.0] * DRAWS] * 2
+    for flagged, sizes, shares in groups:
+        every[flagged] = list(map(add, every[flagged], sizes))
+        bad[flagged] = list(map(add, bad[flagged], map(mul, sizes, shares)))
+    return list(map(Table, every[True], every[False], bad[True], bad[False]))
 
 
 @lru_cache(maxsize=256)

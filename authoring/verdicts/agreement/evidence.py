@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from authoring.verdicts.agreement.estimates import Group, SampledGroup
 from authoring.verdicts.agreement.values import Value
 from authoring.verdicts.counts import Counts, Standing, standing_of
 from authoring.verdicts.tallies import measure_of
@@ -15,11 +16,38 @@ class GroupKey(NamedTuple):
     """Names the group of a scored session by all that its chance of a review depended on.
 
     A verdict is True for flagged, and None where there is none. `earlier` has the verdict of each
-    version, of this eval or another, by which sessions were drawn for review.
+    version, of this eval or another, by which sessions were drawn for review. `one_in` is above
+    1 where the eval was run on only a sample of the sessions with those earlier verdicts.
     """
 
     flagged: bool | None
     earlier: tuple[bool | None, ...] = ()
+    one_in: float = 1
+
+    def group(self, sessions: float, bad: int, good: int) -> Group:
+        """Return the group of this name, with these counts."""
+        counted = bool(self.flagged), sessions, bad, good
+        return SampledGroup(*counted, self.one_in) if self.one_in > 1 else Group(*counted)
+
+
+@dataclass(frozen=True)
+class Subject:
+    """Holds what is known about a session before an eval is run on it."""
+
+    values: Sequence[Value] = ()
+    volunteered: bool = False
+    earlier: tuple[bool | None, ...] = ()  # This and `one_in` are as in `GroupKey`.
+    one_in: float = 1
+    stands_for: int = 1  # These are itself, and the sessions like it that are not run.
+
+    @classmethod
+    def of(cls, value: Value | None) -> "Subject":
+        """Return the subject that a session in a file is."""
+        return cls(() if value is None else [value])
+
+    def group_by(self, run: Run) -> GroupKey:
+        """Return its group, given this run's verdict."""
+        return GroupKey(verdict_of(run.results), self.earlier, self.one_in)
 
 
 @dataclass(frozen=True)
@@ -55,17 +83,18 @@ class Evidence:
     not_run: int = 0  # The sessions that have no run of the eval, and so are not in `counts`.
     warnings: list[str] = field(default_factory=list)
 
-    def add(self, run: Run, value: Value | None) -> None:
+    def add(self, run: Run, subject: Subject) -> None:
         """Count one session's run, with what is known about the session, if anything."""
         standing, group = standing_of(run), None
-        self.counts += Counts.of(standing)
+        self.counts += Counts.of(standing, subject.stands_for)
         if standing == "scored":
-            group = GroupKey(verdict_of(run.results))
-            self.sizes[group] += 1
+            group = subject.group_by(run)
+            self.sizes[group] += subject.stands_for
             self.versions.add(run.eval_version)
-        if value is not None:
+        if subject.values:
             lead = run.results[0] if run.results else None
-            self.known.append(Known(run.session_id, [value], standing, group, lead))
+            said = subject.values, standing, group, lead, subject.volunteered
+            self.known.append(Known(run.session_id, *said))
 
 
 def verdict_of(results: Sequence[Result]) -> bool | None:

@@ -4,11 +4,12 @@ from dataclasses import fields
 from typing import Any
 
 from authoring.verdicts.agreement import words
+from authoring.verdicts.agreement.estimates import Group
 from authoring.verdicts.agreement.report import Agreement, Figures
 
 _AS_THEY_ARE = """flagged unflagged no_verdict not_run bad_left_out ties disputed volunteered
     versions disagreements_omitted""".split()
-_LISTS = "groups", "thresholds", "disagreements", "left_out"
+_LISTS = "thresholds", "disagreements", "left_out"
 
 
 def published(found: Agreement) -> dict[str, Any]:
@@ -16,17 +17,17 @@ def published(found: Agreement) -> dict[str, Any]:
     return {
         "eval_key": found.eval_key,
         "against": found.against,
-        **figures_of(found),
-        "held_out": figures_of(found.held_out),
-        "tuning": figures_of(found.tuning),
+        **_fields(found, Figures),
+        "held_out": vars(found.held_out),
+        "tuning": vars(found.tuning),
         **vars(found.counts),
         **{name: getattr(found, name) for name in _AS_THEY_ARE},
+        "groups": [_fields(each, Group) for each in found.groups],
         **{name: [vars(each) for each in getattr(found, name)] for name in _LISTS},
         "summary": words.summary(found),
         "warnings": words.warnings(found),
     }
 
 
-def figures_of(figures: Figures) -> dict[str, Any]:
-    """Return the four counts, and the rates with their intervals."""
-    return {each.name: getattr(figures, each.name) for each in fields(Figures)}
+def _fields(record: object, base: type) -> dict[str, Any]:
+    return {each.name: getattr(record, each.name) for each in fields(base)}

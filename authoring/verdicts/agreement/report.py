@@ -166,7 +166,7 @@ def groups_of(sizes: Mapping[GroupKey, float], reviews: Sequence[Review]) -> dic
     """Count the reviews in each group. The order is the same whatever the source."""
     found = Counter((each.group, each.is_bad) for each in reviews)
     return {
-        key: Group(bool(key.flagged), size, found[key, True], found[key, False])
+        key: key.group(size, found[key, True], found[key, False])
         for key, size in sorted(sizes.items(), key=repr)
         if size
     }

@@ -1,16 +1,65 @@
 """Says which of two versions agrees better, and whether that could be chance."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
 from authoring.verdicts.agreement import estimates
-from authoring.verdicts.agreement.estimates import DRAWS, Group, Table, kappa, table_of
+from authoring.verdicts.agreement.estimates import Group, added_up, kappa, table_of
+from authoring.verdicts.agreement.evidence import Evidence, GroupKey, Subject
+from authoring.verdicts.agreement.published import published
+from authoring.verdicts.agreement.report import agreement
+from authoring.verdicts.agreement.values import Reading
 from authoring.verdicts.agreement.words import rate
+from authoring.verdicts.comparison import Pair
 from authoring.verdicts.intervals import Interval
 from sandbox.figures import counted, same_number
 
-type Verdicts = tuple[bool, bool]  # Whether the old version flagged a session, and the new one.
+type Verdicts = tuple[GroupKey, GroupKey]  # A session's group under the old version, and the new.
+
+
+@dataclass
+class Versions:
+    """Collects two versions' runs on the same sessions, to hold both against what is known."""
+
+    old: Evidence = field(default_factory=Evidence)
+    new: Evidence = field(default_factory=Evidence)
+    # These two have only the sessions on which both versions gave a verdict.
+    _sizes: Counter[Verdicts] = field(default_factory=Counter)
+    _known: list[tuple[str, Verdicts, Subject]] = field(default_factory=list)
+
+    def add(self, pair: Pair, subject: Subject) -> None:
+        """Count one session's two runs."""
+        self.old.add(pair.old, subject)
+        self.new.add(pair.new, subject)
+        verdicts = subject.group_by(pair.old), subject.group_by(pair.new)
+        if all(each.flagged is not None for each in verdicts):
+            self._sizes[verdicts] += subject.stands_for
+            if subject.values:
+                self._known.append((pair.session_id, verdicts, subject))
+
+    def published(
+        self,
+        keys: tuple[str, str],
+        against: str,
+        reading: Reading,
+        stands: Callable[[str], bool] = lambda _: True,
+    ) -> dict[str, Any]:
+        """Return the contest and each version's own agreement, as `--json` and the RPC give them.
+
+        `stands` tells by a session's id whether its values count.
+        """
+        reviews = [(v, reading.is_bad(each.values)) for id_, v, each in self._known if stands(id_)]
+        found = contest(self._sizes, reviews)
+        summary, each = [reading.in_words, *found.in_words()], {}
+        for title, key, evidence in zip(("old", "new"), keys, (self.old, self.new), strict=True):
+            own = agreement(key, against, evidence, reading)
+            each[title] = published(own)
+            if alone := own.flagged + own.unflagged - self._sizes.total():
+                only = f"Only the {title} version gives a verdict on {counted(alone, 'session')}"
+                summary.append(f"{only}. They are in its own figures, but not in this comparison.")
+        return vars(found) | each | {"summary": summary}
 
 
 @dataclass(frozen=True)
@@ -45,18 +94,17 @@ class Contest:
         return [f"The {self.better} version agrees better: {kappas}, by {change}. {chance}", moved]
 
 
-def contest(sessions: Iterable[tuple[Verdicts, bool | None]]) -> Contest:
-    """Compare on each session's two verdicts, and on whether it is bad, where that is known."""
-    found = Counter(sessions)
-    sizes = Counter(verdicts for verdicts, _ in found.elements())
+def contest(sizes: Counter[Verdicts], reviews: Iterable[tuple[Verdicts, bool | None]]) -> Contest:
+    """Compare on how many sessions have each pair of verdicts, and on which were found bad."""
+    found, keys = Counter(reviews), sorted(sizes, key=repr)
     by_version = [
-        [Group(key[n], sizes[key], found[key, True], found[key, False]) for key in sorted(sizes)]
+        [key[n].group(sizes[key], found[key, True], found[key, False]) for key in keys]
         for n in (0, 1)
     ]
-    now_right = found[(False, True), True] + found[(True, False), False]
-    now_wrong = found[(False, True), False] + found[(True, False), True]
+    differ = [new for old, new in zip(*by_version, strict=True) if old.flagged != new.flagged]
+    now_right = sum(group.bad if group.flagged else group.good for group in differ)
+    now_wrong = sum(group.reviews for group in differ) - now_right
     old, new = (kappa(table_of(groups)) for groups in by_version)
-    differ = sizes[False, True] + sizes[True, False]
     if old is None or new is None or (differ and not now_right + now_wrong):
         return Contest(now_right, now_wrong, old, new)
     difference = 0.0 if same_number(old, new) else new - old
@@ -73,7 +121,7 @@ def contest(sessions: Iterable[tuple[Verdicts, bool | None]]) -> Contest:
 
 def _drawn_differences(
     old: Sequence[Group], new: Sequence[Group], *, for_new: bool
-) -> Iterable[float]:
+) -> Iterator[float]:
     """Draw both kappas from the same shares of bad sessions, which pairs them.
 
     Where the versions differ, the prior is one more review in favour of one of them, as in an exact
@@ -87,17 +135,12 @@ def _drawn_differences(
         if before.flagged != after.flagged:
             weight = after.sessions / differ if after.reviews else 1
             bad, good = (weight, 0) if after.flagged == for_new else (0, weight)
-        drawn.append(estimates.drawn_shares(after.bad + bad, after.good + good, seed))
-    for number in range(DRAWS):
-        shares = [each[number] for each in drawn]
-        before_kappa, after_kappa = kappa(_table(old, shares)), kappa(_table(new, shares))
-        if before_kappa is not None and after_kappa is not None:
-            yield after_kappa - before_kappa
-
-
-def _table(groups: Sequence[Group], shares: Sequence[float]) -> Table:
-    sizes, bad = [0.0, 0.0], [0.0, 0.0]
-    for group, share in zip(groups, shares, strict=True):
-        sizes[group.flagged] += group.sessions
-        bad[group.flagged] += group.sessions * share
-    return Table(sizes[True], sizes[False], bad[True], bad[False])
+        shares = estimates.drawn_shares(after.bad + bad, after.good + good, seed)
+        drawn.append((after.drawn_sizes(seed), shares))
+    tables = (
+        added_up((group.flagged, *each) for group, each in zip(groups, drawn, strict=True))
+        for groups in (old, new)
+    )
+    for old_kappa, new_kappa in zip(*(map(kappa, each) for each in tables), strict=True):
+        if old_kappa is not None and new_kappa is not None:
+            yield new_kappa - old_kappa

@@ -14,6 +14,16 @@ _SHOWN = 20
 type Found = Mapping[str, Any]
 
 
+def with_null_intervals(found: dict[str, Any]) -> dict[str, Any]:
+    """Give an RPC's answer its published shape, in which an unknown interval is None."""
+    for name, value in found.items():
+        if name.endswith("_interval"):
+            found[name] = value or None
+        elif isinstance(value, dict):
+            with_null_intervals(value)
+    return found
+
+
 def show_agreement(found: Found) -> None:
     """Print the sentences, the figures, the thresholds and the first disagreements."""
     reviewed, judged = (sum(found[n] for n in ns) for ns in (_COUNTS, ("flagged", "unflagged")))

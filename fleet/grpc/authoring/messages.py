@@ -112,9 +112,11 @@ def draft_step(step: str | Draft | Declined) -> pb.DraftEvalResponse:
     return pb.DraftEvalResponse(draft=draft)
 
 
-def comparison_message(comparison: Comparison) -> pb.CompareEvalsResponse:
-    """Return a comparison as a message."""
-    return message_from(pb.CompareEvalsResponse, comparison)
+def comparison_message(
+    comparison: Comparison, agreement: Fields | None = None
+) -> pb.CompareEvalsResponse:
+    """Return a comparison as a message, with how each version agrees with feedback, if asked."""
+    return message_from(pb.CompareEvalsResponse, comparison, agreement=agreement)
 
 
 @other_fields.register

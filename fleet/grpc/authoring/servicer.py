@@ -7,6 +7,7 @@ from authoring.recipes.catalog import Suggestion
 from evalfleet.v1 import authoring_pb2 as pb
 from evalfleet.v1.evals_pb2 import Eval
 from fleet.core.access import Caller
+from fleet.core.errors import Invalid
 from fleet.core.filters.syntax import one_or_listed
 from fleet.evals.authoring import Pick
 from fleet.grpc.authoring.messages import comparison_message, draft_step, profile_message
@@ -14,6 +15,7 @@ from fleet.grpc.authoring.recipes import recipe_message
 from fleet.grpc.filters import filter_of
 from fleet.grpc.handlers import Reply, Servicer
 from fleet.grpc.messages import Fields, eval_fields, message_from
+from fleet.records.reviews import Against
 
 
 class AuthoringServicer(Servicer):
@@ -64,6 +66,12 @@ class AuthoringServicer(Servicer):
     async def CompareEvals(self, who: Caller, request: pb.CompareEvalsRequest) -> Reply:
         old = eval_fields(request.old_eval) if request.HasField("old_eval") else None
         new, pick = eval_fields(request.new_eval), _pick(request.sessions)
+        if request.against:
+            against = Against(request.against, list(request.bad), list(request.good))
+            found = await self.fleet.authoring.compare_against(who, old, new, pick, against)
+            return comparison_message(*found)
+        if request.bad or request.good:
+            raise Invalid("invalid_filter", "`bad` and `good` need `against`")
         return comparison_message(await self.fleet.authoring.compare(who, old, new, pick))
 
 

@@ -4,9 +4,9 @@ The sessions are added up in SQL, and only those that have feedback are read one
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
@@ -16,6 +16,7 @@ from fleet.core.clock import HOUR
 from fleet.core.filters.fields import Filter
 from fleet.records.evaluations import key_and_origin
 from fleet.records.jobs import EVALUATOR
+from fleet.records.sessions import StoredSession
 from fleet.store import filters
 from fleet.store.column_types import Text
 from fleet.store.database import Connection
@@ -23,6 +24,8 @@ from fleet.store.evals import evals
 from fleet.store.feedback.feedback import OF_SESSION, from_callers, value_of
 from fleet.store.scores import tallies
 from fleet.store.scores.hourly import hours
+from fleet.store.scores.unknown_names import not_known, unknown_attributes
+from fleet.store.sessions.sessions import COLUMNS, SCORABLE
 from fleet.store.tables import current_runs, evaluations, feedback, runs, sessions
 from sandbox.runs.run import Result
 
@@ -77,8 +80,20 @@ def _evaluator_failed() -> sa.Exists:
     return sa.exists().where(run.c.session_row == sessions.c.id, *named, has_failed)
 
 
-def evidence(conn: Connection, organisation: str, key: str, name: str, wanted: Filter) -> Evidence:
-    """Count the matching sessions in their groups, and list those with feedback of this name."""
+class _Reading(NamedTuple):
+    """Holds the parts of the queries about one eval and one name of feedback."""
+
+    eval_key: str
+    origin: str
+    wanted: Filter
+    matching: list[Any]  # the conditions on the sessions
+    counted: list[Any]  # the conditions on the feedback
+    with_run: sa.Join
+    facts: list[Any]
+    versions: list[_Version]
+
+
+def _reading(conn: Connection, organisation: str, key: str, name: str, wanted: Filter) -> _Reading:
     eval_key, origin = key_and_origin(key, evals.keys(conn, organisation))
     wanted = replace(wanted, latest_per_session=True, by_session_end=True)
     matching = filters.conditions(conn, organisation, wanted)
@@ -103,6 +118,13 @@ def evidence(conn: Connection, organisation: str, key: str, name: str, wanted: F
     ]
     if origin == "customer":
         facts.append(_evaluator_failed().label("evaluator_failed"))
+    return _Reading(eval_key, origin, wanted, matching, counted, with_run, facts, versions)
+
+
+def evidence(conn: Connection, organisation: str, key: str, name: str, wanted: Filter) -> Evidence:
+    """Count the matching sessions in their groups, and list those with feedback of this name."""
+    reading = _reading(conn, organisation, key, name, wanted)
+    eval_key, origin, wanted, matching, counted, with_run, facts, versions = reading
     found = Evidence()
     each = sa.select(*facts).select_from(with_run)
     sizes = _sizes(conn, organisation, wanted, each, (eval_key, origin, versions))
@@ -127,6 +149,29 @@ def evidence(conn: Connection, organisation: str, key: str, name: str, wanted: F
     for rows in by_session.values():
         _add_known(found, rows, _standing(rows[0], is_the_evaluators), versions)
     return found
+
+
+def drawing_evals(conn: Connection, organisation: str, name: str) -> list[str]:
+    """Return the keys of the evals for which sessions were drawn to get this feedback."""
+    key = feedback.c.drawn_eval_key
+    query = sa.select(key).filter_by(organisation=organisation, name=name).where(key.is_not(None))
+    return sorted(conn.scalars(query.distinct()))
+
+
+def scorable_groups(
+    conn: Connection, organisation: str, key: str, name: str, wanted: Filter
+) -> Iterator[tuple[int, str, GroupKey | None]]:
+    """Give the row, the id and the group of every matching session that an eval can be run on."""
+    reading = _reading(conn, organisation, key, name, wanted)
+    query = sa.select(*sessions.c["id", "session_id"], *reading.facts).select_from(reading.with_run)
+    for row in conn.execute(query.where(SCORABLE, *reading.matching)):
+        yield row.id, row.session_id, _group(row, reading.versions)
+
+
+def scorable_at(conn: Connection, rows: Collection[int]) -> list[StoredSession]:
+    """Return the sessions in these rows, in the order in which they were first stored."""
+    query = sa.select(*COLUMNS).where(sessions.c.id.in_(rows)).order_by(sessions.c.id)
+    return [StoredSession(*row) for row in conn.execute(query)]
 
 
 def _sizes(
@@ -186,3 +231,13 @@ def feedback_names(conn: Connection, organisation: str) -> list[str]:
     """Return some of the names under which an organisation has feedback."""
     query = sa.select(feedback.c.name).filter_by(organisation=organisation).distinct()
     return list(conn.scalars(query.limit(1000)))
+
+
+def why_nothing_is_known(
+    conn: Connection, organisation: str, name: str, among: Filter
+) -> list[str]:
+    """Name the attributes and the feedback that were asked for, if the organisation lacks them."""
+    found = list(unknown_attributes(conn, organisation, dict(among.attributes)))
+    if name not in (names := feedback_names(conn, organisation)):
+        found.append(not_known("no feedback is called", name, names))
+    return found

@@ -4,6 +4,7 @@ isort:skip_file
 """
 
 from collections import abc as _abc
+from evalfleet.v1 import agreement_pb2 as _agreement_pb2
 from evalfleet.v1 import evals_pb2 as _evals_pb2
 from evalfleet.v1 import results_pb2 as _results_pb2
 from google.protobuf import descriptor as _descriptor
@@ -38,7 +39,7 @@ class SessionPick(_message.Message):
     agent_id: _builtins.str
     environment: _builtins.str
     limit: _builtins.int
-    """Unset: 5 for a try-out or a fix, and 50 for a comparison."""
+    """Unset: 5 for a try-out or a fix, 50 for a comparison, and 2,000 for one against feedback."""
     attributes: _builtins.str
     """As in EvaluationFilter."""
     @_builtins.property
@@ -1076,6 +1077,13 @@ class CompareEvalsRequest(_message.Message):
     OLD_EVAL_FIELD_NUMBER: _builtins.int
     NEW_EVAL_FIELD_NUMBER: _builtins.int
     SESSIONS_FIELD_NUMBER: _builtins.int
+    AGAINST_FIELD_NUMBER: _builtins.int
+    BAD_FIELD_NUMBER: _builtins.int
+    GOOD_FIELD_NUMBER: _builtins.int
+    against: _builtins.str
+    """The name of feedback to hold both versions against. `sessions` is then only a filter and a
+    limit. Held-out sessions are run and counted, but never listed.
+    """
     @_builtins.property
     def old_eval(self) -> _evals_pb2.Eval:
         """Unset: the enabled, or else the newest, version of the new one's key."""
@@ -1084,20 +1092,110 @@ class CompareEvalsRequest(_message.Message):
     def new_eval(self) -> _evals_pb2.Eval: ...
     @_builtins.property
     def sessions(self) -> Global___SessionPick: ...
+    @_builtins.property
+    def bad(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """As in GetAgreementRequest."""
+
+    @_builtins.property
+    def good(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     def __init__(
         self,
         *,
         old_eval: _evals_pb2.Eval | None = ...,
         new_eval: _evals_pb2.Eval | None = ...,
         sessions: Global___SessionPick | None = ...,
+        against: _builtins.str = ...,
+        bad: _abc.Iterable[_builtins.str] | None = ...,
+        good: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["new_eval", b"new_eval", "old_eval", b"old_eval", "sessions", b"sessions"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["new_eval", b"new_eval", "old_eval", b"old_eval", "sessions", b"sessions"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["against", b"against", "bad", b"bad", "good", b"good", "new_eval", b"new_eval", "old_eval", b"old_eval", "sessions", b"sessions"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___CompareEvalsRequest: _TypeAlias = CompareEvalsRequest  # noqa: Y015
+
+@_typing.final
+class ComparedAgreement(_message.Message):
+    """Which version agrees better with feedback, on the sessions where both give a verdict."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NOW_RIGHT_FIELD_NUMBER: _builtins.int
+    NOW_WRONG_FIELD_NUMBER: _builtins.int
+    OLD_KAPPA_FIELD_NUMBER: _builtins.int
+    NEW_KAPPA_FIELD_NUMBER: _builtins.int
+    KAPPA_DIFFERENCE_FIELD_NUMBER: _builtins.int
+    KAPPA_DIFFERENCE_INTERVAL_FIELD_NUMBER: _builtins.int
+    BETTER_FIELD_NUMBER: _builtins.int
+    COULD_BE_CHANCE_FIELD_NUMBER: _builtins.int
+    OLD_FIELD_NUMBER: _builtins.int
+    NEW_FIELD_NUMBER: _builtins.int
+    SUMMARY_FIELD_NUMBER: _builtins.int
+    now_right: _builtins.int
+    """The reviewed sessions that only the new version gets right, and only the old one."""
+    now_wrong: _builtins.int
+    old_kappa: _builtins.float
+    """What is unknown is unset, here and below."""
+    new_kappa: _builtins.float
+    kappa_difference: _builtins.float
+    better: _builtins.str
+    """"old", "new" or "neither"."""
+    could_be_chance: _builtins.bool
+    @_builtins.property
+    def kappa_difference_interval(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]: ...
+    @_builtins.property
+    def old(self) -> _agreement_pb2.GetAgreementResponse:
+        """Each version's own figures. After a sample, their counts of all sessions are estimates."""
+
+    @_builtins.property
+    def new(self) -> _agreement_pb2.GetAgreementResponse: ...
+    @_builtins.property
+    def summary(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The answer in words, with what was left out and whether the limit was reached."""
+
+    def __init__(
+        self,
+        *,
+        now_right: _builtins.int = ...,
+        now_wrong: _builtins.int = ...,
+        old_kappa: _builtins.float | None = ...,
+        new_kappa: _builtins.float | None = ...,
+        kappa_difference: _builtins.float | None = ...,
+        kappa_difference_interval: _abc.Iterable[_builtins.float] | None = ...,
+        better: _builtins.str | None = ...,
+        could_be_chance: _builtins.bool | None = ...,
+        old: _agreement_pb2.GetAgreementResponse | None = ...,
+        new: _agreement_pb2.GetAgreementResponse | None = ...,
+        summary: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_better", b"_better", "_could_be_chance", b"_could_be_chance", "_kappa_difference", b"_kappa_difference", "_new_kappa", b"_new_kappa", "_old_kappa", b"_old_kappa", "better", b"better", "could_be_chance", b"could_be_chance", "kappa_difference", b"kappa_difference", "new", b"new", "new_kappa", b"new_kappa", "old", b"old", "old_kappa", b"old_kappa"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_better", b"_better", "_could_be_chance", b"_could_be_chance", "_kappa_difference", b"_kappa_difference", "_new_kappa", b"_new_kappa", "_old_kappa", b"_old_kappa", "better", b"better", "could_be_chance", b"could_be_chance", "kappa_difference", b"kappa_difference", "kappa_difference_interval", b"kappa_difference_interval", "new", b"new", "new_kappa", b"new_kappa", "now_right", b"now_right", "now_wrong", b"now_wrong", "old", b"old", "old_kappa", b"old_kappa", "summary", b"summary"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__better: _TypeAlias = _typing.Literal["better"]  # noqa: Y015
+    _WhichOneofArgType__better: _TypeAlias = _typing.Literal["_better", b"_better"]  # noqa: Y015
+    _WhichOneofReturnType__could_be_chance: _TypeAlias = _typing.Literal["could_be_chance"]  # noqa: Y015
+    _WhichOneofArgType__could_be_chance: _TypeAlias = _typing.Literal["_could_be_chance", b"_could_be_chance"]  # noqa: Y015
+    _WhichOneofReturnType__kappa_difference: _TypeAlias = _typing.Literal["kappa_difference"]  # noqa: Y015
+    _WhichOneofArgType__kappa_difference: _TypeAlias = _typing.Literal["_kappa_difference", b"_kappa_difference"]  # noqa: Y015
+    _WhichOneofReturnType__new_kappa: _TypeAlias = _typing.Literal["new_kappa"]  # noqa: Y015
+    _WhichOneofArgType__new_kappa: _TypeAlias = _typing.Literal["_new_kappa", b"_new_kappa"]  # noqa: Y015
+    _WhichOneofReturnType__old_kappa: _TypeAlias = _typing.Literal["old_kappa"]  # noqa: Y015
+    _WhichOneofArgType__old_kappa: _TypeAlias = _typing.Literal["_old_kappa", b"_old_kappa"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__better) -> _WhichOneofReturnType__better | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__could_be_chance) -> _WhichOneofReturnType__could_be_chance | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__kappa_difference) -> _WhichOneofReturnType__kappa_difference | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__new_kappa) -> _WhichOneofReturnType__new_kappa | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__old_kappa) -> _WhichOneofReturnType__old_kappa | None: ...
+
+Global___ComparedAgreement: _TypeAlias = ComparedAgreement  # noqa: Y015
 
 @_typing.final
 class RunPair(_message.Message):
@@ -1154,6 +1252,8 @@ class CompareEvalsResponse(_message.Message):
     OLD_COUNTS_FIELD_NUMBER: _builtins.int
     NEW_COUNTS_FIELD_NUMBER: _builtins.int
     CHOSEN_FROM_FIELD_NUMBER: _builtins.int
+    SUMMARY_FIELD_NUMBER: _builtins.int
+    AGREEMENT_FIELD_NUMBER: _builtins.int
     sessions: _builtins.int
     changed: _builtins.int
     """In status or in any value; wording does not count."""
@@ -1198,6 +1298,14 @@ class CompareEvalsResponse(_message.Message):
 
     @_builtins.property
     def new_counts(self) -> Global___TriedCounts: ...
+    @_builtins.property
+    def summary(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What changed, for a person to read."""
+
+    @_builtins.property
+    def agreement(self) -> Global___ComparedAgreement:
+        """Set only if `against` was."""
+
     def __init__(
         self,
         *,
@@ -1221,10 +1329,12 @@ class CompareEvalsResponse(_message.Message):
         old_counts: Global___TriedCounts | None = ...,
         new_counts: Global___TriedCounts | None = ...,
         chosen_from: _builtins.int = ...,
+        summary: _abc.Iterable[_builtins.str] | None = ...,
+        agreement: Global___ComparedAgreement | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_mean_shift", b"_mean_shift", "_new_mean", b"_new_mean", "_old_mean", b"_old_mean", "mean_shift", b"mean_shift", "new_counts", b"new_counts", "new_mean", b"new_mean", "old_counts", b"old_counts", "old_mean", b"old_mean"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_mean_shift", b"_mean_shift", "_new_mean", b"_new_mean", "_old_mean", b"_old_mean", "agreement", b"agreement", "mean_shift", b"mean_shift", "new_counts", b"new_counts", "new_mean", b"new_mean", "old_counts", b"old_counts", "old_mean", b"old_mean"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_mean_shift", b"_mean_shift", "_new_mean", b"_new_mean", "_old_mean", b"_old_mean", "both_scored", b"both_scored", "changed", b"changed", "chosen_from", b"chosen_from", "failed_runs", b"failed_runs", "flipped", b"flipped", "looked_at", b"looked_at", "mean_shift", b"mean_shift", "moved_most", b"moved_most", "new_counts", b"new_counts", "new_mean", b"new_mean", "now_failing", b"now_failing", "now_not_passing", b"now_not_passing", "now_passing", b"now_passing", "now_skipped", b"now_skipped", "old_counts", b"old_counts", "old_mean", b"old_mean", "sessions", b"sessions", "skipped", b"skipped", "status_changed", b"status_changed", "status_changes", b"status_changes"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_mean_shift", b"_mean_shift", "_new_mean", b"_new_mean", "_old_mean", b"_old_mean", "agreement", b"agreement", "both_scored", b"both_scored", "changed", b"changed", "chosen_from", b"chosen_from", "failed_runs", b"failed_runs", "flipped", b"flipped", "looked_at", b"looked_at", "mean_shift", b"mean_shift", "moved_most", b"moved_most", "new_counts", b"new_counts", "new_mean", b"new_mean", "now_failing", b"now_failing", "now_not_passing", b"now_not_passing", "now_passing", b"now_passing", "now_skipped", b"now_skipped", "old_counts", b"old_counts", "old_mean", b"old_mean", "sessions", b"sessions", "skipped", b"skipped", "status_changed", b"status_changed", "status_changes", b"status_changes", "summary", b"summary"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__mean_shift: _TypeAlias = _typing.Literal["mean_shift"]  # noqa: Y015
     _WhichOneofArgType__mean_shift: _TypeAlias = _typing.Literal["_mean_shift", b"_mean_shift"]  # noqa: Y015

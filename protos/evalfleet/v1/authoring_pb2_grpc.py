@@ -148,7 +148,8 @@ class AuthoringServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def CompareEvals(self, request, context):
-        """Runs two versions on the same sessions, at most 200, and says what changed.
+        """Runs two versions on the same sessions, at most 200, and says what changed. With `against`
+        it runs up to 2,000, says which version agrees better, and also needs evaluations:read.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -55,7 +55,9 @@ class AuthoringServiceStub:
     FixEval: _grpc.UnaryUnaryMultiCallable[_authoring_pb2.FixEvalRequest, _authoring_pb2.FixEvalResponse]
     """Repairs condition and code, and tries the outcome."""
     CompareEvals: _grpc.UnaryUnaryMultiCallable[_authoring_pb2.CompareEvalsRequest, _authoring_pb2.CompareEvalsResponse]
-    """Runs two versions on the same sessions, at most 200, and says what changed."""
+    """Runs two versions on the same sessions, at most 200, and says what changed. With `against`
+    it runs up to 2,000, says which version agrees better, and also needs evaluations:read.
+    """
 
 @_typing.type_check_only
 class AuthoringServiceAsyncStub(AuthoringServiceStub):
@@ -84,7 +86,9 @@ class AuthoringServiceAsyncStub(AuthoringServiceStub):
     FixEval: _aio.UnaryUnaryMultiCallable[_authoring_pb2.FixEvalRequest, _authoring_pb2.FixEvalResponse]  # type: ignore[assignment]
     """Repairs condition and code, and tries the outcome."""
     CompareEvals: _aio.UnaryUnaryMultiCallable[_authoring_pb2.CompareEvalsRequest, _authoring_pb2.CompareEvalsResponse]  # type: ignore[assignment]
-    """Runs two versions on the same sessions, at most 200, and says what changed."""
+    """Runs two versions on the same sessions, at most 200, and says what changed. With `against`
+    it runs up to 2,000, says which version agrees better, and also needs evaluations:read.
+    """
 
 class AuthoringServiceServicer(metaclass=_abc_1.ABCMeta):
     """Help with writing an eval, on the organisation's stored sessions. No call stores anything.
@@ -164,6 +168,8 @@ class AuthoringServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _authoring_pb2.CompareEvalsRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_authoring_pb2.CompareEvalsResponse, _abc.Awaitable[_authoring_pb2.CompareEvalsResponse]]:
-        """Runs two versions on the same sessions, at most 200, and says what changed."""
+        """Runs two versions on the same sessions, at most 200, and says what changed. With `against`
+        it runs up to 2,000, says which version agrees better, and also needs evaluations:read.
+        """
 
 def add_AuthoringServiceServicer_to_server(servicer: AuthoringServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -102,6 +102,28 @@ def test_compare_names_the_better_version_and_no_held_out_session(on_files, tmp_
     assert "The new version agrees better: kappa goes from 0 to 1" in cli(*arguments).stdout
 
 
+def test_compare_gives_the_same_answer_on_a_server_as_on_files(on_files, tmp_path, sqlite_tenant):
+    for session in SESSIONS[:7]:
+        name, is_good = session["session_id"], session["attributes"]["good"]
+        sqlite_tenant.client.submit(session, wait=True)
+        sqlite_tenant.client.add_feedback([{"session_id": name, "name": "good", "value": is_good}])
+    versions = "compare", on_files[0], write_eval(tmp_path, flags_below(1), key="new")
+    named = [word for n in range(6) for word in ("--session", f"s{n}")]
+    asked = *versions, "--against", "good", "--json", *named
+    local = json.loads(cli(*asked, *on_files[1:], "--isolation", "session").stdout)["agreement"]
+    remote = json.loads(cli(*asked, env=sqlite_tenant.env).stdout)["agreement"]
+    assert (remote["now_right"], remote["now_wrong"], remote["old"]["scored"]) == (3, 1, 6)
+    for each in remote["old"], remote["new"]:
+        each.update(volunteered=0, warnings=[])
+    assert remote == local
+
+
+@pytest.mark.parametrize("options", [["--max-drop", "0"], ["--against", ""], ["--bad", "1"]])
+def test_compare_refuses_options_that_it_would_have_to_ignore(on_files, options):
+    done = cli("compare", on_files[0], on_files[0], *options)
+    assert (done.returncode, options[0] in done.stderr) == (2, True)
+
+
 def test_the_gate_of_compare_names_no_held_out_session(tmp_path):
     sessions = [document(each, attributes={"n": 0, "good": True}) for each in (HELD_OUT, TUNING)]
     old, new = (write_eval(tmp_path, f"EvalResult(Score({n}))", key=f"k{n}") for n in (1, 0))
