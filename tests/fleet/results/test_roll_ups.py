@@ -14,6 +14,7 @@ from fleet.store.scores.hourly.roll_up_upkeep import Hour
 from fleet.store.sessions import session_listing
 from tests.support.common import document, event, flat
 from tests.support.local import MAY
+from tests.support.masking import mask
 
 CURRENT = Filter(latest_per_session=True, by_session_end=True)
 GROUPS = "release", "agent", "environment", "user_id"
@@ -169,6 +170,21 @@ def test_a_session_moves_to_its_new_release_before_it_is_scored_again(local):
             assert list(local.groups("release", **vars(CURRENT))) == ["2"]
         local.work(), local.chores(), local.chores()
         assert list(local.groups("release", **vars(CURRENT))) == [release]
+
+
+def test_roll_ups_find_a_release_whether_it_was_masked_or_not(local):
+    def submit_as(name):
+        end = event("agent_end", MAY.isoformat())
+        local.submit(document(name, end, attributes={"release": "ana@shop.org"}))
+
+    local.deploy()
+    submit_as("raw")
+    mask(local, "email")
+    submit_as("masked")
+    local.work(), local.chores(), local.chores()
+    wanted = replace(CURRENT, attributes=[("release", "ana@shop.org")])
+    assert local.read(roll_ups.plan, local.caller.organisation, wanted).rolled
+    assert local.aggregate(**vars(wanted)).total == len(local.sessions(**vars(wanted))) == 2
 
 
 def test_figures_that_were_overtaken_are_not_stored(local):

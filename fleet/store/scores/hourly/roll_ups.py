@@ -27,6 +27,7 @@ from fleet.store.scores import group_tallies, run_counts, tallies
 from fleet.store.scores.hourly import hours
 from fleet.store.scores.hourly.hours import Span
 from fleet.store.scores.tallies import Counted, Rows, Test
+from fleet.store.sessions import masking
 from fleet.store.snapshots import once_per_snapshot
 from fleet.store.tables import (
     hourly_causes,
@@ -197,7 +198,8 @@ class SplitWindow:
         if wanted.status:
             where.append(column.outcome.in_(filters.outcomes_of(wanted)))
         if wanted.attributes:
-            where.append(column.release.in_([value for _, value in wanted.attributes]))
+            releases = masking.in_every_form(conn, self.organisation, wanted).attributes
+            where.append(column.release.in_([value for _, value in releases]))
         if wanted.lacks:
             where.append(column.release.is_(None))
         return replace(_every_hour(conn.dialect, table), where=where)
