@@ -16,6 +16,7 @@ _SECONDS = 3600
 
 type Question = tuple[str, bytes]  # an organisation, and a hash of what was asked
 # By the number of each hour: the stamp that its roll-up had when its rows were read, and those.
+# Some questions go by days instead. A day's stamp is no hour's, so `sweep` drops all of those.
 type ByHour = dict[int, tuple[int, list[tuple[Any, ...]]]]
 
 

@@ -117,7 +117,7 @@ def _scored(conn: Connection, plan: SplitWindow, causes: Sequence[Any]) -> Count
     """Count the sessions that the evals of these causes have scored."""
     scored = Counter[str]()
     if causes:
-        for row in plan.tally(conn, "runs", ["eval_key"], _succeeded(_of_evals_in(causes))):
+        for row in plan.by_value(conn, "runs", ["eval_key"], _succeeded(_of_evals_in(causes))):
             scored[row.eval_key] += row.size
     return scored
 

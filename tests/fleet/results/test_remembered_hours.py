@@ -18,20 +18,25 @@ from fleet.store import hour_memory
 from fleet.store.hour_memory import Figures, HourMemory
 from fleet.store.scores import aggregates, agreement, causes, groups
 from fleet.store.scores.hourly import hours
+from fleet.store.scores.hourly.hours import DAY
 from fleet.store.sessions import session_listing
-from fleet.store.tables import current_scores, sessions
+from fleet.store.tables import current_scores, hourly_causes, sessions
+from sandbox.sessions.views.traits import Trait
 from tests.fleet.results.test_roll_ups import CURRENT, VALUE, VERSIONS, close_to
 from tests.support.common import document, event, flat
 from tests.support.feedback import give
 from tests.support.local import MAY
+from tests.support.masking import mask
 
+ANA = "ana@shop.org"
 PAID = replace(CURRENT, attributes=[("tier", "paid")])
 RULE = Rule(name="r", key="a", below=0.99, window_minutes=1500, attributes="tier:paid")
 
 
-def submit(local, name, hour, value, **attributes):
+def submit(local, name, hour, value, tools=(), **attributes):
     end = event("agent_end", (MAY + hour * HOUR).isoformat(), value=value)
-    local.submit(document(name, end, attributes={"tier": "paid"} | attributes))
+    calls = [event("tool_use", end["ts"], tool_name=tool) for tool in tools]
+    local.submit(document(name, end, *calls, attributes={"tier": "paid"} | attributes))
 
 
 def roll_up(local):
@@ -44,6 +49,8 @@ def answers(conn, organisation, moment):
     grid = session_listing.numbered_page(
         conn, organisation, Filter(findings=["1"]), PagePosition(score="a")
     )
+    of_ana = replace(window, attributes=[("user_id", ANA)], lacks=["release"])
+    by_tool = groups.groups(conn, organisation, window, [], Trait.TOOL)[0]
     evidence = agreement.evidence(conn, organisation, "a", "thumb", Filter())
     return {
         "alert": readings.read(conn, organisation, RULE, moment, Site(), False)[0].model_dump(),
@@ -52,6 +59,8 @@ def answers(conn, organisation, moment):
             asdict(each) for each in groups.groups(conn, organisation, window, [], "tier")[0]
         ],
         "causes": asdict(causes.count(conn, organisation, window, [], "tier")),
+        "tools": list(map(asdict, by_tool)),
+        "one user": aggregates.aggregate(conn, organisation, of_ana, ["a"], median=False).total,
         "grid": (grid.total, grid.place, [each.session.session_id for each in grid.items]),
         "agreement": (evidence.counts, evidence.not_run, +evidence.sizes, evidence.versions),
     }
@@ -79,12 +88,26 @@ def test_remembered_figures_are_exact_whatever_happens(local, new_local, monkeyp
     def expire_the_rest():
         local.work(after=1800)
         local.re_evaluate("s4")
-        local.restart(result_retention_days=0.02)
+        local.restart(retention_days=0.02, result_retention_days=0.02)
+
+    def change_attributes_and_tools():
+        submit(local, "s5", 15, 0.1, ["find"], user_id=ANA)
+        submit(local, "s6", 10.4, 0.9, ["find", "pay"], tier="free")
+
+    def give_feedback():
+        for session_id in "s7", "s9", "running", "to-come":
+            give(local, True, session_id, drawn=Drawn("a", "1", False))
+
+    def go_on_under_masking():
+        mask(local, "email")
+        submit(local, "to-come", 12, 0.8, ["pay"], user_id=ANA)
+        give(local, False, "s9")
+        local.send(flat("step", 0, "s8"), flat("agent_end", 1, "s8"))
 
     steps = [
-        lambda: [submit(local, "s5", 15, 0.1), submit(local, "s6", 10.4, 0.9, tier="free")],
-        lambda: [give(local, True, s, drawn=Drawn("a", "1", False)) for s in ("s7", "running")],
-        lambda: local.send(flat("step", 0, "s8"), flat("agent_end", 1, "s8")),
+        change_attributes_and_tools,
+        give_feedback,
+        go_on_under_masking,
         rescore,
         lambda: [local.delete("s2"), local.do(local.services.feedback.withdraw, "s7", "thumb")],
         roll_back,
@@ -107,6 +130,7 @@ def test_remembered_figures_are_exact_whatever_happens(local, new_local, monkeyp
         moment += timedelta(minutes=25)
         compare()
     assert seen[0]["alert"]["count"] == 10 and seen[0]["alert"]["causes"]
+    assert [each["one user"] for each in seen[:4]] == [0, 1, 1, 2]
     assert seen[-1]["alert"]["count"] == 1
 
 
@@ -152,6 +176,39 @@ def test_a_stale_hour_is_read_from_its_sessions(local):
     assert mean(local) == 0.75
 
 
+def four_days(local):
+    """Each day has a session at 3 and one at 15 o'clock, and each of those has one cause."""
+    local.deploy("a", "EvalResult(Score(1), findings=[Finding(None, 'late')])")
+    for number in range(8):
+        submit(local, f"s{number}", 3 + 12 * number, 1)
+    roll_up(local)
+
+
+def findings(local, wanted=CURRENT):
+    return local.read(causes.count, local.caller.organisation, wanted).findings[0].count
+
+
+def test_only_the_roll_ups_of_days_that_changed_are_read_again(local):
+    four_days(local)
+    assert findings(local) == 8
+    unnoticed = hourly_causes.update().filter_by(organisation=local.caller.organisation)
+    local.call(local.database.write(lambda conn: conn.execute(unnoticed.values(findings=10))))
+    assert findings(local) == 8
+    submit(local, "late", 30, 1)
+    while local.run_jobs():
+        pass
+    assert findings(local) == 6 + 2 * 10 + 1
+    roll_up(local)
+    assert findings(local) == 6 + 2 * 10 + 1
+
+
+def test_a_remembered_day_counts_only_in_part_once_the_window_has_moved_into_it(local):
+    four_days(local)
+    starts = [MAY + hour * HOUR for hour in (0, 4, 16, 24, 28, 0)]
+    windows = [replace(CURRENT, since=each, until=each + 3 * DAY) for each in starts]
+    assert [findings(local, each) for each in windows] == [6, 6, 6, 6, 5, 6]
+
+
 def test_a_question_with_too_many_rows_is_read_whole_each_time(local, monkeypatch):
     monkeypatch.setattr(hours, "_MOST_ROWS", 2)
     three_hours(local)
@@ -174,6 +231,17 @@ def test_a_deleted_sessions_attributes_leave_the_memory(local):
     local.delete("s1")
     local.chores()
     assert held() == [0, 2]
+
+
+def test_a_deleted_sessions_release_leaves_the_memory_of_days(local):
+    local.deploy("a", VERSIONS[0])
+    submit(local, "s1", 1, 1, release="private")
+    roll_up(local)
+    local.groups("release", **vars(CURRENT))
+    assert "private" in repr(list(local.database.hour_memory._packed.items()))
+    local.delete("s1")
+    local.chores()
+    assert "private" not in repr(list(local.database.hour_memory._packed.items()))
 
 
 def test_the_memory_makes_room_and_forgets_what_nobody_asks(monkeypatch):

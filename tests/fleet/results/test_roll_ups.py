@@ -13,6 +13,7 @@ from fleet.store.scores.hourly import roll_up_upkeep, roll_ups
 from fleet.store.scores.hourly.roll_up_upkeep import Hour
 from fleet.store.sessions import session_listing
 from tests.support.common import document, event, flat
+from tests.support.feedback import give
 from tests.support.local import MAY
 from tests.support.masking import mask
 
@@ -70,6 +71,8 @@ def test_roll_ups_agree_with_the_sessions_whatever_happens_to_them(local, new_lo
         for number in range(30 if each is local else 5):
             submit(each, chance, f"s{number}")
         each.work()
+    local.send(flat("agent_start", 0, "s-running", "x"))
+    give(local, True, "s-running")
 
     def rescore_some():
         local.deploy("a", VERSIONS[1], "2")
@@ -88,7 +91,7 @@ def test_roll_ups_agree_with_the_sessions_whatever_happens_to_them(local, new_lo
         lambda: [submit(local, chance, f"s{number}") for number in range(5, 9)],
         lambda: local.send(flat("step", 0, "s1", "x"), flat("agent_end", 1, "s1", "x")),
         rescore_some,
-        lambda: local.delete("s2"),
+        lambda: [local.delete("s2"), *(give(local, n % 3 > 0, f"s{n}") for n in range(3, 30, 4))],
         roll_back,
         expire_the_rest,
     ]

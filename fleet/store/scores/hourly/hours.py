@@ -1,4 +1,4 @@
-"""Answers a question that roll-ups cannot by reading only the hours that changed since last time.
+"""Answers a question by reading only the hours, or the days, that changed since last time.
 
 Each roll-up has a random stamp. While an hour has the same stamp and is not stale, nothing about
 its evaluated sessions has changed, whichever process may have written to the database.
@@ -25,6 +25,7 @@ from fleet.store.sessions import masking
 from fleet.store.snapshots import hour_memory_of, once_per_snapshot
 from fleet.store.tables import hourly_sessions, stale_hours
 
+DAY = timedelta(days=1)
 _MOST_ROWS = 100_000
 _MOST_GAPS = 100
 _BY_THE_VALUES = (
@@ -110,32 +111,51 @@ def sweep(conn: Connection, organisation: str) -> None:
 
 @dataclass(frozen=True)
 class _Window:
-    """The hours of a filter's window, and all else that decides what the filter matches."""
+    """The hours or days of a filter's window, and all else that decides what the filter matches."""
 
+    unit: timedelta
     stamps: Mapping[int, int]
-    in_order: list[int]  # the hours with a stamp and the stale ones; no other has any session
+    in_order: list[int]  # Only these have any session. Those that are stale have no stamp.
     meaning: str
 
 
 @once_per_snapshot
-def _window(conn: Connection, organisation: str, wanted: Filter) -> _Window | None:
+def _window(conn: Connection, organisation: str, wanted: Filter, unit: timedelta) -> _Window | None:
     is_by_hour = wanted.latest_per_session and wanted.by_session_end
     if not is_by_hour or wanted.session_ids or wanted.id_part:  # A search is seldom repeated.
         return None
     span = whole_hours(wanted)
-    if span[0] >= span[1] or not (stamps := stamps_within(conn, organisation, span)):
+    if span[0] >= span[1]:
+        return None
+    stamps, stale = stamps_within(conn, organisation, span), stale_within(conn, organisation, span)
+    if unit == DAY:
+        stamps, stale = _by_day(stamps, stale, span)
+    if not stamps:
         return None
     # A window that slides stays the same question, and one of another length is another.
     length = wanted.since and ((wanted.until or now()) - wanted.since + HOUR / 2) // HOUR
     names = sorted(evals.keys(conn, organisation)), sorted(values.taken_keys(conn, organisation))
     masks = len(masking.history(conn, organisation))  # Each adds a form of a filter's values.
-    meaning = repr((replace(wanted, since=None, until=None), length, names, masks))
-    return _Window(stamps, sorted({*stamps, *stale_within(conn, organisation, span)}), meaning)
+    meaning = repr((replace(wanted, since=None, until=None), length, unit, names, masks))
+    return _Window(unit, stamps, sorted({*stamps, *stale}), meaning)
 
 
-def can_remember(conn: Connection, organisation: str, wanted: Filter) -> bool:
-    """Tell whether a filter's window has hours whose figures could be kept."""
-    return bool(hour_memory_of(conn) and _window(conn, organisation, wanted))
+def _by_day(
+    stamps: Mapping[int, int], stale: frozenset[int], span: Span
+) -> tuple[Mapping[int, int], frozenset[int]]:
+    """Return the stamps of a span's whole days, made of their hours', and the stale days."""
+    size, whole = DAY // HOUR, range(-((EPOCH - span[0]) // DAY), (span[1] - EPOCH) // DAY)
+    stale_days = frozenset(hour // size for hour in stale)
+    days = groupby(sorted(stamps.items()), lambda each: each[0] // size)
+    fresh = {day: hash(tuple(own)) for day, own in days if day in whole and day not in stale_days}
+    return fresh, stale_days
+
+
+def can_remember(
+    conn: Connection, organisation: str, wanted: Filter, unit: timedelta = HOUR
+) -> bool:
+    """Tell whether a filter's window has hours, or days, whose figures could be kept."""
+    return bool(hour_memory_of(conn) and _window(conn, organisation, wanted, unit))
 
 
 def remembered(
@@ -145,14 +165,17 @@ def remembered(
     asked: object,
     queries: Queries,
     width: timedelta = HOUR,
+    unit: timedelta = HOUR,
 ) -> list[Any] | None:
     """Return a question's rows for each hour, or None if they cannot be kept or are too many.
 
     `queries` selects them for a part of the window, from evaluated sessions alone and with the
     number of the hour last, as `bucket`. The `repr` of `asked` must tell the queries from all
     others. The buckets that are returned have the given width, which is of whole hours.
+    With a `unit` of `DAY`, days take the place of hours in all of this.
     """
-    if not ((memory := hour_memory_of(conn)) and (window := _window(conn, organisation, wanted))):
+    memory = hour_memory_of(conn)
+    if not (memory and (window := _window(conn, organisation, wanted, unit))):
         return None
     # Only a hash is kept, since a filter may name a person whose sessions are deleted later.
     question = organisation, hashlib.sha256(repr((window.meaning, asked)).encode()).digest()
@@ -173,7 +196,7 @@ def remembered(
     if new or len(known) < len(before.hours):
         memory.put(question, Figures(fields, known | new))
     every = chain(*read.values(), *(rows for _, rows in known.values()))
-    return _records(fields, every, width // HOUR)
+    return _records(fields, every, width // unit)
 
 
 def _still_known(before: ByHour, window: _Window) -> tuple[ByHour, list[Span]]:
@@ -184,7 +207,8 @@ def _still_known(before: ByHour, window: _Window) -> tuple[ByHour, list[Span]]:
 
     stretches = [list(hours) for is_known, hours in groupby(window.in_order, holds) if is_known]
     longest = sorted(sorted(stretches, key=len)[-_MOST_GAPS:])
-    spans = [(start_of(hours[0]), start_of(hours[-1] + 1)) for hours in longest]
+    unit = window.unit
+    spans = [(EPOCH + hours[0] * unit, EPOCH + (hours[-1] + 1) * unit) for hours in longest]
     return {hour: before[hour] for hours in longest for hour in hours}, spans
 
 

@@ -3,6 +3,7 @@
 A change to a session marks its hour as stale, in the same transaction. A stale hour, and the part
 of an hour at a window's edge, are read from the sessions themselves, so every answer is exact.
 A question that roll-ups cannot answer goes to `hours`, which remembers what it has read.
+It also remembers what each day's roll-ups add up to in groups, since sorting those takes long.
 """
 
 from collections import defaultdict
@@ -25,7 +26,7 @@ from fleet.store.database import Connection
 from fleet.store.feedback import values
 from fleet.store.scores import group_tallies, run_counts, tallies
 from fleet.store.scores.hourly import hours
-from fleet.store.scores.hourly.hours import Span
+from fleet.store.scores.hourly.hours import DAY, Span
 from fleet.store.scores.tallies import Counted, Rows, Test
 from fleet.store.sessions import masking
 from fleet.store.snapshots import once_per_snapshot
@@ -83,7 +84,9 @@ class SplitWindow:
             parts = self._evaluated(conn, gap, counted)
             return [tallies.tally_of(rows, names, test, HOUR) for rows in parts]
 
-        found = self._remembered(conn, counted, test, ("tally", names), queries, width or HOUR)
+        found, asked = None, ("tally", names)
+        if not self.rolled:
+            found = self._remembered(conn, counted, test, asked, queries, width or HOUR, HOUR)
         if found is None:
             return tallies.tally(conn, self.parts(conn, counted), names, test, width)
         rest = self.only_with_feedback(conn) if counted == "scores" else []
@@ -99,13 +102,14 @@ class SplitWindow:
         most: int | None = None,
     ) -> Sequence[Any]:
         """Return the rows of `group_tallies.by_value`. With `most`, those are only the largest."""
-        name = self.group_by
+        name, unit = self.group_by, DAY if self.rolled else HOUR
 
         def queries(gap: Filter) -> list[Any]:
-            parts = self._evaluated(conn, gap, counted)
-            return [group_tallies.by_value(conn, parts, name, names, test, width=HOUR)]
+            parts = self._within(gap)._evaluated_parts(conn, counted)
+            return [group_tallies.by_value(conn, parts, name, names, test, width=unit)]
 
-        found = self._remembered(conn, counted, test, ("by value", name, names), queries, HOUR)
+        asked = "by value", name, names
+        found = self._remembered(conn, counted, test, asked, queries, unit, unit)
         if found is None:
             query = group_tallies.by_value(
                 conn, self.parts(conn, counted), name, names, test, among
@@ -127,22 +131,35 @@ class SplitWindow:
         asked: object,
         queries: hours.Queries,
         width: timedelta,
+        unit: timedelta,
     ) -> list[Any] | None:
-        if self.rolled or not hours.can_remember(conn, self.organisation, self.wanted):
+        if not hours.can_remember(conn, self.organisation, self.wanted, unit):
             return None
         table = getattr(filters.CURRENT, "rows" if counted == "sessions" else counted)
         tests = [(str(sql), sql.params) for sql in (each.compile() for each in test(table))]
         asked = counted, asked, tests
-        return hours.remembered(conn, self.organisation, self.wanted, asked, queries, width)
+        return hours.remembered(conn, self.organisation, self.wanted, asked, queries, width, unit)
+
+    def _within(self, part: Filter) -> "SplitWindow":
+        """Return the same for a part of the window."""
+        first, end = hours.whole_hours(part)
+        spans = [(max(since, first), min(until, end)) for since, until in self.rolled]
+        return replace(self, wanted=part, rolled=[each for each in spans if each[0] < each[1]])
 
     def parts(self, conn: Connection, counted: Counted) -> list[Rows]:
         """Return rows that together stand for all that the filter matches, each thing once."""
         if not self.rolled:
             return self._evaluated(conn, self.wanted, counted, or_not=True)
+        rest = self.only_with_feedback(conn) if counted == "scores" else []
+        return [*self._evaluated_parts(conn, counted), *rest]
+
+    def _evaluated_parts(self, conn: Connection, counted: Counted) -> list[Rows]:
+        """Return the same without the feedback on sessions that have no evaluation."""
         found = [rows for gap in self.gaps for rows in self._evaluated(conn, gap, counted)]
+        if not self.rolled:
+            return found
         hourly = self._hourly(conn, counted)
         if counted == "scores" and self._has_feedback(conn):
-            found += self.only_with_feedback(conn)
             if taken := values.taken_keys(conn, self.organisation):
                 column = hourly.table.c
                 hourly.where.append((column.origin != FEEDBACK) | column.key.not_in(taken))
