@@ -1,5 +1,6 @@
 """Translates a filter to SQL."""
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -18,6 +19,7 @@ from fleet.store.feedback import values
 from fleet.store.scores import scores
 from fleet.store.sessions import attributes, masking
 from fleet.store.snapshots import once_per_snapshot
+from sandbox.limits import IDENTIFIER_BYTES
 from sandbox.sessions.views.traits import Trait
 
 
@@ -231,10 +233,19 @@ def group_join(subject: Subject, name: str) -> list[Any]:
 
 def _id_holds(subject: Subject, part: str) -> sa.ColumnElement[bool]:
     holds = tables.sessions.c.session_id.icontains(part, autoescape=True)
+    if not part.isascii():  # SQLite knows the cases of no other letters, nor may PostgreSQL.
+        letters = part[: IDENTIFIER_BYTES + 1]  # No id holds as many.
+        holds = tables.sessions.c.session_id.regexp_match("".join(map(_in_any_case, letters)))
     if subject is CURRENT:
         return holds
     own = tables.sessions.c.id == subject.session_and_revision[0]
     return sa.exists().where(own, holds).correlate_except(tables.sessions)
+
+
+def _in_any_case(letter: str) -> str:
+    """Return a regular expression that both databases read alike."""
+    cases = {each for each in (letter, letter.lower(), letter.upper()) if len(each) == 1}
+    return f"(?:{'|'.join(map(re.escape, sorted(cases)))})"
 
 
 def _on_causes(table: sa.FromClause, wanted: Filter) -> list[Any]:

@@ -149,6 +149,15 @@ def test_a_stored_entry_with_a_comma_matches_each_name_and_the_whole(local):
     assert local.do(local.services.deleter.matches, wanted).total == 3
 
 
+def test_a_part_of_an_id_is_found_in_any_case_of_any_alphabet(local):
+    ids = "Élan (1)", "élan (2)", "ЮЛЯ.7", "юля-7", "Straße", "STRASSE"
+    for session_id in ids:
+        local.submit(document(session_id))
+    for part in "éLAN (", "Юля.", "ß", "ÉLAN [", "é" * 50_000, "\\é":
+        on_files = {each for each in ids if part.lower() in each.lower()}
+        assert set(local.sessions(id_part=part)) == on_files
+
+
 def test_a_link_keeps_both_values_of_a_narrowed_field():
     wanted = Filter(failed=["a"], since=datetime(2026, 5, 1, tzinfo=UTC)).narrowed(failed=["b"])
     back = filter_in(dict(parse_qsl(urlsplit(sessions_path(wanted)).query)))
