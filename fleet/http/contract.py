@@ -7,7 +7,7 @@ from fastapi import Request
 
 from fleet.core.access import Caller
 from fleet.core.errors import Unavailable
-from fleet.http.events import TEXT, TIME, LargeRoute, raw_body
+from fleet.http.raw_bodies import TEXT, TIME, LargeRoute, raw_body
 from fleet.http.routing import Fleet, Who, router
 from fleet.records.evaluations import Evaluation
 from fleet.results.listings import Results

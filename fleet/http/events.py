@@ -11,24 +11,11 @@ from pydantic import BaseModel, Field
 from fleet.core import limits
 from fleet.core.filters.syntax import escaped_list
 from fleet.http.queries import CommaList, Pages, WantedSessions
-from fleet.http.routing import ApiRoute, Fleet, Json, Who, router
+from fleet.http.raw_bodies import TEXT, TIME, LargeRoute, raw_body
+from fleet.http.routing import Fleet, Json, Who, router
 from fleet.records.listings import EventFilter
 from sandbox.sessions.views.plain import views_json
 
-
-class LargeRoute(ApiRoute):
-    """Accepts a body as large as a whole session."""
-
-    body_bytes = limits.EVENT_BODY_BYTES
-
-
-def raw_body(schema: dict[str, Any]) -> dict[str, Any]:
-    """Describe, for the OpenAPI document, a body that a service reads itself."""
-    content = {"application/json": {"schema": schema}}
-    return {"requestBody": {"required": True, "content": content}}
-
-
-TEXT, TIME = {"type": "string"}, {"type": "string", "format": "date-time"}
 _FLAT_EVENT = {
     "type": "object",
     "description": "Any other field is part of the payload.",

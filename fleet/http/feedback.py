@@ -8,8 +8,8 @@ from pydantic import BaseModel, Field
 
 from fleet.core import limits
 from fleet.core.filters.syntax import escaped_list
-from fleet.http.events import TEXT, LargeRoute, raw_body
 from fleet.http.queries import CommaList, Pages, WantedSessions
+from fleet.http.raw_bodies import TEXT, LargeRoute, raw_body
 from fleet.http.routing import Fleet, Who, router
 
 routes = router("feedback", LargeRoute)

@@ -10,7 +10,7 @@ from starlette.requests import ClientDisconnect
 
 from fleet.core.attributes import attribute_filters
 from fleet.core.errors import Invalid
-from fleet.http.events import LargeRoute
+from fleet.http.raw_bodies import LargeRoute
 from fleet.http.routing import Fleet, Json, Who, router
 from fleet.ingest.documents import Receipt
 from fleet.ingest.facts import Facts, attributes_from_json
