@@ -26,6 +26,7 @@ Limit = Annotated[
     typer.Option(min=1, max=2**62, metavar="N", help="Default: 50 in a table, otherwise all."),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON Lines.")]
+Organisation = Annotated[str, typer.Option(help="For the operator: act in this organisation.")]
 Isolation = Annotated[
     Literal["run", "session"] | None,
     typer.Option(help="A new jail for each run (the default), or for each session."),

@@ -8,11 +8,10 @@ import typer
 
 from evalfleet.v1.audit_pb2 import AuditEntry
 from fleet.cli.filter_options import filtered
-from fleet.cli.options import Json, Limit
+from fleet.cli.options import Json, Limit, Organisation
 from fleet.cli.output.terminal import Exit, Table, fail, one_line, print_json, say
 from fleet.cli.remote import spreadsheets
 from fleet.cli.remote.connection import connected, when
-from fleet.cli.remote.keys import Organisation
 from fleet.core.attributes import filter_text
 from fleet.core.filters.fields import FIELDS, Filter
 from fleet.grpc.messages import plain

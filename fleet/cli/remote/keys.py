@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from evalfleet.v1.keys_pb2 import CreateKeyResponse, CreateOrganisationResponse, Key
-from fleet.cli.options import Json
+from fleet.cli.options import Json, Organisation
 from fleet.cli.output.terminal import Exit, fail, print_json, say
 from fleet.cli.remote.connection import connected, show_list, when
 from fleet.core.access import PERMISSIONS
@@ -16,7 +16,6 @@ from fleet.grpc.messages import plain
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 
 keys = typer.Typer(no_args_is_help=True, help="Make, list and revoke keys; make organisations.")
-Organisation = Annotated[str, typer.Option(help="For the operator: act in this organisation.")]
 
 
 @keys.command()
