@@ -4,23 +4,18 @@ import shlex
 from itertools import islice
 
 from nicegui import ui
-from nicegui.events import MultiUploadEventArguments
 
 from authoring.masking.rules import Rules
 from authoring.profiles.gaps import in_sentences
-from fleet.core import limits
 from fleet.core.access import Caller
 from fleet.core.filters.fields import Filter
 from fleet.core.paging import PageRequest
-from fleet.results.links import session_path
 from fleet.web.tab import Tab
+from fleet.web.upload import draw_upload
 from fleet.web.widgets import widgets
 from fleet.web.widgets.widgets import box, message, text
-from sandbox.figures import counted
-from sandbox.limits import MIB
 
 _SHOWN = 10
-_MOST_FILES = 1000  # The parser of forms refuses more.
 _CONTENT_IS_OFF = (
     "Most instrumentation sends no messages, arguments or outputs until you switch that on, and"
     " evals that need them are skipped. Once a session has come, this page says what it lacks."
@@ -106,7 +101,7 @@ def _ways_in(tab: Tab) -> None:
         with box("card stack"):
             text("From a file", tag="h2")
             if tab.may("events:write"):
-                _upload(tab)
+                draw_upload(tab)
             else:
                 message("Uploading needs a key with `events:write`.", "muted")
 
@@ -138,45 +133,3 @@ def _lines_for_an_agent(tab: Tab) -> None:
             if tab.may("keys:write", "events:write"):
                 tab.button("Make a key", make_key)
         text(_CONTENT_IS_OFF, "muted")
-
-
-def _upload(tab: Tab) -> None:
-    too_large = (
-        f"Some files were left out, as an upload may have {limits.UPLOADED_FILE_BYTES // MIB} MiB"
-        f" in {_MOST_FILES:,} files. Send more, or a folder, with `evalfleet submit`."
-    )
-
-    async def uploaded(event: MultiUploadEventArguments) -> None:
-        async def take(caller: Caller) -> None:
-            files = [(file.name, await file.read()) for file in event.files]
-            taken = await tab.fleet.files.take(caller, files)
-            name = files[0][0] if len(files) == 1 else counted(len(files), "file")
-            with outcomes, box("stack tight result"):
-                found = counted(len(taken.session_ids), "session")
-                again = f", of which {taken.duplicates:,} came before" if taken.duplicates else ""
-                text(f"{name}: {found}{again}.", "prose")
-                if tab.may("events:read"):
-                    for session_id in taken.session_ids[:_SHOWN]:
-                        widgets.link(session_id, session_path(session_id)).classes("prose")
-                for note in taken.notes[:_SHOWN]:
-                    message(note, "amber prose")
-                if len(taken.notes) > _SHOWN:
-                    text(f"There are {len(taken.notes) - _SHOWN:,} more such notes.", "amber")
-                for sentence in taken.gaps[:_SHOWN]:
-                    message(sentence, "muted prose")
-
-        await tab.do(take)
-        upload.run_method("removeUploadedFiles")
-
-    formats = "OpenTelemetry, Jaeger, Langfuse, Claude Code, Codex, or a chat's or benchmark's log."
-    text(formats, "muted")
-    upload = ui.upload(
-        multiple=True,
-        auto_upload=True,
-        max_total_size=limits.UPLOADED_FILE_BYTES,
-        max_files=_MOST_FILES,
-        on_multi_upload=uploaded,
-        on_rejected=lambda: tab.say(too_large, "negative"),
-    ).classes("upload")
-    upload.add_slot("header", widgets.UPLOAD_HEADER)
-    outcomes = box("stack")

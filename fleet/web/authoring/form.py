@@ -8,7 +8,7 @@ from authoring.profiles.profile import Profile
 from fleet.web.authoring.browser_draft import DraftEditor, DraftInput, presses
 from fleet.web.authoring.snapshot import SOURCES, TITLES
 from fleet.web.authoring.vocabulary import editor_vocabulary
-from fleet.web.evals.eval_actions import SAMPLE_RULE
+from fleet.web.evals.typed_fields import SAMPLE_RULE
 from fleet.web.widgets import widgets
 from fleet.web.widgets.widgets import box, field, text
 from sandbox.evals.eval import LANGUAGES

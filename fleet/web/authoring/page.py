@@ -25,8 +25,8 @@ from fleet.web.authoring.deploying import (
 )
 from fleet.web.authoring.describing import Describing
 from fleet.web.authoring.form import EvalForm, show_problems
-from fleet.web.authoring.keys import payload_keys
 from fleet.web.authoring.merging import Change, differences
+from fleet.web.authoring.payload_keys import payload_keys
 from fleet.web.authoring.repairing import Repairing
 from fleet.web.authoring.snapshot import BLANK, WHAT_RUNS, Base, Snapshot, Texts, texts_of
 from fleet.web.authoring.trying import (

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from fleet.evals.catalog import revision_of
 from fleet.records.evals import EvalVersion
-from fleet.web.evals.eval_actions import labels_in, percent_text, share_in
+from fleet.web.evals.typed_fields import labels_in, percent_text, share_in
 
 type Texts = dict[str, str]
 

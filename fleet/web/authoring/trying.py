@@ -20,7 +20,7 @@ from fleet.web.authoring.browser_draft import DraftInput
 from fleet.web.authoring.form import in_words
 from fleet.web.authoring.snapshot import Snapshot
 from fleet.web.tab import Tab
-from fleet.web.widgets import widgets
+from fleet.web.widgets import periods, widgets
 from fleet.web.widgets.finding_lists import draw_findings, omitted_words
 from fleet.web.widgets.widgets import box, cell, field, text
 from sandbox.figures import counted
@@ -41,7 +41,7 @@ class SessionPicker:
             for name, values in ("agent", profile.agents), ("environment", profile.environments):
                 options = {"": "Any"} | {each: each for each in values.seen if each}
                 field(DraftInput(name, name.capitalize(), options))
-            field(DraftInput("hours", "Ended", {0: "Any time"} | widgets.WINDOWS))
+            field(DraftInput("hours", "Ended", {0: "Any time"} | periods.WINDOWS))
             field(DraftInput("attributes", "Attributes")).props("placeholder=release:1.4.0")
         address = field(DraftInput("address", "Other filters: an address of the Sessions page"), "")
         address.props('placeholder="/sessions?not_passed=tone"')

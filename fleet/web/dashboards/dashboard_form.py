@@ -80,7 +80,7 @@ class DashboardForm:
             self._tab.save_button(dialog, partial(self._save, existing))
 
     def _show_fields(self, view: View) -> None:
-        hours = sorted({*widgets.WINDOWS, view.window_hours})
+        hours = sorted({*periods.WINDOWS, view.window_hours})
         windows = {each: periods.last_hours(each) for each in hours}
         groups = group_options(self._choices, view.group_by)
         pairs = pair_options(self._choices, view.pair_by)

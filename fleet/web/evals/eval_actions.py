@@ -3,7 +3,6 @@
 Each change names the revision that the page showed, so a stale page cannot change the wrong thing.
 """
 
-from decimal import Decimal
 
 from nicegui import ui
 
@@ -12,36 +11,16 @@ from fleet.core.errors import Invalid, WrongState
 from fleet.evals.catalog import revision_of
 from fleet.records.evals import EvalVersion
 from fleet.web.evals.backfill_dialog import BackfillDialog
+from fleet.web.evals.typed_fields import SAMPLE_RULE, labels_in, percent_text, share_in
 from fleet.web.tab import Tab, Work
 from fleet.web.widgets import widgets
 from fleet.web.widgets.keeper import Remembered
 from fleet.web.widgets.widgets import field, text
 
-SAMPLE_RULE = "the sample must be a percentage above 0 and at most 100"
-
 
 def may_write_evals(tab: Tab) -> bool:
     """Tell whether the key may use the authoring page."""
     return tab.may("evals:write", "events:read", "evaluations:read")
-
-
-def labels_in(written: str) -> list[str]:
-    """Return the labels in a list that is separated by commas."""
-    return list(dict.fromkeys(filter(None, map(str.strip, written.split(",")))))
-
-
-def share_in(percent: str) -> float | None:
-    """Return the share of 1 that a percentage stands for, or None if it is no sample."""
-    try:
-        share = float(Decimal(percent.strip().removesuffix("%")) / 100)
-    except (ArithmeticError, ValueError):
-        return None
-    return share if 0 < share <= 1 else None
-
-
-def percent_text(share: float) -> str:
-    """Write a share of 1 as the percentage that `share_in` reads back."""
-    return f"{(Decimal(repr(share)) * 100).normalize():f}"
 
 
 def switch(tab: Tab, version: EvalVersion, live: EvalVersion, reload: Work) -> Work:

@@ -19,14 +19,14 @@ from fleet.web.evals.backfill_dialog import BackfillDialog
 from fleet.web.evals.eval_actions import (
     EditDialog,
     may_write_evals,
-    percent_text,
     reopen_dialogs,
     switch,
 )
+from fleet.web.evals.typed_fields import percent_text
 from fleet.web.evals.version_chart import version_chart
 from fleet.web.review.agreement import AgreementPanel
 from fleet.web.tab import Tab, Work
-from fleet.web.widgets import widgets
+from fleet.web.widgets import periods, widgets
 from fleet.web.widgets.causes_panel import CausesPanel
 from fleet.web.widgets.widgets import box, cell, field, text
 from sandbox.runs.run import Run
@@ -50,7 +50,7 @@ class _EvalPage:
         self._top = box("stack tight")
         with box("card stack"):
             with widgets.heading("Current results, by when sessions ended (UTC)", "h2"):
-                windows = widgets.WINDOWS | {0: "Any time"}
+                windows = periods.WINDOWS | {0: "Any time"}
                 self._window = field(ui.select(windows, label="Window", value=720), "w-40")
                 self._window.on_value_change(lambda: tab.do(self._draw_results))
             self._figures = box("stack")

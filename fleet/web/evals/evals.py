@@ -15,10 +15,10 @@ from fleet.web.evals.backfill_dialog import BackfillDialog, running_backfills
 from fleet.web.evals.eval_actions import (
     EditDialog,
     may_write_evals,
-    percent_text,
     reopen_dialogs,
     switch,
 )
+from fleet.web.evals.typed_fields import percent_text
 from fleet.web.tab import Tab
 from fleet.web.widgets import widgets
 from fleet.web.widgets.widgets import box, cell, field, text

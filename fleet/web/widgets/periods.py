@@ -8,16 +8,22 @@ from nicegui import ui
 from fleet.core.clock import now
 from fleet.results.links import Period
 from fleet.web.tab import Tab, Work
-from fleet.web.widgets import widgets
 from fleet.web.widgets.widgets import field
 
+WINDOWS = {
+    1: "Last hour",
+    24: "Last day",
+    168: "Last 7 days",
+    720: "Last 30 days",
+    2160: "Last 90 days",
+}
 _CUSTOM = -1
 _TO_THE_MINUTES_END = timedelta(minutes=1, microseconds=-1)
 
 
 def last_hours(hours: int) -> str:
     """Name a window that ends now."""
-    return widgets.WINDOWS.get(hours, f"Last {hours:,} hours")
+    return WINDOWS.get(hours, f"Last {hours:,} hours")
 
 
 def span(since: datetime | None, until: datetime | None) -> str:
@@ -48,7 +54,7 @@ class PeriodPicker:
 
     def _show(self, period: Period) -> None:
         self.period, is_custom = period, bool(period.since or period.until)
-        hours = sorted({*widgets.WINDOWS, period.hours} - {0})
+        hours = sorted({*WINDOWS, period.hours} - {0})
         options = {0: "Any time"} if self._any_time else {}
         options |= {each: last_hours(each) for each in hours} | {_CUSTOM: "Range of dates"}
         self._choice.set_options(options, value=_CUSTOM if is_custom else period.hours)

@@ -42,19 +42,6 @@ _COPY = """() => {
     navigator.clipboard?.writeText(lines.textContent)
         .then(() => Quasar.Notify.create("Copied."), () => {});
 }"""
-# Quasar's own header puts the file input inside its button, which confuses screen readers.
-UPLOAD_HEADER = """
-    <q-btn flat no-caps class="quiet full-width q-pa-md" icon="upload" @click="props.pickFiles"
-        :loading="props.isUploading" label="Drop traces or logs here, or choose them" />
-    <div hidden><q-uploader-add-trigger /></div>
-"""
-WINDOWS = {
-    1: "Last hour",
-    24: "Last day",
-    168: "Last 7 days",
-    720: "Last 30 days",
-    2160: "Last 90 days",
-}
 
 
 def box(classes: str = "", tag: str = "div") -> ui.element:

@@ -11,7 +11,7 @@ from examples import synthetic
 from fleet.web.authoring.form import in_words
 from fleet.web.authoring.merging import merged, next_version
 from fleet.web.authoring.snapshot import BLANK, Snapshot, texts_of
-from fleet.web.evals.eval_actions import percent_text, share_in
+from fleet.web.evals.typed_fields import percent_text, share_in
 from fleet.web.recipes.form import in_a_sentence
 from fleet.web.recipes.suggestions import first_values
 from sandbox.evals.eval import Eval
