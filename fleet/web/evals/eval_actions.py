@@ -3,7 +3,6 @@
 Each change names the revision that the page showed, so a stale page cannot change the wrong thing.
 """
 
-
 from nicegui import ui
 
 from fleet.core.access import Caller

@@ -11,12 +11,13 @@ from nicegui import ui
 from fleet.core.access import Caller
 from fleet.results.conversation.placing import Focus, Placed, place
 from fleet.results.conversation.reading import Excerpt, ExcerptRequest
-from fleet.results.conversation.service import SEARCH_CHARACTERS
 from fleet.results.links import session_path
 from fleet.web.session.address import Target, address_of, request_in
 from fleet.web.session.findings import FindingBar
-from fleet.web.session.moving import failure_words, match_words, next_among, next_match
-from fleet.web.session.passages import Note, Setting, appearance_of, draw_passage, notes_on
+from fleet.web.session.moving import next_among, next_match
+from fleet.web.session.passage_list import PassageList
+from fleet.web.session.passages import Note
+from fleet.web.session.toolbar import Toolbar, noun_for
 from fleet.web.tab import Tab, Work
 from fleet.web.widgets import widgets
 from fleet.web.widgets.widgets import box, text
@@ -47,13 +48,12 @@ class ConversationPanel:
         self._notes: Sequence[Note] = []
         self._placed = Placed()
         self.reading = Excerpt()
-        self._drawn: dict[int, tuple[object, ui.element]] = {}
         self._turn = asyncio.Lock()
         with box("card flush conversation", "section"):
             self._draw_toolbar()
             self._missed = text("", "amber small prose px-3 pt-2").props("role=status")
             self._earlier = self._more_row(self._show_earlier, "Go to the start", self._to_start)
-            self._passages = box("passages")
+            self._passages = PassageList(tab)
             self._later = self._more_row(self._show_later, "Go to the end", self._to_end)
             self._portions = box("line more-passages")
         self._has_arrived = False
@@ -63,16 +63,16 @@ class ConversationPanel:
     async def open(self, caller: Caller, session_id: str) -> None:
         """Show another session, from its start."""
         async with self._turn:
-            self._id, self._current, self._drawn = session_id, None, {}
+            self._id, self._current, self._passages.drawn = session_id, None, {}
             self._missed.set_visibility(False)
             await self._read(caller, ExcerptRequest(count=_AT_ONCE, blind=self._blind))
-            self._search.set_value("")
+            self._toolbar.search.set_value("")
             self._tab.client.run_javascript("scrollTo(0, 0)")
 
     def close(self) -> None:
         """Take the session's text off the page."""
-        self._drawn, self.reading = {}, Excerpt()
-        self._passages.clear()
+        self._passages.drawn, self.reading = {}, Excerpt()
+        self._passages.element.clear()
 
     @property
     def current_step(self) -> int | None:
@@ -111,8 +111,10 @@ class ConversationPanel:
             if self._target:
                 await self._find_target(caller, self._target)
                 wanted = replace(wanted, first=max(0, (self._current or 0) - _BEFORE_A_TARGET))
-            elif self._drawn and max(self._drawn) + 1 == self.reading.passage_count:
-                count = max(wanted.count, min(_MOST, len(self._drawn) + _AT_ONCE))
+            elif (
+                self._passages.drawn and max(self._passages.drawn) + 1 == self.reading.passage_count
+            ):
+                count = max(wanted.count, min(_MOST, len(self._passages.drawn) + _AT_ONCE))
                 wanted = replace(wanted, count=count)
             await self._read(caller, wanted)
 
@@ -136,28 +138,14 @@ class ConversationPanel:
         self._missed.set_visibility(bool(missed))
 
     def _draw_toolbar(self) -> None:
-        with box("toolbar") as self._toolbar:
-            with box("line tight finder"):
-                self._search = widgets.field(ui.input(value=self._wanted.search), "wide")
-                self._search.props(f"type=search debounce=300 maxlength={SEARCH_CHARACTERS}")
-                self._search.props('placeholder="Search this session"')
-                self._search.props('aria-label="Search this session"')
-                self._search.on_value_change(self._action(self._find))
-                self._search.on("keydown.enter.exact", self._action(partial(self._to_match, 1)))
-                self._search.on("keydown.enter.shift", self._action(partial(self._to_match, -1)))
-                self._found = text("", "muted small", "span").props("role=status")
-                self._match_buttons = [
-                    widgets.icon_button(icon, label).on_click(self._action(work))
-                    for icon, label, work in (
-                        ("expand_less", "Previous match", partial(self._to_match, -1)),
-                        ("expand_more", "Next match", partial(self._to_match, 1)),
-                    )
-                ]
-            with box("line tight"):
-                self._failed = text("", "muted small", "span").props("role=status")
-                self._next_failure = widgets.button("Next failure", self._action(self._to_failure))
-                self._view = widgets.button("", self._action(self._switch_view))
-                self._view.set_visibility(not self._blind)
+        self._toolbar = Toolbar(
+            self._wanted,
+            find=self._action(self._find),
+            to_match=lambda direction: self._action(partial(self._to_match, direction))(),
+            to_failure=self._action(self._to_failure),
+            switch_view=self._action(self._switch_view),
+        )
+        with self._toolbar.element:
             self._finding_bar = FindingBar(
                 lambda direction: self._action(partial(self._to_finding, direction))(),
                 self._action(self._drop_focus),
@@ -182,10 +170,10 @@ class ConversationPanel:
     def _arrive(self) -> None:
         if not self._has_arrived:
             self._has_arrived = True
-            self._scroll_to(self._current)
+            self._passages.scroll_to(self._current)
 
     async def _find(self, caller: Caller) -> None:
-        search = (self._search.value or "").strip()
+        search = self._toolbar.typed
         if search == self._wanted.search:
             return
         await self._read(caller, replace(self._wanted, search=search, sought=None))
@@ -195,7 +183,7 @@ class ConversationPanel:
             self._note_place()
 
     async def _to_match(self, direction: int, caller: Caller) -> None:
-        if (self._search.value or "").strip() != self._wanted.search:
+        if self._toolbar.typed != self._wanted.search:
             await self._find(caller)
         elif sought := next_match(self.reading.matches, self._current, self._within, direction):
             await self._seek(caller, sought)
@@ -208,7 +196,7 @@ class ConversationPanel:
 
     async def _seek(self, caller: Caller, sought: tuple[int, int]) -> None:
         self._wanted = replace(self._wanted, sought=sought)
-        if sought[0] in self._drawn:
+        if sought[0] in self._passages.drawn:
             await self._read(caller, self._wanted)
         await self._go_to(caller, sought[0])
 
@@ -234,21 +222,21 @@ class ConversationPanel:
     async def _to_end(self, caller: Caller) -> None:
         first = max(0, self.reading.passage_count - _AT_ONCE)
         await self._read(caller, replace(self._wanted, first=first, count=_AT_ONCE))
-        await self._go_to(caller, max(self._drawn, default=None))
+        await self._go_to(caller, max(self._passages.drawn, default=None))
 
     async def _show_earlier(self, caller: Caller) -> None:
         was_first = self._wanted.first
         first = max(0, was_first - _AT_ONCE)
-        count = min(_KEPT, len(self._drawn) + was_first - first)
+        count = min(_KEPT, len(self._passages.drawn) + was_first - first)
         await self._read(caller, replace(self._wanted, first=first, count=count))
-        self._scroll_to(was_first - 1)
+        self._passages.scroll_to(was_first - 1)
 
     async def _show_later(self, caller: Caller) -> None:
-        was_last = max(self._drawn, default=0)
+        was_last = max(self._passages.drawn, default=0)
         end = min(was_last + 1 + _AT_ONCE, self.reading.passage_count)
         first = max(self._wanted.first, end - _KEPT)
         await self._read(caller, replace(self._wanted, first=first, count=end - first))
-        self._scroll_to(was_last)
+        self._passages.scroll_to(was_last)
 
     async def _switch_view(self, caller: Caller) -> None:
         self._current = None
@@ -262,20 +250,14 @@ class ConversationPanel:
     async def _go_to(self, caller: Caller, number: int | None) -> None:
         if number is None:
             return
-        if number not in self._drawn:
+        if number not in self._passages.drawn:
             first = max(0, number - _BEFORE_A_TARGET)
             await self._read(caller, replace(self._wanted, first=first, count=_AT_ONCE))
-        if self._current in self._drawn:
-            self._drawn[self._current][1].classes(remove="current")
         self._current = number
         self._missed.set_visibility(False)
         self._show_state()
         self._note_place()
-        self._scroll_to(number)
-
-    def _scroll_to(self, number: int | None) -> None:
-        if number in self._drawn:
-            self._tab.client.run_javascript(f"scrollToPassage({self._drawn[number][1].id})")
+        self._passages.scroll_to(number)
 
     def _note_place(self) -> None:
         if self._blind:
@@ -286,47 +268,20 @@ class ConversationPanel:
 
     async def _read(self, caller: Caller, wanted: ExcerptRequest) -> None:
         reading = await self._tab.fleet.conversations.read(caller, self._id, wanted)
-        if self._passages.is_deleted:
+        if self._passages.element.is_deleted:
             return
         first = reading.passages[0].number if reading.passages else 0
         self.reading, self._wanted = reading, replace(wanted, first=first)
         self._placed = place(self._runs, reading)
         if not self._placed.stops(self._focus):
             self._focus = Focus()
-        self._draw_passages()
+        self._passages.show(self._id, self._wanted, reading, self._placed, self._notes)
         self._draw_portions()
         self._show_state()
 
-    def _draw_passages(self) -> None:
-        """Draw what is new or has changed, so that the rest stays as the reader has opened it."""
-        reading, wanted = self.reading, self._wanted
-        setting, drawn = Setting(reading.agent_id, wanted.raw, reading.totals is None), {}
-        for shown in reading.passages:
-            marks = [] if wanted.raw else self._placed.marks.get(shown.number, [])
-            marks = marks + notes_on(shown, self._notes, reading.revision)
-            appearance = appearance_of(shown), setting, marks
-            if shown.number in self._drawn and self._drawn[shown.number][0] == appearance:
-                drawn[shown.number] = self._drawn[shown.number]
-            else:
-                address = address_of(self._id, replace(wanted, search=""), Target.at(shown))
-                with self._passages:
-                    drawn[shown.number] = appearance, draw_passage(
-                        self._tab, shown, setting, "" if self._blind else address, marks
-                    )
-        self._drawn = drawn
-        elements = [element for _, element in drawn.values()]
-        for stale in set(self._passages.default_slot.children).difference(elements):
-            stale.delete()
-        self._passages.default_slot.children[:] = elements
-        self._passages.props["data-search"] = wanted.search
-        self._passages.update()
-        if not elements:
-            with self._passages:
-                widgets.empty("No events", "None of this session's events is stored.")
-
     def _draw_portions(self) -> None:
         later, is_first = self.reading.next_portion, not self._wanted.portion
-        is_at_end = self._wanted.first + len(self._drawn) == self.reading.passage_count
+        is_at_end = self._wanted.first + len(self._passages.drawn) == self.reading.passage_count
         if self._blind:
             later, is_first = "", True
         self._portions.set_visibility(is_at_end and (bool(later) or not is_first))
@@ -339,24 +294,13 @@ class ConversationPanel:
 
     def _show_state(self) -> None:
         reading, wanted = self.reading, self._wanted
-        self._toolbar.set_visibility(reading.passage_count > 0)
-        noun = "event" if wanted.raw else "passage"
-        later = reading.passage_count - wanted.first - len(self._drawn)
+        self._toolbar.show(wanted, reading, self._current, self._within)
+        later = reading.passage_count - wanted.first - len(self._passages.drawn)
         for button, hidden, word in (
             (self._earlier, wanted.first, "earlier"),
             (self._later, later, "later"),
         ):
-            button.set_text(f"Show {word} ({counted(hidden, noun)})")
+            button.set_text(f"Show {word} ({counted(hidden, noun_for(wanted))})")
             button.set_visibility(hidden > 0)
-        found = match_words(reading.matches, self._current, self._within, noun)
-        self._found.set_text(found if wanted.search else "")
-        for button in self._match_buttons:
-            button.set_visibility(bool(reading.matches))
-        self._failed.set_text(failure_words(reading, self._current))
-        # With the outcome hidden, a reviewer must not be told that nothing failed.
-        self._failed.set_visibility(bool(reading.failures) or not self._blind)
-        self._next_failure.set_visibility(bool(reading.failures))
         self._finding_bar.show(self._placed, self._focus, None if wanted.raw else self._current)
-        self._view.set_text("Conversation" if wanted.raw else "Raw events")
-        if self._current in self._drawn:
-            self._drawn[self._current][1].classes("current")
+        self._passages.highlight(self._current)
