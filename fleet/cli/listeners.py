@@ -23,7 +23,7 @@ async def open_listeners(stack: AsyncExitStack, services: Services) -> dict[str,
     """Open gRPC, HTTP and the pages, and the port for metrics. Return their addresses."""
     from fleet.grpc import server as grpc_server  # A worker need not load these.
     from fleet.http.app import api_app
-    from fleet.web.sign_in import Gate
+    from fleet.web.sign_in import SignInGuard
 
     settings = services.settings
     if settings.tls_cert:
@@ -35,7 +35,7 @@ async def open_listeners(stack: AsyncExitStack, services: Services) -> dict[str,
             raise CannotStart(f"{message} ({error.strerror})") from None
     addresses = {"grpc": await stack.enter_async_context(grpc_server.listening(services))}
     app = api_app(services)
-    app.router.default = await stack.enter_async_context(Gate(services))
+    app.router.default = await stack.enter_async_context(SignInGuard(services))
     http = listening(app, _http_socket(settings), settings.tls_cert, settings.tls_key)
     addresses["http"] = await stack.enter_async_context(http)
     await stack.enter_async_context(services.alerting(addresses["http"]))

@@ -92,7 +92,7 @@ class ApiRoute(APIRoute):
                         with refusing_too_many_parts():
                             check_json(await limited.body(), limits.FORM_VALUES)
                     response = await handle(limited)
-                return _naming(response, sorted(request.query_params.keys() - known))
+                return _with_ignored_named(response, sorted(request.query_params.keys() - known))
             except FleetError as error:
                 return self.refuse(request, error)
             except RequestValidationError as error:
@@ -129,7 +129,7 @@ def _query_names(dependant: Dependant) -> Iterator[str]:
         yield from _query_names(each)
 
 
-def _naming(response: Response, ignored: list[str]) -> Response:
+def _with_ignored_named(response: Response, ignored: list[str]) -> Response:
     """Name the query parameters that had no effect, in a header and in any JSON object."""
     if not (names := [name[:100] for name in ignored[:20]]):
         return response

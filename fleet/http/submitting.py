@@ -68,12 +68,12 @@ async def _facts(
     return Facts(session_id, agent_id, environment, dict(attribute_filters(attributes)))
 
 
-Beside = Annotated[Facts, Depends(_facts)]
+GivenFacts = Annotated[Facts, Depends(_facts)]
 
 
 @routes.post("/sessions", openapi_extra=_ANY_FORMAT, response_model=SubmittedOut)
 async def submit_sessions(
-    fleet: Fleet, who: Who, request: Request, facts: Beside, wait: bool = False
+    fleet: Fleet, who: Who, request: Request, facts: GivenFacts, wait: bool = False
 ) -> Response:
     """Store each session of the body, and have it scored.
 
@@ -91,7 +91,7 @@ async def score(
     fleet: Fleet,
     who: Who,
     request: Request,
-    facts: Beside,
+    facts: GivenFacts,
     evals: Annotated[
         list[str] | None,
         Query(description="Keys of enabled evals, separated by commas. Without it, all of them."),

@@ -12,12 +12,12 @@ from fleet.scorers import worker_messages
 from fleet.scorers.workers import WorkerReply
 
 # By HTTP status, for errors that have no code of the protocol's own.
-_GENERAL = {
+_CODE_BY_STATUS = {
     401: "invalid_credentials",
     403: "insufficient_permissions",
     404: "assignment_not_found",
 }
-_OWN = {404: ("run_not_found",), 422: ("invalid_catalog", "incomplete_plan")}
+_REASONS_THAT_ARE_CODES = {404: ("run_not_found",), 422: ("invalid_catalog", "incomplete_plan")}
 
 
 class WorkerRoute(ApiRoute):
@@ -33,8 +33,9 @@ class WorkerRoute(ApiRoute):
         elif status >= 429:
             status, code = 500, "internal_error"
         elif status != 409 and code != "transcript_too_large":
-            status = status if status in _GENERAL else 422
-            code = code if code in _OWN.get(status, ()) else _GENERAL.get(status, "invalid_request")
+            status = status if status in _CODE_BY_STATUS else 422
+            if code not in _REASONS_THAT_ARE_CODES.get(status, ()):
+                code = _CODE_BY_STATUS.get(status, "invalid_request")
         sent = re.fullmatch(r"[\w-]{1,64}", request.headers.get("x-request-id", ""), re.ASCII)
         facts = {"code": code, "message": str(error), "retryable": status >= 429}
         body = {"error": facts | {"request_id": sent[0] if sent else uuid.uuid4().hex}}

@@ -70,7 +70,7 @@ def _is_our_fault(record: logging.LogRecord) -> bool:
 
 @asynccontextmanager
 async def serving(services: Services) -> AsyncIterator[FastAPI]:
-    """NiceGUI's pages are global, so a process can do this once."""
+    """Yield the app of the pages. NiceGUI's pages are global, so a process can do this once."""
     # Starlette and NiceGUI write a larger file to disk, where it would lie unmasked.
     MultiPartParser.spool_max_size = 2 * limits.UPLOADED_FILE_BYTES
     for name in "engineio.server", "socketio.server":

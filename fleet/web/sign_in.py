@@ -37,7 +37,7 @@ _HEADERS = {
 }
 
 
-class Gate(AsyncExitStack):
+class SignInGuard(AsyncExitStack):
     """An ASGI app for every path that the API does not have. Leaving it stops the pages."""
 
     def __init__(self, services: Services) -> None:
@@ -84,7 +84,7 @@ class Gate(AsyncExitStack):
     async def _take_upload(
         self, organisation: str, scope: Scope, receive: Receive, send: Send
     ) -> None:
-        """An upload is kept in memory, so an organisation's wait for one another."""
+        """Take an organisation's uploads one after another, because each is kept in memory."""
         async with self._services.uploads.place(organisation):
             await (await self._loaded_pages())(scope, receive, send)
 

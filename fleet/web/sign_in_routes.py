@@ -33,7 +33,7 @@ _FRAME = Path(__file__).with_name("sign_in.html").read_text(encoding="utf-8")
 _KEY_FORM = """
   <label for="key">Key</label>
   <input id="key" name="key" type="password" autocomplete="current-password" required {focus}>
-  <button class="{look}">Sign in</button>
+  <button class="{classes}">Sign in</button>
   <p class="muted">
     The first key is in <code>admin.key</code> in the server's data folder.
     <code>evalfleet keys create</code> makes more.
@@ -157,9 +157,9 @@ class SignInRoutes:
             # The link names the public address, because the cookie must be set on that host.
             link = html.escape(f"{self._services.settings.public_url}/sign-in/provider{query}")
             controls = f'<a class="button" href="{link}">Continue with single sign-on</a>'
-            controls += _KEY_FORM.format(focus="", look="plain")
+            controls += _KEY_FORM.format(focus="", classes="plain")
         else:
-            controls = _KEY_FORM.format(focus="autofocus", look="")
+            controls = _KEY_FORM.format(focus="autofocus", classes="")
         said = f"{str(error)[:1].upper()}{str(error)[1:]}." if error else ""
         return _page("Sign in", f"/sign-in{query}", controls, said, status)
 

@@ -145,13 +145,13 @@ class Tab:
         return False
 
     def every(self, seconds: float, work: Work) -> ui.timer:
-        """Do some work again and again while the page is open. A refusal only skips a turn."""
+        """Do some work again and again while the page is open. A refusal skips one round."""
 
-        async def turn() -> None:
+        async def once() -> None:
             with suppress(FleetError):
                 await work(await self.caller())
 
-        return ui.timer(seconds, turn, immediate=False)
+        return ui.timer(seconds, once, immediate=False)
 
     def confirm_button(
         self, label: str, question: str, consequence: str, work: Work, answer: str = ""

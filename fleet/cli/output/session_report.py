@@ -53,10 +53,10 @@ class StepChoice:
 
 
 class SessionReport:
-    """Works out what to show of a session, and exits if the focus names nothing in it."""
+    """Works out what to show of a session, and exits if the choice names nothing in it."""
 
-    def __init__(self, scored: ScoredSession, focus: StepChoice) -> None:
-        self._scored, self._focus = scored, focus
+    def __init__(self, scored: ScoredSession, choice: StepChoice) -> None:
+        self._scored, self._choice = scored, choice
         self._passages: list[Passage] = []
         self._gaps: list[str] = []
         if session := scored.session:
@@ -65,7 +65,7 @@ class SessionReport:
             self._gaps = list(in_sentences(gaps_in(session, views)))
         self._step_count = sum(bool(passage.step) for passage in self._passages)
         self._placed, self._apart = findings_of(scored.runs), findings_of(scored.other_runs)
-        self._check_focus()
+        self._check_choice()
         self._places = self._chosen_places()
 
     def print_text(self, full: bool) -> None:
@@ -106,15 +106,15 @@ class SessionReport:
         if self._apart:
             say(f"The findings of other_runs are not at their steps. {scored.why_apart}")
 
-    def _check_focus(self) -> None:
-        for step in self._focus.steps:
+    def _check_choice(self) -> None:
+        for step in self._choice.steps:
             if self._scored.session and step > self._step_count:
                 has = counted(self._step_count, "step")
                 fail(Exit.BAD_INPUT, f"there is no step {step}; this session has {has}")
         known = sorted({each.category for each in self._placed + self._apart})
         runs = [*self._scored.runs, *self._scored.other_runs]
         unscored = [f"{eval_name(r)} {r.status}: {outcome(r)}" for r in runs if not r.results]
-        for given in self._focus.categories:
+        for given in self._choice.categories:
             for category in sorted(absent_from(set(known), one_or_listed(given))):
                 has = f"it has {', '.join(known[:10]) or 'none'}"
                 advice = did_you_mean(category, known, has)
@@ -124,12 +124,12 @@ class SessionReport:
                 )
 
     def _chosen_places(self) -> Sequence[int]:
-        """Return the places in focus. A finding that stands at no step calls for the whole."""
-        focus = self._focus
-        categories = {name for given in focus.categories for name in one_or_listed(given)}
+        """Return the chosen places. A finding that stands at no step calls for the whole."""
+        choice = self._choice
+        categories = {name for given in choice.categories for name in one_or_listed(given)}
         found = {each.step for each in self._placed if each.category in categories}
-        if steps := {*focus.steps, *filter(None, found)}:
-            return places_around(self._passages, steps, focus.around)
+        if steps := {*choice.steps, *filter(None, found)}:
+            return places_around(self._passages, steps, choice.around)
         return range(len(self._passages))
 
     def _other_findings(self) -> Iterator[str]:

@@ -20,7 +20,7 @@ class DeployAction:
     """Says what is to be done about one version, and which live version it takes the place of."""
 
     eval: Eval
-    action: Literal["deploy", "enable", "edit", "keep"]
+    kind: Literal["deploy", "enable", "edit", "keep"]
     replaced_version: str = ""
     edits: dict[str, Any] = field(default_factory=dict)  # Of its name, labels and sample.
     enabled: bool = True
@@ -28,9 +28,9 @@ class DeployAction:
 
 @dataclass
 class DeployPlan:
-    """Holds the steps, why any file has none, and the live versions that no file speaks of."""
+    """Holds the actions, why any file has none, and the live versions that no file speaks of."""
 
-    steps: list[DeployAction] = field(default_factory=list)
+    actions: list[DeployAction] = field(default_factory=list)
     refusals: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     left_alone: list[str] = field(default_factory=list)
@@ -61,9 +61,9 @@ def make_plan(client: evalfleet.Client, wanted: EvalsInFiles, *, sync: bool) -> 
         if sync and eval_.versioned_key in planned:
             continue
         stored = planned.get(eval_.versioned_key) or _stored(client, eval_.key, eval_.version)
-        step = _step(eval_, stored, enabled.get(eval_.key, ""), sync=sync)
+        action = _action_for(eval_, stored, enabled.get(eval_.key, ""), sync=sync)
         refusals = list(_refusals(client, file, eval_, stored))
-        if step.enabled and eval_.key not in enabled and len(enabled) >= limits.ENABLED_EVALS:
+        if action.enabled and eval_.key not in enabled and len(enabled) >= limits.ENABLED_EVALS:
             message = f"at most {limits.ENABLED_EVALS} evals may be enabled; disable one first"
             refusals.append(f"{file.path}: error: {message}")
         if refusals:
@@ -75,7 +75,7 @@ def make_plan(client: evalfleet.Client, wanted: EvalsInFiles, *, sync: bool) -> 
                 f"{file.path}: warning: it gives no sample, so {eval_.key} keeps the server's"
                 f" sample of {exactly(last.sample)}; write `sample = 1` to score every session"
             )
-        if step.action in ("deploy", "enable"):
+        if action.kind in ("deploy", "enable"):
             if last and last.result != eval_.result:
                 plan.warnings.append(
                     f"{file.path}: warning: version {last.version} gave {last.result} results and"
@@ -83,18 +83,18 @@ def make_plan(client: evalfleet.Client, wanted: EvalsInFiles, *, sync: bool) -> 
                 )
             enabled[eval_.key] = eval_.version
         planned[eval_.versioned_key] = eval_
-        plan.steps.append(step)
+        plan.actions.append(action)
     # Deploying needs more permissions than enabling, so a key that lacks one fails at the start.
-    plan.steps.sort(key=lambda step: sync and step.action != "deploy")
+    plan.actions.sort(key=lambda action: sync and action.kind != "deploy")
     return plan
 
 
-def take(client: evalfleet.Client, step: DeployAction) -> None:
-    """Make the change that a step of a sync describes."""
-    eval_ = step.eval
-    if step.action == "deploy":
+def carry_out(client: evalfleet.Client, action: DeployAction) -> None:
+    """Make the change that an action of a sync describes."""
+    eval_ = action.eval
+    if action.kind == "deploy":
         client.deploy(eval_message(eval_))
-    elif step.action != "keep":
+    elif action.kind != "keep":
         # Enabling would take over the name and labels of the version that it replaces.
         client.update_eval(eval_.key, eval_.version, enabled=True, **_description(eval_))
 
@@ -108,7 +108,7 @@ def _stored(client: evalfleet.Client, key: str, version: str = "") -> Eval | Non
         return None
 
 
-def _step(eval_: Eval, stored: Eval | None, live_version: str, *, sync: bool) -> DeployAction:
+def _action_for(eval_: Eval, stored: Eval | None, live_version: str, *, sync: bool) -> DeployAction:
     if not stored:
         return DeployAction(eval_, "deploy", live_version)
     is_live = live_version == eval_.version

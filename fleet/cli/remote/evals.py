@@ -10,7 +10,7 @@ from fleet.cli.files.check import described, sound_programs
 from fleet.cli.options import EvalPaths, Json
 from fleet.cli.output.terminal import Exit, fail, one_line, print_json, safe, say, show
 from fleet.cli.remote.connection import connected, exit_code_of, show_list, when
-from fleet.cli.remote.deploy_plan import DeployAction, EvalsInFiles, conflicts, make_plan, take
+from fleet.cli.remote.deploy_plan import DeployAction, EvalsInFiles, carry_out, conflicts, make_plan
 from fleet.grpc.messages import eval_fields, eval_message, plain, problem_of
 from sandbox.evals.files import toml_text, toml_value
 from sandbox.figures import exact_share
@@ -86,27 +86,34 @@ def _by_plan(wanted: EvalsInFiles, *, sync: bool, dry_run: bool, json: bool) -> 
             say(message)
         if sync and plan.refusals:
             fail(Exit.REFUSED_OR_FAILED, _NOTHING_CHANGED)
-        for step in plan.steps:
+        for action in plan.actions:
             if not dry_run:
-                take(client, step)
-            facts = {name: value for name, value in vars(step).items() if name != "eval"}
-            names = {"eval_key": step.eval.key, "eval_version": step.eval.version}
-            show(names | facts | {"dry_run": dry_run}, _in_words(step, dry_run=dry_run), json)
+                carry_out(client, action)
+            facts = {
+                "eval_key": action.eval.key,
+                "eval_version": action.eval.version,
+                "action": action.kind,
+                "replaced_version": action.replaced_version,
+                "edits": action.edits,
+                "enabled": action.enabled,
+                "dry_run": dry_run,
+            }
+            show(facts, _in_words(action, dry_run=dry_run), json)
     if sync and plan.left_alone:
         say(f"in none of these files, and left enabled: {', '.join(plan.left_alone)}")
     return Exit.REFUSED_OR_FAILED if plan.refusals else Exit.FINE
 
 
-def _in_words(step: DeployAction, *, dry_run: bool) -> str:
-    if step.action == "keep":
-        parts = [f"{step.eval.versioned_key} is unchanged"]
+def _in_words(action: DeployAction, *, dry_run: bool) -> str:
+    if action.kind == "keep":
+        parts = [f"{action.eval.versioned_key} is unchanged"]
     else:
-        verb = f"would {step.action}" if dry_run else _DONE[step.action]
-        parts = [f"{verb} {step.eval.versioned_key}"]
-    if step.replaced_version:
-        parts.append(f"in place of {step.replaced_version}")
-    parts += [f"with {name} = {toml_value(value)}" for name, value in step.edits.items()]
-    if not step.enabled:
+        verb = f"would {action.kind}" if dry_run else _DONE[action.kind]
+        parts = [f"{verb} {action.eval.versioned_key}"]
+    if action.replaced_version:
+        parts.append(f"in place of {action.replaced_version}")
+    parts += [f"with {name} = {toml_value(value)}" for name, value in action.edits.items()]
+    if not action.enabled:
         parts.append("and stays disabled without --sync")
     return ", ".join(parts)
 

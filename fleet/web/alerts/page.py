@@ -49,7 +49,7 @@ class AlertsPage:
             widgets.empty("No alerts yet", f"{advice}, to be told when a score drops.")
             return
         with widgets.table("Alert", "State", "Value", "Rests on", "Checked", "Goes to", ""):
-            for alert in sorted(alerts, key=_calmness):
+            for alert in sorted(alerts, key=_firing_first):
                 self._row(alert)
 
     def _row(self, alert: Alert) -> None:
@@ -105,7 +105,7 @@ class AlertsPage:
             tab.confirm_button("Delete", f"Delete {name}?", "Its history goes with it.", delete)
 
 
-def _calmness(alert: Alert) -> tuple[bool, bool]:
+def _firing_first(alert: Alert) -> tuple[bool, bool]:
     """Sort the alerts that are firing first, and then those that are blind."""
     return not alert.standing.firing, alert.standing.state != "blind"
 

@@ -11,7 +11,7 @@ from fleet.core.access import Caller
 from fleet.core.errors import Unavailable
 from fleet.core.forms import filled
 from fleet.web.authoring.merging import Change
-from fleet.web.authoring.snapshot import Base, Choices, Snapshot, Texts
+from fleet.web.authoring.snapshot import Base, DraftChoices, Snapshot, Texts
 from fleet.web.tab import Tab, Work
 from fleet.web.widgets import widgets
 from sandbox.guest.results import clean_text
@@ -34,7 +34,7 @@ class BrowserDraft(ui.element, component="draft_keeper.js", dependencies=["brows
         self.props["place"] = of
         self.props["start"] = {
             "fields": start,
-            "choices": Choices(sessions=sessions).model_dump(),
+            "choices": DraftChoices(sessions=sessions).model_dump(),
             "base": base.model_dump() if base else None,
         }
 

@@ -46,7 +46,7 @@ class Base(BaseModel):
         return cls(key=live.eval.key, version=live.eval.version, revision=revision_of(live))
 
 
-class Choices(BaseModel):
+class DraftChoices(BaseModel):
     """Holds what an author has entered beside the eval: its description, and sessions to try."""
 
     description: str = ""
@@ -67,7 +67,7 @@ class Snapshot(BaseModel):
     """Holds all that was on screen at one moment. The server keeps no text of its own."""
 
     fields: Texts
-    choices: Choices = Choices()
+    choices: DraftChoices = DraftChoices()
     base: Base | None = None
     drafted: Texts = {}  # The fields that the last draft wrote, as it wrote them.
     serial: int = 0

@@ -23,7 +23,7 @@ def may_write_evals(tab: Tab) -> bool:
 
 
 def switch(tab: Tab, version: EvalVersion, live: EvalVersion, reload: Work) -> Work:
-    """Return work that enables or disables a version, if `live` is still its key's last word."""
+    """Return work that enables or disables a version, unless `live` has changed meanwhile."""
 
     async def work(caller: Caller) -> None:
         eval_, enabled = version.eval, not version.enabled

@@ -1,4 +1,4 @@
-"""/evals/KEY"""
+"""The page of one eval, at /evals/KEY."""
 
 from datetime import timedelta
 from functools import partial

@@ -1,4 +1,4 @@
-"""/evals"""
+"""The list of deployed evals, at /evals."""
 
 from dataclasses import replace
 
@@ -25,7 +25,10 @@ from fleet.web.widgets.widgets import box, cell, field, text
 from sandbox.figures import percent
 
 _STATES = {"all": None, "enabled": True, "disabled": False}
-_HEADINGS = "Eval,Version,State,Result,Runs on,Timeout,Labels,Checksum,Changed,Recent runs,"
+_HEADINGS = (
+    *("Eval", "Version", "State", "Result", "Runs on", "Timeout"),
+    *("Labels", "Checksum", "Changed", "Recent runs", ""),
+)
 
 
 class EvalsPage:
@@ -67,7 +70,7 @@ class EvalsPage:
         recent = await fleet.results.recent_runs(caller, [each.eval.key for each in page.items])
         with self._list.clear():
             if page.items:
-                with widgets.table(*_HEADINGS.split(",")):
+                with widgets.table(*_HEADINGS):
                     for version in sorted(page.items, key=lambda each: each.eval.key):
                         self._row(version, recent)
             elif search or enabled is not None:

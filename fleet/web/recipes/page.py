@@ -1,4 +1,4 @@
-"""/recipes"""
+"""The page of the recipes' gallery, at /recipes."""
 
 from nicegui import ui
 

@@ -22,7 +22,8 @@ from fleet.web.widgets.widgets import Area, box, text
 from sandbox.runs.run import Run
 
 _POLL_SECONDS = 2
-_REST = 5  # A long session is read again only after so many times as long as reading it took.
+# A long session is read again only after so many times as long as reading it took.
+_PAUSE_FACTOR = 5
 _EVALUATIONS = 20
 
 
@@ -35,7 +36,7 @@ class SessionPage:
         self._next_read = 0.0
         self._latest_id: str | None = None
         self._is_gone = False
-        self._turn = asyncio.Lock()
+        self._lock = asyncio.Lock()
 
     async def show(self) -> None:
         """Draw the page, and keep it up to date."""
@@ -91,7 +92,7 @@ class SessionPage:
             self._show_deleted()
 
     async def _refresh(self, caller: Caller) -> None:
-        async with self._turn:
+        async with self._lock:
             session = await self._fleet.conversations.stored(caller, self._id)
             explanation, runs, notes = None, [], []
             if self._tab.may("evaluations:read"):
@@ -104,7 +105,7 @@ class SessionPage:
                     return
                 await self._reader.refresh(caller, runs, notes)
                 self._content = content
-                self._next_read = began + _REST * (time.monotonic() - began)
+                self._next_read = began + _PAUSE_FACTOR * (time.monotonic() - began)
             if not self._is_gone:
                 self._show_session(session, runs)
             if explanation:

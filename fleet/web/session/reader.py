@@ -48,7 +48,7 @@ class ConversationPanel:
         self._notes: Sequence[Note] = []
         self._placed = Placed()
         self.reading = Excerpt()
-        self._turn = asyncio.Lock()
+        self._lock = asyncio.Lock()
         with box("card flush conversation", "section"):
             self._draw_toolbar()
             self._missed = text("", "amber small prose px-3 pt-2").props("role=status")
@@ -62,7 +62,7 @@ class ConversationPanel:
 
     async def open(self, caller: Caller, session_id: str) -> None:
         """Show another session, from its start."""
-        async with self._turn:
+        async with self._lock:
             self._id, self._current, self._passages.drawn = session_id, None, {}
             self._missed.set_visibility(False)
             await self._read(caller, ExcerptRequest(count=_AT_ONCE, blind=self._blind))
@@ -106,7 +106,7 @@ class ConversationPanel:
 
         If its end was on the page, new passages are added below.
         """
-        async with self._turn:
+        async with self._lock:
             self._runs, self._notes, wanted = runs, notes, self._wanted
             if self._target:
                 await self._find_target(caller, self._target)
@@ -120,7 +120,7 @@ class ConversationPanel:
 
     async def show_findings_of(self, eval_key: str, caller: Caller) -> bool:
         """Go to an eval's first finding that is on a step, and tell whether it has one."""
-        async with self._turn:
+        async with self._lock:
             if not self._placed.stops(Focus(eval_key)):
                 return False
             self._focus = Focus(eval_key)
@@ -161,11 +161,11 @@ class ConversationPanel:
     def _action(self, work: Work) -> Callable[[], Awaitable[bool]]:
         """Return a handler that does the work when no other is changing the page."""
 
-        async def in_turn(caller: Caller) -> None:
-            async with self._turn:
+        async def locked(caller: Caller) -> None:
+            async with self._lock:
                 await work(caller)
 
-        return partial(self._tab.do, in_turn)
+        return partial(self._tab.do, locked)
 
     def _arrive(self) -> None:
         if not self._has_arrived:

@@ -95,7 +95,7 @@ class SessionsPage:
         if address := await self._load(caller):
             ui.navigate.history.replace(address)
 
-    async def _turn(self, place: PagePosition, caller: Caller) -> None:
+    async def _to_page(self, place: PagePosition, caller: Caller) -> None:
         await self._go(place, caller)
         ui.run_javascript("scrollTo(0, 0)")
 
@@ -151,8 +151,8 @@ class SessionsPage:
                 ("Previous", number - 1, number > 1),
                 ("Next", number + 1, last < listing.total),
             ):
-                turn = partial(self._turn, replace(listing.place, page=page))
-                self._tab.button(label, turn).set_enabled(exists)
+                go = partial(self._to_page, replace(listing.place, page=page))
+                self._tab.button(label, go).set_enabled(exists)
 
 
 def _show_fault(error: Invalid) -> None:

@@ -55,7 +55,7 @@ def text(content: object, classes: str = "", tag: str = "div") -> TextElement:
 
 
 def message(content: str, classes: str = "") -> ui.element:
-    """One of our own messages, which put code between backticks."""
+    """Draw one of our own messages, which put code between backticks."""
     with box(classes) as whole:
         for place, piece in enumerate(_CODE.split(content, maxsplit=50)):
             text(piece, tag="code" if place % 2 else "span")
@@ -63,7 +63,7 @@ def message(content: str, classes: str = "") -> ui.element:
 
 
 def plain_message(content: str) -> str:
-    """The same where only text can stand."""
+    """Return such a message for a place that takes only text, with quotes for its backticks."""
     return _CODE.sub("\u201c\\1\u201d", content)
 
 
@@ -119,7 +119,7 @@ def field[E: ui.element](element: E, width: str = "field") -> E:
 
 
 def heading(title: str, tag: str = "h1") -> ui.element:
-    """Enter it to put buttons at its right."""
+    """Draw a heading. Enter it to put buttons at its right."""
     with box("line") as row:
         text(title, "wide", tag)
     return row

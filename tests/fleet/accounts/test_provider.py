@@ -12,7 +12,7 @@ import pytest
 
 from fleet.app.settings import Settings, load
 from fleet.core.errors import CannotStart
-from fleet.web.sign_in import Gate
+from fleet.web.sign_in import SignInGuard
 from fleet.web.sign_in_routes import COOKIE
 from tests.support.provider import query_of
 
@@ -30,7 +30,7 @@ class Visitor:
     async def _proxy(self, scope, receive, send):
         self.local.restart()
         headers = [(n, b"inner:8080" if n == b"host" else v) for n, v in scope["headers"]]
-        await Gate(self.local.services)(
+        await SignInGuard(self.local.services)(
             scope | {"headers": headers, "scheme": "http"}, receive, send
         )
 
