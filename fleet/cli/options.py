@@ -21,9 +21,15 @@ SessionPaths = Annotated[
     ),
 ]
 Latest = Annotated[int, typer.Option(min=1, max=10**9, help="How many of the latest to show.")]
+ROWS_FOR_A_PERSON = 50
 Limit = Annotated[
     int | None,
-    typer.Option(min=1, max=2**62, metavar="N", help="Default: 50 in a table, otherwise all."),
+    typer.Option(
+        min=1,
+        max=2**62,
+        metavar="N",
+        help=f"Default: {ROWS_FOR_A_PERSON} in a table, otherwise all.",
+    ),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON Lines.")]
 Organisation = Annotated[str, typer.Option(help="For the operator: act in this organisation.")]

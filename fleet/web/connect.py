@@ -10,6 +10,7 @@ from authoring.profiles.gaps import in_sentences
 from fleet.core.access import Caller
 from fleet.core.filters.fields import Filter
 from fleet.core.paging import PageRequest
+from fleet.web.sign_in_routes import site_of
 from fleet.web.tab import Tab
 from fleet.web.upload import draw_upload
 from fleet.web.widgets import widgets
@@ -107,7 +108,7 @@ def _ways_in(tab: Tab) -> None:
 
 
 def _lines_for_an_agent(tab: Tab) -> None:
-    address = tab.fleet.settings.public_url or str(tab.request.base_url).rstrip("/")
+    address = site_of(tab.fleet, tab.request)
 
     def lines(key: str) -> str:
         return (

@@ -82,7 +82,7 @@ class SignInRoutes:
         if not (provider := self._services.provider):
             raise _no_provider()
         secret = secrets.token_urlsafe(32)
-        address = await provider.address(secret, self._site(request) + _CALLBACK)
+        address = await provider.address(secret, site_of(self._services, request) + _CALLBACK)
         wanted = quote(self._next(request), safe="")
         kept = f"{secret}.{wanted if len(wanted) <= _KEPT_ADDRESS_CHARACTERS else ''}"
         response = RedirectResponse(address, 303)
@@ -97,7 +97,7 @@ class SignInRoutes:
         secret, _, kept = request.cookies.get(name, "").partition(".")
         wanted = self._checked(unquote(kept))
         try:
-            back = self._site(request) + _CALLBACK
+            back = site_of(self._services, request) + _CALLBACK
             who = await provider.identify(secret, back, request.query_params)
             response = await self._enter_or_ask(request, await self._sign_ins.admit(who), wanted)
         except FleetError as error:
@@ -169,19 +169,23 @@ class SignInRoutes:
     def _checked(self, wanted: str) -> str:
         return wanted if self._pages.match(wanted) else ""
 
-    def _site(self, request: Request) -> str:
-        return self._services.settings.public_url or str(request.base_url).rstrip("/")
-
     def _set_cookie(
         self, request: Request, on: Response, name: str, value: str, lasts: timedelta, path: str
     ) -> None:
         # A form's post says where the browser is. The provider always returns it to the site.
         where = (
-            request.headers.get("origin", "") if request.method == "POST" else self._site(request)
+            request.headers.get("origin", "")
+            if request.method == "POST"
+            else site_of(self._services, request)
         )
         secure = request.url.scheme == "https" or where.startswith("https:")
         seconds = int(lasts.total_seconds())
         on.set_cookie(name, value, seconds, path=path, httponly=True, samesite="lax", secure=secure)
+
+
+def site_of(services: Services, request: Request) -> str:
+    """Return the address at which visitors reach this server."""
+    return services.settings.public_url or str(request.base_url).rstrip("/")
 
 
 async def _posted(request: Request, name: str) -> str:

@@ -8,7 +8,7 @@ import typer
 
 from evalfleet.v1.audit_pb2 import AuditEntry
 from fleet.cli.filter_options import filtered
-from fleet.cli.options import Json, Limit, Organisation
+from fleet.cli.options import ROWS_FOR_A_PERSON, Json, Limit, Organisation
 from fleet.cli.output.terminal import Exit, Table, fail, one_line, print_json, say
 from fleet.cli.remote import spreadsheets
 from fleet.cli.remote.connection import connected, when
@@ -17,7 +17,6 @@ from fleet.core.filters.fields import FIELDS, Filter
 from fleet.grpc.messages import plain
 from fleet.records.audit import details_in_words
 
-_ROWS_FOR_A_PERSON = 50
 _COLUMNS = "time", "actor", "actor_id", "action", "target", "session_id"
 
 
@@ -56,7 +55,7 @@ def audit(
             until=wanted.until,
             organisation=organisation,
         )
-        entries = islice(found, limit or (None if json or as_csv else _ROWS_FOR_A_PERSON))
+        entries = islice(found, limit or (None if json or as_csv else ROWS_FOR_A_PERSON))
         if json:
             for row in map(plain, entries):
                 row["details"] = json_module.loads(row.pop("details_json"))
@@ -71,7 +70,7 @@ def audit(
                 for entry in entries:
                     table.add(*_cells(entry))
             if not limit and next(found, None):
-                say(f"These are the newest {_ROWS_FOR_A_PERSON}; give --limit for more.")
+                say(f"These are the newest {ROWS_FOR_A_PERSON}; give --limit for more.")
 
 
 def _cells(entry: AuditEntry) -> tuple[str, ...]:

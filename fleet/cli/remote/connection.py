@@ -13,6 +13,7 @@ import evalfleet
 from fleet.cli.output.terminal import Exit, Table, fail, print_json, say
 from fleet.grpc.messages import plain
 
+REFUSED_SESSION = ("invalid_session", "session_too_large")
 _REFUSED_EVAL = ("invalid_eval", "version_exists", "too_many_enabled", "masking_changes_verdict")
 _HINTS = {
     StatusCode.UNAUTHENTICATED: "Set EVALFLEET_TOKEN; the server's data folder has admin.key.",

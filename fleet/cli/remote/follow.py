@@ -8,6 +8,7 @@ from typing import Any
 
 import evalfleet
 from fleet.cli.output.terminal import say
+from fleet.cli.remote.connection import REFUSED_SESSION
 from sandbox import limits
 from sandbox.figures import counted
 from sandbox.paths import Unreadable
@@ -20,7 +21,7 @@ from sandbox.sessions.reader import Gathered
 
 _BATCH_BYTES = 4 * limits.MIB
 _LINE_BYTES = limits.SESSION_BYTES - _BATCH_BYTES
-_PASSING = ("UNAVAILABLE", "RESOURCE_EXHAUSTED", "DEADLINE_EXCEEDED")
+_TEMPORARY = ("UNAVAILABLE", "RESOURCE_EXHAUSTED", "DEADLINE_EXCEEDED")
 # How long a log or a trace must be quiet: when it looks finished, and when more should come.
 _FINISHED_SECONDS = 3
 _UNFINISHED_SECONDS = 300
@@ -103,7 +104,7 @@ def _submit(client: evalfleet.Client, session: Session) -> None:
         if not _until_it_works(lambda: client.submit(session.to_json())).duplicate:
             say(f"sent the session {session.session_id}")
     except evalfleet.Error as error:
-        if error.reason not in ("invalid_session", "session_too_large"):
+        if error.reason not in REFUSED_SESSION:
             raise
         say(f"{session.session_id}: {error}")
 
@@ -114,8 +115,9 @@ def _until_it_works[R](call: Callable[[], R]) -> R:
         try:
             return call()
         except evalfleet.Error as error:
-            if error.code.name not in _PASSING:
+            if error.code.name not in _TEMPORARY:
                 raise
-            if said != (said := error.code.name):
+            if error.code.name != said:
+                said = error.code.name
                 say(f"{error}; trying again until it works")
             time.sleep(error.retry_after or 1)

@@ -11,7 +11,7 @@ from authoring.profiles.gaps import SkipMessages
 from evalfleet.v1 import results_pb2 as pb
 from evalfleet.v1.sessions_pb2 import Session
 from fleet.cli.filter_options import filtered
-from fleet.cli.options import Json, Limit
+from fleet.cli.options import ROWS_FOR_A_PERSON, Json, Limit
 from fleet.cli.output.aggregate_report import show_aggregate
 from fleet.cli.output.run_report import eval_name, outcome
 from fleet.cli.output.terminal import Exit, Table, fail, print_json, say, show
@@ -26,7 +26,6 @@ from sandbox.figures import number
 from sandbox.language.problems import did_you_mean
 from sandbox.runs.run import STATUSES
 
-_ROWS_FOR_A_PERSON = 50
 _STATUSES: dict[str, tuple[str, ...]] = {"runs": STATUSES, "jobs": ("pending", "polling")}
 _JOB_HEADINGS = "session", "source", "status", "attempts", "next attempt", "last error"
 _SESSION_HEADINGS = "ended", "session", "agent", "state", "scores"
@@ -94,7 +93,7 @@ def results(
     }
     if any(unused.get(view, ())):
         fail(Exit.BAD_INPUT, f"one of these filters does not apply to {view}")
-    most = limit or (None if json or as_csv else _ROWS_FOR_A_PERSON)
+    most = limit or (None if json or as_csv else ROWS_FOR_A_PERSON)
     with connected() as client:
         if key and view in ("runs", "findings"):
             _warn_if_unknown(client, key)

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from fleet.cli.filter_options import filtered
-from fleet.cli.options import Json, Limit
+from fleet.cli.options import ROWS_FOR_A_PERSON, Json, Limit
 from fleet.cli.output.terminal import Table, print_json, safe
 from fleet.cli.remote.connection import connected, when
 from fleet.core.filters.fields import Filter
@@ -56,7 +56,7 @@ def events(
             ascending=oldest_first,
             **filter_fields(wanted),
         )
-        for event in islice(found, limit or (None if json else 50)):
+        for event in islice(found, limit or (None if json else ROWS_FOR_A_PERSON)):
             if json:
                 row = plain(event)
                 row["payload"] = json_module.loads(row.pop("payload_json"))

@@ -17,7 +17,7 @@ from fleet.cli.output.causes_report import report_causes
 from fleet.cli.output.run_report import RunReport
 from fleet.cli.output.terminal import Exit, fail, print_json, progress, say, show
 from fleet.cli.remote import follow as following
-from fleet.cli.remote.connection import connected
+from fleet.cli.remote.connection import REFUSED_SESSION, connected
 from fleet.grpc.messages import eval_fields, plain, run_of
 from sandbox.evals.eval import Eval
 from sandbox.figures import counted
@@ -110,7 +110,7 @@ def _submitted(
             else:
                 yield receipt
         except evalfleet.Error as error:
-            if error.reason not in ("invalid_session", "session_too_large"):
+            if error.reason not in REFUSED_SESSION:
                 raise
             say(f"{session.session_id}: {error}")
             files.exit_code = Exit.BAD_INPUT

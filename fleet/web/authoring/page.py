@@ -221,7 +221,7 @@ async def _show_changes(_: Caller, now: Snapshot) -> None:
 
 def _show_against_live(now: Snapshot, live: EvalVersion) -> None:
     eval_, result = live.eval, now.texts["result"]
-    text(f"Deploying replaces {eval_.key}@{eval_.version}. Its results stay.", "muted small")
+    text(f"Deploying replaces {eval_.versioned_key}. Its results stay.", "muted small")
     if eval_.result != result:
         kinds = f"from {eval_.result} to {result}"
         text(f"The result kind changes {kinds}; they are never pooled.", "amber small")

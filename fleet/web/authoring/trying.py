@@ -141,14 +141,14 @@ def _causes(tried: TryOut) -> None:
 def show_comparison(found: Comparison) -> None:
     """Sum up a comparison, and list the sessions that changed most. Failures and skips lead."""
     for trouble in found.troubles():
-        widgets.message(_sentence(trouble), "red")
+        widgets.message(widgets.sentence(trouble), "red")
     facts = [f"{found.changed:,} of {found.compared:,} sessions changed"]
     if found.flipped:
         facts.append(f"{found.now_passing:,} now pass, {found.now_not_passing:,} no longer do")
     text("; ".join(facts) + ".")
-    text(" ".join(map(_sentence, found.means_in_words())))
+    text(" ".join(map(widgets.sentence, found.means_in_words())))
     for words in found.findings_in_words():
-        text(_sentence(words), "prose")
+        text(widgets.sentence(words), "prose")
     text(f"Looked at {found.looked_at:,}: {found.skipped:,} skipped by both.", "muted small")
     lists = found.status_changes, found.flipped, found.moved_most
     pairs = {pair.session_id: pair for each in lists for pair in each[:_SHOWN_PAIRS]}
@@ -161,10 +161,6 @@ def show_comparison(found: Comparison) -> None:
                     for run in pair.old, pair.new:
                         with cell(classes="wraps"):
                             widgets.outcome(run)
-
-
-def _sentence(words: str) -> str:
-    return f"{words[:1].upper()}{words[1:]}."
 
 
 def _session_link(session_id: str) -> None:

@@ -35,7 +35,7 @@ def switch(tab: Tab, version: EvalVersion, live: EvalVersion, reload: Work) -> W
                 enabled=enabled,
                 expected_revision=revision_of(live),
             )
-            tab.say(f"{eval_.key}@{eval_.version} is {'enabled' if enabled else 'disabled'}")
+            tab.say(f"{eval_.versioned_key} is {'enabled' if enabled else 'disabled'}")
         finally:
             await reload(caller)
 
@@ -60,7 +60,7 @@ class EditDialog:
         eval_ = live.eval
         before = eval_.name, ", ".join(eval_.labels), percent_text(eval_.sample or 1)
         labels = "Name", "Labels, separated by commas", "Share of sessions to score, in %"
-        with widgets.dialog(f"Edit {eval_.key}@{eval_.version}", "eval", eval_.key) as dialog:
+        with widgets.dialog(f"Edit {eval_.versioned_key}", "eval", eval_.key) as dialog:
             self._before = Remembered("Before", before)
             self._seen = Remembered("Revision", (eval_.version, revision_of(live)))
             self._inputs = [

@@ -133,7 +133,7 @@ def _head(tab: Tab, live: EvalVersion, reload: Work) -> None:
                 "New version", widgets.address("evals", "new", of=eval_.key), primary=True
             )
     with box("line"):
-        text(f"{eval_.key}@{eval_.version}", "mono")
+        text(eval_.versioned_key, "mono")
         widgets.status("enabled" if live.enabled else "disabled")
         for label in eval_.result, eval_.language, f"{eval_.timeout:g} s", *eval_.labels:
             widgets.tag(label)
