@@ -11,9 +11,10 @@ from fleet.store.alerts import destinations, outbox
 from fleet.store.evals import jobs
 from fleet.store.sessions import sessions
 from sandbox.guest.results import ERROR_MESSAGE_BYTES
-from sandbox.runs.run import Result, Run
+from sandbox.runs.run import Result, Run, RunFinding
 from tests.support.common import document, flat
 from tests.support.local import EVERYTHING
+from tests.support.masking import mask
 
 SCORED = Run("s1", "count", "1", "succeeded", [Result("count", "metric", 7)])
 
@@ -181,3 +182,19 @@ def test_a_job_that_ends_twice_is_announced_once(queued):
     waiting = local.read(outbox.waiting, row)
     local.call(local.database.write(destinations.delete, row))
     assert waiting == 1
+
+
+def test_every_text_from_a_worker_is_masked(queued):
+    local, address = queued.local, "ann@shop.org"
+    mask(local, "email")
+    texts = dict.fromkeys(("unit", "display_value", "description", "reasoning"), address)
+    result = Result("own", "metric", 7, labels=[address], **texts)
+    run = Run("s1", "own", "1", "succeeded", [result], findings=[RunFinding(3, address, address)])
+    run = replace(run, summary=address, error_code=address, error_message=address)
+    job = add_a_workers_job(local, queued.job)
+    recorded = local.database.write(recording.record, job, [run], finished=True, error=address)
+    [added] = local.call(recorded)
+    placeholder = added.summary
+    assert placeholder.startswith("[email:")
+    assert repr(added) == repr(run).replace(address, placeholder)
+    assert local.read(jobs.lock_any, queued.name, job.id)[0].last_error == placeholder

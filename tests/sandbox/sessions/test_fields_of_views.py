@@ -3,6 +3,7 @@
 import pytest
 
 from sandbox.sessions.views.agents import top_level_flags
+from sandbox.sessions.views.items import unrecorded_fields
 from sandbox.sessions.views.views import is_recorded
 from tests.sandbox.sessions.test_edges_of_views import asked, at, replied, views
 from tests.support.common import document
@@ -226,3 +227,17 @@ def test_each_message_has_its_role_its_kind_and_its_step():
         ("assistant", "Done", "model", 2),
         ("assistant", "Bye", "model", None),
     ]
+
+
+def test_a_request_that_is_logged_twice_is_said_at_both_events():
+    found = views(at(0, "agent_start", goal="Go"), asked(0))
+    [(_, events)] = found.message_events
+    assert events == found.events
+
+
+@pytest.mark.parametrize(
+    ("declared", "fields"), [(["output"], ["output"]), (["failed"], ["failed", "error"])]
+)
+def test_only_an_unrecorded_failure_takes_another_field_with_it(declared, fields):
+    steps = views(asked(0), at(1, "tool_result", tool_name="look", unrecorded=declared)).steps
+    assert list(map(unrecorded_fields, steps)) == [[], fields]
