@@ -2,8 +2,11 @@
 
 import pytest
 
+from sandbox.sessions.parse import session_from_document
 from sandbox.sessions.views.agents import top_level_flags
 from sandbox.sessions.views.items import unrecorded_fields
+from sandbox.sessions.views.plain import plain_views
+from sandbox.sessions.views.traits import Outline, traits_of
 from sandbox.sessions.views.views import is_recorded
 from tests.sandbox.sessions.test_edges_of_views import asked, at, replied, views
 from tests.support.common import document
@@ -241,3 +244,47 @@ def test_a_request_that_is_logged_twice_is_said_at_both_events():
 def test_only_an_unrecorded_failure_takes_another_field_with_it(declared, fields):
     steps = views(asked(0), at(1, "tool_result", tool_name="look", unrecorded=declared)).steps
     assert list(map(unrecorded_fields, steps)) == [[], fields]
+
+
+def test_a_call_without_a_result_lacks_no_failure():
+    assert not views(at(1, "tool_use", tool_name="look")).lacks_a_failure
+
+
+def test_an_empty_name_is_none():
+    assert views(at(1, "tool_use", tool_name="")).tool_calls[0].name is None
+
+
+@pytest.mark.parametrize("content", [[], [None]])
+def test_a_response_without_blocks_asks_for_no_tool(content):
+    assert views(replied(0, content)).tool_calls == ()
+
+
+def session(*events, **more):
+    return session_from_document(document("s", *events, **more))
+
+
+def test_plain_views_have_the_shown_part_of_what_is_unrecorded_apart():
+    call = at(1, "tool_use", tool_name="look", unrecorded=["arguments"])
+    more = {"unrecorded": ["tool_calls"], "how_to_record": {"tool_calls": "Ask."}}
+    plain = plain_views(session(asked(0), call, **more))
+    assert (plain["duration_ms"], list(plain["recorded"])) == (1000, ["tool_calls", "steps"])
+    assert plain["recorded"]["tool_calls"][0]["unrecorded"] == ["arguments"]
+    assert plain["how_to_record"] == {"tool_calls": "Ask."}
+
+
+@pytest.mark.parametrize(
+    ("events", "unrecorded", "tools", "models"),
+    [
+        ([], [], {"wipe"}, {"m"}),
+        ([at(2, "tool_use", tool_name="look")], [], {"look"}, {"m"}),
+        ([], ["tool_calls"], {"wipe", None}, {"m"}),
+        ([], ["model_calls"], {"wipe"}, {"m", None}),
+    ],
+)
+def test_traits_are_the_same_for_the_whole_and_for_its_parts(events, unrecorded, tools, models):
+    start = at(0, "agent_start", unrecorded=unrecorded)
+    response = at(1, "model_response", model="m", content=[BLOCK])
+    whole = session(start, response, *events, at(3, "agent_end", outcome="done"))
+    parts = [Outline.of(whole.events[:2]), Outline.of(whole.events[2:])]
+    expected = {"model": models, "tool": tools, "outcome": {"done"}}
+    assert traits_of(whole) == traits_of(whole, parts) == expected
