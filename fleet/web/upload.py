@@ -34,7 +34,7 @@ def draw_upload(tab: Tab) -> None:
             files = [(file.name, await file.read()) for file in event.files]
             taken = await tab.fleet.files.take(caller, files)
             name = files[0][0] if len(files) == 1 else counted(len(files), "file")
-            with outcomes, box("stack tight result"):
+            with reports, box("stack tight result"):
                 found = counted(len(taken.session_ids), "session")
                 again = f", of which {taken.duplicates:,} came before" if taken.duplicates else ""
                 text(f"{name}: {found}{again}.", "prose")
@@ -62,4 +62,4 @@ def draw_upload(tab: Tab) -> None:
         on_rejected=lambda: tab.say(too_large, "negative"),
     ).classes("upload")
     upload.add_slot("header", _HEADER)
-    outcomes = box("stack")
+    reports = box("stack")

@@ -45,13 +45,13 @@ class PassageList:
                         self._tab, shown, setting, "" if wanted.blind else address, marks
                     )
         self.drawn = drawn
-        elements = [element for _, element in drawn.values()]
-        for stale in set(self.element.default_slot.children).difference(elements):
+        in_order = [element for _, element in drawn.values()]
+        for stale in set(self.element.default_slot.children).difference(in_order):
             stale.delete()
-        self.element.default_slot.children[:] = elements
+        self.element.default_slot.children[:] = in_order
         self.element.props["data-search"] = wanted.search
         self.element.update()
-        if not elements:
+        if not in_order:
             with self.element:
                 widgets.empty("No events", "None of this session's events is stored.")
 
