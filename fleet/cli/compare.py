@@ -92,6 +92,8 @@ def _on_server(
     with connected() as client:
         pick = SessionPick(filter=EvaluationFilter(**filter_fields(wanted)))
         before, after = eval_message(old.eval), eval_message(new.eval)
+        if against:
+            say("Running both versions on the server. Many sessions may take a minute or two.")
         return client.compare(before, after, pick, against=against, bad=bad, good=good)
 
 

@@ -7,12 +7,20 @@ from typing import Annotated, Any
 
 import typer
 
+import evalfleet
 from evalfleet.v1.feedback_pb2 import Feedback
 from fleet.cli.filter_options import filtered
 from fleet.cli.options import Json, Limit
 from fleet.cli.output.terminal import Exit, fail, print_json, say, show
 from fleet.cli.remote.connection import connected, show_list, when
-from fleet.cli.remote.feedback_files import COLUMNS, read_csv, read_value, text_cell, value_cell
+from fleet.cli.remote.feedback_files import (
+    COLUMNS,
+    Exported,
+    read_csv,
+    read_value,
+    text_cell,
+    value_cell,
+)
 from fleet.cli.remote.spreadsheets import print_rows
 from fleet.core import limits
 from fleet.core.errors import Invalid
@@ -77,12 +85,37 @@ def import_(
         fail(Exit.BAD_INPUT, f"{file} is not UTF-8 text; save it as CSV UTF-8")
     except Invalid as error:
         fail(Exit.BAD_INPUT, f"{file}: {error}. Nothing was stored.")
-    show({"accepted": _send(items)}, f"Sent {counted(len(items), 'row')}.", json)
+    items, rows = _without_copies(items), len(items)
+    show(
+        {"accepted": _send(items) + rows - len(items)}, f"Sent {counted(len(items), 'row')}.", json
+    )
+    if copies := rows - len(items):
+        say(f"Left out {counted(copies, 'exported row')} that the server still has, unchanged.")
     if repeats := len(items) - len({(each.session_id, each.name, each.author) for each in items}):
         say(f"{counted(repeats, 'row')} replaced an earlier one of its session, name and author.")
     for name, kinds in _kinds_by_name(items).items():
         if len(kinds) > 1:
             say(f"{name} has {' and '.join(sorted(kinds))} values, which no figure will join.")
+
+
+def _without_copies(items: list[NewFeedback]) -> list[NewFeedback]:
+    """Leave out exported rows that are still stored, or another key's vote would count twice."""
+    stored = set[tuple[object, ...]]()
+    with connected() as client:
+        try:
+            for name in {each.name for each in items if isinstance(each, Exported)}:
+                stored.update(
+                    _identity(_plain(each)) for each in client.list_feedback(names=[name])
+                )
+        except evalfleet.Error as error:
+            if error.reason != "missing_permission":
+                raise
+            say(f"{error}, so a row that another key has sent to this server will count twice")
+    return [each for each in items if _identity(vars(each)) not in stored]
+
+
+def _identity(row: dict[str, Any]) -> tuple[object, ...]:
+    return row.get("caller_id"), kind_of(row["value"]), *(row[name] for name in COLUMNS)
 
 
 def _kinds_by_name(items: list[NewFeedback]) -> dict[str, set[str]]:
@@ -113,14 +146,16 @@ def list_(
     json: Json = False,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV, which `import` reads.")] = False,
 ) -> None:
-    """List feedback, the latest first."""
+    """List feedback, the latest first, or in CSV last."""
     if json and as_csv:
         fail(Exit.BAD_INPUT, "give --csv or --json, not both")
     with connected() as client:
         found = client.list_feedback(names=name or (), **filter_fields(wanted))
         shown = islice(found, limit or (None if json or as_csv else 50))
-        if as_csv:  # A row without a session could not be imported.
-            print_rows([*COLUMNS, *_FACTS], (_csv_row(each) for each in shown if each.session_id))
+        if as_csv:
+            # An import needs a row's session, and lets a row replace those above it.
+            rows = [_csv_row(each) for each in shown if each.session_id]
+            print_rows([*COLUMNS, *_FACTS], reversed(rows))
         elif json:
             for each in shown:
                 print_json(_plain(each))

@@ -5,7 +5,7 @@ import io
 import re
 import unicodedata
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from fleet.cli.remote.spreadsheets import FORMULA
 from fleet.core.errors import Invalid, quoted
@@ -25,6 +25,13 @@ _DRESSED_NUMBER = re.compile(r"[-+(\s$€£¥]*\d[\d.,'\u2019\s]*[-)\s$€£¥%]
 _NO_VALUE = re.compile(r"#[A-Z/0]+[!?]?|#+|nan|[-+]?inf(?:inity)?|null|n/?a|-", re.IGNORECASE)
 _ID_AS_A_NUMBER = re.compile(r"[0-9](?:[.,][0-9]+)?E\+[0-9]{2,}|[0-9]+[.,]00?", re.IGNORECASE)
 _AS_TEXT = "or put ' before it to keep it as text"
+
+
+@dataclass(frozen=True)
+class Exported(NewFeedback):
+    """Is a row that `feedback list --csv` wrote, which names the key that sent it."""
+
+    caller_id: str = ""
 
 
 def read_value(text: str, *, may_have_decimal_comma: bool = False) -> Value:
@@ -135,7 +142,8 @@ def _item(header: list[str], cells: list[str], delimiter: str) -> NewFeedback:
             raise _refusal(f"the step {quoted(step)} is not a step's number")
         item = replace(item, step=int(number))
     item.check()
-    return item
+    caller_id = _text_in(row.get("caller_id", ""))
+    return Exported(**vars(item), caller_id=caller_id) if caller_id else item
 
 
 def _refusal(message: str) -> Invalid:

@@ -124,6 +124,36 @@ def test_what_list_writes_is_safe_and_imports_back(sqlite_tenant, new_tenant, tm
     assert stored(other) == stored(sqlite_tenant) and len(stored(other)) == len(items)
 
 
+def exported_from_two_keys(tenant, folder, authors):
+    """Another key says that s1 is good, and then the tenant's own that it is bad."""
+    key = cli("keys", "create", "other", "--permission", "feedback:write", "--json", env=tenant.env)
+    other = tenant.env | {"EVALFLEET_TOKEN": json.loads(key.stdout)["secret"]}
+    for env, value, author in zip((other, tenant.env), ("true", "false"), authors, strict=True):
+        cli("feedback", "add", "s1", "thumb", value, "--author", author, env=env)
+    (path := folder / "out.csv").write_text(cli("feedback", "list", "--csv", env=tenant.env).stdout)
+    return path
+
+
+def votes(tenant):
+    return sorted((each.author, each.bool_value) for each in tenant.client.list_feedback())
+
+
+def test_importing_an_export_again_gives_no_author_a_second_vote(sqlite_tenant, tmp_path):
+    path = exported_from_two_keys(sqlite_tenant, tmp_path, ["ann", "bob"])
+    assert cli("feedback", "import", path, env=sqlite_tenant.env).returncode == 0
+    assert votes(sqlite_tenant) == [("ann", True), ("bob", False)]
+    path.write_text(path.read_text().replace("FALSE", "TRUE"))
+    cli("feedback", "import", path, env=sqlite_tenant.env)
+    assert votes(sqlite_tenant) == [("ann", True), ("bob", True)]
+
+
+def test_an_export_that_moves_keeps_an_authors_latest_value(sqlite_tenant, new_tenant, tmp_path):
+    path = exported_from_two_keys(sqlite_tenant, tmp_path, ["ann", "ann"])
+    elsewhere = new_tenant(sqlite_tenant.server)
+    cli("feedback", "import", path, env=elsewhere.env)
+    assert votes(elsewhere) == [("ann", False)]
+
+
 def test_an_import_is_whole_or_nothing(sqlite_tenant, tmp_path):
     (tmp_path / "a.csv").write_text(f"{HEADER}s1,a,1\ns2,,1\n")
     done = cli("feedback", "import", tmp_path / "a.csv", env=sqlite_tenant.env)
