@@ -198,3 +198,21 @@ def test_every_text_from_a_worker_is_masked(queued):
     assert placeholder.startswith("[email:")
     assert repr(added) == repr(run).replace(address, placeholder)
     assert local.read(jobs.lock_any, queued.name, job.id)[0].last_error == placeholder
+
+
+def test_two_runs_from_a_worker_get_the_same_placeholder_for_a_value(queued):
+    local = queued.local
+    mask(local, "email")
+    job, summaries = add_a_workers_job(local, queued.job), set()
+    for key, finished in ("first", False), ("second", True):
+        run = Run("s1", key, "1", "skipped", summary="ann@shop.org")
+        [added] = local.call(local.database.write(recording.record, job, [run], finished=finished))
+        summaries.add(added.summary)
+    assert len(summaries) == 1
+
+
+def test_a_job_that_has_ended_is_not_running(queued):
+    queued.write(jobs.update, running=True)
+    queued.write(recording.record, [], finished=True)
+    job, _ = queued.local.read(jobs.lock_any, queued.name, queued.job.id)
+    assert not job.running

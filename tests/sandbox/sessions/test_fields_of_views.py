@@ -1,11 +1,14 @@
 """Each field that the views give, and whose events count for it."""
 
+import json
+from dataclasses import replace
+
 import pytest
 
 from sandbox.sessions.parse import session_from_document
 from sandbox.sessions.views.agents import top_level_flags
 from sandbox.sessions.views.items import unrecorded_fields
-from sandbox.sessions.views.plain import plain_views
+from sandbox.sessions.views.plain import plain_views, views_json
 from sandbox.sessions.views.traits import Outline, traits_of
 from sandbox.sessions.views.views import is_recorded
 from tests.sandbox.sessions.test_edges_of_views import asked, at, replied, views
@@ -251,7 +254,7 @@ def test_a_call_without_a_result_lacks_no_failure():
 
 
 def test_an_empty_name_is_none():
-    assert views(at(1, "tool_use", tool_name="")).tool_calls[0].name is None
+    assert views(at(1, "tool_result", tool_name="")).tool_calls[0].name is None
 
 
 @pytest.mark.parametrize("content", [[], [None]])
@@ -287,4 +290,9 @@ def test_traits_are_the_same_for_the_whole_and_for_its_parts(events, unrecorded,
     whole = session(start, response, *events, at(3, "agent_end", outcome="done"))
     parts = [Outline.of(whole.events[:2]), Outline.of(whole.events[2:])]
     expected = {"model": models, "tool": tools, "outcome": {"done"}}
-    assert traits_of(whole) == traits_of(whole, parts) == expected
+    assert traits_of(whole) == traits_of(replace(whole, events=[]), parts) == expected
+
+
+def test_the_views_of_an_exported_session_name_it_and_hold_nothing_apart():
+    plain = json.loads(views_json(session(asked(0), replied(1)).to_json()))
+    assert (plain["session_id"], plain["recorded"], len(plain["steps"])) == ("s", {}, 2)
