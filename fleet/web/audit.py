@@ -7,9 +7,10 @@ from fleet.core.access import Caller
 from fleet.core.filters.surfaces import read_filter
 from fleet.core.paging import PageRequest
 from fleet.records.audit import Entry, EntryFilter, details_in_words
+from fleet.web import addresses
 from fleet.web.tab import Tab
-from fleet.web.widgets import widgets
-from fleet.web.widgets.widgets import box, cell, field, text
+from fleet.web.widgets import elements
+from fleet.web.widgets.elements import box, cell, field, text
 
 _ROWS = 100
 # Each typed filter's name in a link to the page, with its label and an example.
@@ -34,7 +35,7 @@ class AuditPage:
         """Draw /audit."""
         async with self._tab.page("Audit") as caller:
             caller.require("audit:read")
-            widgets.heading("Audit trail")
+            elements.heading("Audit trail")
             self._draw_filters()
             self._list = box("stack")
             await self._search(caller)
@@ -70,12 +71,12 @@ class AuditPage:
             return
         with self._list.clear():
             for warning in page.warnings:
-                widgets.message(widgets.sentence(warning), "amber prose")
+                elements.message(elements.sentence(warning), "amber prose")
             with box("card flush"):
                 if not page.items:
-                    widgets.empty("No entries", "Nothing that was recorded matches.")
+                    elements.empty("No entries", "Nothing that was recorded matches.")
                     return
-                with widgets.table("Time (UTC)", "Actor", "Action", "Target", "Details") as body:
+                with elements.table("Time (UTC)", "Actor", "Action", "Target", "Details") as body:
                     self._body = body
                 self._more = self._tab.button("Show more", self._load_more).classes("m-2")
         self._add(page.items, page.next_token)
@@ -101,8 +102,8 @@ def _row(entry: Entry) -> None:
             if entry.actor_id != entry.actor:
                 text(entry.actor_id, "mono muted small")
         with cell():
-            widgets.tag(entry.action)
+            elements.tag(entry.action)
         with cell(classes="mono wraps"):
-            address = widgets.address("session", id=entry.session_id) if entry.session_id else ""
-            widgets.link(entry.session_id or entry.target, address)
+            address = addresses.address("session", id=entry.session_id) if entry.session_id else ""
+            elements.link(entry.session_id or entry.target, address)
         cell(details_in_words(entry.details), "muted small wraps")

@@ -13,8 +13,8 @@ from fleet.core.paging import PageRequest
 from fleet.web.sign_in_routes import site_of
 from fleet.web.tab import Tab
 from fleet.web.upload import draw_upload
-from fleet.web.widgets import widgets
-from fleet.web.widgets.widgets import box, message, text
+from fleet.web.widgets import elements
+from fleet.web.widgets.elements import box, message, text
 
 _SHOWN = 10
 _CONTENT_IS_OFF = (
@@ -26,7 +26,7 @@ _CONTENT_IS_OFF = (
 async def connect_page(tab: Tab) -> None:
     """Draw /connect."""
     async with tab.page("Connect") as caller:
-        widgets.heading("Connect an agent")
+        elements.heading("Connect an agent")
         _ways_in(tab)
         if caller.role or tab.may("masking:write"):
             _show_masking(await tab.fleet.masking.get(caller))
@@ -42,11 +42,11 @@ async def first_steps(tab: Tab) -> None:
     """Tell someone who has no session yet how to get one, and say when the first has arrived."""
     with box("stack p-3"):
         if tab.may("events:write") or tab.may("keys:write"):
-            widgets.empty("No sessions yet", "Connect an agent, or upload a trace or a log.")
+            elements.empty("No sessions yet", "Connect an agent, or upload a trace or a log.")
             _ways_in(tab)
         else:
             advice = "You cannot send any. An admin, or a key with `events:write`, can."
-            widgets.empty("No sessions yet", advice)
+            elements.empty("No sessions yet", advice)
         _notice_the_first(tab)
 
 
@@ -85,7 +85,7 @@ def _notice_the_first(tab: Tab) -> None:
             timer.cancel()
             with line.clear():
                 text("The first session has arrived.", "green wide", "h2")
-                widgets.link_button("See it", "/sessions", primary=True)
+                elements.link_button("See it", "/sessions", primary=True)
             with gaps:
                 await _show_gaps(tab, caller)
 
@@ -128,7 +128,7 @@ def _lines_for_an_agent(tab: Tab) -> None:
     with box("card stack"):
         text("From a running agent", tag="h2")
         text("Set these where an agent that sends OpenTelemetry traces runs.", "muted")
-        shown = widgets.to_copy(lines("$KEY"), "Copy the lines")
+        shown = elements.to_copy(lines("$KEY"), "Copy the lines")
         with box("line") as advice:
             message("`KEY` is a key with `events:write`.", "muted wide")
             if tab.may("keys:write", "events:write"):

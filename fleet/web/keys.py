@@ -9,8 +9,8 @@ from fleet.core.clock import now
 from fleet.core.paging import PageRequest
 from fleet.records.accounts import Key
 from fleet.web.tab import Tab
-from fleet.web.widgets import widgets
-from fleet.web.widgets.widgets import box, cell, field, text
+from fleet.web.widgets import dialogs, elements, outcomes
+from fleet.web.widgets.elements import box, cell, field, text
 
 _USES: dict[str, list[str]] = {
     "An agent": ["events:write"],
@@ -31,7 +31,7 @@ class KeysPage:
     async def show(self) -> None:
         """Draw /keys."""
         async with self._tab.page("Keys") as caller:
-            with widgets.heading("Keys"):
+            with elements.heading("Keys"):
                 if self._tab.may("keys:write"):
                     self._tab.button("New key", self._open_form, primary=True)
             self._tab.reopens("key", lambda caller, _: self._open_form(caller))
@@ -48,10 +48,10 @@ class KeysPage:
                 break
         with self._list.clear():
             if not found:
-                widgets.empty("No keys yet", "The operator's key is not listed.")
+                elements.empty("No keys yet", "The operator's key is not listed.")
                 return
             headings = "Name", "Id", "State", "Made", "Last used", "Permissions", ""
-            with widgets.table(*headings):
+            with elements.table(*headings):
                 for key in found:
                     self._row(caller, key)
             if token:
@@ -71,22 +71,22 @@ class KeysPage:
             cell(key.name, "wraps")
             cell(key.key_id, "mono muted")
             with cell():
-                widgets.status(key.state)
+                outcomes.status(key.state)
                 if key.expires_at and key.state == "active":
                     text(f"until {key.expires_at:%Y-%m-%d %H:%M} UTC", "muted small")
             with cell():
-                widgets.moment(key.created_at)
+                elements.moment(key.created_at)
                 if key.made_by:
                     text(f"by {key.made_by}", "muted small")
             with cell():
                 if key.last_used_at:
-                    widgets.moment(key.last_used_at)
+                    elements.moment(key.last_used_at)
                 else:
                     text("not yet" if key.made_by else "not recorded", "muted")
             with cell(classes="wraps"), box("line tight"):
                 has_all = len(key.permissions) == len(PERMISSIONS)
                 for name in ["all"] if has_all else key.permissions:
-                    widgets.tag(name)
+                    elements.tag(name)
             with cell():
                 if key.state == "active" and caller.permissions >= {"keys:write", *key.permissions}:
                     self._tab.confirm_button("Revoke", f"Revoke {key.name}?", consequence, revoke)
@@ -102,16 +102,16 @@ class KeysPage:
             new = await self._tab.fleet.keys.create(caller, name.value or "", chosen, "", ends)
             with self._secret.clear(), box("card stack"):
                 text(f"This is the secret of {new.key.name}. It is shown only now.", tag="h2")
-                widgets.to_copy(new.secret, "Copy the secret")
+                elements.to_copy(new.secret, "Copy the secret")
             await self._load(caller)
 
         caller.require("keys:write")
-        with widgets.dialog("New key", "key") as dialog:
+        with dialogs.dialog("New key", "key") as dialog:
             name = field(ui.input("Name", placeholder="What it is for"), "").props("autofocus")
             with box("line tight"):
                 for use, wanted in _USES.items():
                     if caller.permissions.issuperset(wanted):
-                        widgets.button(use, lambda wanted=wanted: choose(wanted))
+                        elements.button(use, lambda wanted=wanted: choose(wanted))
             with box("permissions"):
                 own = [each for each in PERMISSIONS if each in caller.permissions]
                 boxes = {each: ui.checkbox(each).props("dense") for each in own}

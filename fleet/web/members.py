@@ -6,8 +6,8 @@ from fleet.accounts.members import MemberChange, SeenPerson
 from fleet.core.access import ROLES, Caller
 from fleet.records.accounts import Member
 from fleet.web.tab import Tab
-from fleet.web.widgets import widgets
-from fleet.web.widgets.widgets import box, cell, field, text
+from fleet.web.widgets import dialogs, elements
+from fleet.web.widgets.elements import box, cell, field, text
 
 _KINDS = {"email": "E-mail address", "group": "Group"}
 _ABOUT_ROLES = {
@@ -29,7 +29,7 @@ class MembersPage:
     async def show(self) -> None:
         """Draw /members."""
         async with self._tab.page("Members") as caller:
-            with widgets.heading("Members"):
+            with elements.heading("Members"):
                 if self._tab.may("members:write"):
                     self._tab.button("Add a member", self._open_form, primary=True)
             self._tab.reopens("member", lambda caller, _: self._open_form(caller))
@@ -41,17 +41,17 @@ class MembersPage:
         found = await self._members.all(caller)
         with self._lists.clear():
             for warning in found.warnings:
-                text(widgets.sentence(warning), "card prose")
+                text(elements.sentence(warning), "card prose")
             with box("card flush"):
                 if found.members:
-                    with widgets.table("Member", "Kind", "Role", "Added", ""):
+                    with elements.table("Member", "Kind", "Role", "Added", ""):
                         for member in found.members:
                             self._member_row(caller, member)
                 else:
-                    widgets.empty("No members yet", "Add an e-mail address or a group.")
+                    elements.empty("No members yet", "Add an e-mail address or a group.")
             if found.people:
                 text("People who have signed in", tag="h2")
-                with box("card flush"), widgets.table("Person", "Role", "Signed in", ""):
+                with box("card flush"), elements.table("Person", "Role", "Signed in", ""):
                     for person in found.people:
                         self._person_row(caller, person)
 
@@ -65,7 +65,7 @@ class MembersPage:
             async def save(caller: Caller) -> None:
                 await self._show_change(await self._members.set_role(caller, role.value, **named))
 
-            with widgets.dialog(f"The role of {member.name}") as dialog:
+            with dialogs.dialog(f"The role of {member.name}") as dialog:
                 role = _role_field(caller, member.role)
                 advice = "Their keys that may do more than the new role are revoked, except those"
                 text(f"It takes effect at once. {advice} that can only send.", "muted prose")
@@ -77,7 +77,7 @@ class MembersPage:
             cell(_KINDS[member.kind], "muted")
             cell(member.role)
             with cell():
-                widgets.moment(member.added_at)
+                elements.moment(member.added_at)
             with cell(), box("line tight justify-end"):
                 if _may_change(caller, member.role):
                     self._tab.button("Change role", ask_for_role)
@@ -93,7 +93,7 @@ class MembersPage:
             cell(person.email, "wraps")
             cell(person.role)
             with cell():
-                widgets.moment(person.signed_in_at)
+                elements.moment(person.signed_in_at)
             with cell(), box("line tight justify-end"):
                 if _may_change(caller, person.role):
                     question = f"Remove {person.email}?"
@@ -116,7 +116,7 @@ class MembersPage:
             await self._load(caller)
 
         caller.require("members:write")
-        with widgets.dialog("Add a member", "member") as dialog:
+        with dialogs.dialog("Add a member", "member") as dialog:
             kind = field(ui.select(_KINDS, label="Kind", value="email"), "")
             name = field(ui.input("Address or group"), "").props("autofocus")
             role = _role_field(caller, "viewer")

@@ -15,9 +15,9 @@ from fleet.core import logs
 from fleet.core.access import Caller, Permission
 from fleet.core.errors import FleetError, Forbidden, NotFound, Unauthenticated, WrongState
 from fleet.web.sign_in_routes import COOKIE
-from fleet.web.widgets import widgets
+from fleet.web.widgets import dialogs, elements
+from fleet.web.widgets.elements import box, text
 from fleet.web.widgets.keeper import Keeper, Opener
-from fleet.web.widgets.widgets import box, text
 
 type Work = Callable[[Caller], Awaitable[object]]
 
@@ -92,11 +92,11 @@ class Tab:
                 self._show_sections(caller)
             person = f" · {caller.name} ({caller.role})" if caller.role else ""
             text(caller.organisation + person, "muted small organisation")
-            widgets.icon_button("contrast", "Switch between light and dark").on(
+            elements.icon_button("contrast", "Switch between light and dark").on(
                 "click", lambda event: mode.set_value(event.args is True), js_handler=_SWITCH_THEME
             )
             with box("", "form").props("method=post action=/sign-out"):
-                widgets.icon_button("logout", "Sign out").props("type=submit")
+                elements.icon_button("logout", "Sign out").props("type=submit")
         ui.timer(5, self._check_key, immediate=False)
         with box("content stack", "main") as main:
             try:
@@ -115,7 +115,7 @@ class Tab:
     def _show_sections(self, caller: Caller) -> None:
         for name, (path, permission) in _SECTIONS.items():
             if self.may(permission) or (caller.role and permission != "audit:read"):
-                link = widgets.link(name, path)
+                link = elements.link(name, path)
                 if self.request.url.path.startswith(path.removesuffix("s")):
                     link.props("aria-current=page")
 
@@ -159,21 +159,21 @@ class Tab:
         """Draw a button that asks before doing something that cannot be undone."""
 
         def ask() -> None:
-            with widgets.dialog(question) as dialog:
+            with dialogs.dialog(question) as dialog:
                 text(consequence, "prose")
                 self.save_button(dialog, work, answer or f"{label} it")
 
-        widgets.button(label, ask)
+        elements.button(label, ask)
 
     def say(self, message: str, kind: Any = None) -> None:
         """Show a passing message."""
         with self.client:
-            shown = widgets.plain_message(widgets.sentence(message))
+            shown = elements.plain_message(elements.sentence(message))
             ui.notify(shown, type=kind, timeout=8000 if kind else 3000)
 
     def button(self, label: str, work: Work, *, primary: bool = False) -> ui.button:
         """Draw a button that does some work."""
-        button = widgets.button(label, primary=primary)
+        button = elements.button(label, primary=primary)
         return button.on_click(lambda: self.press(button, work))
 
     async def press(self, control: ui.element, work: Work) -> None:
@@ -199,7 +199,7 @@ class Tab:
             try:
                 await work(caller)
             except FleetError as error:
-                fault.set_text(widgets.plain_message(widgets.sentence(str(error))))
+                fault.set_text(elements.plain_message(elements.sentence(str(error))))
                 if isinstance(error, Conflict):
                     with way_out.clear():
                         offer = self.button(error.label, partial(save, error.way_out))
@@ -207,7 +207,7 @@ class Tab:
             else:
                 dialog.close()
 
-        with widgets.dialog_buttons(dialog):
+        with dialogs.dialog_buttons(dialog):
             button = self.button(label, partial(save, work), primary=True)
         card = dialog.default_slot.children[0]
         card.on("keydown", js_handler=_ENTER_PRESSES % button.id)
@@ -223,4 +223,4 @@ def _show_refusal(error: FleetError, caller: Caller) -> None:
     else:
         title, advice = "That did not work", "Check the address, or try again shortly."
     with box("card"):
-        widgets.empty(title, f"{widgets.sentence(str(error))} {advice}")
+        elements.empty(title, f"{elements.sentence(str(error))} {advice}")

@@ -7,8 +7,8 @@ from fleet.core import limits
 from fleet.core.access import Caller
 from fleet.results.links import session_path
 from fleet.web.tab import Tab
-from fleet.web.widgets import widgets
-from fleet.web.widgets.widgets import box, message, text
+from fleet.web.widgets import elements
+from fleet.web.widgets.elements import box, message, text
 from sandbox.figures import counted
 from sandbox.limits import MIB
 
@@ -40,7 +40,7 @@ def draw_upload(tab: Tab) -> None:
                 text(f"{name}: {found}{again}.", "prose")
                 if tab.may("events:read"):
                     for session_id in taken.session_ids[:_SHOWN]:
-                        widgets.link(session_id, session_path(session_id)).classes("prose")
+                        elements.link(session_id, session_path(session_id)).classes("prose")
                 for note in taken.notes[:_SHOWN]:
                     message(note, "amber prose")
                 if len(taken.notes) > _SHOWN:

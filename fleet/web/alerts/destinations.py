@@ -11,9 +11,9 @@ from fleet.core.forms import filled
 from fleet.core.paging import PageRequest
 from fleet.records.alerts import SCORE_KINDS
 from fleet.web.tab import Tab
-from fleet.web.widgets import widgets
+from fleet.web.widgets import dialogs, elements, outcomes
+from fleet.web.widgets.elements import box, cell, field, text
 from fleet.web.widgets.keeper import Remembered
-from fleet.web.widgets.widgets import box, cell, field, text
 
 _KINDS = {"webhook": "Webhook", "slack": "Slack", "phoenix": "Phoenix", "langfuse": "Langfuse"}
 _RECENT = PageRequest(50)
@@ -28,12 +28,12 @@ class DestinationList:
 
     async def show(self, caller: Caller) -> None:
         """Draw the list, and keep it up to date."""
-        with widgets.heading("Destinations", "h2").classes("mt-4"):
+        with elements.heading("Destinations", "h2").classes("mt-4"):
             if self._may_write:
-                widgets.button("New destination", lambda: self._open_form(None))
+                elements.button("New destination", lambda: self._open_form(None))
         self._tab.reopens("destination", self._reopen, Destination)
         self._secret = box("stack")
-        self._list = widgets.Area("card flush")
+        self._list = elements.Area("card flush")
         await self._load(caller)
         self._tab.every(3, self._load)
 
@@ -42,15 +42,15 @@ class DestinationList:
 
     def _draw(self, found: list[Destination]) -> None:
         if found:
-            with widgets.table("Destination", "Kind", "Gets", "Messages", ""):
+            with elements.table("Destination", "Kind", "Gets", "Messages", ""):
                 for each in found:
                     self._row(each)
         elif self._tab.fleet.settings.destination_hosts:
             advice = "Alerts can go to a webhook or Slack, and scores to Phoenix or Langfuse."
-            widgets.empty("No destinations yet", advice)
+            elements.empty("No destinations yet", advice)
         else:
             advice = "Ask the operator to list the hosts in `EVALFLEET_DESTINATION_HOSTS`."
-            widgets.empty("This server may not call any host", advice)
+            elements.empty("This server may not call any host", advice)
 
     def _row(self, destination: Destination) -> None:
         tab, name, service = self._tab, destination.name, self._tab.fleet.destinations
@@ -78,11 +78,11 @@ class DestinationList:
             cell(_KINDS[destination.kind])
             cell(_gets(destination), "muted")
             with cell(), box("line tight"):
-                widgets.tag(
+                elements.tag(
                     f"{destination.waiting:,} waiting", "amber" if destination.waiting else "muted"
                 )
                 if destination.given_up:
-                    widgets.tag(f"{destination.given_up:,} given up", "red")
+                    elements.tag(f"{destination.given_up:,} given up", "red")
             with cell():
                 tab.button("Deliveries", deliveries)
                 if self._may_write:
@@ -121,7 +121,7 @@ class DestinationList:
                 with self._secret.clear(), box("card stack"):
                     heading = f"Messages to {target.name} are signed with this secret."
                     text(f"{heading} It is shown only now.", tag="h2")
-                    widgets.to_copy(secret, "Copy the secret")
+                    elements.to_copy(secret, "Copy the secret")
             await self._load(caller)
 
         def suit_the_kind() -> None:
@@ -131,7 +131,7 @@ class DestinationList:
             public_key.visible = kind.value == "langfuse"
 
         title = "Edit the destination" if old else "New destination"
-        with widgets.dialog(title, "destination", old) as dialog:
+        with dialogs.dialog(title, "destination", old) as dialog:
             revision = Remembered("Revision", read_at)
             with box("line"):
                 name = field(ui.input("Name", value=old.name if old else ""), "wide")
@@ -159,19 +159,19 @@ def _gets(destination: Destination) -> str:
 
 
 def _show_deliveries(name: str, deliveries: list[Delivery]) -> None:
-    with widgets.dialog(f"The latest messages to {name}") as dialog:
+    with dialogs.dialog(f"The latest messages to {name}") as dialog:
         if not deliveries:
             text("There has been none.", "muted")
         for each in deliveries:
             with box("stack tight result"):
                 with box("line"):
-                    widgets.status(each.state)
+                    outcomes.status(each.state)
                     text(each.type, "mono")
                     text(each.about, "prose wide")
-                    widgets.moment(each.created_at)
+                    elements.moment(each.created_at)
                 if each.error:
                     again = each.next_attempt_at
                     then = f" The next is at {again:%Y-%m-%d %H:%M:%S} UTC." if again else ""
                     attempt = f"Attempt {each.attempts}: " if each.attempts else ""
                     text(f"{attempt}{each.error}.{then}", "red small prose")
-        widgets.dialog_buttons(dialog, "Close")
+        dialogs.dialog_buttons(dialog, "Close")

@@ -8,8 +8,8 @@ from fleet.core.paging import PageRequest
 from fleet.web.alerts.destinations import DestinationList
 from fleet.web.alerts.rule_form import RuleAsRead, RuleForm, own_path
 from fleet.web.tab import Tab
-from fleet.web.widgets import widgets
-from fleet.web.widgets.widgets import box, cell, text
+from fleet.web.widgets import dialogs, elements, outcomes
+from fleet.web.widgets.elements import box, cell, text
 from sandbox.figures import counted, told_apart
 
 _HISTORY = PageRequest(200)
@@ -26,11 +26,11 @@ class AlertsPage:
         tab = self._tab
         async with tab.page("Alerts") as caller:
             self._may_write = tab.may("alerts:write", "evaluations:read")
-            with widgets.heading("Alerts"):
+            with elements.heading("Alerts"):
                 if self._may_write:
                     tab.button("New alert", self._open_form, primary=True)
             tab.reopens("alert", self._open_form, RuleAsRead)
-            self._list = widgets.Area("card flush")
+            self._list = elements.Area("card flush")
             await self._load(caller)
             await DestinationList(tab).show(caller)
             tab.every(3, self._load)
@@ -46,9 +46,9 @@ class AlertsPage:
             advice = (
                 "Choose New alert" if self._may_write else "A key with `alerts:write` can make one"
             )
-            widgets.empty("No alerts yet", f"{advice}, to be told when a score drops.")
+            elements.empty("No alerts yet", f"{advice}, to be told when a score drops.")
             return
-        with widgets.table("Alert", "State", "Value", "Rests on", "Checked", "Goes to", ""):
+        with elements.table("Alert", "State", "Value", "Rests on", "Checked", "Goes to", ""):
             for alert in sorted(alerts, key=_firing_first):
                 self._row(alert)
 
@@ -61,27 +61,27 @@ class AlertsPage:
                 if standing.explanation:
                     text(standing.explanation, "small")
                 if standing.warning:
-                    widgets.message(widgets.sentence(standing.warning), "amber small")
+                    elements.message(elements.sentence(standing.warning), "amber small")
             with cell(), box("line tight"):
-                widgets.status(standing.state)
+                outcomes.status(standing.state)
                 if standing.firing and standing.state != "firing":
-                    widgets.tag("firing" if standing.state == "blind" else "unresolved", "red")
+                    elements.tag("firing" if standing.state == "blind" else "unresolved", "red")
             value = reading.value if reading else None
             with cell():
                 if reading and value is not None:
                     text(f"{told_apart(value, rule.threshold)} {reading.unit}")
             with cell():
                 if reading and rule.statistic == "failure_rate":
-                    widgets.link(f"{reading.failed:,} failed", own_path(reading.link))
+                    elements.link(f"{reading.failed:,} failed", own_path(reading.link))
                     text(f" of {reading.count:,}", "muted", "span")
                 elif reading:
-                    widgets.link(counted(reading.count, "session"), own_path(reading.link))
+                    elements.link(counted(reading.count, "session"), own_path(reading.link))
                 if reading and (unscored := unscored_in_words(reading)):
                     with box("muted small"):
-                        widgets.link(unscored, own_path(reading.unscored_link))
+                        elements.link(unscored, own_path(reading.unscored_link))
             with cell():
                 if reading:
-                    widgets.moment(reading.until)
+                    elements.moment(reading.until)
             cell(", ".join(rule.destinations) or "nobody", "muted")
             with cell():
                 self._actions(alert)
@@ -111,16 +111,16 @@ def _firing_first(alert: Alert) -> tuple[bool, bool]:
 
 
 def _show_history(name: str, changes: list[Change]) -> None:
-    with widgets.dialog(f"The history of {name}") as dialog:
+    with dialogs.dialog(f"The history of {name}") as dialog:
         if not changes:
             text("It has not been checked yet.", "muted")
         for change in changes:
             with box("stack tight result"):
                 with box("line"):
-                    widgets.status(change.state)
-                    widgets.moment(change.reading.until)
-                    widgets.link("The sessions", own_path(change.reading.link))
+                    outcomes.status(change.state)
+                    elements.moment(change.reading.until)
+                    elements.link("The sessions", own_path(change.reading.link))
                 text(change.text, "prose")
         if len(changes) == _HISTORY.size:
-            widgets.message("These are the latest; `evalfleet alerts history` has more.", "muted")
-        widgets.dialog_buttons(dialog, "Close")
+            elements.message("These are the latest; `evalfleet alerts history` has more.", "muted")
+        dialogs.dialog_buttons(dialog, "Close")

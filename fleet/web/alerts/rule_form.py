@@ -16,10 +16,10 @@ from fleet.core.forms import filled
 from fleet.core.paging import PageRequest
 from fleet.records.alerts import SCORE_KINDS
 from fleet.web.tab import Conflict, Tab, Work
-from fleet.web.widgets import widgets
+from fleet.web.widgets import dialogs, elements
+from fleet.web.widgets.elements import box, cell, field, text
 from fleet.web.widgets.filter_picker import FilterPicker
 from fleet.web.widgets.merging import on_top_of
-from fleet.web.widgets.widgets import box, cell, field, text
 from sandbox.figures import counted, told_apart
 
 _STATISTICS = {"mean": "Mean", "failure_rate": "Share of runs that failed", "count": "Count"}
@@ -61,7 +61,7 @@ class RuleForm:
         known = await fleet.destinations.all(caller)
         names = [each.name for each in known if each.kind not in SCORE_KINDS]
         title = "Edit the alert" if self._existing else "New alert"
-        with widgets.dialog(title, "alert", self._existing) as dialog:
+        with dialogs.dialog(title, "alert", self._existing) as dialog:
             with box("line"):
                 self._add("name", ui.input("Name")).props("autofocus")
                 self._add("key", _choice("Score or eval", keys, [rule.key], multiple=False))
@@ -155,18 +155,18 @@ def _show_preview(rule: Rule, found: Preview) -> None:
     )
     if blind := found.minutes.get("blind"):
         cause = "most runs failed or were unseen"
-        widgets.message(f"It was blind for {counted(blind, 'minute')}, when {cause}.", "amber")
+        elements.message(f"It was blind for {counted(blind, 'minute')}, when {cause}.", "amber")
     if found.warning:
-        widgets.message(widgets.sentence(found.warning), "amber")
+        elements.message(elements.sentence(found.warning), "amber")
     if not found.episodes:
         return
-    with widgets.table("Fired", "Resolved", "Value", ""):
+    with elements.table("Fired", "Resolved", "Value", ""):
         for each in reversed(found.episodes[-_SHOWN_EPISODES:]):
             with box("", "tr"):
                 cell(f"{each.fired_at:%Y-%m-%d %H:%M} UTC")
                 cell(f"{each.resolved_at:%Y-%m-%d %H:%M} UTC" if each.resolved_at else "not yet")
                 cell(f"{told_apart(each.value, rule.threshold)} over {each.count:,}")
                 with cell():
-                    widgets.link("The sessions", own_path(each.link)).props("target=_blank")
+                    elements.link("The sessions", own_path(each.link)).props("target=_blank")
     if found.firings > _SHOWN_EPISODES:
         text(f"These are the latest {_SHOWN_EPISODES}.", "muted small")

@@ -13,7 +13,7 @@ from fleet.core.forms import filled
 from fleet.web.authoring.merging import Change
 from fleet.web.authoring.snapshot import Base, DraftChoices, Snapshot, Texts
 from fleet.web.tab import Tab, Work
-from fleet.web.widgets import widgets
+from fleet.web.widgets import elements
 from sandbox.guest.results import clean_text
 from sandbox.language.problems import Problem
 
@@ -52,7 +52,7 @@ class BrowserDraft(ui.element, component="draft_keeper.js", dependencies=["brows
 
     def button(self, label: str, action: Action, *, primary: bool = False) -> ui.button:
         """Draw a button that acts on what is on screen when it is pressed."""
-        return self.on_click(widgets.button(label, primary=primary), action)
+        return self.on_click(elements.button(label, primary=primary), action)
 
     async def propose(self, change: Change, basis: Mapping[str, str]) -> Snapshot | None:
         """Make a change that can be undone, if the fields in `basis` still read so.

@@ -7,13 +7,14 @@ from fleet.core.errors import Invalid, NotFound
 from fleet.core.paging import PageRequest
 from fleet.evals.catalog import Catalog, revision_of
 from fleet.records.evals import EvalVersion
+from fleet.web import addresses
 from fleet.web.authoring.browser_draft import BrowserDraft
 from fleet.web.authoring.form import in_words
 from fleet.web.authoring.merging import differences, next_version
 from fleet.web.authoring.snapshot import Snapshot, texts_of
 from fleet.web.tab import Tab
-from fleet.web.widgets import widgets
-from fleet.web.widgets.widgets import text
+from fleet.web.widgets import dialogs, elements
+from fleet.web.widgets.elements import text
 
 _LATEST_VERSIONS = 200
 
@@ -69,17 +70,17 @@ async def deploy(tab: Tab, draft: BrowserDraft, caller: Caller, now: Snapshot) -
         deployed = await catalog.deploy(caller, fields, revision_of(live))
         if not deployed.created:
             raise Invalid("version_exists", f"{key}@{version} is deployed already")
-        draft.leave(now, widgets.eval_address(key))
+        draft.leave(now, addresses.eval_address(key))
 
     free = await free_version(catalog, caller, key, version) if live else version
     warning = surprise(now, live)
     if live is None or (free == version and not warning):
         await deploy_as(version, caller)
         return
-    with widgets.dialog(f"Replace {key}@{live.eval.version}?") as dialog:
+    with dialogs.dialog(f"Replace {key}@{live.eval.version}?") as dialog:
         if warning:
             text(warning, "amber prose")
         if free != version:
             text(f"Version {version} exists and never changes, so this would be {free}.", "prose")
-        widgets.diff(differences(texts_of(vars(live.eval)), now.texts | {"version": free}))
+        elements.diff(differences(texts_of(vars(live.eval)), now.texts | {"version": free}))
         tab.save_button(dialog, partial(deploy_as, free), f"Replace it with {free}")

@@ -22,8 +22,8 @@ from fleet.web.authoring.suggestion import SuggestionPanel
 from fleet.web.recipes.form import RecipeForm
 from fleet.web.recipes.gallery import gallery, title_of
 from fleet.web.tab import Tab
-from fleet.web.widgets import widgets
-from fleet.web.widgets.widgets import box, field, text
+from fleet.web.widgets import dialogs, elements
+from fleet.web.widgets.elements import box, field, text
 
 _HINT = "Fail if more than 10% of tool calls error, in production"
 _CONDITION_NOTES = {
@@ -48,9 +48,9 @@ class Describing:
             description = field(DraftInput("description", "Describe what to check"), "wide")
             description.props["placeholder"] = _HINT
             presses(description, draft.button("Draft", self._from_sentence, primary=True))
-            widgets.button("Recipes", self._open_gallery)
+            elements.button("Recipes", self._open_gallery)
             with (
-                widgets.button("Examples").props("icon-right=expand_more"),
+                elements.button("Examples").props("icon-right=expand_more"),
                 ui.menu(),
                 ui.list().props("dense"),
             ):
@@ -82,10 +82,10 @@ class Describing:
             dialog.close()
             self.open_recipe(Suggestion(recipe))
 
-        with widgets.dialog("Recipes") as dialog:
+        with dialogs.dialog("Recipes") as dialog:
             dialog.classes("gallery")
             gallery(choose)
-            widgets.dialog_buttons(dialog, "Close")
+            dialogs.dialog_buttons(dialog, "Close")
 
     async def _from_example(self, recipe: type[Recipe], caller: Caller, now: Snapshot) -> None:
         written = await self._tab.fleet.authoring.from_recipe(
@@ -111,14 +111,14 @@ class Describing:
 
     def _declined(self, declined: Declined) -> None:
         with self._notes.clear():
-            widgets.message(widgets.sentence(declined.reason), "amber prose")
+            elements.message(elements.sentence(declined.reason), "amber prose")
             with box("line tight"):
                 if declined.nearest:
                     text("Fill in a recipe instead:", "muted small")
                 for each in declined.nearest:
-                    button = widgets.button(title_of(each.recipe), partial(self.open_recipe, each))
+                    button = elements.button(title_of(each.recipe), partial(self.open_recipe, each))
                     button.props["title"] = each.recipe.summary()
-                widgets.button("All recipes", self._open_gallery)
+                elements.button("All recipes", self._open_gallery)
 
     async def _drafted(self, now: Snapshot, draft: Draft) -> None:
         origin = f"From the recipe {draft.recipe}." if draft.recipe else "Written by a model."
@@ -172,7 +172,7 @@ class Describing:
             choice.delete()
 
         kept = [f"Kept as they were: {', '.join(result.kept)}."] if result.kept else []
-        widgets.message(" ".join([*notes, *kept]), "muted small prose")
+        elements.message(" ".join([*notes, *kept]), "muted small prose")
         if result.own_condition:
             with box("line tight") as choice:
                 text(_CONDITION_NOTES[result.own_condition], "amber small")

@@ -9,8 +9,8 @@ from fleet.web.authoring.browser_draft import DraftEditor, DraftInput, presses
 from fleet.web.authoring.snapshot import SOURCES, TITLES
 from fleet.web.authoring.vocabulary import editor_vocabulary
 from fleet.web.evals.typed_fields import SAMPLE_RULE
-from fleet.web.widgets import widgets
-from fleet.web.widgets.widgets import box, field, text
+from fleet.web.widgets import elements
+from fleet.web.widgets.elements import box, field, text
 from sandbox.evals.eval import LANGUAGES
 from sandbox.language.problems import Problem
 from sandbox.runs.result_kinds import RESULT_KINDS
@@ -33,7 +33,7 @@ _IN_A_FORM = {
     ("version", "missing_field"): "Give the eval a version, such as `1.0.0`.",
     ("code", "missing_field"): "Describe a check above, pick a recipe, or write the code.",
     ("timeout_seconds", "invalid_field"): "The timeout must be a number of seconds above 0.",
-    ("sample", "invalid_field"): widgets.sentence(SAMPLE_RULE),
+    ("sample", "invalid_field"): elements.sentence(SAMPLE_RULE),
 }
 
 
@@ -85,10 +85,10 @@ def in_words(problem: Problem) -> str:
         return worded
     if problem.field in SOURCES:
         place = f"{TITLES[problem.field]}, line {problem.line}"
-        return widgets.sentence(f"{place}: {problem.message}")
+        return elements.sentence(f"{place}: {problem.message}")
     if problem.message.startswith(f"{problem.field} "):
-        return widgets.sentence(f"the {problem.message}")
-    return widgets.sentence(problem.message)
+        return elements.sentence(f"the {problem.message}")
+    return elements.sentence(problem.message)
 
 
 def show_problems(problems: Sequence[Problem]) -> None:
@@ -101,4 +101,4 @@ def show_problems(problems: Sequence[Problem]) -> None:
         text("No problems.", "green small")
     for problem in problems[:_SHOWN_PROBLEMS]:
         colour = "red" if problem.severity == "error" else "amber"
-        widgets.message(in_words(problem), f"{colour} small prose")
+        elements.message(in_words(problem), f"{colour} small prose")

@@ -15,6 +15,7 @@ from authoring.trials.trying import TRY_OUT_SESSIONS, TryOut
 from fleet.core.access import Caller
 from fleet.core.errors import Invalid
 from fleet.records.evals import EvalVersion
+from fleet.web import addresses
 from fleet.web.authoring.browser_draft import BrowserDraft
 from fleet.web.authoring.deploying import (
     deploy,
@@ -37,8 +38,8 @@ from fleet.web.authoring.trying import (
     show_try_out,
 )
 from fleet.web.tab import Tab
-from fleet.web.widgets import widgets
-from fleet.web.widgets.widgets import box, text
+from fleet.web.widgets import dialogs, elements
+from fleet.web.widgets.elements import box, text
 from sandbox.figures import counted
 
 
@@ -61,7 +62,7 @@ class AuthoringPage:
             caller.require("evals:write", "events:read", "evaluations:read")
             start, base = await self._start(caller)
             profile = await self._authoring.profile(caller)
-            heading = widgets.heading(title)
+            heading = elements.heading(title)
             self._draft = draft = BrowserDraft(self._tab, self._of, start, base, self._to_try)
             draft.when("change", self._changed)
             draft.when("changes", _show_changes)
@@ -98,12 +99,12 @@ class AuthoringPage:
             draft.button("Format", self._repairing.format)
             draft.button("Fix", self._repairing.fix)
         with box("card stack"):
-            with widgets.heading("Try it on sessions", "h2"):
+            with elements.heading("Try it on sessions", "h2"):
                 self._form.run_with(draft.button("Run", self._try_out, primary=True))
             self._picker = SessionPicker(tab, profile)
             self._results = box("stack")
         with box("card stack") as self._against_live:
-            with widgets.heading("Against the live version", "h2"):
+            with elements.heading("Against the live version", "h2"):
                 draft.button("Compare", self._compare)
             self._diff, self._comparison = box("stack"), box("stack")
         self._against_live.visible = False
@@ -111,7 +112,7 @@ class AuthoringPage:
     def _open_recipe_asked_for(self) -> None:
         if recipe := RECIPES.get(self._tab.request.query_params.get("recipe", "")):
             self._describing.open_recipe(Suggestion(recipe))
-            address = json.dumps(widgets.address("evals", "new", of=self._of))
+            address = json.dumps(addresses.address("evals", "new", of=self._of))
             ui.run_javascript(f"history.replaceState(null, '', {address})")
 
     async def _changed(self, caller: Caller, now: Snapshot) -> None:
@@ -214,9 +215,9 @@ class AuthoringPage:
 
 async def _show_changes(_: Caller, now: Snapshot) -> None:
     before = {name: value for name, value in now.before.items() if isinstance(value, str)}
-    with widgets.dialog("What changed") as dialog:
-        widgets.diff(differences(before, now.texts) or " The eval is the same.")
-        widgets.dialog_buttons(dialog, "Close")
+    with dialogs.dialog("What changed") as dialog:
+        elements.diff(differences(before, now.texts) or " The eval is the same.")
+        dialogs.dialog_buttons(dialog, "Close")
 
 
 def _show_against_live(now: Snapshot, live: EvalVersion) -> None:
@@ -226,4 +227,4 @@ def _show_against_live(now: Snapshot, live: EvalVersion) -> None:
         kinds = f"from {eval_.result} to {result}"
         text(f"The result kind changes {kinds}; they are never pooled.", "amber small")
     if changes := differences(texts_of(vars(eval_) | {"version": now.texts["version"]}), now.texts):
-        widgets.diff(changes)
+        elements.diff(changes)

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from authoring.profiles.profile import SESSION, Profile, Records, access_code, literal, path_text
-from fleet.web.widgets import widgets
-from fleet.web.widgets.widgets import box, text
+from fleet.web.widgets import elements
+from fleet.web.widgets.elements import box, text
 from sandbox.figures import percent
 
 _SHOWN = 40
@@ -36,7 +36,7 @@ def payload_keys(profile: Profile, insert: Callable[[str], None]) -> None:
     with box("card stack tight", "aside"):
         text("What the sessions hold", tag="h2")
         if not profile.sessions:
-            widgets.empty("No recent sessions", "Their keys will show here once some arrive.")
+            elements.empty("No recent sessions", "Their keys will show here once some arrive.")
             return
         text(f"From {profile.sessions:,} recent sessions. Click to insert.", "muted small")
         with box("keys"):

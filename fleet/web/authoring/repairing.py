@@ -12,7 +12,7 @@ from fleet.web.authoring.snapshot import Snapshot, Texts, texts_of
 from fleet.web.authoring.suggestion import SuggestionPanel
 from fleet.web.authoring.trying import chosen_sessions
 from fleet.web.tab import Tab
-from fleet.web.widgets import widgets
+from fleet.web.widgets import elements
 from sandbox.language.likely_faults import NO_LEADING_RESULT
 from sandbox.language.problems import Problem
 
@@ -75,7 +75,7 @@ class Repairing:
             else:
                 self._show_tried(fixed.tried, now.texts | texts)
 
-        notes = [(" ".join(map(widgets.sentence, fixed.changes)), "muted"), _outlook(fixed.tried)]
+        notes = [(" ".join(map(elements.sentence, fixed.changes)), "muted"), _outlook(fixed.tried)]
         if preface:
             notes.append((preface, "amber"))
         self.suggestion.offer("Suggested fix", now.texts, texts, notes, accept)

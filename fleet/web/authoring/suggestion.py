@@ -6,8 +6,8 @@ from fleet.core.access import Caller
 from fleet.web.authoring.browser_draft import Action, BrowserDraft
 from fleet.web.authoring.merging import differences
 from fleet.web.authoring.snapshot import Snapshot, Texts
-from fleet.web.widgets import widgets
-from fleet.web.widgets.widgets import box, text
+from fleet.web.widgets import elements
+from fleet.web.widgets.elements import box, text
 
 
 class SuggestionPanel:
@@ -35,11 +35,11 @@ class SuggestionPanel:
         with self._panel.clear(), box("suggestion stack").props("role=dialog") as card:
             card.props["aria-label"] = title
             text(title, tag="h2")
-            widgets.diff(differences(old, new))
+            elements.diff(differences(old, new))
             for note, colour in notes:
-                widgets.message(note, f"{colour} small prose")
+                elements.message(note, f"{colour} small prose")
             with box("line justify-end"):
-                widgets.button("Dismiss", self.clear)
+                elements.button("Dismiss", self.clear)
                 self._draft.button("Accept", accepted, primary=True)
         card.client.run_javascript(
             f"getHtmlElement({card.id})?.scrollIntoView({{block: 'nearest', behavior: 'smooth'}})"
@@ -48,8 +48,8 @@ class SuggestionPanel:
     def say(self, words: str) -> None:
         """Say why there is no suggestion. It stays, since a model may answer after a long wait."""
         with self._panel.clear(), box("line").props("role=status"):
-            widgets.message(words, "amber small prose wide")
-            widgets.button("Dismiss", self.clear)
+            elements.message(words, "amber small prose wide")
+            elements.button("Dismiss", self.clear)
 
     def clear(self) -> None:
         """Withdraw the suggestion."""

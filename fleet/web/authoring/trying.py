@@ -20,9 +20,9 @@ from fleet.web.authoring.browser_draft import DraftInput
 from fleet.web.authoring.form import in_words
 from fleet.web.authoring.snapshot import Snapshot
 from fleet.web.tab import Tab
-from fleet.web.widgets import periods, widgets
+from fleet.web.widgets import elements, outcomes, periods
+from fleet.web.widgets.elements import box, cell, field, text
 from fleet.web.widgets.finding_lists import draw_findings, omitted_words
-from fleet.web.widgets.widgets import box, cell, field, text
 from sandbox.figures import counted
 from sandbox.runs.run import Run
 
@@ -87,9 +87,9 @@ def chosen_sessions(draft: Snapshot) -> Pick:
 def show_try_out(tried: TryOut, offer_fix: Callable[[], object]) -> None:
     """Show each run of a try-out. `offer_fix` draws a button beside one that failed."""
     if tried.errors:
-        widgets.message(f"It cannot run yet. {in_words(tried.errors[0])}", "red")
+        elements.message(f"It cannot run yet. {in_words(tried.errors[0])}", "red")
         return
-    with widgets.table("Session", "Result", "Time", ""):
+    with elements.table("Session", "Result", "Time", ""):
         for run in tried.runs + tried.edge_runs:
             with box("", "tr"):
                 if run in tried.edge_runs:
@@ -98,7 +98,7 @@ def show_try_out(tried: TryOut, offer_fix: Callable[[], object]) -> None:
                     with cell(classes="session-id"):
                         _session_link(run.session_id)
                 with cell(classes="wraps"):
-                    widgets.outcome(run, explained=False)  # The notes below have each message.
+                    outcomes.outcome(run, explained=False)  # The notes below have each message.
                     _findings(run, tried.steps.get(run.session_id))
                 cell(f"{run.duration_ms:,.0f} ms", "muted")
                 with cell():
@@ -109,14 +109,14 @@ def show_try_out(tried: TryOut, offer_fix: Callable[[], object]) -> None:
     if tried.causes:
         _causes(tried)
     for note in tried.notes:
-        widgets.message(note, "amber small")
+        elements.message(note, "amber small")
 
 
 def _findings(run: Run, steps: FoundSteps | None) -> None:
     def draw_step(step: int) -> None:
         if steps and step in steps.words:
             address = session_path(run.session_id, step=step, content=steps.fingerprint)
-            widgets.link(f"Step {step:,}", address).props("target=_blank")
+            elements.link(f"Step {step:,}", address).props("target=_blank")
             text(steps.words[step], "muted", "span")
         else:
             text(f"Step {step:,}", tag="span")
@@ -128,7 +128,7 @@ def _findings(run: Run, steps: FoundSteps | None) -> None:
 
 def _causes(tried: TryOut) -> None:
     text(f"Causes in the {counted(tried.counts.scored, 'session')} that it scored", tag="h2")
-    with widgets.table("Cause", "In", "Found"):
+    with elements.table("Cause", "In", "Found"):
         for cause in tried.causes[:_SHOWN_CAUSES]:
             with box("", "tr"):
                 cell(cause.category, "wraps")
@@ -141,27 +141,27 @@ def _causes(tried: TryOut) -> None:
 def show_comparison(found: Comparison) -> None:
     """Sum up a comparison, and list the sessions that changed most. Failures and skips lead."""
     for trouble in found.troubles():
-        widgets.message(widgets.sentence(trouble), "red")
+        elements.message(elements.sentence(trouble), "red")
     facts = [f"{found.changed:,} of {found.compared:,} sessions changed"]
     if found.flipped:
         facts.append(f"{found.now_passing:,} now pass, {found.now_not_passing:,} no longer do")
     text("; ".join(facts) + ".")
-    text(" ".join(map(widgets.sentence, found.means_in_words())))
+    text(" ".join(map(elements.sentence, found.means_in_words())))
     for words in found.findings_in_words():
-        text(widgets.sentence(words), "prose")
+        text(elements.sentence(words), "prose")
     text(f"Looked at {found.looked_at:,}: {found.skipped:,} skipped by both.", "muted small")
     lists = found.status_changes, found.flipped, found.moved_most
     pairs = {pair.session_id: pair for each in lists for pair in each[:_SHOWN_PAIRS]}
     if pairs:
-        with widgets.table("Session", "Live", "New"):
+        with elements.table("Session", "Live", "New"):
             for pair in pairs.values():
                 with box("", "tr"):
                     with cell(classes="session-id"):
                         _session_link(pair.session_id)
                     for run in pair.old, pair.new:
                         with cell(classes="wraps"):
-                            widgets.outcome(run)
+                            outcomes.outcome(run)
 
 
 def _session_link(session_id: str) -> None:
-    widgets.link(session_id, session_path(session_id)).props("target=_blank")
+    elements.link(session_id, session_path(session_id)).props("target=_blank")

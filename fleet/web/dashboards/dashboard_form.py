@@ -13,12 +13,13 @@ from fleet.core.forms import filled
 from fleet.core.traits import LONG_NAMES
 from fleet.records.listings import Choices
 from fleet.results.dashboards import PANELS, Dashboard, View
+from fleet.web import addresses
 from fleet.web.dashboards.threshold_form import ThresholdForm
 from fleet.web.tab import Conflict, Tab, Work
-from fleet.web.widgets import periods, widgets
+from fleet.web.widgets import dialogs, periods
+from fleet.web.widgets.elements import box, field
 from fleet.web.widgets.filter_picker import FilterPicker
 from fleet.web.widgets.merging import on_top_of
-from fleet.web.widgets.widgets import box, field
 from sandbox.sessions.views.traits import Trait
 
 _PANEL_NAMES = dict(
@@ -74,7 +75,7 @@ class DashboardForm:
             existing.view if existing else View(name="Overview", group_by=release)
         )
         title = "Edit the dashboard" if existing else "New dashboard"
-        with widgets.dialog(title, "dashboard", existing) as dialog:
+        with dialogs.dialog(title, "dashboard", existing) as dialog:
             self._dialog = dialog
             self._show_fields(view)
             self._tab.save_button(dialog, partial(self._save, existing))
@@ -142,7 +143,7 @@ class DashboardForm:
         if not over:
             made = await dashboards.save(caller, view)
             self._is_leaving = True
-            ui.navigate.to(widgets.address("dashboards", made.dashboard_id))
+            ui.navigate.to(addresses.address("dashboards", made.dashboard_id))
             return
         try:
             await dashboards.save(caller, view, over.dashboard_id, over.revision)

@@ -13,10 +13,10 @@ from fleet.results.dashboards import View
 from fleet.results.thresholds import Threshold
 from fleet.web.dashboards import side_by_side
 from fleet.web.tab import Tab, Work
-from fleet.web.widgets import charts, widgets
+from fleet.web.widgets import charts, elements
 from fleet.web.widgets.causes_panel import CausesPanel
+from fleet.web.widgets.elements import Area, box, text
 from fleet.web.widgets.figure_links import count_link, run_links
-from fleet.web.widgets.widgets import Area, box, text
 from sandbox.figures import counted
 
 _SHOWN_KEYS = 24
@@ -57,7 +57,7 @@ class Panels:
         if not board.total.number:
             with box("card"):
                 advice = "Choose another range above."
-                widgets.empty("No evaluated session ended in this window", advice)
+                elements.empty("No evaluated session ended in this window", advice)
         elif "counts" in view.panels:
             self._counts()
         if "cards" in view.panels:
@@ -121,7 +121,7 @@ class Panels:
             with box("line"):
                 text(topic.title, "card-title wide prose !basis-0")
                 if colour:  # in words too, for those who cannot tell colours apart
-                    widgets.tag(_LEVELS[colour], colour)
+                    elements.tag(_LEVELS[colour], colour)
             if card.mean is None:
                 text("No result", "figure red" if card.failed.number else "figure muted")
             else:
@@ -158,7 +158,7 @@ class Panels:
 
 
 def _chart_card(title: str) -> ui.element:
-    with box("card stack tight") as card, widgets.heading(title, "h2"):
+    with box("card stack tight") as card, elements.heading(title, "h2"):
         text("UTC", "muted small")
     return card
 
@@ -184,4 +184,4 @@ def _threshold_in_words(topic: Topic, threshold: Threshold) -> str:
 
 def _draw_fault(fault: str) -> None:
     with box("card"):
-        widgets.empty("These figures cannot be shown", widgets.sentence(fault))
+        elements.empty("These figures cannot be shown", elements.sentence(fault))

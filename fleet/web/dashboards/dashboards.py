@@ -9,11 +9,12 @@ from fleet.core.errors import Invalid, NotFound
 from fleet.core.filters.surfaces import parts
 from fleet.results.dashboards import Dashboard, View
 from fleet.results.links import Period, period_in, sessions_path
+from fleet.web import addresses
 from fleet.web.dashboards.dashboard_form import DashboardForm, group_options, pair_options
 from fleet.web.dashboards.dashboard_panels import Panels
 from fleet.web.tab import Tab
-from fleet.web.widgets import periods, widgets
-from fleet.web.widgets.widgets import box, field, text
+from fleet.web.widgets import elements, periods
+from fleet.web.widgets.elements import box, field, text
 
 _FOLLOW_SECONDS, _REFRESH_SECONDS = 3, 60
 
@@ -23,18 +24,18 @@ async def dashboards_page(tab: Tab) -> None:
     async with tab.page("Dashboards") as caller:
         found = await tab.fleet.dashboards.all(caller)
         advice = "Someone whose key has `dashboards:write` can make one."
-        with widgets.heading("Dashboards"):
+        with elements.heading("Dashboards"):
             if tab.may("dashboards:write"):
                 tab.button("New dashboard", DashboardForm(tab).open, primary=True)
                 advice = "Choose New dashboard to save a view that your organisation shares."
         if not found:
             with box("card"):
-                widgets.empty("No dashboards yet", advice)
+                elements.empty("No dashboards yet", advice)
         with box("tiles"):
             for each in found:
                 with box("card stack tight"):
-                    address = widgets.address("dashboards", each.dashboard_id)
-                    widgets.link(each.view.title, address).classes("prose card-title")
+                    address = addresses.address("dashboards", each.dashboard_id)
+                    elements.link(each.view.title, address).classes("prose card-title")
                     _scope(each.view, periods.last_hours(each.view.window_hours))
 
 
@@ -89,8 +90,8 @@ class _OpenDashboard:
         tab, view = self._tab, self._view
         with self._head.clear():
             with box("stack tight"):
-                with widgets.heading(view.title):
-                    self._to_sessions = widgets.link_button("Open in sessions", "/sessions")
+                with elements.heading(view.title):
+                    self._to_sessions = elements.link_button("Open in sessions", "/sessions")
                     self._to_sessions.visible = tab.may("events:read")
                     if tab.may("dashboards:delete"):
                         self._delete_button()
@@ -123,7 +124,7 @@ class _OpenDashboard:
 
     async def _changed(self, caller: Caller) -> None:
         query = {name: value for name, value in self._own_period.query().items() if value}
-        path = widgets.address("dashboards", self._dashboard.dashboard_id)
+        path = addresses.address("dashboards", self._dashboard.dashboard_id)
         ui.navigate.history.replace(f"{path}?{urlencode(query | self._own)}".removesuffix("?"))
         await self._load(caller)
 
@@ -171,8 +172,8 @@ class _OpenDashboard:
             timer.cancel()
         with self._whole.clear(), box("card"):
             advice = "The results that it showed are still there."
-            with widgets.empty(f"{self._dashboard.view.title} has been deleted", advice):
-                widgets.link("See the other dashboards", "/dashboards")
+            with elements.empty(f"{self._dashboard.view.title} has been deleted", advice):
+                elements.link("See the other dashboards", "/dashboards")
 
     def _delete_button(self) -> None:
         shown = self._dashboard
@@ -193,4 +194,4 @@ def _scope(view: View, *first: str) -> None:
     if names:
         with box("line tight"):
             for name in names:
-                widgets.tag(name)
+                elements.tag(name)

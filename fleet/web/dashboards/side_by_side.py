@@ -10,10 +10,10 @@ from fleet.results.boards import Board, Column
 from fleet.results.cards import Card, Topic
 from fleet.results.dashboards import View
 from fleet.results.links import sessions_path
-from fleet.web.widgets import widgets
+from fleet.web.widgets import dialogs, elements
 from fleet.web.widgets.charts import Frame
+from fleet.web.widgets.elements import box, cell, text
 from fleet.web.widgets.figure_links import count_link, run_links
-from fleet.web.widgets.widgets import box, cell, text
 from sandbox import figures
 from sandbox.figures import counted
 
@@ -31,8 +31,8 @@ def table(frame: Frame, view: View, board: Board, topics: Sequence[Topic], whole
     if board.group_notes:
         text(" ".join(board.group_notes), "muted small prose px-3 pb-2")
     for warning in board.warnings:
-        text(widgets.sentence(warning), "amber small prose px-3 pb-2")
-    with widgets.table(name, *(topic.title for topic in topics), classes="side-by-side"):
+        text(elements.sentence(warning), "amber small prose px-3 pb-2")
+    with elements.table(name, *(topic.title for topic in topics), classes="side-by-side"):
         for group in shown:
             with box("", "tr"):
                 with cell(), box("stack tight"):
@@ -94,19 +94,19 @@ def _comparison(frame: Frame, group: Column, topic: Topic, stats: GroupStats) ->
                 _task_links(frame, group, tasks[:_TASKS_IN_A_CELL])
                 if len(tasks) > _TASKS_IN_A_CELL:
                     heading = f"{topic.title} in {group.value}: {title}"
-                    widgets.button("All", partial(_show_all, frame, group, heading, tasks))
+                    elements.button("All", partial(_show_all, frame, group, heading, tasks))
 
 
 def _task_links(frame: Frame, group: Column, tasks: Sequence[str]) -> None:
     for task in tasks:
         address = sessions_path(group.trials_of(task)) if frame.linked else ""
-        widgets.link(task, address).classes("clipped")
+        elements.link(task, address).classes("clipped")
 
 
 def _show_all(frame: Frame, group: Column, heading: str, tasks: Sequence[str]) -> None:
-    with widgets.dialog(heading) as dialog:
+    with dialogs.dialog(heading) as dialog:
         with box("line"):
             _task_links(frame, group, tasks[:_TASKS_IN_A_DIALOG])
         if len(tasks) > _TASKS_IN_A_DIALOG:
             text(f"These are the first {_TASKS_IN_A_DIALOG:,}; the API gives all.", "muted small")
-        widgets.dialog_buttons(dialog, "Close")
+        dialogs.dialog_buttons(dialog, "Close")

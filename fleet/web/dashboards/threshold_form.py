@@ -9,10 +9,10 @@ from fleet.core.errors import Invalid
 from fleet.core.forms import filled
 from fleet.records.listings import Series
 from fleet.results.thresholds import Threshold
-from fleet.web.widgets import widgets
+from fleet.web.widgets import elements
+from fleet.web.widgets.elements import box, field, text
 from fleet.web.widgets.filter_picker import series_label
 from fleet.web.widgets.keeper import Remembered
-from fleet.web.widgets.widgets import box, field, text
 from sandbox.figures import settled
 from sandbox.runs.result_kinds import KINDS
 
@@ -58,7 +58,7 @@ class ThresholdForm:
         with self._box:
             self._rows[series.key] = row = _Row(series, threshold)
         with row.line:
-            remove = widgets.icon_button("close", f"Remove the thresholds of {series.key}")
+            remove = elements.icon_button("close", f"Remove the thresholds of {series.key}")
             remove.on_click(lambda: self._remove(series.key))
         self._kept.value = self._scales()
 

@@ -10,10 +10,10 @@ from fleet.core.paging import PageRequest
 from fleet.records.backfills import Backfill, Preview, Scope
 from fleet.results.links import Period
 from fleet.web.tab import Tab, Work
-from fleet.web.widgets import widgets
+from fleet.web.widgets import dialogs, elements
+from fleet.web.widgets.elements import box, text
 from fleet.web.widgets.filter_picker import FilterPicker
 from fleet.web.widgets.periods import PeriodPicker, span
-from fleet.web.widgets.widgets import box, text
 from sandbox.figures import counted, exact_share
 
 
@@ -53,7 +53,7 @@ class BackfillDialog:
         """Open the dialog, on the backfill that is running if there is one."""
         tab, title = self._tab, f"Score past sessions with {self._key or 'every enabled eval'}"
         known = await tab.fleet.choices.of(caller)
-        with widgets.dialog(title, "backfill", self._key) as dialog:
+        with dialogs.dialog(title, "backfill", self._key) as dialog:
             with box("line") as self._choices:
                 self._window = PeriodPicker(tab, Period(hours=168), self._preview, any_time=True)
                 self._rescore = ui.checkbox("Also those that have a score").props("dense")
@@ -62,7 +62,7 @@ class BackfillDialog:
                 self._picker = FilterPicker(tab, known, Filter(), self._preview)
             self._says = text("Counting…").props("role=status")
             self._bar = ui.linear_progress(0, show_value=False).props("rounded aria-label=Progress")
-            with widgets.dialog_buttons(dialog, "Close"):
+            with dialogs.dialog_buttons(dialog, "Close"):
                 self._stop = tab.button("Stop", self._cancel)
                 self._go = tab.button("Score them", self._start, primary=True)
             tab.every(0.5, self._follow)
@@ -93,7 +93,7 @@ class BackfillDialog:
             if period.since or period.until:
                 said = f"{span(period.since, period.until)}: {said}"
         except FleetError as error:
-            said, to_score = widgets.sentence(str(error)), 0
+            said, to_score = elements.sentence(str(error)), 0
         # A slow count of an earlier window must not stand under a later one.
         if number == self._previews:
             self._says.text = said

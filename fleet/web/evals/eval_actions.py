@@ -12,9 +12,9 @@ from fleet.records.evals import EvalVersion
 from fleet.web.evals.backfill_dialog import BackfillDialog
 from fleet.web.evals.typed_fields import SAMPLE_RULE, labels_in, percent_text, share_in
 from fleet.web.tab import Tab, Work
-from fleet.web.widgets import widgets
+from fleet.web.widgets import dialogs
+from fleet.web.widgets.elements import field, text
 from fleet.web.widgets.keeper import Remembered
-from fleet.web.widgets.widgets import field, text
 
 
 def may_write_evals(tab: Tab) -> bool:
@@ -60,7 +60,7 @@ class EditDialog:
         eval_ = live.eval
         before = eval_.name, ", ".join(eval_.labels), percent_text(eval_.sample or 1)
         labels = "Name", "Labels, separated by commas", "Share of sessions to score, in %"
-        with widgets.dialog(f"Edit {eval_.versioned_key}", "eval", eval_.key) as dialog:
+        with dialogs.dialog(f"Edit {eval_.versioned_key}", "eval", eval_.key) as dialog:
             self._before = Remembered("Before", before)
             self._seen = Remembered("Revision", (eval_.version, revision_of(live)))
             self._inputs = [

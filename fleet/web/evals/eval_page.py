@@ -14,6 +14,7 @@ from fleet.records.listings import RunFilter
 from fleet.results.cards import Count
 from fleet.results.eval_counts import causes_of, run_counts
 from fleet.results.links import session_path, sessions_path
+from fleet.web import addresses
 from fleet.web.authoring.merging import version_differences
 from fleet.web.evals.backfill_dialog import BackfillDialog
 from fleet.web.evals.eval_actions import (
@@ -26,9 +27,9 @@ from fleet.web.evals.typed_fields import percent_text
 from fleet.web.evals.version_chart import version_chart
 from fleet.web.review.agreement import AgreementPanel
 from fleet.web.tab import Tab, Work
-from fleet.web.widgets import periods, widgets
+from fleet.web.widgets import dialogs, elements, outcomes, periods
 from fleet.web.widgets.causes_panel import CausesPanel
-from fleet.web.widgets.widgets import box, cell, field, text
+from fleet.web.widgets.elements import box, cell, field, text
 from sandbox.runs.run import Run
 
 _FOLLOW_SECONDS = 5
@@ -49,7 +50,7 @@ class _EvalPage:
         self._shown_runs: list[Run] = []
         self._top = box("stack tight")
         with box("card stack"):
-            with widgets.heading("Current results, by when sessions ended (UTC)", "h2"):
+            with elements.heading("Current results, by when sessions ended (UTC)", "h2"):
                 windows = periods.WINDOWS | {0: "Any time"}
                 self._window = field(ui.select(windows, label="Window", value=720), "w-40")
                 self._window.on_value_change(lambda: tab.do(self._draw_results))
@@ -109,7 +110,7 @@ class _EvalPage:
                 backfill = (
                     ", or score past sessions" if self._tab.may("evaluations:trigger") else ""
                 )
-                widgets.empty("No results in this window", f"Choose a longer one{backfill}.")
+                elements.empty("No results in this window", f"Choose a longer one{backfill}.")
             version_chart(self._tab, self._key, since, points)
         with self._causes.clear():
             if causes.rows:
@@ -121,24 +122,24 @@ class _EvalPage:
 def _head(tab: Tab, live: EvalVersion, reload: Work) -> None:
     eval_ = live.eval
     reopen_dialogs(tab, reload)
-    with widgets.heading(eval_.name or eval_.key):
+    with elements.heading(eval_.name or eval_.key):
         if live.enabled and tab.may("evaluations:trigger"):
             tab.button("Score past sessions", BackfillDialog(tab, reload, eval_.key).open)
         file = bundle(eval_)
-        widgets.button("Download", lambda: ui.download.content(file.content, file.name))
+        elements.button("Download", lambda: ui.download.content(file.content, file.name))
         if tab.may("evals:write"):
-            widgets.button("Edit", lambda: EditDialog(tab, live, reload))
+            elements.button("Edit", lambda: EditDialog(tab, live, reload))
         if may_write_evals(tab):
-            widgets.link_button(
-                "New version", widgets.address("evals", "new", of=eval_.key), primary=True
+            elements.link_button(
+                "New version", addresses.address("evals", "new", of=eval_.key), primary=True
             )
     with box("line"):
         text(eval_.versioned_key, "mono")
-        widgets.status("enabled" if live.enabled else "disabled")
+        outcomes.status("enabled" if live.enabled else "disabled")
         for label in eval_.result, eval_.language, f"{eval_.timeout:g} s", *eval_.labels:
-            widgets.tag(label)
+            elements.tag(label)
         if eval_.sample:
-            widgets.tag(f"{percent_text(eval_.sample)}% of sessions")
+            elements.tag(f"{percent_text(eval_.sample)}% of sessions")
 
 
 def _counts(tab: Tab, counts: dict[str, Count]) -> None:
@@ -156,17 +157,17 @@ def _counts(tab: Tab, counts: dict[str, Count]) -> None:
 def _runs(tab: Tab, runs: list[Run]) -> None:
     text("Latest runs", tag="h2")
     if not runs:
-        widgets.empty("No runs yet", "While it is enabled, it scores sessions as they arrive.")
+        elements.empty("No runs yet", "While it is enabled, it scores sessions as they arrive.")
         return
-    with widgets.table("Session", "Version", "Result"):
+    with elements.table("Session", "Version", "Result"):
         for run in runs:
             with box("", "tr"):
                 with cell(classes="session-id"):
                     address = session_path(run.session_id) if tab.may("events:read") else ""
-                    widgets.link(run.session_id, address)
+                    elements.link(run.session_id, address)
                 cell(run.eval_version, "mono")
                 with cell(classes="wraps"):
-                    widgets.outcome(run)
+                    outcomes.outcome(run)
 
 
 def _source(live: EvalVersion) -> None:
@@ -180,22 +181,22 @@ def _source(live: EvalVersion) -> None:
 
 def _versions(tab: Tab, live: EvalVersion, versions: list[EvalVersion], reload: Work) -> None:
     def show_changes(other: EvalVersion) -> None:
-        with widgets.dialog(f"From {other.eval.version} to {live.eval.version}") as dialog:
-            widgets.diff(version_differences(other.eval, live.eval) or " They run the same.")
-            widgets.dialog_buttons(dialog, "Close")
+        with dialogs.dialog(f"From {other.eval.version} to {live.eval.version}") as dialog:
+            elements.diff(version_differences(other.eval, live.eval) or " They run the same.")
+            dialogs.dialog_buttons(dialog, "Close")
 
-    with box("card flush"), widgets.table("Version", "State", "Deployed", "By", ""):
+    with box("card flush"), elements.table("Version", "State", "Deployed", "By", ""):
         for version in versions:
             with box("", "tr"):
                 cell(version.eval.version, "mono")
                 with cell():
-                    widgets.status("enabled" if version.enabled else "disabled")
+                    outcomes.status("enabled" if version.enabled else "disabled")
                 with cell():
-                    widgets.moment(version.deployed_at)
+                    elements.moment(version.deployed_at)
                 cell(version.deployed_by or "(unknown)", "muted wraps")
                 with cell(classes="text-right"):
                     if version.row != live.row:
-                        widgets.button("Diff", partial(show_changes, version))
+                        elements.button("Diff", partial(show_changes, version))
                     older = live.enabled and version.row < live.row
                     label = "Disable" if version.enabled else "Roll back" if older else "Enable"
                     if tab.may("evals:write"):

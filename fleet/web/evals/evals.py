@@ -10,6 +10,7 @@ from fleet.core.paging import PageRequest
 from fleet.records.aggregates import RECENT_SESSIONS, RecentRuns
 from fleet.records.evals import EvalVersion
 from fleet.results.links import sessions_path
+from fleet.web import addresses
 from fleet.web.connect import first_steps, has_a_session
 from fleet.web.evals.backfill_dialog import BackfillDialog, running_backfills
 from fleet.web.evals.eval_actions import (
@@ -20,8 +21,8 @@ from fleet.web.evals.eval_actions import (
 )
 from fleet.web.evals.typed_fields import percent_text
 from fleet.web.tab import Tab
-from fleet.web.widgets import widgets
-from fleet.web.widgets.widgets import box, cell, field, text
+from fleet.web.widgets import elements, outcomes
+from fleet.web.widgets.elements import box, cell, field, text
 from sandbox.figures import percent
 
 _STATES = {"all": None, "enabled": True, "disabled": False}
@@ -42,12 +43,12 @@ class EvalsPage:
         tab = self._tab
         async with tab.page("Evals") as caller:
             reopen_dialogs(tab, self._load)
-            with widgets.heading("Evals"):
+            with elements.heading("Evals"):
                 if tab.may("evaluations:trigger"):
                     tab.button("Score past sessions", BackfillDialog(tab, self._load).open)
-                widgets.link_button("Recipes", "/recipes")
+                elements.link_button("Recipes", "/recipes")
                 if may_write_evals(tab):
-                    widgets.link_button("New eval", "/evals/new", primary=True)
+                    elements.link_button("New eval", "/evals/new", primary=True)
             with box("line"):
                 self._search = field(ui.input("Search keys, names and labels"), "wide")
                 self._search.props("debounce=200 clearable")
@@ -70,18 +71,18 @@ class EvalsPage:
         recent = await fleet.results.recent_runs(caller, [each.eval.key for each in page.items])
         with self._list.clear():
             if page.items:
-                with widgets.table(*_HEADINGS):
+                with elements.table(*_HEADINGS):
                     for version in sorted(page.items, key=lambda each: each.eval.key):
                         self._row(version, recent)
             elif search or enabled is not None:
-                widgets.empty("No eval matches", "Clear the search, or choose another state.")
+                elements.empty("No eval matches", "Clear the search, or choose another state.")
             else:
                 advice = "You may not deploy one; that takes `evals:write` and `events:read`."
                 if may_write_evals(self._tab):
                     advice = (
                         "Pick a recipe, describe a check under New eval, or `evalfleet deploy`."
                     )
-                widgets.empty("No evals yet", advice)
+                elements.empty("No evals yet", advice)
             if page.next_token:
                 text("These are the newest; search to find the others.", "muted small p-3")
 
@@ -89,20 +90,20 @@ class EvalsPage:
         eval_ = version.eval
         with box("", "tr"):
             with cell(classes="wraps"):
-                widgets.link(eval_.name or eval_.key, widgets.eval_address(eval_.key))
+                elements.link(eval_.name or eval_.key, addresses.eval_address(eval_.key))
                 text(eval_.key, "mono muted")
             cell(eval_.version, "mono")
             with cell():
-                widgets.status("enabled" if version.enabled else "disabled")
+                outcomes.status("enabled" if version.enabled else "disabled")
             cell(eval_.result)
             cell(_runs_on(version), "muted")
             cell(f"{eval_.timeout:g} s limit", "muted")
             with cell(), box("line tight"):
                 for label in eval_.labels:
-                    widgets.tag(label)
+                    elements.tag(label)
             cell(f"#{eval_.checksum[7:15]}", "mono muted").props["title"] = eval_.checksum
             with cell():
-                widgets.moment(version.updated_at)
+                elements.moment(version.updated_at)
             with cell(), box("stack tight"):
                 self._recent_runs(eval_.key, recent)
             with cell():
@@ -115,7 +116,7 @@ class EvalsPage:
 
         def show(words: str, colour: str, behind: Filter | None = None) -> None:
             address = sessions_path(behind) if behind and self._tab.may("events:read") else ""
-            widgets.link(words, address).classes(colour).props["title"] = title
+            elements.link(words, address).classes(colour).props["title"] = title
 
         if failed:
             said = f"{failed:,} of {ran:,} failed ({percent(failed, ran)})"
@@ -132,13 +133,13 @@ class EvalsPage:
     def _menu(self, version: EvalVersion) -> None:
         tab, key = self._tab, version.eval.key
         with (
-            widgets.icon_button("more_horiz", f"Actions for {key}"),
+            elements.icon_button("more_horiz", f"Actions for {key}"),
             ui.menu(),
             ui.list().props("dense"),
         ):
             if may_write_evals(tab):
                 ui.menu_item(
-                    "New version", lambda: ui.navigate.to(widgets.address("evals", "new", of=key))
+                    "New version", lambda: ui.navigate.to(addresses.address("evals", "new", of=key))
                 )
             if tab.may("evals:write"):
                 ui.menu_item(
@@ -151,7 +152,7 @@ class EvalsPage:
                     "Score past sessions", lambda: tab.do(BackfillDialog(tab, self._load, key).open)
                 )
             ui.menu_item(
-                "Versions and roll-back", lambda: ui.navigate.to(widgets.eval_address(key))
+                "Versions and roll-back", lambda: ui.navigate.to(addresses.eval_address(key))
             )
 
 

@@ -11,7 +11,7 @@ from fleet.records.aggregates import Point, VersionChange, VersionPoint
 from fleet.records.listings import Series
 from fleet.results import timelines
 from fleet.web.tab import Tab
-from fleet.web.widgets import charts, widgets
+from fleet.web.widgets import charts, elements
 
 
 def version_chart(tab: Tab, key: str, since: datetime | None, points: list[VersionPoint]) -> None:
@@ -41,5 +41,5 @@ def version_chart(tab: Tab, key: str, since: datetime | None, points: list[Versi
             if point.version != before.version
         ]
         if scale.unit:
-            widgets.text(f"In {scale.unit}", "muted small")
+            elements.text(f"In {scale.unit}", "muted small")
         charts.over_time(frame, scale, lines, changes)

@@ -16,8 +16,8 @@ from fleet.core.errors import Invalid
 from fleet.web.recipes.gallery import title_of
 from fleet.web.recipes.suggestions import first_values, suggested
 from fleet.web.tab import Tab
-from fleet.web.widgets import widgets
-from fleet.web.widgets.widgets import box, field, text
+from fleet.web.widgets import dialogs, elements
+from fleet.web.widgets.elements import box, field, text
 
 type _Control = ui.input | ui.select | ui.checkbox
 
@@ -44,8 +44,8 @@ class RecipeForm:
         async def finish(caller: Caller) -> None:
             await use(caller, await self._written(caller))
 
-        with widgets.dialog(title_of(self._recipe), "recipe", self._recipe.name) as dialog:
-            widgets.message(self._recipe.summary(), "muted")
+        with dialogs.dialog(title_of(self._recipe), "recipe", self._recipe.name) as dialog:
+            elements.message(self._recipe.summary(), "muted")
             self._fields([each for each in parameters if each not in seldom], values)
             with box("", "details"):
                 text("More options", "muted small", "summary")
@@ -59,7 +59,7 @@ class RecipeForm:
             for each in parameters:
                 with box("stack tight"):
                     self._controls[each.name] = self._control(each, values[each.name])
-                    widgets.message(each.help.replace("`none`", "An empty field"), "muted small")
+                    elements.message(each.help.replace("`none`", "An empty field"), "muted small")
 
     def _control(self, parameter: Parameter, value: Any) -> _Control:
         label = parameter.name.replace("_", " ").capitalize()
@@ -109,7 +109,7 @@ class RecipeForm:
             said, colour = str(error), "amber"
         if not self._outcome.is_deleted:
             with self._outcome.clear():
-                widgets.message(said, f"{colour} prose")
+                elements.message(said, f"{colour} prose")
 
 
 def in_a_sentence(fault: str, recipe: str) -> str:
@@ -120,4 +120,4 @@ def in_a_sentence(fault: str, recipe: str) -> str:
     fault = re.sub(r"`(\w+)`: it should", r"`\1` should", fault)
     fault = re.sub(r" is required \([^;]*\)", " needs a value", fault)
     fault = re.sub(r"(^|(?<=; ))`(\w+)`", lambda m: m[2].replace("_", " ").capitalize(), fault)
-    return widgets.sentence(fault.replace("; ", ". "))
+    return elements.sentence(fault.replace("; ", ". "))

@@ -8,8 +8,8 @@ from nicegui import ui
 
 from authoring.recipes.catalog import RECIPES
 from authoring.recipes.recipe import Recipe
-from fleet.web.widgets import widgets
-from fleet.web.widgets.widgets import box, field, text
+from fleet.web.widgets import elements
+from fleet.web.widgets.elements import box, field, text
 
 
 def title_of(recipe: type[Recipe]) -> str:
@@ -40,7 +40,7 @@ def gallery(choose: Callable[[type[Recipe]], object]) -> None:
         by_label[recipe.label].append(recipe)
     search = field(ui.input("Search recipes", on_change=narrow), "").props("debounce=150 autofocus")
     with box("stack recipes"):
-        nothing = widgets.empty("No recipe matches", "Try fewer words, or others.")
+        nothing = elements.empty("No recipe matches", "Try fewer words, or others.")
         nothing.visible = False
         for label, recipes in by_label.items():
             with box("stack", "section") as groups[label]:
@@ -53,6 +53,6 @@ def gallery(choose: Callable[[type[Recipe]], object]) -> None:
 def _card(recipe: type[Recipe]) -> ui.element:
     with box("recipe stack tight", "button") as card:
         text(title_of(recipe), "font-semibold")
-        text(widgets.plain_message(recipe.summary()), "small")
+        text(elements.plain_message(recipe.summary()), "small")
         text(f"“{recipe.example}”", "muted small")
     return card

@@ -7,12 +7,13 @@ from authoring.recipes.catalog import RECIPES, Suggestion
 from authoring.recipes.recipe import Recipe
 from authoring.recipes.writing import Written
 from fleet.core.access import Caller
+from fleet.web import addresses
 from fleet.web.evals.eval_actions import may_write_evals
 from fleet.web.recipes.form import RecipeForm
 from fleet.web.recipes.gallery import gallery
 from fleet.web.tab import Tab
-from fleet.web.widgets import widgets
-from fleet.web.widgets.widgets import text
+from fleet.web.widgets import elements
+from fleet.web.widgets.elements import text
 from sandbox.evals.files import toml_text
 
 
@@ -29,14 +30,14 @@ async def recipes_page(tab: Tab) -> None:
 
     async def choose(recipe: type[Recipe]) -> None:
         if may_write_evals(tab):
-            ui.navigate.to(widgets.address("evals", "new", recipe=recipe.name))
+            ui.navigate.to(addresses.address("evals", "new", recipe=recipe.name))
         else:
             await tab.do(lambda caller: open_form(recipe, caller))
 
     async with tab.page("Recipes") as caller:
         caller.require("evaluations:read")
         tab.reopens("recipe", lambda caller, name: open_form(RECIPES[name], caller))
-        widgets.heading("Recipes")
+        elements.heading("Recipes")
         if may_write_evals(tab):
             text("Each is a short form. You can then try its eval, edit it and deploy it.", "muted")
         else:

@@ -18,8 +18,8 @@ from fleet.web.review import figures
 from fleet.web.review.settings import review_address
 from fleet.web.review.verdicts import draw_ways_on
 from fleet.web.tab import Tab
-from fleet.web.widgets import widgets
-from fleet.web.widgets.widgets import Area, box, cell, field, text
+from fleet.web.widgets import elements
+from fleet.web.widgets.elements import Area, box, cell, field, text
 
 _REST = 10  # It is worked out again only after so many times as long as that took.
 _AT_FIRST, _MORE = 5, 50
@@ -34,8 +34,8 @@ class AgreementPanel:
         self._next_at, self._listed = 0.0, _AT_FIRST
         self._is_chosen = bool(asked := tab.request.query_params.get("against", ""))
         with box("card stack agreement", "section"):
-            with widgets.heading("Agreement with feedback, at any time", "h2"):
-                self._review = widgets.link_button("Review sessions", "")
+            with elements.heading("Agreement with feedback, at any time", "h2"):
+                self._review = elements.link_button("Review sessions", "")
                 self._review.set_visibility(tab.may(*PERMISSIONS))
             with box("line") as self._choices:
                 name = asked or USUAL_NAME
@@ -75,7 +75,7 @@ class AgreementPanel:
             found = await self._tab.fleet.agreements.of(caller, question)
             said = words.summary(found)
         except (Invalid, TooLarge) as error:
-            said = [widgets.sentence(str(error))]
+            said = [elements.sentence(str(error))]
         if question == self._question():
             self._show(found, said)
 
@@ -102,18 +102,18 @@ class AgreementPanel:
                 text(f"{title} ({len(examples) + omitted:,})", tag="h2")
                 self._draw_table(examples[:listed])
             if examples[listed:]:
-                widgets.button("Show more", lambda: self._tab.do(list_more)).classes("self-start")
+                elements.button("Show more", lambda: self._tab.do(list_more)).classes("self-start")
 
     def _draw_table(self, examples: Sequence[Example]) -> None:
         tab, headings = self._tab, ("Session", "The eval", "Result", "Feedback", "Next")
-        with widgets.table(*headings, classes="grid-table examples"):
+        with elements.table(*headings, classes="grid-table examples"):
             for each in examples:
                 with box("", "tr"):
                     with cell(classes="session-id"):
                         address = session_path(each.session_id) if tab.may("events:read") else ""
-                        widgets.link(each.session_id, address)
+                        elements.link(each.session_id, address)
                     with cell():
-                        widgets.tag(*_KINDS.get(each.kind, (each.kind.replace("_", " "), "muted")))
+                        elements.tag(*_KINDS.get(each.kind, (each.kind.replace("_", " "), "muted")))
                     cell(each.result)
                     known = f"{'bad' if each.bad else 'good'} ({', '.join(each.values[:8])})"
                     cell(known + (", disputed" if each.disputed else ""), "wraps")
@@ -126,9 +126,9 @@ def _items(typed: str | None) -> list[str]:
 
 
 def _draw_sentences(said: list[str], warnings: list[str]) -> None:
-    widgets.message(_for_the_page(" ".join(said)))
+    elements.message(_for_the_page(" ".join(said)))
     for warning in warnings:
-        widgets.message(_for_the_page(widgets.sentence(warning)), "amber small")
+        elements.message(_for_the_page(elements.sentence(warning)), "amber small")
 
 
 def _for_the_page(said: str) -> str:

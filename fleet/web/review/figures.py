@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from authoring.verdicts.agreement.estimates import FIGURES
 from authoring.verdicts.agreement.report import Agreement, Figures, Threshold
 from authoring.verdicts.agreement.words import rate
-from fleet.web.widgets.widgets import box, cell, text
+from fleet.web.widgets.elements import box, cell, text
 from sandbox.figures import counted, exactly
 
 _COUNTS = "caught", "missed", "false_alarms", "both_passed"

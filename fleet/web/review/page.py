@@ -22,8 +22,8 @@ from fleet.web.review import figures, settings, verdicts
 from fleet.web.session.feedback import step_in
 from fleet.web.session.reader import ConversationPanel
 from fleet.web.tab import Tab
-from fleet.web.widgets import widgets
-from fleet.web.widgets.widgets import Area, box, text
+from fleet.web.widgets import elements
+from fleet.web.widgets.elements import Area, box, text
 
 _POLL_SECONDS = 2
 _RENEW_SECONDS = 30
@@ -213,7 +213,7 @@ class ReviewPage:
                 return False
             await self._reader.refresh(caller, [])
         except NotFound as error:
-            self._show_none(widgets.sentence(str(error)), "Press S for the next one.")
+            self._show_none(elements.sentence(str(error)), "Press S for the next one.")
             return True
         before, self._seen = self._seen, Seen(content, self._reader.reading.revision)
         if before.revision and before.revision == self._seen.revision:
@@ -255,4 +255,4 @@ class ReviewPage:
 
 def _draw_none(why: tuple[str, str]) -> None:
     with box("card"):
-        widgets.empty(*why)
+        elements.empty(*why)

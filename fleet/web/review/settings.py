@@ -6,9 +6,10 @@ from nicegui import ui
 
 from fleet.core.access import Caller
 from fleet.records.reviews import USUAL_NAME, Reviewer
+from fleet.web import addresses
 from fleet.web.tab import Tab
-from fleet.web.widgets import widgets
-from fleet.web.widgets.widgets import box, field, text
+from fleet.web.widgets import dialogs, elements
+from fleet.web.widgets.elements import box, field, text
 
 
 def reviewer_in(eval_key: str, query: Mapping[str, str]) -> Reviewer:
@@ -24,7 +25,7 @@ def review_address(reviewer: Reviewer) -> str:
         "as": reviewer.author,
         "opinion": "second" if reviewer.second_opinions else "",
     }
-    return widgets.address("evals", reviewer.eval_key, "review", **query)
+    return addresses.address("evals", reviewer.eval_key, "review", **query)
 
 
 def why_none(reviewer: Reviewer) -> str:
@@ -44,10 +45,10 @@ def draw_heading(tab: Tab, reviewer: Reviewer, caller: Caller) -> None:
     tab.reopens("review", open_dialog)
     with box("stack tight"):
         title = "Second opinions for" if reviewer.second_opinions else "Review"
-        with widgets.heading(f"{title} {reviewer.eval_key}"):
-            widgets.button("Settings", lambda: _dialog(tab, reviewer))
-            address = widgets.eval_address(reviewer.eval_key, against=reviewer.name)
-            widgets.link_button("Agreement", address)
+        with elements.heading(f"{title} {reviewer.eval_key}"):
+            elements.button("Settings", lambda: _dialog(tab, reviewer))
+            address = addresses.eval_address(reviewer.eval_key, against=reviewer.name)
+            elements.link_button("Agreement", address)
         saved = f"“{reviewer.name}” by {reviewer.author or caller.name}"
         text(f"Did the agent do well? Saved as {saved}. J and K move from step to step.", "muted")
 
@@ -60,7 +61,7 @@ def _dialog(tab: Tab, reviewer: Reviewer) -> None:
         await tab.fleet.reviews.leave(reviewer)
         ui.navigate.to(review_address(changed))
 
-    with widgets.dialog("Review settings", "review") as dialog:
+    with dialogs.dialog("Review settings", "review") as dialog:
         author = field(ui.input("Your name, if you share a key", value=reviewer.author), "")
         name = field(ui.input("Save as the feedback", value=reviewer.name), "")
         label = "Give second opinions, on sessions that someone else has reviewed"

@@ -7,11 +7,12 @@ from authoring.verdicts.agreement.held_out import is_held_out
 from fleet.core.access import Caller
 from fleet.records.reviews import Answer
 from fleet.results.links import session_path
+from fleet.web import addresses
 from fleet.web.evals.eval_actions import may_write_evals
 from fleet.web.tab import Tab
-from fleet.web.widgets import widgets
+from fleet.web.widgets import elements, outcomes
+from fleet.web.widgets.elements import box, text
 from fleet.web.widgets.finding_lists import draw_findings
-from fleet.web.widgets.widgets import box, text
 
 _VERDICTS = {True: "flagged it", False: "passed it", None: "gave no verdict"}
 
@@ -22,9 +23,9 @@ def draw_answer(answer: Answer, tab: Tab, eval_key: str) -> None:
     flagged = verdict_of(run.results) if run else None
     disagrees = flagged is answer.is_good
     with box("card stack tight last-answer"):
-        with widgets.heading("The session before", "h2"):
+        with elements.heading("The session before", "h2"):
             if flagged is not None:
-                widgets.tag(*(("disagrees", "amber") if disagrees else ("agrees", "green")))
+                elements.tag(*(("disagrees", "amber") if disagrees else ("agrees", "green")))
         text(f"You said {'good' if answer.is_good else 'bad'}. The eval {_VERDICTS[flagged]}.")
         if drawn and drawn.eval_key == eval_key and drawn.flagged != flagged:
             then = f"version {drawn.eval_version} {_VERDICTS[drawn.flagged]}"
@@ -33,9 +34,9 @@ def draw_answer(answer: Answer, tab: Tab, eval_key: str) -> None:
             text("It is held out, to show whether tuning carries over.", "muted small")
             return
         with box("prose"):
-            widgets.link(session_id, session_path(session_id)).props("target=_blank")
+            elements.link(session_id, session_path(session_id)).props("target=_blank")
         if run:
-            widgets.outcome(run)
+            outcomes.outcome(run)
             draw_findings(run.findings)
         if disagrees:
             draw_ways_on(tab, eval_key, session_id, is_good=answer.is_good, new_tab=True)
@@ -54,8 +55,8 @@ def draw_ways_on(
 
     with box("line tight"):
         if may_write_evals(tab):
-            address = widgets.address("evals", "new", of=eval_key, session=session_id)
-            editor = widgets.link_button("Improve the eval", address)
+            address = addresses.address("evals", "new", of=eval_key, session=session_id)
+            editor = elements.link_button("Improve the eval", address)
             if new_tab:
                 editor.props("target=_blank")
         if tab.may("events:read"):

@@ -4,8 +4,8 @@ from fleet.records.sessions import StoredSession
 from fleet.results.conversation.reading import Excerpt, Tokens, Totals
 from fleet.results.conversation.times import duration
 from fleet.web.session.long_text import LongText
-from fleet.web.widgets import widgets
-from fleet.web.widgets.widgets import box, text
+from fleet.web.widgets import elements
+from fleet.web.widgets.elements import box, text
 from sandbox.figures import counted
 from sandbox.limits import MIB, SESSION_BYTES
 
@@ -15,15 +15,15 @@ _UNKNOWN = "not recorded"
 def draw_byline(session: StoredSession, totals: Totals | None) -> None:
     """Draw whose session it is, and when it was."""
     for name in filter(None, (session.agent_id, session.environment)):
-        widgets.tag(name)
+        elements.tag(name)
     if session.is_open:
-        widgets.tag("not ended", "amber")
+        elements.tag("not ended", "amber")
     when = "the latest" if session.is_open else "ended"
     if totals and not totals.timed:
         when = "without times, arrived"
     with box("muted"):
         text(f"{counted(session.event_count, 'event')}, {when} ", tag="span")
-        widgets.moment(session.ended_at)
+        elements.moment(session.ended_at)
 
 
 def warning_for(session: StoredSession, reading: Excerpt | None) -> str:
@@ -95,7 +95,7 @@ def _draw_gaps(gaps: list[str]) -> None:
     with box("card notice stack tight"):
         text("Not everything was recorded, so an eval that needs more is skipped", tag="h2")
         for sentence in gaps:
-            widgets.message(sentence, "prose")
+            elements.message(sentence, "prose")
 
 
 def draw_attributes(attributes: list[tuple[str, str]]) -> None:

@@ -18,8 +18,8 @@ from fleet.results.conversation.reading import Excerpt
 from fleet.web.session.passages import Note
 from fleet.web.session.reader import ConversationPanel
 from fleet.web.tab import Tab, Work
-from fleet.web.widgets import widgets
-from fleet.web.widgets.widgets import Area, box, field, text
+from fleet.web.widgets import dialogs, elements
+from fleet.web.widgets.elements import Area, box, field, text
 from sandbox.figures import counted, exactly, number
 
 _READ = 500
@@ -61,7 +61,7 @@ class FeedbackPanel:
         self._items: list[Feedback] = []
         self._has_more = False
         with box("card stack tight feedback"):
-            with widgets.heading("Feedback", "h2"):
+            with elements.heading("Feedback", "h2"):
                 if tab.may("feedback:write"):
                     tab.reopens("feedback", self._open)
                     tab.button("Give feedback", self._open)
@@ -98,13 +98,15 @@ class FeedbackPanel:
                     text(name, "prose", "strong")
                     if not self._has_more:  # Otherwise some of its values may not have been read.
                         said = consensus(name, [each.value for each in own])
-                        widgets.tag(*_shown(said.value, number))
+                        elements.tag(*_shown(said.value, number))
                         if said.disputed:
-                            widgets.tag(f"{said.authors} authors differ", "amber")
+                            elements.tag(f"{said.authors} authors differ", "amber")
                 for each in own:
                     self._draw_one(each, caller_id, revision)
         if self._has_more:
-            widgets.message("Only the latest is shown; `evalfleet feedback list` has all.", "small")
+            elements.message(
+                "Only the latest is shown; `evalfleet feedback list` has all.", "small"
+            )
 
     def _draw_one(self, each: Feedback, caller_id: str, revision: str) -> None:
         async def withdraw(caller: Caller) -> None:
@@ -115,8 +117,8 @@ class FeedbackPanel:
             text(each.author, tag="span")
             if each.author != each.caller_name:
                 text(f"by the key {each.caller_name}", "muted", "span")
-            widgets.tag(*_shown(each.value))
-            widgets.moment(each.given_at)
+            elements.tag(*_shown(each.value))
+            elements.moment(each.given_at)
             if each.step and self._reader:
                 self._draw_step(self._reader, each.step, each.session_revision, revision)
             if each.caller_id == caller_id and self._tab.may("feedback:write"):
@@ -150,11 +152,11 @@ class FeedbackPanel:
             await self._refresh(caller)
 
         at = self._reader.current_step if self._reader else None
-        with widgets.dialog("Give feedback", "feedback", counted_in) as dialog:
+        with dialogs.dialog("Give feedback", "feedback", counted_in) as dialog:
             with box("line"):
                 value = field(ui.input("Value", placeholder="good, bad, a number or a short text"))
                 for word in "Good", "Bad":
-                    widgets.button(word, partial(value.set_value, word.lower()))
+                    elements.button(word, partial(value.set_value, word.lower()))
             note = field(ui.textarea("Note"), "")
             note.props(f"rows=3 maxlength={limits.FEEDBACK_NOTE_CHARACTERS}")
             with box("line"):

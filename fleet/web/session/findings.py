@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
 from fleet.results.conversation.placing import Focus, Listed, Placed
-from fleet.web.widgets import widgets
+from fleet.web.widgets import elements
+from fleet.web.widgets.elements import box, text
 from fleet.web.widgets.finding_lists import draw_findings, omitted_words
-from fleet.web.widgets.widgets import box, text
 from sandbox.figures import counted
 
 
@@ -34,9 +34,9 @@ class FindingBar:
                 ("expand_less", "Previous", "P", -1),
                 ("expand_more", "Next", "N", 1),
             ):
-                button = widgets.icon_button(icon, f"{word} finding ({key})")
+                button = elements.icon_button(icon, f"{word} finding ({key})")
                 button.props(f"aria-keyshortcuts={key}").on_click(partial(move, direction))
-            self._all = widgets.button("All findings", show_all)
+            self._all = elements.button("All findings", show_all)
 
     def show(self, placed: Placed, focus: Focus, current: int | None) -> None:
         """Count the findings in focus, and say which of them the current passage has."""

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from nicegui.elements.mixins.text_element import TextElement
 
-from fleet.web.widgets.widgets import box, text
+from fleet.web.widgets.elements import box, text
 
 _MORE = 40_000  # characters for each press
 _BEFORE_A_MATCH = 200

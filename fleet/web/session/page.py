@@ -13,12 +13,13 @@ from fleet.records.sessions import StoredSession
 from fleet.results.conversation.placing import place
 from fleet.results.conversation.service import content_of
 from fleet.results.explain import EvalExplanation, Explanation
+from fleet.web import addresses
 from fleet.web.session import facts, findings, scores
 from fleet.web.session.feedback import FeedbackPanel
 from fleet.web.session.reader import ConversationPanel
 from fleet.web.tab import Tab
-from fleet.web.widgets import widgets
-from fleet.web.widgets.widgets import Area, box, text
+from fleet.web.widgets import elements
+from fleet.web.widgets.elements import Area, box, text
 from sandbox.runs.run import Run
 
 _POLL_SECONDS = 2
@@ -62,7 +63,7 @@ class SessionPage:
     def _draw_frame(self) -> None:
         with box("stack session") as self._frame:
             with box("stack tight"):
-                with widgets.heading(self._id):
+                with elements.heading(self._id):
                     self._actions = Area("line")
                 self._byline = Area("line")
             self._warning, self._figures, self._listed = Area(), Area(), Area()
@@ -72,7 +73,7 @@ class SessionPage:
                 )
                 if not self._reader:
                     with box("card"):
-                        widgets.empty("The conversation is hidden", "This key lacks events:read.")
+                        elements.empty("The conversation is hidden", "This key lacks events:read.")
                 with box("stack", "aside"):
                     self._notice = text("", "card notice").props("role=status")
                     self._notice.set_visibility(False)
@@ -157,7 +158,7 @@ class SessionPage:
             )
             tab.confirm_button("Delete", question, consequence, self._delete, "Delete for good")
         if can_export:
-            widgets.link_button("Export", widgets.address("download", id=self._id))
+            elements.link_button("Export", addresses.address("download", id=self._id))
         if can_score and tab.may("evaluations:trigger", "evaluations:read"):
             tab.button("Re-evaluate", self._re_evaluate, primary=True)
 
@@ -187,7 +188,7 @@ class SessionPage:
         self._timer.deactivate()
         with self._frame.clear(), box("card"):
             advice = "Its events and scores are gone, and no figure counts it any more."
-            with widgets.empty("This session has been deleted", advice):
+            with elements.empty("This session has been deleted", advice):
                 if self._tab.may("events:read"):
-                    widgets.link("All sessions", "/sessions")
+                    elements.link("All sessions", "/sessions")
         self._reader = None

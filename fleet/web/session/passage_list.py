@@ -10,8 +10,8 @@ from fleet.results.conversation.reading import Excerpt, ExcerptRequest
 from fleet.web.session.address import Target, address_of
 from fleet.web.session.passages import Note, Setting, appearance_of, draw_passage, notes_on
 from fleet.web.tab import Tab
-from fleet.web.widgets import widgets
-from fleet.web.widgets.widgets import box
+from fleet.web.widgets import elements
+from fleet.web.widgets.elements import box
 
 
 class PassageList:
@@ -53,7 +53,7 @@ class PassageList:
         self.element.update()
         if not in_order:
             with self.element:
-                widgets.empty("No events", "None of this session's events is stored.")
+                elements.empty("No events", "None of this session's events is stored.")
 
     def highlight(self, number: int | None) -> None:
         """Mark this passage, if it is on the page, as the only one that the reader is at."""

@@ -12,9 +12,9 @@ from fleet.results.conversation.reading import PassageText, ShownPassage, events
 from fleet.results.conversation.times import duration
 from fleet.web.session.long_text import LongText
 from fleet.web.tab import Tab
-from fleet.web.widgets import widgets
+from fleet.web.widgets import elements
+from fleet.web.widgets.elements import box, text
 from fleet.web.widgets.finding_lists import draw_finding
-from fleet.web.widgets.widgets import box, text
 from sandbox.runs.run import RunFinding
 from sandbox.sessions.views.passages import Passage
 
@@ -107,7 +107,7 @@ def _heading(passage: Passage, setting: Setting) -> None:
         if look in ("title", "name", "facts"):
             text(words, f"passage-{look}", "span")
         else:
-            widgets.tag(words, look)
+            elements.tag(words, look)
 
 
 def _place(passage: Passage, address: str) -> None:
@@ -115,7 +115,7 @@ def _place(passage: Passage, address: str) -> None:
     if (offset := passage.offset_ms) is not None:
         words.insert(0, f"{'+' if offset >= 0 else ''}{duration(offset)}")
         hint = passage.events[0].ts[:23].replace("T", " ") + " UTC"
-    widgets.link(" · ".join(words) or (address and "link"), address).props["title"] = hint
+    elements.link(" · ".join(words) or (address and "link"), address).props["title"] = hint
 
 
 def _part(passage: Passage, part: PassageText) -> None:

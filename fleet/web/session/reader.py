@@ -19,8 +19,8 @@ from fleet.web.session.passage_list import PassageList
 from fleet.web.session.passages import Note
 from fleet.web.session.toolbar import Toolbar, noun_for
 from fleet.web.tab import Tab, Work
-from fleet.web.widgets import widgets
-from fleet.web.widgets.widgets import box, text
+from fleet.web.widgets import elements
+from fleet.web.widgets.elements import box, text
 from sandbox.figures import counted
 from sandbox.runs.run import Run
 
@@ -153,8 +153,8 @@ class ConversationPanel:
 
     def _more_row(self, more: Work, label: str, leap: Work) -> ui.button:
         with box("line more-passages") as row:
-            button = widgets.button("", self._action(more))
-            widgets.button(label, self._action(leap))
+            button = elements.button("", self._action(more))
+            elements.button(label, self._action(leap))
         row.bind_visibility_from(button)
         return button
 
@@ -288,9 +288,11 @@ class ConversationPanel:
         with self._portions.clear():
             if later:
                 onward = replace(self._wanted, portion=later)
-                widgets.link_button("Read the next portion", address_of(self._id, onward, Target()))
+                elements.link_button(
+                    "Read the next portion", address_of(self._id, onward, Target())
+                )
             if not is_first:
-                widgets.link_button("Back to the first portion", session_path(self._id))
+                elements.link_button("Back to the first portion", session_path(self._id))
 
     def _show_state(self) -> None:
         reading, wanted = self.reading, self._wanted

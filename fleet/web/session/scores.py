@@ -5,9 +5,10 @@ from functools import partial
 
 from fleet.records.evaluations import Evaluation
 from fleet.results.explain import EvalExplanation, Explanation
-from fleet.web.widgets import widgets
+from fleet.web import addresses
+from fleet.web.widgets import elements, outcomes
+from fleet.web.widgets.elements import box, text
 from fleet.web.widgets.finding_lists import draw_findings, omitted_words
-from fleet.web.widgets.widgets import box, text
 from sandbox.figures import counted
 from sandbox.runs.run import Run
 
@@ -32,7 +33,7 @@ def draw_scores(
             with box("line justify-between"):
                 text("Scores", tag="h2")
                 if failed := sum(run.failed for run in ran):
-                    widgets.tag(f"{counted(failed, 'run')} failed", "red")
+                    elements.tag(f"{counted(failed, 'run')} failed", "red")
             if session.awaits_end or session.due_at:
                 text("These are from before the session's latest events.", "amber small")
             for run in sorted(ran, key=lambda run: (not run.failed, not run.not_passed)):
@@ -53,9 +54,9 @@ def draw_scores(
             with box("stack tight"):
                 with box("line"):
                     text(verdict.eval_key, "mono prose")
-                    widgets.status(verdict.state)
-                reason = widgets.sentence(reason_for(verdict, can_score))
-                widgets.message(reason, "muted small prose")
+                    outcomes.status(verdict.state)
+                reason = elements.sentence(reason_for(verdict, can_score))
+                elements.message(reason, "muted small prose")
         for note in explanation.notes:
             text(note, "muted small")
 
@@ -86,11 +87,11 @@ def _evaluation(evaluation: Evaluation, *, is_latest: bool) -> None:
     with box("", "details").on("toggle", fill, []):
         with box("", "summary"):
             text("Latest evaluation" if is_latest else "Earlier evaluation", tag="span")
-            widgets.moment(evaluation.completed_at or evaluation.created_at, "muted small")
+            elements.moment(evaluation.completed_at or evaluation.created_at, "muted small")
             if failed := sum(run.failed for run in evaluation.runs):
-                widgets.tag(f"{failed:,} of {len(evaluation.runs):,} failed", "red")
+                elements.tag(f"{failed:,} of {len(evaluation.runs):,} failed", "red")
             if not evaluation.finished:
-                widgets.status("running")
+                outcomes.status("running")
         runs = box("stack")
 
 
@@ -102,25 +103,25 @@ def _run(run: Run, open_findings: Callable[[], object] | None, *, is_earlier: bo
     with box("result stack tight"):
         with box("line tight"):
             with box("prose"):
-                address = widgets.eval_address(run.eval_key) if run.origin == "managed" else ""
-                widgets.link(run.eval_key, address)
+                address = addresses.eval_address(run.eval_key) if run.origin == "managed" else ""
+                elements.link(run.eval_key, address)
                 text(f"@{run.eval_version}", "muted small", "span")
             if run.origin != "managed":
-                widgets.tag("customer").props["title"] = "From your own worker or service"
+                elements.tag("customer").props["title"] = "From your own worker or service"
         if not run.results:
             with box("line tight"):
-                widgets.status(run.status)
+                outcomes.status(run.status)
                 text(run.reason_code or run.error_code or "", "muted small prose")
         for result in run.results:
             name = "" if result.result_key == run.eval_key else result.result_key
             if run.findings and open_findings:
                 with box("to-findings", "button").on("click", open_findings):
-                    widgets.result(result, name)
+                    outcomes.result(result, name)
                     if result is run.results[0]:
                         found = len(run.findings) + run.findings_omitted
                         text(counted(found, "finding"), "text-button", "span")
             else:
-                widgets.result(result, name)
+                outcomes.result(result, name)
             if result.description:
                 text(result.description, "muted small prose")
             if result.reasoning:

@@ -8,8 +8,8 @@ from nicegui import ui
 from fleet.results.conversation.reading import Excerpt, ExcerptRequest
 from fleet.results.conversation.service import SEARCH_CHARACTERS
 from fleet.web.session.moving import failure_words, match_words
-from fleet.web.widgets import widgets
-from fleet.web.widgets.widgets import box, text
+from fleet.web.widgets import elements
+from fleet.web.widgets.elements import box, text
 
 
 class Toolbar:
@@ -26,7 +26,7 @@ class Toolbar:
     ) -> None:
         with box("toolbar") as self.element:
             with box("line tight finder"):
-                self.search = widgets.field(ui.input(value=wanted.search), "wide")
+                self.search = elements.field(ui.input(value=wanted.search), "wide")
                 self.search.props(f"type=search debounce=300 maxlength={SEARCH_CHARACTERS}")
                 self.search.props('placeholder="Search this session"')
                 self.search.props('aria-label="Search this session"')
@@ -35,7 +35,7 @@ class Toolbar:
                 self.search.on("keydown.enter.shift", partial(to_match, -1))
                 self._found = text("", "muted small", "span").props("role=status")
                 self._match_buttons = [
-                    widgets.icon_button(icon, label).on_click(partial(to_match, direction))
+                    elements.icon_button(icon, label).on_click(partial(to_match, direction))
                     for icon, label, direction in (
                         ("expand_less", "Previous match", -1),
                         ("expand_more", "Next match", 1),
@@ -43,8 +43,8 @@ class Toolbar:
                 ]
             with box("line tight"):
                 self._failed = text("", "muted small", "span").props("role=status")
-                self._next_failure = widgets.button("Next failure", to_failure)
-                self._view = widgets.button("", switch_view)
+                self._next_failure = elements.button("Next failure", to_failure)
+                self._view = elements.button("", switch_view)
                 self._view.set_visibility(not wanted.blind)
 
     @property

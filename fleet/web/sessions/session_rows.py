@@ -8,8 +8,8 @@ from fleet.records.feedback import KEY_PREFIX, Consensus
 from fleet.records.listings import ListedSession
 from fleet.results.conversation.placing import Focus, focus_for
 from fleet.results.links import session_path
-from fleet.web.widgets import widgets
-from fleet.web.widgets.widgets import box, cell, text
+from fleet.web.widgets import elements, outcomes
+from fleet.web.widgets.elements import box, cell, text
 from sandbox import figures
 
 _SHOWN_RESULTS, _SHOWN_ATTRIBUTES = 12, 3
@@ -20,14 +20,14 @@ def table(rows: Sequence[ListedSession], wanted: Filter, sorted_by: str) -> None
     shown = list(dict.fromkeys(["release", *dict(wanted.attributes)]))[:_SHOWN_ATTRIBUTES]
     first = {*(each.name for each in wanted.score_filters), *wanted.not_passed}
     headings = "Session", "Ended", "Events", "Status"
-    with widgets.table(*headings, *filter(None, [sorted_by]), "Scores"):
+    with elements.table(*headings, *filter(None, [sorted_by]), "Scores"):
         for row in rows:
             with box("", "tr"):
                 _facts(row, shown, focus_for(wanted, row.current.runs if row.current else []))
                 if sorted_by:
                     with cell(classes="sorted"):
                         if row.current and sorted_by in row.current.named_results:
-                            widgets.result(row.current.named_results[sorted_by])
+                            outcomes.result(row.current.named_results[sorted_by])
                         _feedback(each for each in row.feedback if _key_of(each) == sorted_by)
                 with cell(classes="wraps"), box("line tight"):
                     if row.current:
@@ -39,35 +39,35 @@ def table(rows: Sequence[ListedSession], wanted: Filter, sorted_by: str) -> None
 def _facts(row: ListedSession, attributes: list[str], focus: Focus) -> None:
     session = row.session
     with cell(classes="id"):
-        link = widgets.link(session.session_id, session_path(session.session_id, **focus.query()))
+        link = elements.link(session.session_id, session_path(session.session_id, **focus.query()))
         link.classes("clipped").props["title"] = session.session_id
         pairs = [f"{name} {row.attributes[name]}" for name in attributes if name in row.attributes]
         if about := " · ".join(filter(None, [session.agent_id, session.environment, *pairs])):
             text(about, "clipped muted small").props["title"] = about
     with cell():
-        widgets.moment(session.ended_at)
+        elements.moment(session.ended_at)
     cell(f"{session.event_count:,}", "muted events")
     with cell():
         if not (row.current and row.state == "scored"):
-            widgets.status(row.state)
+            outcomes.status(row.state)
         elif row.current.status == "done" and any(run.failed for run in row.current.runs):
-            widgets.tag("partly failed", "amber")
+            elements.tag("partly failed", "amber")
         else:
-            widgets.status(row.current.status)
+            outcomes.status(row.current.status)
 
 
 def _scores(current: Evaluation, first: set[str], left_out: str) -> None:
     """Show the failed runs, and then the results: first those asked for, then those not passed."""
     failed = [run for run in current.runs if run.failed]
     for run in failed[:_SHOWN_RESULTS]:
-        shown = widgets.tag(f"{run.eval_key} {run.status.replace('_', ' ')}", "red failure")
+        shown = elements.tag(f"{run.eval_key} {run.status.replace('_', ' ')}", "red failure")
         shown.props["title"] = (run.error_message or "")[:300].encode(errors="replace").decode()
     if len(failed) > _SHOWN_RESULTS:
         text(f"and {len(failed) - _SHOWN_RESULTS} more failed", "red small")
     results = {name: each for name, each in current.named_results.items() if name != left_out}
     names = sorted(results, key=lambda n: (n not in first, results[n].bool_value is not False, n))
     for name in sorted(names[:_SHOWN_RESULTS]):
-        widgets.result(results[name], name)
+        outcomes.result(results[name], name)
     if len(names) > _SHOWN_RESULTS:
         text(f"and {len(names) - _SHOWN_RESULTS} more", "muted small")
     if skipped := [run.eval_key for run in current.runs if run.status == "skipped"]:
@@ -90,4 +90,4 @@ def _feedback(found: Iterable[Consensus]) -> None:
         else:
             shown, colour = figures.number(said.value), "muted"
         dispute = f", {said.authors} authors differ" if said.disputed else ""
-        widgets.tag(f"{_key_of(said)} {shown}{dispute}", colour)
+        elements.tag(f"{_key_of(said)} {shown}{dispute}", colour)

@@ -14,9 +14,9 @@ from fleet.results.links import Period, filter_in, grid_path, period_in, place_i
 from fleet.web import connect
 from fleet.web.sessions import session_rows
 from fleet.web.tab import Tab
-from fleet.web.widgets import periods, widgets
+from fleet.web.widgets import elements, periods
+from fleet.web.widgets.elements import box, field, text
 from fleet.web.widgets.filter_picker import FilterPicker
-from fleet.web.widgets.widgets import box, field, text
 from sandbox.figures import counted
 
 # Opening a session pins the list, so that Back finds the same rows however many have arrived.
@@ -40,7 +40,7 @@ class SessionsPage:
         async with tab.page("Sessions") as caller:
             caller.require("events:read")
             self._choices = await tab.fleet.choices.of(caller)
-            heading = widgets.heading("Sessions")
+            heading = elements.heading("Sessions")
             if not self._choices.has_sessions:
                 await connect.first_steps(tab)
                 return
@@ -121,7 +121,7 @@ class SessionsPage:
                 session_rows.table(listing.items, wanted, place.score)
                 self._show_pager(listing)
             else:
-                widgets.empty("No session matches", "Remove a filter, or widen the range.")
+                elements.empty("No session matches", "Remove a filter, or widen the range.")
         return grid_path(wanted, self._window.period, place)
 
     def _show_count(self, listing: NumberedPage) -> None:
@@ -156,5 +156,5 @@ class SessionsPage:
 
 
 def _show_fault(error: Invalid) -> None:
-    with widgets.empty("This filter cannot be used", widgets.sentence(str(error))):
-        widgets.link("Show all sessions", "/sessions")
+    with elements.empty("This filter cannot be used", elements.sentence(str(error))):
+        elements.link("Show all sessions", "/sessions")

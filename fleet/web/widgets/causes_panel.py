@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from fleet.core.comparisons import difference_words
 from fleet.results.cause_tables import CauseCell, CauseRow, CauseTable
 from fleet.results.links import sessions_path
-from fleet.web.widgets import widgets
-from fleet.web.widgets.widgets import box, cell, text
+from fleet.web.widgets import elements
+from fleet.web.widgets.elements import box, cell, text
 from sandbox import figures
 from sandbox.figures import counted
 from sandbox.runs.result_kinds import ASSERTION
@@ -33,7 +33,7 @@ class CausesPanel:
             self._fill(table, group_by)
             if len(table.rows) > _AT_FIRST and not self._shows_all:
                 with box("line pager"):
-                    widgets.button(f"Show {len(table.rows):,} causes", show_all)
+                    elements.button(f"Show {len(table.rows):,} causes", show_all)
 
     def _fill(self, table: CauseTable, group_by: str) -> None:
         with box("line count"):
@@ -43,7 +43,9 @@ class CausesPanel:
         if not table.rows:
             return
         names = [group.value or f"No {group_by}" for group in table.groups]
-        with widgets.table("Cause", *names, "All" if names else "Sessions", classes="side-by-side"):
+        with elements.table(
+            "Cause", *names, "All" if names else "Sessions", classes="side-by-side"
+        ):
             self._rows(table, table.rows if self._shows_all else table.rows[:_AT_FIRST])
         if table.has_more_causes and self._shows_all:
             text(f"These are the first {len(table.rows):,} causes.", "muted small p-3")
@@ -80,7 +82,7 @@ class CausesPanel:
     def _link(self, shown: CauseCell, label: str, classes: str) -> None:
         count = shown.having
         address = sessions_path(count.behind) if count.number and self._linked else ""
-        widgets.link(label, address).classes(classes).props["data-count"] = count.number
+        elements.link(label, address).classes(classes).props["data-count"] = count.number
 
 
 def title_of(table: CauseTable) -> str:

@@ -2,17 +2,17 @@
 
 from fleet.results.cards import Card, Count
 from fleet.results.links import sessions_path
-from fleet.web.widgets import widgets
+from fleet.web.widgets import elements
 from fleet.web.widgets.charts import Frame
 
 
 def count_link(frame: Frame, count: Count, label: str, classes: str = "") -> None:
     """Show a figure as a link, or as text if nothing is behind it or the key may not see that."""
     if count.number and frame.linked:
-        shown = widgets.link(label, sessions_path(count.behind)).classes(f"behind {classes}")
+        shown = elements.link(label, sessions_path(count.behind)).classes(f"behind {classes}")
         shown.props["data-count"] = count.number
     else:
-        widgets.text(label, classes)
+        elements.text(label, classes)
 
 
 def run_links(frame: Frame, card: Card) -> None:
@@ -26,4 +26,4 @@ def run_links(frame: Frame, card: Card) -> None:
         if count.number:
             count_link(frame, count, f"{count.number:,} {words}", colour)
     if card.out_of_scope:
-        widgets.text(f"{card.out_of_scope:,} out of scope", "muted")
+        elements.text(f"{card.out_of_scope:,} out of scope", "muted")

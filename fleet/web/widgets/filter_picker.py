@@ -16,9 +16,9 @@ from fleet.core.filters.surfaces import parts, read_filter, written
 from fleet.core.filters.syntax import Evals, list_text
 from fleet.records.listings import Choices, Series
 from fleet.web.tab import Tab, Work
-from fleet.web.widgets import widgets
+from fleet.web.widgets import dialogs, elements
+from fleet.web.widgets.elements import box, field, text
 from fleet.web.widgets.keeper import Remembered
-from fleet.web.widgets.widgets import box, field, text
 
 # A question draws its fields. Its answer reads them, and adds what they say to a filter.
 type Answer = Callable[[Filter], Filter]
@@ -54,7 +54,7 @@ class FilterPicker:
                 self._questions[each.label] = own_forms.get(name, partial(self._ask, name))
         with box("line tight chips"):
             self._chips = box("contents")
-            with widgets.button("Add a filter").props("icon=add"), ui.menu():
+            with elements.button("Add a filter").props("icon=add"), ui.menu():
                 for title in self._questions:
                     ui.menu_item(title, partial(self._open, title)).props("dense role=menuitem")
         self._kept = Remembered("Filter", written("message", wanted)).on_value_change(self._restore)
@@ -78,7 +78,7 @@ class FilterPicker:
                 with box("chip"):
                     text(words, tag="span").props["title"] = words
                     remove = partial(self._tab.do, partial(self._set, rest))
-                    widgets.icon_button("close", f"Remove {words}").on_click(remove)
+                    elements.icon_button("close", f"Remove {words}").on_click(remove)
 
     async def _set(self, wanted: Filter, caller: Caller) -> None:
         self.wanted = wanted
@@ -93,7 +93,7 @@ class FilterPicker:
             await self._tab.fleet.choices.check(caller, self._choices, answer(Filter()))
             await self._set(answer(self.wanted), caller)
 
-        with widgets.dialog(f"Filter: {title.lower()}", "filter", title) as dialog:
+        with dialogs.dialog(f"Filter: {title.lower()}", "filter", title) as dialog:
             answer = self._questions[title]()
             self._tab.save_button(dialog, add, "Add")
 

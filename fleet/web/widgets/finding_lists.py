@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Sequence
 
-from fleet.web.widgets import widgets
-from fleet.web.widgets.widgets import box, text
+from fleet.web.widgets import elements
+from fleet.web.widgets.elements import box, text
 from sandbox.figures import counted
 from sandbox.runs.run import RunFinding
 
@@ -14,7 +14,7 @@ def draw_finding(finding: RunFinding, eval_key: str = "") -> None:
     """Draw what a finding says, inside a line of the caller's."""
     if eval_key:
         text(eval_key, "muted", "span")
-    widgets.tag(finding.category, "amber")
+    elements.tag(finding.category, "amber")
     if finding.note:
         text(finding.note, "prose", "span").props("dir=auto")
 

@@ -14,7 +14,7 @@ from pydantic import BaseModel
 
 from fleet.core.access import Caller
 from fleet.core.forms import filled
-from fleet.web.widgets import widgets
+from fleet.web.widgets import dialogs
 
 # It is given what the dialog named as its subject.
 type Opener = Callable[[Caller, Any], Awaitable[object]]
@@ -68,9 +68,9 @@ class Keeper(ui.element, component="keeper.js", dependencies=["browser/*.js"]):
             if dialog := self._dialog_of(form):
                 _fill(dialog, form.fields)
 
-    def _dialog_of(self, form: _Form) -> widgets.Dialog | None:
+    def _dialog_of(self, form: _Form) -> dialogs.Dialog | None:
         for each in self.client.elements.values():
-            if isinstance(each, widgets.Dialog) and each.value and each.form == form.name:
+            if isinstance(each, dialogs.Dialog) and each.value and each.form == form.name:
                 return each
         return None
 

@@ -8,7 +8,7 @@ from nicegui import ui
 from fleet.core.clock import now
 from fleet.results.links import Period
 from fleet.web.tab import Tab, Work
-from fleet.web.widgets.widgets import field
+from fleet.web.widgets.elements import field
 
 WINDOWS = {
     1: "Last hour",

@@ -1,6 +1,5 @@
 """The small pieces that every page is made of."""
 
-import json
 import re
 import time
 from collections import deque
@@ -8,33 +7,15 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from typing import Any
-from urllib.parse import quote, urlencode
 
 from nicegui import ui
 from nicegui.elements.mixins.text_element import TextElement
-from pydantic import BaseModel
 
 from fleet.core.clock import now
-from fleet.results.thresholds import USUAL_THRESHOLD
 from sandbox.guest.results import clean_text
-from sandbox.runs.run import Result, Run
 
 _TEXT_BYTES = 200_000
 _LATE_CLICK_SECONDS = 30
-_COLOURS = {
-    "green": ("done", "succeeded", "scored", "enabled", "ok", "delivered", "active"),
-    "red": (
-        "firing",
-        "given_up",
-        "error",
-        "timeout",
-        "failed",
-        "timed_out",
-        "too_large",
-        "incomplete",
-    ),
-    "amber": ("queued", "running", "awaiting_end", "waiting", "too_few_sessions", "blind"),
-}
 _CODE = re.compile("`([^`]+)`")
 _COPY = """() => {
     const lines = getHtmlElement(%d);
@@ -74,17 +55,6 @@ def link(label: str, address: str) -> TextElement:
     anchor = text(label, tag="a")
     anchor.props["href"] = address
     return anchor
-
-
-def address(*path: str, **query: object) -> str:
-    """Return a path of these parts, with the parts of the query that are not empty."""
-    given = urlencode({name: value for name, value in query.items() if value})
-    return "".join(f"/{quote(part, safe='')}" for part in path) + f"?{given}".removesuffix("?")
-
-
-def eval_address(key: str, **query: object) -> str:
-    """Return the path of an eval's page."""
-    return address("evals", key, *(["versions"] if key == "new" else []), **query)
 
 
 def button(
@@ -175,78 +145,9 @@ class Area:
         self._element.update()
 
 
-class Dialog(ui.dialog):
-    """A dialog that a stray click beside it does not close."""
-
-    def __init__(self, title: str, form: str, subject: object) -> None:
-        super().__init__()
-        self.form = form
-        self.props("no-backdrop-dismiss no-refocus").props["aria-label"] = title
-        if form:
-            kept = subject.model_dump(mode="json") if isinstance(subject, BaseModel) else subject
-            self.props["data-form"] = json.dumps({"name": form, "subject": kept})
-
-
-@contextmanager
-def dialog(title: str, form: str = "", subject: object = None) -> Iterator[ui.dialog]:
-    """Open a dialog.
-
-    One that names its `form` comes back, as it was filled in, when the page is loaded again. What
-    `Tab.reopens` has for that name is then given `subject`. The browser keeps that as JSON,
-    and it holds the revision that the form read. A field of the class "secret" is not kept.
-    """
-    with (
-        ui.context.client.content,
-        Dialog(title, form, subject) as made,
-        box("card stack dialog-card").props("tabindex=-1"),
-    ):
-        text(title, tag="h2")
-        yield made
-    made.on("hide", made.delete).open()
-
-
-def dialog_buttons(made: ui.dialog, close: str = "Cancel") -> ui.element:
-    """Draw a dialog's last line. Enter it to add buttons."""
-    with box("line justify-end") as row:
-        button(close, made.close)
-    return row
-
-
 def tag(label: str, colour: str = "muted") -> TextElement:
     """Draw a small coloured label."""
     return text(label, f"tag {colour}", "span")
-
-
-def status(name: str) -> TextElement:
-    """Draw a state in its colour."""
-    colour = next((colour for colour, names in _COLOURS.items() if name in names), "muted")
-    return tag(name.replace("_", " "), colour)
-
-
-def result(found: Result, name: str = "") -> TextElement:
-    """Show a result with its unit, in digits that agree with its colour."""
-    if found.bool_value is not None:
-        colour = "green" if found.bool_value else "red"
-    else:
-        colour = USUAL_THRESHOLD.colour(found.number) if found.kind.is_bounded else "muted"
-    return tag(f"{name} {found.shown.removesuffix(f' {name}')}".strip(), colour)
-
-
-def outcome(run: Run, *, explained: bool = True) -> None:
-    """Draw a run's results, or why it has none. If `explained`, a skip comes with its message."""
-    with box("stack tight"):
-        with box("line tight"):
-            for each in run.results:
-                result(each, "" if each.result_key == run.eval_key else each.result_key)
-            if not run.results:
-                status(run.status)
-                text(run.reason_code or run.error_code or "", "muted small")
-            elif run.results[0].reasoning:
-                text(run.results[0].reasoning, "muted small prose")
-        if explained and run.status == "skipped" and run.summary:
-            text(run.summary, "muted small prose")
-        if run.error_message:
-            text(run.error_message, "red", "pre")
 
 
 def diff(unified: str) -> None:
