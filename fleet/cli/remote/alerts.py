@@ -11,7 +11,8 @@ from evalfleet.v1.alerts_pb2 import Alert, AlertChange, AlertRule, PreviewAlertR
 from fleet.cli.filter_options import filtered
 from fleet.cli.options import Json, Latest
 from fleet.cli.output.terminal import Table, print_json, safe, say, show
-from fleet.cli.remote.connection import connected, show_list, when
+from fleet.cli.remote.connection import connected
+from fleet.cli.remote.listing import show_list, when
 from fleet.core.filters.fields import Filter
 from fleet.core.filters.surfaces import written
 from fleet.grpc.messages import plain

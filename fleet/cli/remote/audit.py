@@ -11,7 +11,8 @@ from fleet.cli.filter_options import filtered
 from fleet.cli.options import ROWS_FOR_A_PERSON, Json, Limit, Organisation
 from fleet.cli.output.terminal import Exit, Table, fail, one_line, print_json, say
 from fleet.cli.remote import spreadsheets
-from fleet.cli.remote.connection import connected, when
+from fleet.cli.remote.connection import connected
+from fleet.cli.remote.listing import when
 from fleet.core.attributes import filter_text
 from fleet.core.filters.fields import FIELDS, Filter
 from fleet.grpc.messages import plain

@@ -10,7 +10,8 @@ from evalfleet.v1.backfills_pb2 import BACKFILL_STATE_RUNNING, Backfill, Backfil
 from fleet.cli.filter_options import filtered
 from fleet.cli.options import Json
 from fleet.cli.output.terminal import Exit, Table, fail, print_json, progress, say, show
-from fleet.cli.remote.connection import connected, show_list, when
+from fleet.cli.remote.connection import connected
+from fleet.cli.remote.listing import show_list, when
 from fleet.core.filters.fields import Filter
 from fleet.grpc.filters import filter_fields
 from fleet.grpc.messages import plain

@@ -1,17 +1,13 @@
-"""Connects a command to a server, and prints the lists that it answers with."""
+"""Connects a command to a server."""
 
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import UTC
 
-from google.protobuf.message import Message
-from google.protobuf.timestamp_pb2 import Timestamp
 from grpc import StatusCode
 
 import evalfleet
-from fleet.cli.output.terminal import Exit, Table, fail, print_json, say
-from fleet.grpc.messages import plain
+from fleet.cli.output.terminal import Exit, fail, say
 
 REFUSED_SESSION = ("invalid_session", "session_too_large")
 _REFUSED_EVAL = ("invalid_eval", "version_exists", "too_many_enabled", "masking_changes_verdict")
@@ -48,24 +44,3 @@ def connected() -> Iterator[evalfleet.Client]:
         fail(exit_code_of(error), f"{error}\n{hint}".strip())
     except UnicodeEncodeError:
         fail(Exit.BAD_INPUT, "an argument is not UTF-8 text")
-
-
-def when(stamp: Timestamp) -> str:
-    """Return a timestamp as UTC text, to the second."""
-    return stamp.ToDatetime(UTC).strftime("%Y-%m-%d %H:%M:%SZ")
-
-
-def show_list[M: Message](
-    messages: Iterable[M],
-    headings: Sequence[str],
-    cells: Callable[[M], Iterable[object]],
-    json: bool,
-    empty: str,
-) -> None:
-    """Print a line of JSON for each message, or else a table, saying `empty` if it has no rows."""
-    with Table(*headings, empty="" if json else empty) as table:
-        for message in messages:
-            if json:
-                print_json(plain(message))
-            else:
-                table.add(*cells(message))

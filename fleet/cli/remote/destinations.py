@@ -13,7 +13,8 @@ from evalfleet.v1.alerts_pb2 import (
 )
 from fleet.cli.options import Json, Latest
 from fleet.cli.output.terminal import Exit, fail, print_json, safe, say
-from fleet.cli.remote.connection import connected, show_list, when
+from fleet.cli.remote.connection import connected
+from fleet.cli.remote.listing import show_list, when
 from fleet.grpc.messages import plain
 
 destinations = typer.Typer(no_args_is_help=True, help="Say where alerts and scores are sent.")

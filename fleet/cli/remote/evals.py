@@ -9,8 +9,9 @@ from evalfleet.v1.evals_pb2 import EvalVersion
 from fleet.cli.files.check import described, sound_programs
 from fleet.cli.options import EvalPaths, Json
 from fleet.cli.output.terminal import Exit, fail, one_line, print_json, safe, say, show
-from fleet.cli.remote.connection import connected, exit_code_of, show_list, when
+from fleet.cli.remote.connection import connected, exit_code_of
 from fleet.cli.remote.deploy_plan import DeployAction, EvalsInFiles, carry_out, conflicts, make_plan
+from fleet.cli.remote.listing import show_list, when
 from fleet.grpc.messages import eval_fields, eval_message, plain, problem_of
 from sandbox.evals.files import toml_text, toml_value
 from sandbox.figures import exact_share

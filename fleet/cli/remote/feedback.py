@@ -12,7 +12,7 @@ from evalfleet.v1.feedback_pb2 import Feedback
 from fleet.cli.filter_options import filtered
 from fleet.cli.options import Json, Limit
 from fleet.cli.output.terminal import Exit, fail, print_json, say, show
-from fleet.cli.remote.connection import connected, show_list, when
+from fleet.cli.remote.connection import connected
 from fleet.cli.remote.feedback_files import (
     COLUMNS,
     Exported,
@@ -21,6 +21,7 @@ from fleet.cli.remote.feedback_files import (
     text_cell,
     value_cell,
 )
+from fleet.cli.remote.listing import show_list, when
 from fleet.cli.remote.spreadsheets import print_rows
 from fleet.core import limits
 from fleet.core.errors import Invalid

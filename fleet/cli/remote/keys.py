@@ -9,7 +9,8 @@ import typer
 from evalfleet.v1.keys_pb2 import CreateKeyResponse, CreateOrganisationResponse, Key
 from fleet.cli.options import Json, Organisation
 from fleet.cli.output.terminal import Exit, fail, print_json, say
-from fleet.cli.remote.connection import connected, show_list, when
+from fleet.cli.remote.connection import connected
+from fleet.cli.remote.listing import show_list, when
 from fleet.core.access import PERMISSIONS
 from fleet.grpc.messages import plain
 

@@ -9,7 +9,8 @@ from evalfleet.v1.keys_pb2 import Key
 from evalfleet.v1.members_pb2 import Member, Person
 from fleet.cli.options import Json, Organisation
 from fleet.cli.output.terminal import say
-from fleet.cli.remote.connection import connected, show_list, when
+from fleet.cli.remote.connection import connected
+from fleet.cli.remote.listing import show_list, when
 from fleet.core.access import ROLES
 
 members = typer.Typer(no_args_is_help=True, help="Say who may use single sign-on, in which role.")

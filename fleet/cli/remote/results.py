@@ -16,8 +16,9 @@ from fleet.cli.output.aggregate_report import show_aggregate
 from fleet.cli.output.run_report import eval_name, outcome
 from fleet.cli.output.terminal import Exit, Table, fail, print_json, say, show
 from fleet.cli.remote import spreadsheets
-from fleet.cli.remote.connection import connected, show_list, when
+from fleet.cli.remote.connection import connected
 from fleet.cli.remote.findings import show_findings
+from fleet.cli.remote.listing import show_list, when
 from fleet.core import limits
 from fleet.core.filters.fields import Filter
 from fleet.grpc.filters import filter_fields

@@ -10,7 +10,8 @@ import typer
 from fleet.cli.filter_options import filtered
 from fleet.cli.options import ROWS_FOR_A_PERSON, Json, Limit
 from fleet.cli.output.terminal import Table, print_json, safe
-from fleet.cli.remote.connection import connected, when
+from fleet.cli.remote.connection import connected
+from fleet.cli.remote.listing import when
 from fleet.core.filters.fields import Filter
 from fleet.grpc.filters import filter_fields
 from fleet.grpc.messages import plain
