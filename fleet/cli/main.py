@@ -74,6 +74,7 @@ def main() -> None:
     """Run the command line. If it names a command, only that one's module is imported."""
     gc.set_threshold(50_000)  # imports and sessions make many objects, and hardly any cycles
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # its C core would repeat what we report
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # looking for them slows every command
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     app = typer.Typer(
         callback=_root,

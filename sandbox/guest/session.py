@@ -125,7 +125,10 @@ class _Table:
 
     def with_column(self, name: str) -> "Iterable[tuple[Any, Any]]":
         """Decode one column, and pair each item with its value."""
-        return zip(self.items(), _load(self._fd, self.extents[name]), strict=True)
+        values = []
+        for extent in self.extents[name]:
+            values += _load(self._fd, extent)
+        return zip(self.items(), values, strict=True)
 
     def decode(self, name: str) -> None:
         """Set one attribute on every item of the table that has it recorded."""

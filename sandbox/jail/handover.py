@@ -3,13 +3,14 @@
 import ctypes
 import fcntl
 import gc
-import io
 import marshal
 import os
 import weakref
 from collections import defaultdict
-from collections.abc import Collection
-from typing import Any
+from collections.abc import Callable, Collection, Iterable
+from functools import partial
+from itertools import batched
+from typing import Any, BinaryIO
 
 from sandbox.guest.session import REPEATS, TRAILER_BYTES
 from sandbox.limits import MIB
@@ -23,6 +24,11 @@ _ADD_SEALS = 1033
 _ALL_SEALS = 0xF  # seal, shrink, grow, write
 _MEMFD_FLAGS = 0x3  # close on exec, allow sealing
 _LIBC = ctypes.CDLL(None, use_errno=True)
+# A column comes in blocks, so that neither side needs room for a second copy of all of it.
+_VALUES_IN_A_BLOCK = 256
+
+type _Extent = tuple[int, int]  # a block's start and size
+type _Table = tuple[int, dict[str, list[_Extent]]]  # the number of items, and each column's blocks
 
 
 class _Ledger:
@@ -60,13 +66,14 @@ _ledger = _Ledger()
 
 
 class SealedMemory:
-    """Holds bytes in a memory file that nobody can change. It closes when it is collected."""
+    """Holds a memory file that nobody can change after `write`. It closes when it is collected."""
 
-    def __init__(self, content: bytes | memoryview) -> None:
+    def __init__(self, write: Callable[[BinaryIO], object]) -> None:
         self.fd = _new_memory_file()
         weakref.finalize(self, _ledger.close, self.fd)
         with open(self.fd, "wb", closefd=False) as file:
-            self.size = file.write(content)
+            write(file)
+            self.size = file.tell()
         fcntl.fcntl(self.fd, _ADD_SEALS, _ALL_SEALS)
         _ledger.add(self.fd, self.size)
 
@@ -74,7 +81,7 @@ class SealedMemory:
 class SealedSession(SealedMemory):
     """Holds a session in sealed memory, laid out for the guest to read.
 
-    The layout is a marshalled block for each column and each view, their index, and its extent.
+    The layout is marshalled blocks for each column and each view, their index, and its extent.
 
     Only the views that are named are worked out, once, however many evals then read them.
     """
@@ -84,51 +91,59 @@ class SealedSession(SealedMemory):
         self.agent_id = session.agent_id
         self.environment = session.environment
         self.views = frozenset(views)
-        if "steps" in views:  # The guest puts them together from the sequences.
-            views = {*views, *SEQUENCES} - {"steps"}
         self.how_to_record = session.how_to_record
-        reading = Views(session)
-        content = io.BytesIO()
+        super().__init__(partial(_write_session, session, views))
 
-        def block(value: object) -> tuple[int, int]:
-            return content.tell(), content.write(marshal.dumps(value))  # type: ignore[arg-type]
 
-        def event_table(events: dict[int, Event]) -> tuple[int, dict[str, tuple[int, int]]]:
-            ids, times, _, payloads, agents = zip(*events.values(), strict=True)
-            return len(events), {
-                "position": block(list(events)),
-                "id": block(list(map(str, ids))),
-                "ts": block(times),
-                "offset_ms": block(reading.offsets(events.values())),
-                "payload": block(payloads),
-                "agent_id": block([agent or session.agent_id for agent in agents]),
-            }
+def _write_session(session: Session, views: Collection[str], file: BinaryIO) -> None:
+    if "steps" in views:  # The guest puts them together from the sequences.
+        views = {*views, *SEQUENCES} - {"steps"}
+    reading, size = Views(session), 0
 
-        def view_table(view: str) -> tuple[str, tuple[int, dict[str, tuple[int, int]]]]:
-            kind, items = SEQUENCES[view], getattr(reading, view)
-            items = list(map(_with_gaps, items))
-            columns = {name: block([i[n] for i in items]) for n, name in enumerate(kind._fields)}
-            return kind.__name__, (len(items), columns)
+    def block(value: object) -> _Extent:
+        nonlocal size
+        start = size
+        size += file.write(marshal.dumps(value))  # type: ignore[arg-type]
+        return start, size - start
 
-        by_type: defaultdict[str, dict[int, Event]] = defaultdict(dict)
-        for position, event in enumerate(session.events):
-            is_repeat = event.payload.get(REPEAT) is True
-            by_type[event.event_type + REPEATS * is_repeat][position] = event
-        index = {event_type: event_table(events) for event_type, events in by_type.items()}
-        sequences = {view: view_table(view) for view in views if view in SEQUENCES}
-        values = {view: block(getattr(reading, view)) for view in views if view not in SEQUENCES}
-        fields = {
-            "session_id": session.session_id,
-            "agent_id": session.agent_id,
-            "environment": session.environment,
-            "started_at": session.started_at,
-            "ended_at": session.ended_at,
-            "duration_ms": reading.duration_ms,
-            "event_count": len(session.events),
+    def column(values: Iterable[object]) -> list[_Extent]:
+        return [block(some) for some in batched(values, _VALUES_IN_A_BLOCK)]
+
+    def event_table(events: dict[int, Event]) -> _Table:
+        ids, times, _, payloads, agents = zip(*events.values(), strict=True)
+        return len(events), {
+            "position": column(events),
+            "id": column(map(str, ids)),
+            "ts": column(times),
+            "offset_ms": column(reading.offsets(events.values())),
+            "payload": column(payloads),
+            "agent_id": column([agent or session.agent_id for agent in agents]),
         }
-        for number in block((fields, index, sequences, values, _lacks(reading, views))):
-            content.write(number.to_bytes(TRAILER_BYTES // 2))
-        super().__init__(content.getbuffer())
+
+    def view_table(view: str) -> tuple[str, _Table]:
+        kind, items = SEQUENCES[view], getattr(reading, view)
+        items = list(map(_with_gaps, items))
+        columns = {name: column([i[n] for i in items]) for n, name in enumerate(kind._fields)}
+        return kind.__name__, (len(items), columns)
+
+    by_type: defaultdict[str, dict[int, Event]] = defaultdict(dict)
+    for position, event in enumerate(session.events):
+        is_repeat = event.payload.get(REPEAT) is True
+        by_type[event.event_type + REPEATS * is_repeat][position] = event
+    index = {event_type: event_table(events) for event_type, events in by_type.items()}
+    sequences = {view: view_table(view) for view in views if view in SEQUENCES}
+    values = {view: block(getattr(reading, view)) for view in views if view not in SEQUENCES}
+    fields = {
+        "session_id": session.session_id,
+        "agent_id": session.agent_id,
+        "environment": session.environment,
+        "started_at": session.started_at,
+        "ended_at": session.ended_at,
+        "duration_ms": reading.duration_ms,
+        "event_count": len(session.events),
+    }
+    for number in block((fields, index, sequences, values, _lacks(reading, views))):
+        file.write(number.to_bytes(TRAILER_BYTES // 2))
 
 
 def _with_gaps(item: Any) -> Any:

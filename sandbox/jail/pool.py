@@ -94,7 +94,9 @@ class JailPool:
 
     def _start(self, *, once: bool = False) -> Jail:
         binary, supervisor = nsjail_binary(), None
-        self._config = self._config or SealedMemory(config_text(forks=self.forks))
+        self._config = self._config or SealedMemory(
+            lambda file: file.write(config_text(forks=self.forks))
+        )
         try:
             supervisor = Supervisor(binary, self._config.fd, once=once)
             self.supervisors.add(supervisor)

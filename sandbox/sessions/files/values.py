@@ -41,7 +41,7 @@ def is_packed(file: IO[bytes]) -> bool:
 def values_in(file: IO[bytes], named_as_lines: bool) -> Iterator[Value]:
     """Give each value. A file is JSON Lines if its first line is a whole value."""
     blank_lines = []
-    while not (line := file.readline(limits.JSON_VALUE_BYTES + 1)).strip(BLANK):
+    while not (line := file.readline(limits.JSON_VALUE_BYTES + 1)).lstrip(BLANK):
         if not line:
             yield Value(None, 0, BadSession("the file is empty"))
             return
@@ -110,7 +110,7 @@ def _bounded_lines(file: IO[bytes]) -> Iterator[bytes]:
 
 def _lines(lines: Iterable[bytes], start: int) -> Iterator[Value]:
     for number, line in enumerate(lines, start):
-        if line.strip(BLANK):
+        if line.lstrip(BLANK):
             yield Value(number, len(line), decoded_part(line))
 
 
