@@ -211,7 +211,7 @@ class Authoring:
                 reviewed, organisation, keys, against, pick.among, pick.limit or most
             )
             comparison = await compare(
-                self.runner,
+                context.runner,
                 before,
                 after,
                 self._sealed.of(found.sessions, keep=False),

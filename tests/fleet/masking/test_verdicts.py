@@ -5,7 +5,9 @@ import pytest
 from authoring.masking.rules import OwnPattern, Rules
 from fleet.core.filters.fields import Filter
 from fleet.evals.authoring import Pick
+from fleet.records.reviews import Against
 from tests.support.common import document, event, flat
+from tests.support.feedback import give
 from tests.support.local import refusal
 from tests.support.masking import KINDS, Marked, mask
 from tests.support.span_reading import chat
@@ -222,6 +224,16 @@ def test_a_comparison_says_which_of_two_versions_masking_blinds(local):
     assert [(verdict(p.old), verdict(p.new)) for p in found.status_changes] == [
         (False, "not_recorded_masked")
     ]
+
+
+def test_feedback_is_not_held_against_a_verdict_that_masking_made(local):
+    store_both(local)
+    give(local, False, "masked")
+    give(local, True, "clean")
+    asked = undeployed(KNOWING), undeployed(BLIND), Pick(), Against("thumb")
+    _, agreed = local.do(local.services.authoring.compare_against, *asked)
+    assert [(agreed[n]["caught"], agreed[n]["missed"]) for n in ("old", "new")] == [(1, 0), (0, 0)]
+    assert agreed["new"]["unseen"] == 1
 
 
 def test_a_session_that_masking_hides_does_not_become_a_test(local):
