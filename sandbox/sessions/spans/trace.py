@@ -125,7 +125,10 @@ class Trace:
             return True
         if not self.own_calls:
             return any(node.record.kind == "tool" for node in self.nodes)
-        return bool(self.own_calls[-1].asks_for_tools)
+        last = self.own_calls[-1]
+        # Where two libraries saw the call, only the outer span may have its reply.
+        spans = last, *(call for call in self.own_calls if call.span_id == last.parent_id)
+        return next((s.asks_for_tools for s in spans if s.asks_for_tools is not None), False)
 
     @cached_property
     def can_begin_a_turn(self) -> bool:

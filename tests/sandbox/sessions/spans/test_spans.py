@@ -283,3 +283,15 @@ def test_a_tool_that_the_provider_ran_is_a_call(name):
 )
 def test_other_libraries_names_for_a_session(key):
     assert session(span(1, attributes=chat() | {key: "talk"})).session_id == "talk"
+
+
+def test_a_result_in_the_next_trace_is_found_if_only_the_outer_of_two_spans_has_the_request():
+    asks = {"role": "assistant", "tool_calls": [ask("delete", "c1")]}
+    result = {"role": "tool", "tool_call_id": "c1", "content": "gone"}
+    named = {"session.id": "s"}
+    found = views(
+        span(1, None, (0, 9), chat(["Delete it."], calls=[ask("delete", "c1")]) | named, trace=1),
+        span(2, 1, (1, 8), {"gen_ai.operation.name": "chat"}, trace=1),
+        span(3, None, (20, 29), chat(["Delete it.", asks, result], "Done.") | named, trace=2),
+    )
+    assert [call.output for call in found.tool_calls] == ["gone"]
