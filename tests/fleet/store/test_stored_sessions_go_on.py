@@ -12,6 +12,7 @@ from examples.launch import SECRET_KEY
 from fleet.app.services import open_store
 from fleet.app.settings import Settings
 from fleet.core import clock
+from fleet.records.span_chunks import unpack
 from fleet.store import tables
 from sandbox.sessions.parse import session_from_document
 from sandbox.sessions.views.views import Views
@@ -62,6 +63,16 @@ def rows_of_content(conn):
     return [conn.scalar(count.select_from(table)) for table in CONTENTS]
 
 
+def failures_in_stored_spans(conn):
+    """Return each result's `failed`. Format 8 wrote False where it had found no flag."""
+    chunks = tables.span_chunks.c
+    contents = sa.select(chunks.content).order_by(chunks.id)
+    for row in conn.scalars(sa.select(chunks.traced_row).distinct()).all():
+        traces = unpack(conn.scalars(contents.where(chunks.traced_row == row))).values()
+        histories = (record.history for trace in traces for record in trace.records)
+        yield from (r["failed"] for each in histories for m in each for r in m["results"])
+
+
 def test_a_later_turn_of_spans_is_added_to_each_session(stored):
     before = {name: facts(stored, name) for name in whole_sessions(stored)}
     for number, name in enumerate(before, 100):
@@ -69,6 +80,7 @@ def test_a_later_turn_of_spans_is_added_to_each_session(stored):
         call = span(2, 1, (1, 8), chat(["More?"], "No more."), trace=number)
         stored.send_spans(*from_now([call, root], 0))
     stored.work(QUIET)
+    assert False not in stored.read(lambda conn: list(failures_in_stored_spans(conn)))
     for name, (events, models, tools) in before.items():
         now_has, *counts = facts(stored, name)
         assert (name, counts, events - now_has) == (name, [models + 1, tools], Counter())

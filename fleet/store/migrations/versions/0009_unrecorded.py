@@ -5,6 +5,9 @@ rules here are about the events that the readers of that release wrote, so they 
 today's. They only add keys. A revision keeps its name, so nothing becomes due, and a sender that
 repeats the old content does not undo them.
 
+Stored spans are read again at a session's next turn, and then by today's readers. So their records
+are amended too, wherever a value of format 8 would now be taken for more than it meant.
+
 The same pass indexes the attributes of what format 2 stored. Format 8 did that in the background,
 and may not have finished.
 """
@@ -26,6 +29,7 @@ down_revision = "8"
 type Fields = dict[str, Any]
 
 DOCUMENTS = sa.table("documents", sa.column("revision_row"), sa.column("content", sa.LargeBinary))
+CHUNKS = sa.table("span_chunks", sa.column("id"), sa.column("content", sa.LargeBinary))
 REVISIONS = sa.table("revisions", *map(sa.column, ["id", "session_row", "indexed"]))
 ATTRIBUTES = sa.table(
     "attributes", *map(sa.column, ["session_row", "revision_row", "name", "value"])
@@ -72,7 +76,7 @@ def upgrade() -> None:
     update = DOCUMENTS.update().where(DOCUMENTS.c.revision_row == sa.bindparam("row"))
     documents = sa.select(DOCUMENTS, *REVISIONS.c["session_row", "indexed"])
     documents = documents.join(REVISIONS, REVISIONS.c.id == DOCUMENTS.c.revision_row)
-    for rows in _groups_of_rows(conn):
+    for rows in _groups_of_rows(conn, *DOCUMENTS.c):
         changes, attributes = [], []
         found = conn.execute(documents.where(DOCUMENTS.c.revision_row.in_(rows))).all()
         for row, compressed, session_row, is_indexed in found:
@@ -85,6 +89,7 @@ def upgrade() -> None:
             conn.execute(update, changes)
         if attributes:
             conn.execute(ATTRIBUTES.insert(), attributes)
+    _amend_chunks(conn)
     _index_flat_events(conn)
     op.execute(MARK_STALE)  # An hour's roll-up is kept by the attribute `release`.
     op.drop_index("revisions_unindexed", "revisions")
@@ -121,10 +126,9 @@ def _index_rows(session_row: int, revision_row: int, events: list[Fields]) -> li
     return rows[:64]
 
 
-def _groups_of_rows(conn: sa.Connection) -> Iterator[list[int]]:
-    """Give the documents' rows in groups that fit in memory, however large some are."""
-    row, last = DOCUMENTS.c.revision_row, 0
-    sizes = sa.select(row, sa.func.length(DOCUMENTS.c.content)).order_by(row).limit(ROWS_AT_ONCE)
+def _groups_of_rows(conn: sa.Connection, row: Any, content: Any) -> Iterator[list[int]]:
+    """Give a table's rows in groups that fit in memory, however large some contents are."""
+    sizes, last = sa.select(row, sa.func.length(content)).order_by(row).limit(ROWS_AT_ONCE), 0
     while page := conn.execute(sizes.where(row > last)).all():
         group, total = [], 0
         for last, size in page:
@@ -133,6 +137,49 @@ def _groups_of_rows(conn: sa.Connection) -> Iterator[list[int]]:
             if total >= BYTES_AT_ONCE or last == page[-1][0]:
                 yield group
                 group, total = [], 0
+
+
+def _amend_chunks(conn: sa.Connection) -> None:
+    update = CHUNKS.update().where(CHUNKS.c.id == sa.bindparam("row"))
+    for rows in _groups_of_rows(conn, *CHUNKS.c):
+        changes = [
+            {"row": row, "content": zlib.compress(amended_chunk(zlib.decompress(compressed)), 1)}
+            for row, compressed in conn.execute(CHUNKS.select().where(CHUNKS.c.id.in_(rows))).all()
+        ]
+        conn.execute(update, changes)
+
+
+def amended_chunk(content: bytes) -> bytes:
+    """Return a chunk of spans that claims no more to today's readers than format 8 knew."""
+    messages, lines = json.loads(content)
+    records = [record for record, _ in lines]
+    for message in [*messages, *(record["reply"] for record in records if "reply" in record)]:
+        for result in message["results"]:
+            # False meant only that no flag was found. Today it means that the call went well.
+            result["failed"] = result["failed"] or None
+    for record in records:
+        _amend_record(record)
+    return _json_bytes([messages, lines])
+
+
+def _amend_record(record: Fields) -> None:
+    kind, scope = record["kind"], record.get("scope") or ""
+    if kind in ("model", "embedding", "tool"):
+        # The service was not kept. A session that has no agent was named after such a span.
+        record["service"] = record["name"]
+    if kind == "tool" and record["name"] == "claude_code.tool":
+        record["traits"] = ["hides_failure", "hides_output"]
+    if kind == "agent" and scope.startswith("openinference") and "reply" in record:
+        record["answer"] = record["reply"]["text"]
+    # The spans of these programs' tools were not recognised, and what they said was not kept.
+    is_codex_call = scope.startswith("codex") and record.keys() & {"input_tokens", "output_tokens"}
+    if is_codex_call or (scope, record["name"]) == ("gemini-cli", "tool_call"):
+        record["traits"] = ["unreadable"]
+
+
+def _json_bytes(value: Any) -> bytes:
+    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    return text.encode(errors="backslashreplace")
 
 
 def amended(content: bytes) -> bytes | None:
@@ -154,8 +201,7 @@ def amended(content: bytes) -> bytes | None:
         document["unrecorded"] = sorted(lacks)
     if lacks or of_calls:
         document["how_to_record"] = {fact: ADVICE[fact] for fact in sorted(lacks | of_calls)}
-    text = json.dumps(document, ensure_ascii=False, separators=(",", ":"))
-    new = text.encode(errors="backslashreplace")
+    new = _json_bytes(document)
     return None if new == content else new
 
 
