@@ -20,6 +20,7 @@ from fleet.results.listings import Results
 from fleet.results.timelines import Dot
 from fleet.store.database import Connection, Database
 from fleet.store.evals import evals
+from fleet.store.feedback import values
 from fleet.store.scores import version_changes
 from fleet.store.scores.hourly import roll_ups
 from sandbox.sessions.views.traits import Trait
@@ -91,10 +92,11 @@ class Boards:
         whole, failing = grouped.whole, wanted.narrowed(failed=[ANY_EVAL])
         width = timelines.width_for(until - since, timedelta(seconds=whole.bucket_seconds))
         may_have_failed = bool(keys) or any(r.failed or r.timed_out for r in whole.run_counts)
+        named = {*keys, *(each.key for each in whole.score_stats)}
 
         def rest(
             conn: Connection, organisation: str
-        ) -> tuple[int, list[str], dict[str, list[VersionChange]]]:
+        ) -> tuple[int, list[str], dict[str, list[VersionChange]], set[str]]:
             return (
                 (
                     roll_ups.plan(conn, organisation, wanted).with_a_failed_run(conn)
@@ -103,10 +105,11 @@ class Boards:
                 ),
                 list(evals.enabled(conn, organisation)),
                 version_changes.by_eval(conn, organisation, wanted, keys, width),
+                {key for key in named if values.is_key(conn, organisation, key)},
             )
 
-        failed, live, changes = await self.database.search(rest, caller.organisation)
-        topics, trends = _topics(view, whole, live), []
+        failed, live, changes, of_feedback = await self.database.search(rest, caller.organisation)
+        topics, trends = _topics(view, whole, live, of_feedback), []
         points = {(s.key, s.kind, s.unit): s.timeline + s.timeline_gaps for s in whole.score_stats}
         for topic in topics:
             card = cards.card(topic, whole.score_stats, whole.run_counts, wanted)
@@ -118,7 +121,10 @@ class Boards:
         causes = None
         if "causes" in view.panels and whole.total:
             filters = {column.value: column.total.behind for column in columns}
-            causes = await cause_table(self.results, caller, wanted, keys, view.group_by, filters)
+            of_evals = [key for key in keys if key not in of_feedback]
+            causes = await cause_table(
+                self.results, caller, wanted, of_evals, view.group_by, filters
+            )
         return Board(
             window=(since, until),
             total=Count(whole.total, wanted),
@@ -150,10 +156,12 @@ def _window(view: View, period: Period) -> tuple[datetime, datetime]:
     return since, until
 
 
-def _topics(view: View, whole: Aggregate, live: list[str]) -> list[Topic]:
+def _topics(view: View, whole: Aggregate, live: list[str], of_feedback: set[str]) -> list[Topic]:
     """Return the featured keys in their order, or else every key and eval by name."""
     expected = view.featured_keys or [*live, *(each.eval_key for each in whole.run_counts)]
-    found = cards.topics(whole.score_stats, whole.run_counts, expected, view.thresholds)
+    found = cards.topics(
+        whole.score_stats, whole.run_counts, expected, view.thresholds, of_feedback
+    )
     places = {key: place for place, key in enumerate(view.featured_keys)}
     return sorted(found, key=lambda topic: (places.get(topic.series.key, 0), topic.series.key))
 

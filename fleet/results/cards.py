@@ -1,7 +1,7 @@
 """What a dashboard says of each key. Every figure comes with the filter of its sessions."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from fleet.core.filters.fields import Filter, ScoreFilter
@@ -36,6 +36,7 @@ class Topic:
     mixed: bool
     threshold: Threshold | None
     misfit: bool
+    is_feedback: bool
 
     @property
     def kind(self) -> Kind:
@@ -83,8 +84,12 @@ def topics(
     runs: Sequence[RunCounts],
     expected: Sequence[str],
     thresholds: Mapping[str, Threshold],
+    of_feedback: Collection[str] = (),
 ) -> list[Topic]:
-    """Return a topic for each series, and for each `expected` key even if it gave no result."""
+    """Return a topic for each series, and for each `expected` key even if it gave no result.
+
+    The keys `of_feedback` belong to no eval, not even to one that is called feedback.
+    """
     found = [Series(each.key, each.kind, each.unit) for each in stats]
     sorts = Counter(series.key for series in found)
     found += [Series(key, "", "") for key in dict.fromkeys(expected) if key not in sorts]
@@ -97,7 +102,9 @@ def topics(
         if not own and KINDS[series.kind].is_bounded:
             threshold = USUAL_THRESHOLD
         misfit = bool(own and series.kind and not fits)
-        made.append(Topic(series, _eval_behind(series.key, runs), mixed, threshold, misfit))
+        is_feedback = series.key in of_feedback
+        eval_key = series.key if is_feedback else _eval_behind(series.key, runs)
+        made.append(Topic(series, eval_key, mixed, threshold, misfit, is_feedback))
     return made
 
 
@@ -111,7 +118,7 @@ def card(topic: Topic, stats: Sequence[Stats], runs: Sequence[RunCounts], among:
     key, kind, unit = topic.series
     own = next((each for each in stats if (each.key, each.kind, each.unit) == topic.series), None)
     tally = next((each for each in runs if each.eval_key == topic.eval_key), RunCounts(key))
-    left_out = own or tally  # Feedback leaves out no runs, even beside an eval called feedback.
+    left_out = own or tally
     failed, failing = left_out.beside(0).failed, [topic.eval_key]
     if failed > tally.counts.failed:  # The rest are an outside evaluator's, under its own name.
         failing.append(EVALUATOR)

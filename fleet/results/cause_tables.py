@@ -37,6 +37,7 @@ class CauseTable:
     ordered_by: str | None
     has_more_causes: bool
     has_more_groups: bool
+    evals: list[str]  # Only these were counted, or all if there are none.
 
 
 async def cause_table(
@@ -61,7 +62,9 @@ async def cause_table(
         CauseRow(_cell(cause, wanted), [_cell(g.findings[n], filters[g.value]) for g in shown])
         for n, cause in enumerate(found.findings)
     ]
-    return CauseTable(rows, shown, found.ordered_by, found.truncated, len(by_value) > len(shown))
+    has_more_groups = len(by_value) > len(shown)
+    evals = sorted({key.partition(".")[0] for key in keys})
+    return CauseTable(rows, shown, found.ordered_by, found.truncated, has_more_groups, evals)
 
 
 def _cell(cause: CauseCount, among: Filter) -> CauseCell:

@@ -127,7 +127,9 @@ class Panels:
             else:
                 count_link(frame, card.scored, topic.write(card.mean), f"figure {colour}")
             with box("line notes small"):
-                if card.mean is None and not card.has_runs_left_out:
+                if card.mean is None and topic.is_feedback:
+                    text("No feedback in the window comes to a verdict or a number.", "muted")
+                elif card.mean is None and not card.has_runs_left_out:
                     text("No run gave this result in the window.", "muted")
                 elif topic.kind.is_pass_or_fail:
                     passed = f"{count - card.not_passed.number:,} of {count:,} passed"

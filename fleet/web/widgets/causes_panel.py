@@ -39,7 +39,9 @@ class CausesPanel:
         with box("line count"):
             text(title_of(table), tag="h2")
             meaning = "Each share is of the sessions that the eval scored, with its 95% interval."
-            text(meaning if table.rows else "No eval gave a finding in this window.", "muted small")
+            whose = f" from {' or '.join(table.evals)}" if table.evals else ""
+            none = f"There is no finding{whose} in this window."
+            text(meaning if table.rows else none, "muted small prose")
         if not table.rows:
             return
         names = [group.value or f"No {group_by}" for group in table.groups]
