@@ -2,7 +2,7 @@
 
 from fleet.alerts.catalog import Alert
 from fleet.alerts.rules import Change
-from fleet.alerts.wording import unscored_in_words
+from fleet.alerts.wording import category_in_words, unscored_in_words
 from fleet.core.access import Caller
 from fleet.core.paging import PageRequest
 from fleet.web.alerts.destinations import DestinationList
@@ -60,6 +60,11 @@ class AlertsPage:
                 text(rule.in_words(), "muted small")
                 if standing.explanation:
                     text(standing.explanation, "small")
+                for cause in reading.causes if reading else ():
+                    with box("small prose"):
+                        elements.link(category_in_words(cause), own_path(cause.link))
+                        size = counted(cause.sessions, "session")
+                        text(f" ({cause.eval_key}, {size})", "muted", "span")
                 if standing.warning:
                     elements.message(elements.sentence(standing.warning), "amber small")
             with cell(), box("line tight"):

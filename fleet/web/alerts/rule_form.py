@@ -53,11 +53,11 @@ class RuleForm:
         self._controls: dict[str, Any] = {}
 
     async def open(self, caller: Caller) -> None:
-        """Open the dialog, with the evals, filters and destinations that exist on offer."""
+        """Open the dialog, with the scores, filters and destinations that exist on offer."""
         fleet, rule = self._tab.fleet, self._rule
         evals = await fleet.catalog.page(caller, PageRequest(200), enabled=True)
-        keys = sorted(each.eval.key for each in evals.items)
         choices = await fleet.choices.of(caller)
+        keys = [*(each.eval.key for each in evals.items), *(each.key for each in choices.series)]
         known = await fleet.destinations.all(caller)
         names = [each.name for each in known if each.kind not in SCORE_KINDS]
         title = "Edit the alert" if self._existing else "New alert"

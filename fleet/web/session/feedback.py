@@ -116,7 +116,7 @@ class FeedbackPanel:
         with box("finding"):
             text(each.author, tag="span")
             if each.author != each.caller_name:
-                text(f"by the key {each.caller_name}", "muted", "span")
+                text(f"sent by {each.caller_name}", "muted", "span")
             elements.tag(*_shown(each.value))
             elements.moment(each.given_at)
             if each.step and self._reader:
