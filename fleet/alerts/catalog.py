@@ -1,5 +1,6 @@
 """An organisation's alerts: making, changing, listing and previewing them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -19,6 +20,7 @@ from fleet.core.forms import check_revision
 from fleet.core.paging import Page, PageRequest
 from fleet.records.alerts import SCORE_KINDS, StoredAlert
 from fleet.records.jobs import EVALUATOR
+from fleet.results.choices import keys_in
 from fleet.results.links import Site
 from fleet.store.accounts import audit, keys
 from fleet.store.alerts import alerts, destinations, windows
@@ -175,6 +177,9 @@ def _check_filter(rule: Rule) -> None:
     own = {ANY_EVAL, rule.key, rule.key.rpartition(".")[0]}
     named = set[str]().union(*wanted.evals_by_standing)
     if rule.statistic == "failure_rate":  # A run that failed has no findings.
+        if wanted.findings:
+            message = f"a category may be one of {rule.key}, whose failed runs have no findings"
+            raise Invalid("invalid_filter", f"{message}; name another eval's cause instead")
         named |= {key_and_category(name)[0] for name in wanted.causes}
     for name in named:
         if name in own or name.partition(".")[0] in own - {"customer"}:
@@ -191,7 +196,8 @@ def _threshold_fault(conn: Connection, organisation: str, rule: Rule) -> str:
     # No kind is narrower than a score, so a threshold that suits a score needs no look-up.
     if rule.statistic != "mean" or not rule.threshold_fault("score"):
         return ""
-    return rule.threshold_fault(windows.kind_of(conn, organisation, rule.key))
+    callers = rule.ended(None).feedback_from
+    return rule.threshold_fault(windows.kind_of(conn, organisation, rule.key, callers))
 
 
 def _alert(conn: Connection, stored: StoredAlert) -> Alert:
@@ -207,22 +213,31 @@ def _alert(conn: Connection, stored: StoredAlert) -> Alert:
 def _warning(conn: Connection, organisation: str, rule: Rule) -> str:
     """Say what may make a rule useless. Its key may have changed kind since it was saved."""
     found = [_threshold_fault(conn, organisation, rule), _key_warning(conn, organisation, rule)]
-    found += unknown_attributes(conn, organisation, dict(rule.ended(None).attributes))
-    return "; ".join(filter(None, found))
+    wanted = rule.ended(None)
+    for key in sorted(keys_in(wanted) - {rule.key}):
+        found.append(_why_never_given(conn, organisation, key, wanted.feedback_from))
+    found += unknown_attributes(conn, organisation, dict(wanted.attributes))
+    return "; ".join(filter(None, dict.fromkeys(found)))
 
 
 def _key_warning(conn: Connection, organisation: str, rule: Rule) -> str:
-    key, eval_key = rule.key, rule.key.partition(".")[0]
+    if rule.statistic == "failure_rate" and windows.is_feedback(conn, organisation, rule.key):
+        return "feedback has no runs that could fail; its mean is the share that is good"
+    if rule.key == EVALUATOR and not evals.find(conn, organisation, rule.key):
+        return "an outside evaluator only fails under this key; name one of its scores instead"
+    return _why_never_given(conn, organisation, rule.key, rule.ended(None).feedback_from)
+
+
+def _why_never_given(conn: Connection, organisation: str, key: str, callers: Sequence[str]) -> str:
+    """Say why no session may get a score of this key, whether it is watched or in the filter."""
+    eval_key = key.partition(".")[0]
     if windows.is_feedback(conn, organisation, key):
-        if rule.statistic == "failure_rate":
-            return "feedback has no runs that could fail; its mean is the share that is good"
-        if not windows.kind_of(conn, organisation, key):
-            return f"no feedback has given {quoted(key)} a bool or a number yet"
-        return ""
+        if windows.kind_of(conn, organisation, key, callers):
+            return ""
+        whose = f" from {' or '.join(callers)}" if callers else ""
+        return f"no feedback{whose} has given {quoted(key)} a bool or a number yet"
     if version := evals.find(conn, organisation, eval_key):
         return "" if version.enabled else f"the eval {eval_key} is disabled"
-    if key == EVALUATOR:
-        return "an outside evaluator only fails under this key; name one of its scores instead"
     if windows.has_run(conn, organisation, key):
         return ""
     advice = did_you_mean(eval_key, evals.keys(conn, organisation), "check its spelling")

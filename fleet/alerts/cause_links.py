@@ -22,7 +22,8 @@ def in_window(
 ) -> list[LinkedCause]:
     """Return the commonest causes of these evals or, if they found nothing, of any eval."""
     found = causes.count(conn, organisation, wanted, sorted(evals), most=_NAMED).findings
-    found = found or causes.count(conn, organisation, wanted, most=_NAMED).findings
+    if evals and not found:
+        found = causes.count(conn, organisation, wanted, most=_NAMED).findings
     return [LinkedCause(**vars(each), link=site.sessions(each.behind(wanted))) for each in found]
 
 

@@ -10,6 +10,7 @@ from fleet.alerts.wording import causes_in_words, evaluation_in_words, run_in_wo
 from fleet.records.alerts import SCORE, WITHDRAWN, StoredMessage
 from fleet.records.evaluations import key_of, name_of
 from fleet.results.links import Site
+from fleet.store.alerts import windows
 from fleet.store.database import Connection
 from fleet.store.evals import evals
 from fleet.store.scores import evaluations, runs
@@ -48,11 +49,19 @@ def content_of(
     if message.type in (SCORE, WITHDRAWN):
         return _score(conn, organisation, message)
     if message.session_row is None:
-        data = {name: value for name, value in message.details.items() if name != "type"}
-        reading = data.pop("reading")
-        causes = [LinkedCause(**each) for each in reading.setdefault("causes", [])]
-        return Notice(data | reading, data["text"], reading["link"], causes)
+        return _of_alert(conn, organisation, message)
     return _of_evaluation(conn, organisation, message, site)
+
+
+def _of_alert(conn: Connection, organisation: str, message: StoredMessage) -> Notice:
+    """Leave out causes that no session has any more, since a category may quote a deleted one."""
+    data = {name: value for name, value in message.details.items() if name != "type"}
+    reading = data.pop("reading")
+    named = [LinkedCause(**each) for each in reading.get("causes", [])]
+    causes = [c for c in named if windows.has_cause(conn, organisation, c.eval_key, c.category)]
+    data |= reading | {"causes": [each.model_dump() for each in causes]}
+    text = data["text"].removesuffix(causes_in_words(named, of_one_session=False))
+    return Notice(data, text + causes_in_words(causes, of_one_session=False), data["link"], causes)
 
 
 def _of_evaluation(

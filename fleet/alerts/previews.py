@@ -53,6 +53,7 @@ class _Tally(NamedTuple):
     scores: int = 0
     size: int = 0
     total: Fraction = Fraction()  # It is exact, so leaving the window leaves no rounding error.
+    with_feedback: int = 0
 
 
 def replay(conn: Connection, organisation: str, rule: Rule, end: datetime, site: Site) -> Preview:
@@ -63,9 +64,14 @@ def replay(conn: Connection, organisation: str, rule: Rule, end: datetime, site:
     evals = windows.evals_behind(conn, organisation, rule.key)
     wanted = rule.ended(since - rule.window, end)
     tallies, series = _tallies(conn, organisation, rule, evals, wanted)
+    is_feedback = windows.is_feedback(conn, organisation, rule.key)
+    if is_feedback and rule.statistic == "count":
+        in_any_range = scored_or_not(wanted, rule, evals)
+        heard = windows.scores_by_minute(conn, organisation, in_any_range, rule.key)
+        tallies += [_Tally(each.start, with_feedback=each.count) for each in heard]
     minutes = Counter[str]()
     episodes: list[Episode] = []
-    each_window = _slide(rule, tallies, series[0] if series else "", moments)
+    each_window = _slide(rule, tallies, series[0] if series else "", moments, is_feedback)
     for moment, window in zip(moments, each_window, strict=True):
         was_firing = bool(episodes) and episodes[-1].resolved_at is None
         verdict = judge(rule, window, was_firing)
@@ -92,7 +98,7 @@ def _behind(rule: Rule, evals: set[str], moment: datetime, series: KindAndUnit |
 def _tallies(
     conn: Connection, organisation: str, rule: Rule, evals: set[str], wanted: Filter
 ) -> tuple[list[_Tally], KindAndUnit | None]:
-    """Return the minutes in order, and for a mean the kind and unit that it is of."""
+    """Return the minutes, and for a mean the kind and unit that it is of."""
     runs = windows.runs_by_minute(conn, organisation, scored_or_not(wanted, rule, evals), evals)
     scores = windows.scores_by_minute(conn, organisation, wanted, rule.key)
     series = None
@@ -104,22 +110,25 @@ def _tallies(
     for each in scores:
         size = each.count if each.series == series else 0
         tallies.append(_Tally(each.start, Counts(), each.count, size, Fraction(each.mean) * size))
-    return sorted(tallies, key=lambda each: each.start), series
+    return tallies, series
 
 
 def _slide(
-    rule: Rule, tallies: list[_Tally], kind: str, moments: Iterable[datetime]
+    rule: Rule, tallies: list[_Tally], kind: str, moments: Iterable[datetime], is_feedback: bool
 ) -> Iterator[Window]:
     """Yield the window that ends at each moment."""
-    ahead, within = deque(tallies), deque[_Tally]()
-    runs, scores, size, total = Counter[str](), 0, 0, Fraction()
+    ahead, within = deque(sorted(tallies, key=lambda each: each.start)), deque[_Tally]()
+    runs, scores, size, total, heard = Counter[str](), 0, 0, Fraction(), 0
     for moment in moments:
         while ahead and ahead[0].start < moment:
             within.append(new := ahead.popleft())
             runs.update(vars(new.runs))
             scores, size, total = scores + new.scores, size + new.size, total + new.total
+            heard += new.with_feedback
         while within and within[0].start < moment - rule.window:
             old = within.popleft()
             runs.subtract(vars(old.runs))
             scores, size, total = scores - old.scores, size - old.size, total - old.total
-        yield Window(Counts(**runs), scores, kind, float(total / size) if size else None, size)
+            heard -= old.with_feedback
+        mean = float(total / size) if size else None
+        yield Window(Counts(**runs), scores, kind, mean, size, heard if is_feedback else None)

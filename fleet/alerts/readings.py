@@ -30,8 +30,8 @@ def read(
     sum_up = partial(aggregates.aggregate, conn, organisation, median=False, least_width=HOUR)
     found = sum_up(wanted, names)
     is_the_same = list(tried.given()) == list(wanted.given())
-    by_eval = (found if is_the_same else sum_up(tried, names)).run_counts
-    runs = sum((each.counts for each in by_eval if each.eval_key in evals), Counts())
+    of_tried = found if is_the_same else sum_up(tried, names)
+    runs = sum((each.counts for each in of_tried.run_counts if each.eval_key in evals), Counts())
     by_series = {(each.kind, each.unit): each for each in found.score_stats if each.key == rule.key}
     scores = sum(each.count for each in by_series.values())
     versions = windows.versions(conn, organisation, wanted, rule.key)
@@ -44,6 +44,9 @@ def read(
         left_out = scores - window.size
         if left_out and series:
             behind = of_series(behind, rule.key, series)
+    if is_feedback := windows.is_feedback(conn, organisation, rule.key):
+        heard = sum(each.count for each in of_tried.score_stats if each.key == rule.key)
+        window = replace(window, with_feedback=heard)
     verdict = judge(rule, window, was_firing)
     reading = Reading(
         **vars(verdict),  # It takes those fields of these two that it has too.
@@ -58,8 +61,11 @@ def read(
         link=site.sessions(behind),
     )
     if verdict.firing and rule.statistic != "failure_rate":  # A run that failed has no findings.
-        counted = replace(wanted, only_completed=True)
-        reading.causes = cause_links.in_window(conn, organisation, counted, evals, site)
+        # Feedback is of no eval, and the findings of sessions without any do not explain it.
+        among, own = (
+            (behind, set()) if is_feedback else (replace(wanted, only_completed=True), evals)
+        )
+        reading.causes = cause_links.in_window(conn, organisation, among, own, site)
     tried = replace(tried, only_completed=True)
     if runs.unseen > runs.failed:
         reading.unscored_link = site.sessions(tried.narrowed(unseen=sorted(evals)))
@@ -78,7 +84,7 @@ def scored_or_not(wanted: Filter, rule: Rule, evals: Collection[str]) -> Filter:
     ]
     status = "" if wanted.status == "done" else wanted.status
     wanted = replace(wanted, score_filters=others, status=status)
-    if rule.statistic == "failure_rate":  # Only other evals' findings can be meant.
+    if rule.statistic == "failure_rate":  # It can only name other evals' causes.
         return wanted
     # A category alone does not say which eval gives it, so it may be this one.
     names_own = any(key_and_category(name)[0] in evals for name in wanted.causes)

@@ -9,13 +9,17 @@ from sandbox.runs.result_kinds import KINDS
 
 @dataclass(frozen=True)
 class Window:
-    """What a window holds. `kind`, `mean` and `size` are of the scores that a mean may join."""
+    """What a window holds. `kind`, `mean` and `size` are of the scores that a mean may join.
+
+    If the key is feedback's, `with_feedback` counts the sessions that have a value in any range.
+    """
 
     runs: Counts
     scores: int
     kind: str = ""
     mean: float | None = None
     size: int = 0
+    with_feedback: int | None = None
 
 
 @dataclass(frozen=True)
@@ -38,8 +42,7 @@ def judge(rule: Rule, window: Window, was_firing: bool) -> Verdict:
     is_blind = runs.share(runs.unseen if rule.statistic == "failure_rate" else runs.unknown) > 0.5
     state: State
     held = False
-    # A count needs no minimum of sessions, since it is there to notice that there are none.
-    if value is None or (rule.statistic != "count" and count < rule.min_sessions):
+    if value is None or _has_too_few(rule, window, count):
         state, firing = "too_few_sessions", was_firing
     elif rule.is_past(value):
         state, firing = "firing", True
@@ -48,6 +51,14 @@ def judge(rule: Rule, window: Window, was_firing: bool) -> Verdict:
         firing = held = was_firing and (is_blind or may_be_past)
         state = "firing" if firing else "ok"
     return Verdict(value, count, worst_value, "blind" if is_blind else state, firing, held)
+
+
+def _has_too_few(rule: Rule, window: Window, count: int) -> bool:
+    if rule.statistic != "count":
+        return count < rule.min_sessions
+    # A count is there to notice that there are none, but no feedback is not good feedback.
+    heard = window.with_feedback
+    return heard is not None and rule.direction == "above" and heard < rule.min_sessions
 
 
 def _measure(rule: Rule, window: Window) -> tuple[float | None, int, float | None]:

@@ -37,9 +37,7 @@ class FilterChoices:
 
         A name that is not among the `known` ones is looked for in all that is stored.
         """
-        named = set(keys).union(*wanted.evals_by_standing) - {"", ANY_EVAL}
-        named |= {each.name for each in wanted.score_filters} | dict(wanted.versions).keys()
-        named |= {key_and_category(name)[0] for name in wanted.causes}
+        named = {*keys, *keys_in(wanted)} - {"", ANY_EVAL}
         if named:
             caller.require("evaluations:read")
         strange_keys = sorted(named - set(known.keys))
@@ -55,6 +53,13 @@ class FilterChoices:
 
         if strange_keys or strange_attributes:
             await self.database.search(check_stored_names, _organisation(caller))
+
+
+def keys_in(wanted: Filter) -> set[str]:
+    """Return the evals and scores that a filter names."""
+    named = {each.name for each in wanted.score_filters} | dict(wanted.versions).keys()
+    named |= {key_and_category(name)[0] for name in wanted.causes}
+    return named.union(*wanted.evals_by_standing) - {ANY_EVAL}
 
 
 def _organisation(caller: Caller) -> str:

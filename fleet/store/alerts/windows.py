@@ -20,7 +20,7 @@ from fleet.store.scores import run_counts, scores, tallies
 from fleet.store.scores.hourly import roll_ups
 from fleet.store.scores.run_counts import RunTally
 from fleet.store.scores.tallies import tally
-from fleet.store.tables import current_runs, eval_versions, runs
+from fleet.store.tables import current_causes, current_runs, eval_versions, runs, sessions
 from fleet.store.tables import scores as stored_scores
 from sandbox.runs.result_kinds import KINDS
 
@@ -62,7 +62,7 @@ def series_in_use(
     feedback it is the kind that most of its latest values have, so that one stray does not count.
     """
     if is_feedback(conn, organisation, key):
-        kind = kind_of(conn, organisation, key)
+        kind = kind_of(conn, organisation, key, wanted.feedback_from)
         return (kind, "") if kind else None
     stored_key, origin = key_and_origin(key, evals.keys(conn, organisation))
     eval_key = stored_key.partition(".")[0]
@@ -91,10 +91,13 @@ def series_in_use(
     return found[0] if found and not declared and KINDS[found[0][0]].is_bounded else None
 
 
-def kind_of(conn: Connection, organisation: str, key: str) -> str:
-    """Return the kind of result that a key is declared as or lately was, or "" if nothing tells."""
+def kind_of(conn: Connection, organisation: str, key: str, callers: Sequence[str]) -> str:
+    """Return the kind of result that a key is declared as or lately was, or "" if nothing tells.
+
+    If `callers` are given, only their feedback tells.
+    """
     if is_feedback(conn, organisation, key):
-        kinds = values.kinds_of(conn, organisation, key)
+        kinds = values.kinds_of(conn, organisation, key, callers)
         if kinds["bool"] or kinds["number"]:
             return "assertion" if kinds["bool"] >= kinds["number"] else "metric"
         return ""
@@ -170,6 +173,15 @@ def versions(conn: Connection, organisation: str, wanted: Filter, key: str) -> l
         live = live.filter_by(organisation=organisation, key=stored_key.partition(".")[0])
         found.update(conn.scalars(live))
     return sorted(found - {""})
+
+
+def has_cause(conn: Connection, organisation: str, eval_key: str, category: str) -> bool:
+    """Tell whether any session still has this cause."""
+    cause = current_causes.c
+    owner = sa.select(sessions.c.organisation).where(sessions.c.id == cause.session_row)
+    named = cause.eval_key == eval_key, cause.category == category
+    has_one = sa.exists().where(*named, owner.scalar_subquery() == organisation)
+    return bool(conn.scalar(sa.select(has_one)))
 
 
 def has_run(conn: Connection, organisation: str, key: str) -> bool:

@@ -94,9 +94,12 @@ def is_key(conn: Connection, organisation: str, key: str) -> bool:
     return key.startswith(KEY_PREFIX) and key not in taken_keys(conn, organisation)
 
 
-def kinds_of(conn: Connection, organisation: str, key: str) -> Counter[str]:
-    """Count the latest feedback under a key by its kind of value."""
+def kinds_of(
+    conn: Connection, organisation: str, key: str, callers: Sequence[str] = ()
+) -> Counter[str]:
+    """Count the latest feedback under a key, of these callers or of all, by its kind of value."""
     query = sa.select(feedback.c.kind).filter_by(organisation=organisation, name=_name_in(key))
+    query = query.where(*from_callers(callers))
     return Counter(conn.scalars(query.order_by(feedback.c.id.desc()).limit(1000)))
 
 

@@ -1,13 +1,17 @@
 """Messages name the commonest causes, and alerts can watch one."""
 
 import json
+from datetime import timedelta
 from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
 from fleet.core.clock import now
+from fleet.core.filters.fields import Filter
+from fleet.records.backfills import Scope
 from fleet.results.links import filter_in
 from tests.support.common import document, event
+from tests.support.feedback import give
 from tests.support.findings import FINDS
 from tests.support.local import refusal
 
@@ -78,6 +82,66 @@ def test_an_alert_on_a_cause_does_not_resolve_because_its_eval_broke(watched, ad
     assert (standing.state, standing.firing) == ("blind", True)
 
 
-def test_a_failure_rate_cannot_be_narrowed_to_the_causes_of_its_own_eval(watched):
+@pytest.mark.parametrize("wanted", [{"findings": ["x"]}, {"causes": ["quality:x"]}])
+def test_a_failure_rate_cannot_be_narrowed_to_the_causes_of_its_own_eval(watched, wanted):
     with refusal("invalid_filter"):
-        watched.alert(statistic="failure_rate", above=0.1, causes=["quality:x"])
+        watched.alert(statistic="failure_rate", above=0.1, **wanted)
+
+
+def test_a_waiting_message_names_no_category_that_was_deleted_with_its_session(watched, add):
+    watched.destination(), watched.destination("team", "slack")
+    add("s1", "private", "common"), add("s2", "common")
+    watched.alert(destinations=["hook", "team"])
+    watched.check()
+    watched.local.delete("s1")
+    bodies = [request.body for request in watched.deliver()]
+    assert len(bodies) == 2 and not any(b"private" in body for body in bodies)
+    assert all(b"causes: common (quality, 2 sessions)." in body for body in bodies)
+
+
+def test_an_alert_on_feedback_names_the_causes_of_the_sessions_that_have_it(watched, add):
+    watched.local.deploy("feedback", "EvalResult(Score(1), findings=[Finding(None, 'z')])")
+    add("s1", "x", "x"), add("s2", "y"), add("s3", "y", "x")
+    give(watched.local, False)
+    watched.alert(key="feedback.thumb")
+    causes = watched.check().reading.causes
+    assert [(each.category, each.sessions) for each in causes] == [("x", 1), ("z", 1)]
+    assert behind(watched, causes[0].link) == {"s1"}
+
+
+def test_the_link_of_any_category_leads_to_exactly_its_sessions(watched, add):
+    categories = ["a, b", 'a:"b" & <c>|#%2C+', " a\\, b\\ "]
+    for n, category in enumerate([*categories, "a", "b"]):
+        add(f"s{n}", *[category] * (5 - n))
+    watched.alert()
+    causes = watched.check().reading.causes
+    assert [behind(watched, each.link) for each in causes] == [{"s0"}, {"s1"}, {"s2"}]
+
+
+def test_causes_are_of_the_window_and_filter_through_a_backfill_and_a_roll_back(watched, add):
+    local = watched.local
+    for name, hours, agent in ("s1", 3, "a"), ("s2", 5, "a"), ("old", 30, "a"), ("other", 3, "b"):
+        fault = event("fault", (now() - timedelta(hours=hours)).isoformat(), category="x")
+        local.submit(document(name, fault, agent_id=agent))
+    local.work()
+    watched.alert(agent_id="a", window_minutes=24 * 60)
+
+    def causes():
+        found = watched.check().reading.causes
+        return [(each.category, each.sessions, behind(watched, each.link)) for each in found]
+
+    def rescore(*session_ids):
+        wanted = Filter(session_ids=session_ids)
+        scope = Scope(now() - timedelta(days=2), now(), "quality", True, wanted, False)
+        local.do(local.services.backfills.start, scope)
+        local.work()
+
+    assert causes() == [("x", 2, {"s1", "s2"})]
+    local.deploy("quality", "EvalResult(Score(0), findings=[Finding(None, 'y')])", "3")
+    rescore("s1")
+    assert causes() == [("x", 1, {"s2"}), ("y", 1, {"s1"})]
+    local.switch("quality", "2", enabled=True)
+    rescore("s1")
+    assert causes() == [("x", 2, {"s1", "s2"})]
+    local.delete("s2")
+    assert causes() == [("x", 1, {"s1"})]
