@@ -5,12 +5,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime, timedelta
 from fractions import Fraction
+from functools import partial
 from typing import NamedTuple
 
 from pydantic import BaseModel, Field
 
 from authoring.verdicts.counts import Counts
-from fleet.alerts.readings import of_series, scored_or_not, sessions_behind
+from fleet.alerts.readings import needed_evals, of_series, scored_or_not, sessions_behind
 from fleet.alerts.rules import Rule
 from fleet.alerts.states import Window, judge
 from fleet.core.clock import MICROSECOND
@@ -99,7 +100,11 @@ def _tallies(
     conn: Connection, organisation: str, rule: Rule, evals: set[str], wanted: Filter
 ) -> tuple[list[_Tally], KindAndUnit | None]:
     """Return the minutes, and for a mean the kind and unit that it is of."""
-    runs = windows.runs_by_minute(conn, organisation, scored_or_not(wanted, rule, evals), evals)
+    runs_of = partial(
+        windows.runs_by_minute, conn, organisation, scored_or_not(wanted, rule, evals)
+    )
+    of_each = map(runs_of, needed_evals(rule, evals))
+    runs = max(of_each, key=lambda minutes: sum(counts.unknown for _, counts in minutes))
     scores = windows.scores_by_minute(conn, organisation, wanted, rule.key)
     series = None
     if rule.statistic == "mean":

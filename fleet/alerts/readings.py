@@ -26,12 +26,20 @@ def read(
     wanted = rule.window_until(moment)
     evals = windows.evals_behind(conn, organisation, rule.key)
     tried = scored_or_not(wanted, rule, evals)
-    names = sorted({rule.key, *evals})
+    needed = needed_evals(rule, evals)
+    names = sorted({rule.key}.union(*needed))
     sum_up = partial(aggregates.aggregate, conn, organisation, median=False, least_width=HOUR)
     found = sum_up(wanted, names)
     is_the_same = list(tried.given()) == list(wanted.given())
     of_tried = found if is_the_same else sum_up(tried, names)
-    runs = sum((each.counts for each in of_tried.run_counts if each.eval_key in evals), Counts())
+
+    def runs_of(group: set[str]) -> Counts:
+        return sum(
+            (each.counts for each in of_tried.run_counts if each.eval_key in group), Counts()
+        )
+
+    least_seen = max(needed, key=lambda group: runs_of(group).unknown)
+    runs = runs_of(least_seen)
     by_series = {(each.kind, each.unit): each for each in found.score_stats if each.key == rule.key}
     scores = sum(each.count for each in by_series.values())
     versions = windows.versions(conn, organisation, wanted, rule.key)
@@ -68,14 +76,25 @@ def read(
         reading.causes = cause_links.in_window(conn, organisation, among, own, site)
     tried = replace(tried, only_completed=True)
     if runs.unseen > runs.failed:
-        reading.unscored_link = site.sessions(tried.narrowed(unseen=sorted(evals)))
+        reading.unscored_link = site.sessions(tried.narrowed(unseen=sorted(least_seen)))
     elif runs.failed:
-        reading.unscored_link = site.sessions(tried.narrowed(failed=sorted(evals)))
+        reading.unscored_link = site.sessions(tried.narrowed(failed=sorted(least_seen)))
     return reading, verdict
 
 
+def needed_evals(rule: Rule, evals: set[str]) -> list[set[str]]:
+    """Return the key's evals, and then each other eval whose causes choose the sessions.
+
+    A run that failed has no findings, so the one that has failed most says whether a rule can see.
+    """
+    if rule.statistic == "failure_rate":
+        return [evals]
+    others = {key_and_category(name)[0] for name in rule.ended(None).causes} - evals
+    return [evals, *({key} for key in sorted(others))]
+
+
 def scored_or_not(wanted: Filter, rule: Rule, evals: Collection[str]) -> Filter:
-    """Drop the filters that a session cannot pass once the key's eval has failed on it."""
+    """Drop the filters that a session cannot pass once a needed eval has failed on it."""
     key = rule.key
     others = [
         each
@@ -86,9 +105,7 @@ def scored_or_not(wanted: Filter, rule: Rule, evals: Collection[str]) -> Filter:
     wanted = replace(wanted, score_filters=others, status=status)
     if rule.statistic == "failure_rate":  # It can only name other evals' causes.
         return wanted
-    # A category alone does not say which eval gives it, so it may be this one.
-    names_own = any(key_and_category(name)[0] in evals for name in wanted.causes)
-    return replace(wanted, findings=(), causes=() if names_own else wanted.causes)
+    return replace(wanted, findings=(), causes=())
 
 
 def sessions_behind(rule: Rule, evals: Collection[str], moment: datetime) -> Filter:

@@ -14,6 +14,7 @@ from tests.support.common import document, event
 from tests.support.feedback import give
 from tests.support.findings import FINDS
 from tests.support.local import refusal
+from tests.support.masking import mask
 
 
 @pytest.fixture
@@ -80,6 +81,34 @@ def test_an_alert_on_a_cause_does_not_resolve_because_its_eval_broke(watched, ad
     add("s4", "x")
     standing = watched.check()
     assert (standing.state, standing.firing) == ("blind", True)
+
+
+def test_an_alert_on_another_evals_cause_is_blind_when_that_eval_breaks(watched, add):
+    local = watched.local
+    local.deploy("count")
+    add("s1", "x")
+    rule = {"key": "count", "statistic": "count", "above": 0, "causes": ["quality:x"]}
+    watched.alert(**rule)
+    assert watched.check().state == "firing"
+    local.deploy("quality", "EvalResult(Score(1 / (session.event_count * 0)))", "3")
+    local.re_evaluate("s1")
+    local.work()
+    standing = watched.check()
+    assert (standing.state, standing.firing) == ("blind", True)
+    assert behind(watched, standing.reading.unscored_link) == {"s1"}
+    assert "blind" in local.do(local.services.alerts.preview, watched.rule(**rule)).minutes
+
+
+def test_with_masking_on_no_message_has_a_raw_value(watched, add):
+    mask(watched.local, "email")
+    watched.destination(events=["evaluation.completed", "run.not_passed"])
+    watched.destination("phoenix", "phoenix")
+    add("ann@example.com", "to bob@example.com")
+    give(watched.local, False, "ann@example.com", note="from cy@example.com")
+    watched.alert(key="feedback.thumb", destinations=["hook"])
+    assert watched.check().reading.causes[0].category.startswith("to [email:")
+    bodies = [request.body for request in watched.deliver()]
+    assert len(bodies) == 4 and not any(b"example.com" in body for body in bodies)
 
 
 @pytest.mark.parametrize("wanted", [{"findings": ["x"]}, {"causes": ["quality:x"]}])
