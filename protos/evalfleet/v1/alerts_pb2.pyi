@@ -51,7 +51,7 @@ class AlertRule(_message.Message):
     window_minutes: _builtins.int
     """60 when unset; at most 30 days."""
     min_sessions: _builtins.int
-    """1 when unset. A count ignores it."""
+    """1 when unset. A count ignores it, except one of feedback with `above`."""
     agent_id: _builtins.str
     """These filter sessions as the fields of an EvaluationFilter do."""
     status: _builtins.str
