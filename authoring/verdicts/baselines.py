@@ -136,8 +136,10 @@ def _check_move(
 
 
 def _move_in_words(old: Results, new: Results, difference: Difference, slack: float) -> list[str]:
-    before = mean_in_words(old, new.mean.value)
-    after = mean_in_words(new, old.mean.value)
+    if same_number(old.mean.value, new.mean.value):
+        before, after = mean_in_words(old), mean_in_words(new)
+    else:
+        before, after = mean_in_words(old, new.mean.value), mean_in_words(new, old.mean.value)
     over = f" over {counted(difference.tasks, 'task')}" if difference.tasks else ""
     move = signed(snapped(difference.mean, slack, -slack), [slack, -slack])
     interval = f" (95% interval {from_to(difference.interval)})" if difference.interval else ""

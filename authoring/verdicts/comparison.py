@@ -192,7 +192,8 @@ class Comparison:
         old, new = before.value, after.value
         new = old if same_number(old, new) else new
         unit = f" {after.unit}" if after.unit else ""
-        means = f"{number(old, [new])} to {number(new, [old])}{unit} ({signed(new - old)})"
+        was, now = (number(old),) * 2 if old == new else (number(old, [new]), number(new, [old]))
+        means = f"{was} to {now}{unit} ({signed(new - old)})"
         covered = f"{self.both_scored:,} of {counted(self.looked_at, 'session')}"
         return f"the mean goes from {means}, over the {covered} that both scored"
 

@@ -72,6 +72,11 @@ def test_there_is_no_difference_across_units(old, new):
     assert difference_of(old.leading, new.leading) is None
 
 
+def test_equal_means_are_written_with_four_digits():
+    verdict = held_to(tally(True, True, False), tally(True, True, False))
+    assert "from 0.6667 (3 of 3 sessions) to 0.6667 (3 of 3 sessions)" in verdict.reason
+
+
 def test_a_baseline_gives_both_means_their_difference_and_its_interval():
     verdict = held_to(tally(*[True] * 56, *[False] * 14), tally(*[True] * 48, *[False] * 32))
     assert verdict.reason == (
