@@ -5,15 +5,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime, timedelta
 from fractions import Fraction
-from functools import partial
 from typing import NamedTuple
 
 from pydantic import BaseModel, Field
 
 from authoring.verdicts.counts import Counts
-from fleet.alerts.readings import needed_evals, of_series, scored_or_not, sessions_behind
+from fleet.alerts.readings import needed_runs, of_series, scored_or_not, sessions_behind
 from fleet.alerts.rules import Rule
-from fleet.alerts.states import Window, judge
+from fleet.alerts.states import Window, blindness, judge
 from fleet.core.clock import MICROSECOND
 from fleet.core.filters.fields import Filter
 from fleet.records.alerts import MINUTE, KindAndUnit
@@ -64,7 +63,7 @@ def replay(conn: Connection, organisation: str, rule: Rule, end: datetime, site:
     moments = [since + MINUTE * number for number in range(1, _WEEK // MINUTE + 1)]
     evals = windows.evals_behind(conn, organisation, rule.key)
     wanted = rule.ended(since - rule.window, end)
-    tallies, series = _tallies(conn, organisation, rule, evals, wanted)
+    tallies, series = _tallies(conn, organisation, rule, wanted)
     is_feedback = windows.is_feedback(conn, organisation, rule.key)
     if is_feedback and rule.statistic == "count":
         in_any_range = scored_or_not(wanted, rule, evals)
@@ -97,14 +96,14 @@ def _behind(rule: Rule, evals: set[str], moment: datetime, series: KindAndUnit |
 
 
 def _tallies(
-    conn: Connection, organisation: str, rule: Rule, evals: set[str], wanted: Filter
+    conn: Connection, organisation: str, rule: Rule, wanted: Filter
 ) -> tuple[list[_Tally], KindAndUnit | None]:
     """Return the minutes, and for a mean the kind and unit that it is of."""
-    runs_of = partial(
-        windows.runs_by_minute, conn, organisation, scored_or_not(wanted, rule, evals)
+    of_each = (
+        windows.runs_by_minute(conn, organisation, each.among, each.evals)
+        for each in needed_runs(conn, organisation, rule, wanted)
     )
-    of_each = map(runs_of, needed_evals(rule, evals))
-    runs = max(of_each, key=lambda minutes: sum(counts.unknown for _, counts in minutes))
+    runs = max(of_each, key=lambda minutes: blindness(sum((c for _, c in minutes), Counts())))
     scores = windows.scores_by_minute(conn, organisation, wanted, rule.key)
     series = None
     if rule.statistic == "mean":

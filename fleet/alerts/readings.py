@@ -4,11 +4,12 @@ from collections.abc import Collection
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
+from typing import NamedTuple
 
 from authoring.verdicts.counts import Counts
 from fleet.alerts import cause_links
 from fleet.alerts.rules import Reading, Rule
-from fleet.alerts.states import Verdict, Window, judge
+from fleet.alerts.states import Verdict, Window, blindness, judge
 from fleet.core.clock import HOUR
 from fleet.core.filters.fields import Filter, ScoreFilter
 from fleet.core.filters.syntax import key_and_category
@@ -19,27 +20,32 @@ from fleet.store.database import Connection
 from fleet.store.scores import aggregates
 
 
+class NeededRuns(NamedTuple):
+    """Names some evals, and the sessions on which a rule needs their runs to have gone well."""
+
+    evals: set[str]
+    among: Filter
+
+
 def read(
     conn: Connection, organisation: str, rule: Rule, moment: datetime, site: Site, was_firing: bool
 ) -> tuple[Reading, Verdict]:
     """Measure and judge the window that ends at this moment."""
     wanted = rule.window_until(moment)
-    evals = windows.evals_behind(conn, organisation, rule.key)
-    tried = scored_or_not(wanted, rule, evals)
-    needed = needed_evals(rule, evals)
-    names = sorted({rule.key}.union(*needed))
+    needed = needed_runs(conn, organisation, rule, wanted)
+    evals = needed[0].evals
+    names = sorted({rule.key}.union(*(each.evals for each in needed)))
     sum_up = partial(aggregates.aggregate, conn, organisation, median=False, least_width=HOUR)
     found = sum_up(wanted, names)
-    is_the_same = list(tried.given()) == list(wanted.given())
-    of_tried = found if is_the_same else sum_up(tried, names)
-
-    def runs_of(group: set[str]) -> Counts:
-        return sum(
-            (each.counts for each in of_tried.run_counts if each.eval_key in group), Counts()
-        )
-
-    least_seen = max(needed, key=lambda group: runs_of(group).unknown)
-    runs = runs_of(least_seen)
+    figures = [
+        found if list(each.among.given()) == list(wanted.given()) else sum_up(each.among, names)
+        for each in needed
+    ]
+    counts = [
+        sum((one.counts for one in its.run_counts if one.eval_key in each.evals), Counts())
+        for each, its in zip(needed, figures, strict=True)
+    ]
+    least_seen, runs = max(zip(needed, counts, strict=True), key=lambda pair: blindness(pair[1]))
     by_series = {(each.kind, each.unit): each for each in found.score_stats if each.key == rule.key}
     scores = sum(each.count for each in by_series.values())
     versions = windows.versions(conn, organisation, wanted, rule.key)
@@ -53,7 +59,7 @@ def read(
         if left_out and series:
             behind = of_series(behind, rule.key, series)
     if is_feedback := windows.is_feedback(conn, organisation, rule.key):
-        heard = sum(each.count for each in of_tried.score_stats if each.key == rule.key)
+        heard = sum(each.count for each in figures[0].score_stats if each.key == rule.key)
         window = replace(window, with_feedback=heard)
     verdict = judge(rule, window, was_firing)
     reading = Reading(
@@ -74,38 +80,48 @@ def read(
             (behind, set()) if is_feedback else (replace(wanted, only_completed=True), evals)
         )
         reading.causes = cause_links.in_window(conn, organisation, among, own, site)
-    tried = replace(tried, only_completed=True)
+    unscored = replace(least_seen.among, only_completed=True)
     if runs.unseen > runs.failed:
-        reading.unscored_link = site.sessions(tried.narrowed(unseen=sorted(least_seen)))
+        reading.unscored_link = site.sessions(unscored.narrowed(unseen=sorted(least_seen.evals)))
     elif runs.failed:
-        reading.unscored_link = site.sessions(tried.narrowed(failed=sorted(least_seen)))
+        reading.unscored_link = site.sessions(unscored.narrowed(failed=sorted(least_seen.evals)))
     return reading, verdict
 
 
-def needed_evals(rule: Rule, evals: set[str]) -> list[set[str]]:
-    """Return the key's evals, and then each other eval whose causes choose the sessions.
+def needed_runs(
+    conn: Connection, organisation: str, rule: Rule, wanted: Filter
+) -> list[NeededRuns]:
+    """Return the runs behind the rule's key, and then those whose results choose its sessions.
 
-    A run that failed has no findings, so the one that has failed most says whether a rule can see.
+    A session drops out of the filter if such a run fails, so the rule must notice that too.
     """
+    own = windows.evals_behind(conn, organisation, rule.key)
+    needed = [NeededRuns(own, scored_or_not(wanted, rule, own))]
     if rule.statistic == "failure_rate":
-        return [evals]
-    others = {key_and_category(name)[0] for name in rule.ended(None).causes} - evals
-    return [evals, *({key} for key in sorted(others))]
+        return needed
+    keys = {*wanted.not_passed, *(each.name for each in wanted.score_filters)}
+    keys |= {key_and_category(name)[0] for name in wanted.causes}
+    others = [windows.evals_behind(conn, organisation, key) for key in sorted(keys - {rule.key})]
+    among = scored_or_not(wanted, rule, own.union(keys, *others))  # They may all fail at once.
+    return needed + [NeededRuns(evals, among) for evals in others if evals != own]
 
 
 def scored_or_not(wanted: Filter, rule: Rule, evals: Collection[str]) -> Filter:
-    """Drop the filters that a session cannot pass once a needed eval has failed on it."""
-    key = rule.key
-    others = [
-        each
-        for each in wanted.score_filters
-        if each.name != key and each.name.rpartition(".")[0] not in evals and each.name not in evals
-    ]
+    """Drop the filters that a session cannot pass once these evals have failed on it."""
+
+    def is_theirs(name: str) -> bool:
+        return name == rule.key or name in evals or name.rpartition(".")[0] in evals
+
+    others = [each for each in wanted.score_filters if not is_theirs(each.name)]
     status = "" if wanted.status == "done" else wanted.status
     wanted = replace(wanted, score_filters=others, status=status)
     if rule.statistic == "failure_rate":  # It can only name other evals' causes.
         return wanted
-    return replace(wanted, findings=(), causes=())
+    if any(map(is_theirs, wanted.not_passed)):
+        wanted = replace(wanted, not_passed=())
+    if any(is_theirs(key_and_category(name)[0]) for name in wanted.causes):
+        wanted = replace(wanted, causes=())
+    return replace(wanted, findings=())  # A category alone does not say which eval gives it.
 
 
 def sessions_behind(rule: Rule, evals: Collection[str], moment: datetime) -> Filter:

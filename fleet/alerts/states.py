@@ -6,6 +6,8 @@ from authoring.verdicts.counts import Counts, mean_at_worst
 from fleet.alerts.rules import MessageType, Rule, State
 from sandbox.runs.result_kinds import KINDS
 
+_BLIND = 0.5  # A rule is blind if a larger share of the runs gave no score.
+
 
 @dataclass(frozen=True)
 class Window:
@@ -39,7 +41,9 @@ def judge(rule: Rule, window: Window, was_firing: bool) -> Verdict:
     value, count, worst_value = _measure(rule, window)
     runs = window.runs
     # A failure rate is there to see failures, so they do not blind it.
-    is_blind = runs.share(runs.unseen if rule.statistic == "failure_rate" else runs.unknown) > 0.5
+    is_blind = (
+        runs.share(runs.unseen if rule.statistic == "failure_rate" else runs.unknown) > _BLIND
+    )
     state: State
     held = False
     if value is None or _has_too_few(rule, window, count):
@@ -51,6 +55,11 @@ def judge(rule: Rule, window: Window, was_firing: bool) -> Verdict:
         firing = held = was_firing and (is_blind or may_be_past)
         state = "firing" if firing else "ok"
     return Verdict(value, count, worst_value, "blind" if is_blind else state, firing, held)
+
+
+def blindness(runs: Counts) -> tuple[bool, int]:
+    """Rank one eval's runs by how far those without a score keep a rule from resolving."""
+    return runs.share(runs.unknown) > _BLIND, runs.unknown
 
 
 def _has_too_few(rule: Rule, window: Window, count: int) -> bool:

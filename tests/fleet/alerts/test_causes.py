@@ -83,11 +83,15 @@ def test_an_alert_on_a_cause_does_not_resolve_because_its_eval_broke(watched, ad
     assert (standing.state, standing.firing) == ("blind", True)
 
 
-def test_an_alert_on_another_evals_cause_is_blind_when_that_eval_breaks(watched, add):
+@pytest.mark.parametrize(
+    "chosen",
+    [{"causes": ["quality:x"]}, {"not_passed": ["quality"]}, {"score_filters": "quality:..1"}],
+)
+def test_an_alert_is_blind_when_the_eval_that_chooses_its_sessions_breaks(watched, add, chosen):
     local = watched.local
     local.deploy("count")
     add("s1", "x")
-    rule = {"key": "count", "statistic": "count", "above": 0, "causes": ["quality:x"]}
+    rule = {"key": "count", "statistic": "count", "above": 0, **chosen}
     watched.alert(**rule)
     assert watched.check().state == "firing"
     local.deploy("quality", "EvalResult(Score(1 / (session.event_count * 0)))", "3")
@@ -97,6 +101,21 @@ def test_an_alert_on_another_evals_cause_is_blind_when_that_eval_breaks(watched,
     assert (standing.state, standing.firing) == ("blind", True)
     assert behind(watched, standing.reading.unscored_link) == {"s1"}
     assert "blind" in local.do(local.services.alerts.preview, watched.rule(**rule)).minutes
+
+
+def test_an_alert_is_blind_when_all_the_evals_in_its_filter_break_at_once(watched, add):
+    local = watched.local
+    local.deploy("other", "EvalResult(Score(0))")
+    add("s1", "x")
+    chosen = {"not_passed": ["quality"], "score_filters": "other:..0.5"}
+    watched.alert(key="other", statistic="count", above=0, **chosen)
+    assert watched.check().state == "firing"
+    for key in "quality", "other":
+        local.deploy(key, "EvalResult(Score(1 / (session.event_count * 0)))", "3")
+    local.re_evaluate("s1")
+    local.work()
+    standing = watched.check()
+    assert (standing.state, standing.firing) == ("blind", True)
 
 
 def test_with_masking_on_no_message_has_a_raw_value(watched, add):
