@@ -58,7 +58,9 @@ def _of_alert(conn: Connection, organisation: str, message: StoredMessage) -> No
     data = {name: value for name, value in message.details.items() if name != "type"}
     reading = data.pop("reading")
     named = [LinkedCause(**each) for each in reading.get("causes", [])]
-    causes = [c for c in named if windows.has_cause(conn, organisation, c.eval_key, c.category)]
+    causes = [
+        c for c in named if c.eval_key in windows.evals_finding(conn, organisation, [c.category])
+    ]
     data |= reading | {"causes": [each.model_dump() for each in causes]}
     text = data["text"].removesuffix(causes_in_words(named, of_one_session=False))
     return Notice(data, text + causes_in_words(causes, of_one_session=False), data["link"], causes)

@@ -101,6 +101,8 @@ def needed_runs(
         return needed
     keys = {*wanted.not_passed, *(each.name for each in wanted.score_filters)}
     keys |= {key_and_category(name)[0] for name in wanted.causes}
+    if wanted.findings:
+        keys |= windows.evals_finding(conn, organisation, wanted.findings)
     others = [windows.evals_behind(conn, organisation, key) for key in sorted(keys - {rule.key})]
     among = scored_or_not(wanted, rule, own.union(keys, *others))  # They may all fail at once.
     return needed + [NeededRuns(evals, among) for evals in others if evals != own]

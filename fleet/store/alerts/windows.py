@@ -175,13 +175,14 @@ def versions(conn: Connection, organisation: str, wanted: Filter, key: str) -> l
     return sorted(found - {""})
 
 
-def has_cause(conn: Connection, organisation: str, eval_key: str, category: str) -> bool:
-    """Tell whether any session still has this cause."""
-    cause = current_causes.c
+def evals_finding(conn: Connection, organisation: str, categories: Collection[str]) -> set[str]:
+    """Name the evals of which some session still has a finding in one of these categories."""
+    cause, version = current_causes.c, eval_versions.c
     owner = sa.select(sessions.c.organisation).where(sessions.c.id == cause.session_row)
-    named = cause.eval_key == eval_key, cause.category == category
+    keys = sa.select(version.key).filter_by(organisation=organisation).distinct().subquery()
+    named = cause.eval_key == keys.c.key, cause.category.in_(categories)
     has_one = sa.exists().where(*named, owner.scalar_subquery() == organisation)
-    return bool(conn.scalar(sa.select(has_one)))
+    return set(conn.scalars(sa.select(keys.c.key).where(has_one)))
 
 
 def has_run(conn: Connection, organisation: str, key: str) -> bool:

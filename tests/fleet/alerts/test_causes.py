@@ -103,6 +103,18 @@ def test_an_alert_is_blind_when_the_eval_that_chooses_its_sessions_breaks(watche
     assert "blind" in local.do(local.services.alerts.preview, watched.rule(**rule)).minutes
 
 
+def test_an_alert_on_a_finding_is_blind_when_the_eval_that_gave_it_breaks(watched, add):
+    local = watched.local
+    local.deploy("count")
+    add("s1", "x")
+    watched.alert(key="count", statistic="count", above=1, findings=["x"])
+    assert watched.check().state == "ok"
+    local.deploy("quality", "EvalResult(Score(1 / (session.event_count * 0)))", "3")
+    add("s2", "x")
+    add("s3", "x")
+    assert watched.check().state == "blind"
+
+
 def test_an_alert_is_blind_when_all_the_evals_in_its_filter_break_at_once(watched, add):
     local = watched.local
     local.deploy("other", "EvalResult(Score(0))")
