@@ -262,12 +262,14 @@ class Authoring:
             return await self._chosen(caller, pick, DRAFT_SESSIONS, DRAFT_SESSIONS)
 
         async with self._contexts.turn(organisation):
-            has_masked = await self.database.read(masking.history, organisation)
+            has_masked, profile = await asyncio.gather(
+                self.database.read(masking.history, organisation), self.profiles.of(organisation)
+            )
             try:
                 yield AuthoringContext(
                     MaskedRuns(self.masking, organisation) if has_masked else self.runner,
                     partial(self.checkers.use, organisation),
-                    await self.profiles.of(organisation),
+                    profile,
                     recent,
                     partial(self._jails.turn, organisation),
                 )
