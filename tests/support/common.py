@@ -3,10 +3,12 @@
 import asyncio
 import json
 import os
+import signal
 import subprocess
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from subprocess import PIPE
 
@@ -182,3 +184,27 @@ def spinning(pid):
         for child in descendants(pid)
         if (stat := _stat(child)) and int(stat[11]) >= 25 and stat[16] == "5" and alive(child)
     ]
+
+
+@contextmanager
+def sparing_the_cores(server):
+    """Suspends each eval that spins under a server, for tests that only wait for its time to pass.
+
+    Limits go by the clock, so the eval keeps its jail and times out as it would have, and it still
+    counts as `spinning`. The block must see to it that each one ends.
+    """
+    has_ended = threading.Event()
+
+    def watch():
+        while not has_ended.wait(0.3):
+            for pid in spinning(server.child.pid):
+                with suppress(ProcessLookupError):
+                    os.kill(pid, signal.SIGSTOP)
+
+    with ThreadPoolExecutor(1) as thread:
+        watching = thread.submit(watch)
+        try:
+            yield
+        finally:
+            has_ended.set()
+        watching.result()

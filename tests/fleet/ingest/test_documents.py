@@ -8,7 +8,7 @@ import pytest
 
 import evalfleet
 from tests.support.commands import Process
-from tests.support.common import SPIN, an_eval, document, event, refused, scored
+from tests.support.common import SPIN, an_eval, document, event, refused, scored, sparing_the_cores
 
 COUNT = "EvalResult(metrics={'count': session.event_count})"
 
@@ -87,7 +87,8 @@ def test_a_missed_deadline_loses_nothing_and_a_timeout_is_not_retried(tenant):
     assert caught.value.code == grpc.StatusCode.DEADLINE_EXCEEDED
     with refused("under_way"):
         client.re_evaluate("s1")
-    [evaluation] = client.watch([receipt.evaluation_id])
+    with sparing_the_cores(tenant.server):
+        [evaluation] = client.watch([receipt.evaluation_id])
     assert [run.error_code for run in evaluation.runs] == ["eval_timeout"]
     assert not [row for row in tenant.server.log() if row.get("will_retry")]
 

@@ -26,6 +26,7 @@ from tests.support.common import (
     missing,
     refused,
     scored,
+    sparing_the_cores,
     spinning,
 )
 
@@ -119,7 +120,8 @@ def test_only_the_run_whose_jail_broke_is_retried(tmp_path, database_flags):
         client.submit(document())
         os.kill(eventually(lambda: spinning(server.child.pid))[0], signal.SIGKILL)
         [early] = eventually(lambda: list(client.list_runs()))
-        runs = client.submit(document(), wait=True).runs
+        with sparing_the_cores(server):
+            runs = client.submit(document(), wait=True).runs
         assert (runs[0], runs[1].error_code) == (early, "eval_timeout")
         assert [row["will_retry"] for row in server.log() if "fault" in row] == [True]
 
@@ -133,7 +135,7 @@ def test_sigterm_finishes_what_it_can_and_puts_the_rest_back(tmp_path, database_
         eventually(lambda: spinning(server.child.pid))
         family = descendants(server.child.pid)
         server.child.terminate()
-        with refused("shutting_down"):
+        with sparing_the_cores(server), refused("shutting_down"):
             client.submit(document(), wait=True)
         assert server.child.wait() == 0
         assert not any(map(alive, family))

@@ -6,7 +6,15 @@ from itertools import pairwise
 import psycopg
 
 from tests.support.commands import Process
-from tests.support.common import SPIN, an_eval, document, eventually, flat, scored
+from tests.support.common import (
+    SPIN,
+    an_eval,
+    document,
+    eventually,
+    flat,
+    scored,
+    sparing_the_cores,
+)
 from tests.support.scripted import HANG, HANG_UP, Reply, Scripted
 
 DONE = Reply({"status": "done", "scores": {"a": 2}, "reasoning": {"a": "\0"}, "summary": "s"})
@@ -148,7 +156,7 @@ def test_one_evalfleet_is_anothers_outside_evaluator(tmp_path, sqlite_tenant, as
     )
     key = theirs.key_with("events:write", "evaluations:read")
     env = {"EVALUATOR_ENDPOINT": theirs.server.started["http"], "EVALUATOR_TOKEN": key}
-    with Process(tmp_path, env=env) as server:
+    with Process(tmp_path, env=env) as server, sparing_the_cores(theirs.server):
         ours = as_operator(server)
         ours.client.deploy(an_eval())
         ids = [ours.client.submit(document(name)).evaluation_id for name in ("quick", "slow")]
