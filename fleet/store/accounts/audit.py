@@ -16,6 +16,8 @@ from fleet.store.paging import newest_first
 from fleet.store.sessions import masking
 from fleet.store.tables import audit_entries, sessions
 
+_ADD = audit_entries.insert()
+
 
 def record(
     conn: Connection,
@@ -42,7 +44,7 @@ def record(
         "details": dict(details or {}),
         "session_row": session_row,
     }
-    conn.execute(audit_entries.insert(), entry)
+    conn.execute(_ADD, entry)
 
 
 def hasher(conn: Connection, keys: SecretKeys, organisation: str) -> Hasher:

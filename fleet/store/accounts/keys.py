@@ -15,6 +15,7 @@ from fleet.store.statements import first_as, insert
 from fleet.store.tables import api_keys, organisations
 
 _KEYS = sa.select(*(api_keys.c[field.name] for field in fields(Key)))
+_BY_ID = _KEYS.filter_by(organisation=sa.bindparam("organisation"), key_id=sa.bindparam("id"))
 _BY_SECRET = _KEYS.where(
     api_keys.c.secret_hash == sa.bindparam("secret_hash"), api_keys.c.revoked_at.is_(None)
 )
@@ -66,7 +67,7 @@ def made_by_people(conn: Connection, organisation: str) -> list[Key]:
 
 def find(conn: Connection, organisation: str, key_id: str) -> Key | None:
     """Return the organisation's key with this id, even if it is revoked, or None."""
-    return first_as(Key, conn.execute(_KEYS.filter_by(organisation=organisation, key_id=key_id)))
+    return first_as(Key, conn.execute(_BY_ID, {"organisation": organisation, "id": key_id}))
 
 
 def page(conn: Connection, organisation: str, request: PageRequest) -> Page[Key]:

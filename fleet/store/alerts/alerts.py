@@ -17,6 +17,7 @@ from fleet.store.statements import first_as
 from fleet.store.tables import alert_changes, alerts
 
 _ALERTS = sa.select(*(alerts.c[field.name] for field in fields(StoredAlert)))
+_NAMED = _ALERTS.filter_by(organisation=sa.bindparam("organisation"), name=sa.bindparam("name"))
 
 
 def of(conn: Connection, organisation: str) -> list[StoredAlert]:
@@ -27,8 +28,7 @@ def of(conn: Connection, organisation: str) -> list[StoredAlert]:
 
 def find(conn: Connection, organisation: str, name: str) -> StoredAlert | None:
     """Return the alert of this name, if there is one."""
-    query = _ALERTS.filter_by(organisation=organisation, name=name)
-    return first_as(StoredAlert, conn.execute(query))
+    return first_as(StoredAlert, conn.execute(_NAMED, {"organisation": organisation, "name": name}))
 
 
 def lock(conn: Connection, organisation: str, name: str) -> None:

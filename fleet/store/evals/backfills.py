@@ -32,6 +32,9 @@ _BACKFILLS = sa.select(
 )
 _RUNNING = backfills.c.finished_at.is_(None)
 _ALL_RUNNING = _BACKFILLS.where(_RUNNING)
+_FIND = _BACKFILLS.filter_by(
+    organisation=sa.bindparam("organisation"), backfill_id=sa.bindparam("id")
+)
 
 
 def _backfill(row: sa.Row[*tuple[Any, ...]]) -> Backfill:
@@ -65,8 +68,7 @@ def add(conn: Connection, organisation: str, scope: Scope, total: int) -> str:
 
 def find(conn: Connection, organisation: str, backfill_id: str) -> Backfill | None:
     """Return the organisation's backfill that has this id."""
-    query = _BACKFILLS.filter_by(organisation=organisation, backfill_id=backfill_id)
-    row = conn.execute(query).first()
+    row = conn.execute(_FIND, {"organisation": organisation, "id": backfill_id}).first()
     return _backfill(row) if row else None
 
 

@@ -19,9 +19,22 @@ from sandbox.language.check import FIELD_NAMES
 _ENABLED = sa.select(table.c.key, table.c.id, table.c.sample).where(
     table.c.organisation == sa.bindparam("organisation"), sa.text("enabled")
 )
-
-
 _RECENCY = table.c["enabled", "enabled_order", "id"]
+_OWN = table.c.organisation == sa.bindparam("organisation")
+_KEYS = sa.select(table.c.key).where(_OWN).distinct()
+_STATES = (
+    sa.select(*table.c["key", "version", "enabled", "deployed_at", "sample"])
+    .where(_OWN)
+    .order_by(*_RECENCY)
+)
+_LIVE_LAST = (
+    table.select()
+    .where(_OWN, table.c.key == sa.bindparam("key"))
+    .order_by(*(each.desc() for each in _RECENCY))
+    .limit(1)
+)
+_NAMED = _LIVE_LAST.filter_by(version=sa.bindparam("version"))
+_IN_ROWS = table.select().where(_OWN, table.c.id.in_(sa.bindparam("rows")))
 
 
 def _version(row: sa.Row[*tuple[Any, ...]]) -> EvalVersion:
@@ -74,17 +87,15 @@ def set_enabled(conn: Connection, organisation: str, row: int, enabled: bool) ->
 
 def find(conn: Connection, organisation: str, key: str, version: str = "") -> EvalVersion | None:
     """Return a version. Without one named, that is the live one, or else the one live last."""
-    query = table.select().filter_by(organisation=organisation, key=key)
-    if version:
-        query = query.filter_by(version=version)
-    row = conn.execute(query.order_by(*(each.desc() for each in _RECENCY)).limit(1)).first()
+    wanted = {"organisation": organisation, "key": key, "version": version}
+    row = conn.execute(_NAMED if version else _LIVE_LAST, wanted).first()
     return _version(row) if row else None
 
 
 def by_rows(conn: Connection, organisation: str, rows: Collection[int]) -> list[EvalVersion]:
     """Return the versions in these rows."""
-    query = table.select().filter_by(organisation=organisation).where(table.c.id.in_(rows))
-    return [_version(row) for row in conn.execute(query)]
+    found = conn.execute(_IN_ROWS, {"organisation": organisation, "rows": list(rows)})
+    return [_version(row) for row in found]
 
 
 def enabled_rows(conn: Connection, organisation: str) -> dict[str, int]:
@@ -101,15 +112,13 @@ def enabled(conn: Connection, organisation: str) -> dict[str, LiveVersion]:
 @once_per_snapshot
 def keys(conn: Connection, organisation: str) -> frozenset[str]:
     """Return every key that has ever been deployed."""
-    query = sa.select(table.c.key).filter_by(organisation=organisation)
-    return frozenset(conn.scalars(query.distinct()))
+    return frozenset(conn.scalars(_KEYS, {"organisation": organisation}))
 
 
 def key_states(conn: Connection, organisation: str) -> list[KeyState]:
     """Return the state of every key, in the order of the keys."""
-    query = sa.select(*table.c["key", "version", "enabled", "deployed_at", "sample"])
     states: dict[str, KeyState] = {}
-    for row in conn.execute(query.filter_by(organisation=organisation).order_by(*_RECENCY)):
+    for row in conn.execute(_STATES, {"organisation": organisation}):
         earlier = states.get(row.key)
         first = min(earlier.first_deployed_at, row.deployed_at) if earlier else row.deployed_at
         states[row.key] = KeyState(row.key, row.version, row.enabled, first, row.sample)

@@ -40,6 +40,10 @@ LISTED = sa.select(feedback, revisions.c.revision, sessions.c.id.label("session_
         revisions, revisions.c.id == feedback.c.revision_row
     )
 )
+_VALUES = sa.select(*feedback.c["session_id", "name", "kind", "number", "text"]).where(
+    feedback.c.organisation == sa.bindparam("organisation"),
+    feedback.c.session_id.in_(sa.bindparam("ids")),
+)
 
 
 def lock(conn: Connection, organisation: str) -> None:
@@ -225,10 +229,9 @@ def consensus_by_session(
     conn: Connection, organisation: str, session_ids: Collection[str], callers: Sequence[str] = ()
 ) -> Mapping[str, list[Consensus]]:
     """Return what each session's feedback comes to, in the order of its names."""
-    query = sa.select(*feedback.c["session_id", "name", "kind", "number", "text"])
-    query = query.filter_by(organisation=organisation).where(*from_callers(callers))
+    query = _VALUES.where(*from_callers(callers)) if callers else _VALUES
     values = defaultdict[tuple[str, str], list[Value]](list)
-    for row in conn.execute(query.where(feedback.c.session_id.in_(session_ids))):
+    for row in conn.execute(query, {"organisation": organisation, "ids": list(session_ids)}):
         values[row.session_id, row.name].append(value_of(row))
     found = defaultdict[str, list[Consensus]](list)
     for session_id, name in sorted(values):

@@ -26,6 +26,7 @@ from sandbox.sessions.spans.records.record import Record
 _AT_ONCE = 100
 _SPANS_OF_A_RESPONSE = 10
 _IS_DUE = sa.text("is_due")
+_WITH_DUE = sa.select(feedback.c.organisation).where(_IS_DUE).distinct()
 _UNPLACED = feedback.c.organisation == sa.bindparam("owner"), feedback.c.session_id.is_(None)
 _OF_TRACES = (
     responses.c.organisation == sa.bindparam("owner"),
@@ -128,7 +129,7 @@ def forget_traces(
 
 def organisations_with_due(conn: Connection) -> Sequence[str]:
     """Return the organisations that have feedback whose session may be found now."""
-    return conn.scalars(sa.select(feedback.c.organisation).where(_IS_DUE).distinct()).all()
+    return conn.scalars(_WITH_DUE).all()
 
 
 def place_due(conn: Connection, organisation: str) -> tuple[int, int]:

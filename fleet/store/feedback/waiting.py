@@ -14,14 +14,19 @@ from fleet.store.tables import feedback
 _AT_ONCE = 1000
 _MAY_BE_WAITING = sa.text("may_be_waiting")
 _HAS_SESSION = sa.exists().where(OF_SESSION).correlate(feedback)
+_IS_OLD = sa.func.min(feedback.c.arrived_at) < sa.bindparam("cutoff")
+_WITH_TOO_MUCH = (
+    sa.select(feedback.c.organisation)
+    .where(_MAY_BE_WAITING)
+    .group_by(feedback.c.organisation)
+    .having(_IS_OLD | (sa.func.count() > sa.bindparam("most")))
+)
 
 
 def organisations_with_too_much(conn: Connection) -> Sequence[str]:
     """Return the organisations whose feedback may have waited too long, or be past the limit."""
-    is_old = sa.func.min(feedback.c.arrived_at) < now() - limits.FEEDBACK_PATIENCE
-    query = sa.select(feedback.c.organisation).where(_MAY_BE_WAITING)
-    query = query.group_by(feedback.c.organisation)
-    return conn.scalars(query.having(is_old | (sa.func.count() > limits.WAITING_FEEDBACK))).all()
+    bounds = {"cutoff": now() - limits.FEEDBACK_PATIENCE, "most": limits.WAITING_FEEDBACK}
+    return conn.scalars(_WITH_TOO_MUCH, bounds).all()
 
 
 def note_arrived_sessions(conn: Connection, organisation: str) -> int:

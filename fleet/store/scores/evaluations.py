@@ -46,6 +46,10 @@ _LOAD = (
     .join(revisions, revisions.c.id == evaluations.c.revision_row)
     .where(evaluations.c.id.in_(sa.bindparam("rows")))
 )
+_NEXT_ENVIRONMENT = sa.select(sa.func.min(evaluations.c.environment)).where(
+    evaluations.c.organisation == sa.bindparam("organisation"),
+    evaluations.c.environment > sa.bindparam("after"),
+)
 _COMPLETE = (
     evaluations.update()
     .where(evaluations.c.id == sa.bindparam("row"), evaluations.c.completed_at.is_(None))
@@ -124,10 +128,9 @@ def page(
 
 def environments(conn: Connection, organisation: str, most: int) -> list[str]:
     """Return environments in order. It hops along the index, so evaluations cost nothing."""
-    first = sa.select(sa.func.min(evaluations.c.environment)).filter_by(organisation=organisation)
     found = [""]
     while len(found) <= most and (
-        name := conn.scalar(first.where(evaluations.c.environment > found[-1]))
+        name := conn.scalar(_NEXT_ENVIRONMENT, {"organisation": organisation, "after": found[-1]})
     ):
         found.append(name)
     return found[1:]

@@ -52,6 +52,9 @@ _CURRENT = (
     .where(current_runs.c.session_row.in_(sa.bindparam("rows")))
     .order_by(runs.c.id)
 )
+_CANCELLED = _RUNS.where(
+    evaluations.c.revision_row == sa.bindparam("revision"), runs.c.status == "cancelled"
+).order_by(runs.c.id)
 _STATUSES = sa.select(runs.c.eval_key, runs.c.status).filter_by(
     evaluation_row=sa.bindparam("row"), origin=sa.bindparam("origin")
 )
@@ -142,8 +145,7 @@ def statuses_of(conn: Connection, evaluation_row: int, origin: Origin) -> dict[s
 
 def cancelled_on(conn: Connection, revision_row: int | None) -> list[Run]:
     """Return the runs on this content that were cancelled."""
-    query = _RUNS.where(evaluations.c.revision_row == revision_row, runs.c.status == "cancelled")
-    return [_run(row) for row in conn.execute(query.order_by(runs.c.id))]
+    return [_run(row) for row in conn.execute(_CANCELLED, {"revision": revision_row})]
 
 
 def page(conn: Connection, organisation: str, wanted: RunFilter, request: PageRequest) -> Page[Run]:

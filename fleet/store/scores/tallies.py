@@ -17,6 +17,7 @@ from fleet.store import filters
 from fleet.store.database import Connection
 from fleet.store.feedback import values
 from fleet.store.scores import scores
+from fleet.store.snapshots import once_per_snapshot
 
 SERIES = ["key", "origin", "kind", "unit"]  # Scores are summed up only if they share these.
 CAUSE = ["eval_key", "category"]
@@ -55,6 +56,7 @@ def stored(conn: Connection, organisation: str, wanted: Filter, counted: Counted
     return _rows(conn, wanted, counted, table, where, filters.time_of(wanted))
 
 
+@once_per_snapshot
 def feedback(
     conn: Connection,
     organisation: str,

@@ -23,6 +23,12 @@ IS_ATTRIBUTE = attributes.c.is_trait == sa.false()
 # Joined by `membership`, it repeats a row for each value that the row's session has of a trait.
 MEMBER = attributes.alias("member")
 _OWN, _FOUND = attributes.alias("own"), attributes.alias("found")
+_CURRENT = (
+    sa.select(*attributes.c["session_row", "name", "value"])
+    .join(sessions)
+    .where(sessions.c.id.in_(sa.bindparam("rows")), IS_ATTRIBUTE)
+    .where(attributes.c.revision_row == CURRENT_REVISION)
+)
 
 type Choice = tuple[str, Sequence[str]]  # a name, and the values of which any will do
 type _Entry = tuple[int, int, str, int, str]  # the session, revision, name, place and value
@@ -127,11 +133,8 @@ def membership(trait: Trait, session_row: Any, revision_row: Any) -> list[Any]:
 
 def current(conn: Connection, session_rows: Collection[int]) -> defaultdict[int, dict[str, str]]:
     """Return the indexed attributes that each of these sessions has now."""
-    query = sa.select(*attributes.c["session_row", "name", "value"]).join(sessions)
-    query = query.where(sessions.c.id.in_(session_rows), IS_ATTRIBUTE)
-    query = query.where(attributes.c.revision_row == CURRENT_REVISION)
     found = defaultdict[int, dict[str, str]](dict)
-    for row, name, value in conn.execute(query):
+    for row, name, value in conn.execute(_CURRENT, {"rows": list(session_rows)}):
         found[row][name] = value
     return found
 

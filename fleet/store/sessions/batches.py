@@ -29,11 +29,22 @@ _OVERLAPPING = sa.select(batches.c.id, batches.c.fingerprints).where(
     batches.c.first_ts <= sa.bindparam("until"),
     batches.c.id + 0 >= sa.bindparam("first"),  # The `+` keeps the planners on the index of times.
 )
+_SENT_BETWEEN = (
+    sa.select(batches.c.id)
+    .filter_by(session_row=sa.bindparam("session"))
+    .where(batches.c.id.between(sa.bindparam("first"), sa.bindparam("last")), _WAS_SENT)
+    .order_by(batches.c.id)
+)
 # What `unpacked` needs to know of a batch.
 INDEX = sa.select(
     *batches.c["id", "revision_row", "first_ts", "piece"],
     *sessions.c["session_id", "agent_id", "environment"],
 ).join_from(batches, sessions)
+_WITH_CONTENT = (
+    INDEX.add_columns(batches.c.content)
+    .where(batches.c.id.in_(sa.bindparam("numbers")))
+    .order_by(batches.c.id)
+)
 # A document replaces the batches before it, and what spans make is replaced piece by piece.
 IS_CURRENT = sa.and_(
     batches.c.id + 0 >= sessions.c.first_batch, batches.c.piece.is_distinct_from(REPLACED)
@@ -159,12 +170,10 @@ def events_between(
     conn: Connection, session_row: int, first: int, last: int, types: Sequence[str] = ()
 ) -> Iterator[FlatEvent]:
     """Give the events that were sent in the batches from `first` to `last`, as they came."""
-    query = sa.select(batches.c.id).filter_by(session_row=session_row).order_by(batches.c.id)
-    query = query.where(batches.c.id.between(first, last), _WAS_SENT)
-    numbers = conn.scalars(query.where(tagged("t", types)) if types else query).all()
-    with_content = INDEX.add_columns(batches.c.content).order_by(batches.c.id)
+    query = _SENT_BETWEEN.where(tagged("t", types)) if types else _SENT_BETWEEN
+    numbers = conn.scalars(query, {"session": session_row, "first": first, "last": last}).all()
     for some in batched(numbers, 100):
-        for row in conn.execute(with_content.where(batches.c.id.in_(some))).all():
+        for row in conn.execute(_WITH_CONTENT, {"numbers": some}).all():
             events = _events_in(row.session_id, row.content) if row.content else unpacked(conn, row)
             yield from (event for event in events if not types or event.event_type in types)
 

@@ -21,6 +21,9 @@ from fleet.store.sessions import sessions
 
 _AT_ONCE = 20
 _ERASURES = sa.select(tables.organisations.c.erasures).filter_by(name=sa.bindparam("name"))
+_ALL_ERASURES = sa.select(tables.organisations.c.name, tables.organisations.c.erasures).where(
+    tables.organisations.c.erasures > 0
+)
 
 
 def lock(conn: Connection, organisation: str, session_id: str) -> StoredSession | None:
@@ -94,9 +97,7 @@ def _delete_evaluations(conn: Connection, *which: Any) -> None:
 
 def counts(conn: Connection) -> dict[str, int]:
     """Return how many sessions each organisation has erased, leaving out those with none."""
-    column = tables.organisations.c
-    query = sa.select(column.name, column.erasures).where(column.erasures > 0)
-    return dict(conn.execute(query).all())
+    return dict(conn.execute(_ALL_ERASURES).all())
 
 
 def count(conn: Connection, organisation: str) -> int:

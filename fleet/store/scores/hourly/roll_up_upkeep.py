@@ -25,6 +25,13 @@ _STALE = (
     .where(stale_hours.c.start <= sa.bindparam("latest"))
     .group_by(*stale_hours.c["organisation", "start"])
 )
+_OF_HOUR: dict[str, Any] = {name: sa.bindparam(name) for name in ("organisation", "start")}
+_MARKS = sa.select(stale_hours.c.id).filter_by(**_OF_HOUR)
+_SOME_MARKS = _MARKS.limit(sa.bindparam("most"))
+_DELETE_MARK = stale_hours.delete().where(stale_hours.c.id == sa.bindparam("mark"))
+_DELETE_FIGURES = {
+    counted: table.delete().filter_by(**_OF_HOUR) for counted, (table, _) in TABLES.items()
+}
 
 
 class Hour(NamedTuple):
@@ -55,8 +62,8 @@ def merge_marks(conn: Connection, hour: Hour) -> bool:
     other writer. The mark is a new one, so that no figures from before it are stored.
     """
     _lock(conn, hour)
-    own = sa.select(stale_hours.c.id).filter_by(**hour._asdict())
-    if len(many := conn.scalars(own.limit(_MARKS_AT_ONCE)).all()) < _MARKS_AT_ONCE:
+    many = conn.scalars(_SOME_MARKS, hour._asdict() | {"most": _MARKS_AT_ONCE}).all()
+    if len(many) < _MARKS_AT_ONCE:
         return False
     conn.execute(stale_hours.delete().where(stale_hours.c.id.in_(many)))
     conn.execute(stale_hours.insert(), hour._asdict())
@@ -104,7 +111,7 @@ def _if_crowded(conn: Connection, hour: Hour, whole: Filter) -> dict[Counted, li
 
 
 def _marks(conn: Connection, hour: Hour) -> set[int]:
-    return set(conn.scalars(sa.select(stale_hours.c.id).filter_by(**hour._asdict())))
+    return set(conn.scalars(_MARKS, hour._asdict()))
 
 
 def _figures(
@@ -135,9 +142,8 @@ def store(conn: Connection, fresh: Fresh) -> None:
     if _marks(conn, hour) != fresh.marks:
         return
     # Only these marks go, since on PostgreSQL another may have been committed just now.
-    gone = stale_hours.delete().where(stale_hours.c.id == sa.bindparam("mark"))
-    conn.execute(gone, [{"mark": mark} for mark in fresh.marks])
+    conn.execute(_DELETE_MARK, [{"mark": mark} for mark in fresh.marks])
     for counted, (table, _) in TABLES.items():
-        conn.execute(table.delete().filter_by(**hour._asdict()))
+        conn.execute(_DELETE_FIGURES[counted], hour._asdict())
         if fresh.rows[counted]:
             conn.execute(table.insert(), fresh.rows[counted])
