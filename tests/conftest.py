@@ -24,6 +24,7 @@ from fleet.app.settings import Settings
 from fleet.core import clock
 from fleet.evals.checkers import Checkers
 from fleet.ingest import retention
+from fleet.results import rolling_up
 from fleet.store.accounts import keys
 from fleet.store.tables import stale_hours
 from sandbox.evals.eval import views_read_by
@@ -283,6 +284,8 @@ def new_local(request, quick_folder, forking_jails, checkers):
 def local(new_local, monkeypatch):
     monkeypatch.setattr(clock, "offset", clock.offset)  # so that it is put back afterwards
     monkeypatch.setattr(clock, "datetime", _SlowClock())
+    # The roll-ups pause for as long as they have worked, but here nothing else wants the time.
+    monkeypatch.setattr(rolling_up, "time", SimpleNamespace(monotonic=lambda: 0))
     made = new_local()
     _leave_earlier_tests_alone(made, monkeypatch)
     return made

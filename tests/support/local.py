@@ -8,6 +8,7 @@ import json
 import uuid
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
+from functools import cache
 
 import pytest
 
@@ -36,6 +37,18 @@ def refusal(reason):
     assert caught.value.reason == reason, caught.value
 
 
+def _organisations_with_work(conn):
+    running = [owner for owner, _ in backfills.running(conn)]
+    waiting = [lane.organisation for lane in jobs.backlog_by_lane(conn)]
+    return [*running, *waiting, *organisations_with_due(conn)]
+
+
+@cache
+def _default_settings():
+    """Reading the environment takes as long as making all the services."""
+    return Settings()
+
+
 class Local:
     def __init__(self, jails, checkers, database, dispatch):
         self.call, self.database = jails.wait, database
@@ -48,7 +61,8 @@ class Local:
     def restart(self, **settings):
         """Forgets all that a process holds in memory."""
         self._settings |= settings
-        self.services = Services(Settings(**self._settings), *self._parts)
+        chosen = Settings(**self._settings) if self._settings else _default_settings()
+        self.services = Services(chosen, *self._parts)
 
     def do(self, method, *arguments, **options):
         return self.call(method(self.caller, *arguments, **options))
@@ -86,8 +100,11 @@ class Local:
         return self.do(self.services.backfills.start, scope).backfill_id
 
     def chores(self):
-        for chore in self.services.chores:
-            self.call(chore())
+        async def each_in_turn():
+            for chore in self.services.chores:
+                await chore()
+
+        self.call(each_in_turn())
 
     def run_jobs(self):
         """Does the jobs that can start now, and tells whether there were any."""
@@ -105,15 +122,11 @@ class Local:
     def work(self, after=0):
         """Moves the clock so many seconds, and then does all that there is to do."""
         clock.offset += timedelta(seconds=after)
-        name = self.caller.organisation
         for _ in range(1000):
             self.chores()
             while self.run_jobs():
                 pass
-            running = [owner for owner, _ in self.read(backfills.running)]
-            waiting = [lane.organisation for lane in self.read(jobs.backlog_by_lane)]
-            due = self.read(organisations_with_due)
-            if name not in [*running, *waiting, *due]:
+            if self.caller.organisation not in self.read(_organisations_with_work):
                 return
         raise AssertionError("the work never ends")
 
