@@ -51,6 +51,8 @@ _POSTGRES_OUTAGES = (
     psycopg.errors.ReadOnlySqlTransaction,
     psycopg.errors.IdleInTransactionSessionTimeout,
 )
+_LOCK = sa.text("SELECT pg_advisory_xact_lock(hashtextextended(:name, 0))")
+_LOCK_SHARED = sa.text("SELECT pg_advisory_xact_lock_shared(hashtextextended(:name, 0))")
 
 
 class Database:
@@ -314,8 +316,7 @@ def _engine(dialect: str, connect: Callable[[], Any], **options: Any) -> sa.Engi
 def lock_name(conn: Connection, name: str, *, shared: bool = False) -> None:
     """Hold a lock on a name until the transaction ends. SQLite's one writer needs none."""
     if conn.dialect.name != "sqlite":
-        lock = sa.func.pg_advisory_xact_lock_shared if shared else sa.func.pg_advisory_xact_lock
-        conn.execute(sa.select(lock(sa.func.hashtextextended(name, 0))))
+        conn.execute(_LOCK_SHARED if shared else _LOCK, {"name": name})
 
 
 def ping(conn: Connection) -> None:
