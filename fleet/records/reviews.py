@@ -57,9 +57,11 @@ class Against:
     bad: Sequence[str] = ()
     good: Sequence[str] = ()
 
+    def __post_init__(self) -> None:
+        check_filter_size([*self.bad, *self.good])
+
     def reading(self, evidence: Evidence) -> values.Reading:
         """Sort the values that were given into bad and good, or refuse if that is not plain."""
-        check_filter_size([*self.bad, *self.good])
         said = (value for each in evidence.known for value in each.values)
         try:
             return values.read(self.name, said, self.bad, self.good, is_feedback=True)

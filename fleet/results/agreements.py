@@ -38,8 +38,9 @@ class Agreements:
         organisation = caller.require("evaluations:read")
         if not (question.eval_key and question.against):
             raise Invalid("invalid_filter", "name an eval, and the feedback to hold it against")
+        against = Against(question.against, question.bad, question.good)
         evidence = await self.database.search(_evidence, organisation, question)
-        return await asyncio.to_thread(_agreement, question, evidence)
+        return await asyncio.to_thread(_agreement, question.eval_key, against, evidence)
 
 
 def _evidence(conn: Connection, organisation: str, question: Question) -> Evidence:
@@ -53,6 +54,5 @@ def _evidence(conn: Connection, organisation: str, question: Question) -> Eviden
     return found
 
 
-def _agreement(question: Question, evidence: Evidence) -> Agreement:
-    reading = Against(question.against, question.bad, question.good).reading(evidence)
-    return agreement(question.eval_key, question.against, evidence, reading)
+def _agreement(eval_key: str, against: Against, evidence: Evidence) -> Agreement:
+    return agreement(eval_key, against.name, evidence, against.reading(evidence))

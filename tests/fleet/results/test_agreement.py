@@ -4,6 +4,7 @@ from pytest import approx
 
 from authoring.verdicts.agreement import words
 from fleet.core.filters.fields import Filter
+from fleet.core.limits import FILTER_VALUES
 from fleet.records.feedback import Drawn, NewFeedback
 from fleet.results.agreements import Question
 from tests.support.common import document, flat, without_content
@@ -163,3 +164,11 @@ def test_values_that_are_not_plain_need_naming(local):
     assert ask(local, bad=["<3"]).caught == 1
     with refusal("eval_not_found"):
         ask(local, "chekc")
+
+
+def test_too_many_values_are_refused_before_anything_is_read(local):
+    values = [str(n) for n in range(FILTER_VALUES + 1)]
+    with refusal("eval_not_found"):
+        ask(local, "unknown", values[1:])
+    with refusal("invalid_filter"):
+        ask(local, "unknown", values)
