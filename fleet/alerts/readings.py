@@ -4,6 +4,8 @@ from collections.abc import Collection
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
+from itertools import groupby
+from operator import attrgetter
 from typing import NamedTuple
 
 from authoring.verdicts.counts import Counts
@@ -37,10 +39,10 @@ def read(
     names = sorted({rule.key}.union(*(each.evals for each in needed)))
     sum_up = partial(aggregates.aggregate, conn, organisation, median=False, least_width=HOUR)
     found = sum_up(wanted, names)
-    figures = [
-        found if list(each.among.given()) == list(wanted.given()) else sum_up(each.among, names)
-        for each in needed
-    ]
+    figures = []
+    for among, sharing in groupby(needed, attrgetter("among")):
+        summed = found if list(among.given()) == list(wanted.given()) else sum_up(among, names)
+        figures += [summed for _ in sharing]
     counts = [
         sum((one.counts for one in its.run_counts if one.eval_key in each.evals), Counts())
         for each, its in zip(needed, figures, strict=True)

@@ -10,7 +10,7 @@ import typer
 import evalfleet
 from evalfleet.v1.feedback_pb2 import Feedback
 from fleet.cli.filter_options import filtered
-from fleet.cli.options import Json, Limit
+from fleet.cli.options import ROWS_FOR_A_PERSON, Json, Limit
 from fleet.cli.output.terminal import Exit, fail, print_json, say, show
 from fleet.cli.remote.connection import connected
 from fleet.cli.remote.feedback_files import (
@@ -86,11 +86,11 @@ def import_(
         fail(Exit.BAD_INPUT, f"{file} is not UTF-8 text; save it as CSV UTF-8")
     except Invalid as error:
         fail(Exit.BAD_INPUT, f"{file}: {error}. Nothing was stored.")
-    items, rows = _without_copies(items), len(items)
-    show(
-        {"accepted": _send(items) + rows - len(items)}, f"Sent {counted(len(items), 'row')}.", json
-    )
-    if copies := rows - len(items):
+    rows = len(items)
+    items = _without_copies(items)
+    copies = rows - len(items)
+    show({"accepted": _send(items) + copies}, f"Sent {counted(len(items), 'row')}.", json)
+    if copies:
         say(f"Left out {counted(copies, 'exported row')} that the server still has, unchanged.")
     if repeats := len(items) - len({(each.session_id, each.name, each.author) for each in items}):
         say(f"{counted(repeats, 'row')} replaced an earlier one of its session, name and author.")
@@ -152,7 +152,7 @@ def list_(
         fail(Exit.BAD_INPUT, "give --csv or --json, not both")
     with connected() as client:
         found = client.list_feedback(names=name or (), **filter_fields(wanted))
-        shown = islice(found, limit or (None if json or as_csv else 50))
+        shown = islice(found, limit or (None if json or as_csv else ROWS_FOR_A_PERSON))
         if as_csv:
             # An import needs a row's session, and lets a row replace those above it.
             rows = [_csv_row(each) for each in shown if each.session_id]

@@ -35,6 +35,7 @@ from sandbox.sessions.payloads import (
 )
 from sandbox.sessions.unrecorded import (
     CALL_FACTS,
+    EVENTS_OF_VIEW,
     SESSION_FACTS,
     UNRECORDED,
     WHOLE_VIEWS,
@@ -108,7 +109,7 @@ class Views:
     def lacks_a_failure(self) -> bool:
         """Tell whether any tool call lacks `failed`."""
         events = self._session.events
-        if not any(event.event_type in ("tool_use", "tool_result") for event in events):
+        if not any(event.event_type in EVENTS_OF_VIEW["tool_calls"] for event in events):
             return bool(self.tool_pairs)  # These are blocks of responses, which show no result.
         if not any(UNRECORDED in event.payload for event in events):
             return False

@@ -50,9 +50,9 @@ type Span = tuple[datetime, datetime]  # from its start up to, but not including
 type Queries = Callable[[Filter], Iterable[sa.Select[*tuple[Any, ...]]]]
 
 
-def start_of(number: int) -> datetime:
-    """Return the start of the hour that has this number, counting from 1970."""
-    return EPOCH + number * HOUR
+def start_of(number: int, unit: timedelta = HOUR) -> datetime:
+    """Return the start of the hour, or other unit, that has this number, counting from 1970."""
+    return EPOCH + number * unit
 
 
 def whole_hours(wanted: Filter) -> Span:
@@ -208,7 +208,7 @@ def _still_known(before: ByHour, window: _Window) -> tuple[ByHour, list[Span]]:
     stretches = [list(hours) for is_known, hours in groupby(window.in_order, holds) if is_known]
     longest = sorted(sorted(stretches, key=len)[-_MOST_GAPS:])
     unit = window.unit
-    spans = [(EPOCH + hours[0] * unit, EPOCH + (hours[-1] + 1) * unit) for hours in longest]
+    spans = [(start_of(hours[0], unit), start_of(hours[-1] + 1, unit)) for hours in longest]
     return {hour: before[hour] for hours in longest for hour in hours}, spans
 
 
